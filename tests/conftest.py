@@ -1,0 +1,26 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public data sets, which are not part of the project."""
+    if not os.environ.get("CBR_DATA"):
+        pytest.skip("set CBR_DATA to the folder of public data sets")
+    return Path(os.environ["CBR_DATA"]).resolve()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """With the data at hand nothing has a reason to skip, so a skip is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("CBR_DATA"):
+        report.outcome = "failed"
+        report.longrepr = f"skipped although CBR_DATA is set: {report.longrepr}"
+    return report
