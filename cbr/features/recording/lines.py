@@ -1,0 +1,60 @@
+"""Spectral lines, measured against the floor around them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from cbr.features.recording.spectra import TINY, decibels, fast_length, mean_power
+
+PAD = 4  # points per line width, so that a peak between two bins keeps its height
+FLOOR_WIDTH = 48 * PAD
+
+
+def local_median(values: np.ndarray, width: int) -> np.ndarray:
+    """The medians of consecutive runs of `width` values, joined by straight lines."""
+    width = min(width, len(values))
+    runs = np.sort(values[: len(values) // width * width].reshape(-1, width))
+    centres = (np.arange(len(runs)) + 0.5) * width
+    return np.interp(np.arange(len(values)), centres, runs[:, width // 2])
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """A spectrum sampled every `step` Hz. `height` is in dB above what noise alone reaches."""
+
+    step: float
+    power: np.ndarray
+    height: np.ndarray
+
+    @classmethod
+    def of(cls, blocks: np.ndarray, rate: float, seconds: float) -> Self:
+        """The lines of the rows of `blocks`, from segments of about `seconds`."""
+        size = fast_length(min(blocks.shape[1], seconds * rate))
+        power = mean_power(blocks, size, PAD)
+        floor = local_median(power, FLOOR_WIDTH) + TINY
+        averages = len(blocks) * (2 * blocks.shape[1] / size - 1)
+        return cls(rate / size / PAD, power, decibels(power / floor / _chance(averages)))
+
+    @property
+    def top(self) -> float:
+        return self.step * (len(self.power) - 1)
+
+    def at(self, hz: np.ndarray | float) -> np.ndarray:
+        """Heights at these frequencies; zero in the noise and outside the spectrum."""
+        points = np.arange(len(self.height))
+        return np.interp(np.divide(hz, self.step), points, self.height, 0, 0).clip(0)
+
+    def near(self, hz: float, within: float) -> slice:
+        reach = within + self.step
+        return slice(max(round((hz - reach) / self.step), 0), round((hz + reach) / self.step) + 1)
+
+    def peak(self, hz: float, within: float) -> float:
+        """The greatest height within `within` Hz of `hz`."""
+        return float(self.height[self.near(hz, within)].max(initial=0))
+
+
+def _chance(averages: float) -> float:
+    """How far above its median one point in a hundred of an averaged noise spectrum lies."""
+    spread = 1 / (9 * averages)  # Wilson and Hilferty's approximation of chi-squared
+    return (1 + 2.33 * spread**0.5 / (1 - spread)) ** 3

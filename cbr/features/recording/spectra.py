@@ -1,0 +1,87 @@
+"""Fourier transforms whose cost is bounded, however long the recording."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+BLOCK_SECONDS = 10.0
+BLOCK_TURNS = 80  # a slow shaft needs longer blocks
+MAX_BLOCK_SAMPLES = 2**21
+MAX_BLOCKS = 3
+TINY = 1e-30
+
+_FAST_LENGTHS = np.sort(
+    np.outer(2 ** np.arange(1, 24), np.outer(3 ** np.arange(8), 5 ** np.arange(6))), axis=None
+)
+
+
+def fast_length(limit: float) -> int:
+    """The longest even length up to `limit` that transforms quickly."""
+    return int(_FAST_LENGTHS[max(np.searchsorted(_FAST_LENGTHS, limit, side="right") - 1, 0)])
+
+
+def decibels(power: np.ndarray | float) -> np.ndarray:
+    return 10 * np.log10(np.maximum(power, TINY))
+
+
+def stretches(length: int, size: int, count: int) -> list[slice]:
+    """`count` evenly spaced stretches of `size` samples."""
+    return [slice(at, at + size) for at in np.linspace(0, length - size, count).astype(int)]
+
+
+def mean_power(blocks: np.ndarray, size: int, pad: int = 1) -> np.ndarray:
+    """Welch's average over each row's half-overlapping segments; a tone reads its mean square."""
+    length = blocks.shape[1]
+    parts = stretches(length, size, round(2 * length / size) - 1)
+    segments = np.concatenate([blocks[:, part] for part in parts])
+    window = np.hanning(size + 1)[:-1].astype(np.float32)
+    lines = np.fft.rfft((segments - segments.mean(axis=1, keepdims=True)) * window, pad * size)
+    return (lines.real**2 + lines.imag**2).mean(axis=0, dtype=float) * 8 / size**2
+
+
+@dataclass(frozen=True, eq=False)
+class Channel:
+    """Evenly spaced blocks of one live channel, a row each, with zero mean and unit RMS."""
+
+    blocks: np.ndarray
+    rate: float
+    rms: float
+
+    @classmethod
+    def of(cls, samples: np.ndarray, rate: float, rpm: float | None = None) -> Self:
+        seconds = max(BLOCK_SECONDS, BLOCK_TURNS * 60 / rpm if rpm else 0)
+        size = fast_length(min(len(samples), seconds * rate, MAX_BLOCK_SAMPLES))
+        parts = stretches(len(samples), size, min(round(len(samples) / size), MAX_BLOCKS))
+        blocks = np.array([samples[part] for part in parts], dtype=float)
+        blocks -= blocks.mean(axis=1, keepdims=True)
+        rms = float(np.sqrt(np.vdot(blocks, blocks) / blocks.size))
+        return cls((blocks / (rms or 1)).astype(np.float32), rate, rms)
+
+    @property
+    def seconds(self) -> float:
+        """The duration of a block: line k of `lines` lies at k / seconds Hz."""
+        return self.blocks.shape[1] / self.rate
+
+    @cached_property
+    def lines(self) -> np.ndarray:
+        return np.fft.rfft(self.blocks, norm="forward")
+
+    def resampled(self, rate: float, top: float) -> np.ndarray:
+        """The blocks below `top` Hz, at `rate` or up to a few percent less."""
+        size = fast_length(rate * self.seconds)
+        return np.fft.irfft(self.lines[:, : round(top * self.seconds)], size, norm="forward")
+
+    def power(self, seconds: float) -> tuple[np.ndarray, np.ndarray]:
+        """Frequencies and their share of the mean square, from segments of about `seconds`."""
+        size = fast_length(min(self.seconds, seconds) * self.rate)
+        # A Hann window spreads each line over one and a half bins.
+        return np.fft.rfftfreq(size, 1 / self.rate), mean_power(self.blocks, size) / 1.5
+
+
+def spectrum(samples: np.ndarray, rate: float) -> tuple[np.ndarray, np.ndarray]:
+    """Frequencies, about 1 Hz apart, and the RMS amplitude of a tone at each, of one channel."""
+    channel = Channel.of(np.ravel(samples), rate)
+    hz, power = channel.power(1.0)
+    return hz, channel.rms * np.sqrt(1.5 * power)
