@@ -36,9 +36,20 @@ class Lines:
         averages = len(blocks) * (2 * blocks.shape[1] / size - 1)
         return cls(rate / size / PAD, power, decibels(power / floor / _chance(averages)))
 
+    @classmethod
+    def highest(cls, spectra: list[Self]) -> Self:
+        """The upper outline of spectra that share their frequencies."""
+        power = np.max([lines.power for lines in spectra], axis=0)
+        return cls(spectra[0].step, power, np.max([lines.height for lines in spectra], axis=0))
+
     @property
     def top(self) -> float:
         return self.step * (len(self.power) - 1)
+
+    @property
+    def width(self) -> float:
+        """How far, in Hz, a line spreads to either side."""
+        return 1.5 * PAD * self.step
 
     def at(self, hz: np.ndarray | float) -> np.ndarray:
         """Heights at these frequencies; zero in the noise and outside the spectrum."""

@@ -4,16 +4,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from cbr.features.recording.spectra import Channel, decibels
+from cbr.features.recording.spectra import COMMON_TOP, USABLE, Channel, decibels
 from cbr.features.recording.statistics import cycle_statistics
 from cbr.features.recording.wavelets import wavelet_peaks
 
-# Waveforms are judged below this frequency and at this rate, so that they look the same at any
-# sample rate from 12 kHz up.
-COMMON_TOP, COMMON_RATE = 5000.0, 12800.0
+COMMON_RATE = 12800.0  # puts the wavelet levels at the same frequencies for any sample rate
 THIRD_OCTAVES = (10, 12.5, 16, 20, 25, 31.5, 40, 50, 63, 80)
 BAND_EDGES = [edge * 10**decade for decade in range(4) for edge in THIRD_OCTAVES][:34]
-USABLE = 0.42  # of the sample rate; above it the anti-aliasing filter shapes the spectrum
 LOWEST_LEVEL = 1e-9  # about the rounding noise of 16-bit samples
 STATISTICS = {
     "skewness": "skewness",

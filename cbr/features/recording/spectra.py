@@ -10,6 +10,8 @@ BLOCK_SECONDS = 10.0
 BLOCK_TURNS = 80  # a slow shaft needs longer blocks
 MAX_BLOCK_SAMPLES = 2**21
 MAX_BLOCKS = 3
+COMMON_TOP = 5000.0  # what lies below looks the same at any sample rate from 12 kHz up
+USABLE = 0.42  # of the sample rate; above it the anti-aliasing filter shapes the spectrum
 TINY = 1e-30
 
 _FAST_LENGTHS = np.sort(
@@ -66,7 +68,20 @@ class Channel:
 
     @cached_property
     def lines(self) -> np.ndarray:
-        return np.fft.rfft(self.blocks, norm="forward")
+        # The ends of a block do not meet; unless they fade out, that step reads as an impact.
+        edge = self.blocks.shape[1] // 100 + 1
+        fade = np.hanning(2 * edge + 1)[:edge]
+        faded = self.blocks.copy()
+        faded[:, :edge] *= fade
+        faded[:, -edge:] *= fade[::-1]
+        return np.fft.rfft(faded, norm="forward")
+
+    def differentiated(self, times: int) -> "Channel":
+        """Acceleration from velocity (once) or from displacement (twice), at unit RMS."""
+        if not times:
+            return self
+        blocks = np.fft.irfft(self.lines * (1j * np.arange(self.lines.shape[1])) ** times)
+        return Channel((blocks / (blocks.std() or 1)).astype(np.float32), self.rate, 1.0)
 
     def resampled(self, rate: float, top: float) -> np.ndarray:
         """The blocks below `top` Hz, at `rate` or up to a few percent less."""

@@ -1,0 +1,73 @@
+"""Fault lines of a rolling bearing, at its stated orders or at ones found in the signal."""
+
+import math
+
+import numpy as np
+
+from cbr.features.recording.families import Families, Family
+
+OUTER, INNER, ELEMENT = "outer-race", "inner-race", "rolling-element"
+LOWEST_ORDER, HIGHEST_ORDER = 2.5, 14.0
+LOWEST_INNER = 4.0  # seven rolling elements, each passing more than half a time a turn
+CAGE_ORDERS = np.arange(0.35, 0.47, 0.002)
+SLIP = 0.02
+CLEAR = 3.0  # dB; chance alone seldom lines up a family this high
+MODULATED = 0.3  # sidebands this high, against their family, mean a defect that moves
+
+
+def bearing_features(
+    families: Families, orders: dict[str, float], speed_error: float
+) -> dict[str, float]:
+    """The height and share of each part's fault line, and how the strongest is modulated."""
+    # A damaged rolling element strikes both races in one spin.
+    stated = {
+        OUTER: orders.get("bpfo"),
+        INNER: orders.get("bpfi"),
+        ELEMENT: 2 * orders.get("bsf", 0),
+    }
+    reach = SLIP + speed_error
+    parts = {
+        part: families.strongest(order * (1 - reach), order * (1 + reach))
+        for part, order in stated.items()
+        if order
+    }
+    if len(parts) < len(stated):
+        found = _search(families)
+        if all(abs(found.order - family.order) > SLIP * found.order for family in parts.values()):
+            parts = {_part_at_fault(families, found): found} | parts
+
+    heights = {part: parts[part].height if part in parts else 0.0 for part in stated}
+    length = math.hypot(*heights.values(), CLEAR)
+    strongest = max(parts.values(), key=lambda family: family.height)
+    by_shaft, by_cage = _modulation(families, strongest)
+    return {
+        **{f"envelope peak at {part} frequency [dB]": heights[part] for part in stated},
+        **{f"{part} share of the fault lines [%]": 100 * heights[part] / length for part in stated},
+        "strongest bearing fault line [dB]": strongest.height,
+        "shaft-speed sidebands of the fault line [dB]": by_shaft,
+        "cage sidebands of the fault line [dB]": by_cage,
+    }
+
+
+def _search(families: Families) -> Family:
+    """The strongest family that could be a bearing's, unless it is a harmonic of something slow."""
+    found = families.strongest(LOWEST_ORDER, HIGHEST_ORDER, needs_first=True)
+    found = families.fundamental(found)
+    return found if found.order >= LOWEST_ORDER else Family(found.order, 0.0)
+
+
+def _modulation(families: Families, family: Family) -> tuple[float, float]:
+    """The heights of a family's sidebands at shaft speed and at cage speed."""
+    by_shaft = families.sidebands(family, np.array([1.0]))[0]
+    by_cage = families.sidebands(family, CAGE_ORDERS).max()
+    return min(float(by_shaft), family.height), min(float(by_cage), family.height)
+
+
+def _part_at_fault(families: Families, family: Family) -> str:
+    """An inner-race defect passes the load once a turn, and a rolling element once a cage turn."""
+    by_shaft, by_cage = _modulation(families, family)
+    if by_cage > max(1.5 * by_shaft, MODULATED * family.height):
+        return ELEMENT
+    if by_shaft > MODULATED * family.height and family.order >= LOWEST_INNER:
+        return INNER
+    return OUTER

@@ -1,0 +1,82 @@
+"""Steady tones: shaft orders, named forcing frequencies, and those of an induction motor."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cbr.features.recording.lines import PAD, Lines
+from cbr.features.recording.spectra import COMMON_TOP, TINY, decibels
+
+QUIETEST = 1e-4  # a tone with less of the power than this says nothing about the machine
+TOLERANCE = 0.003
+FORCING_TOLERANCE = 0.01  # belts creep, and people round
+
+
+@dataclass(frozen=True, eq=False)
+class Tones:
+    """A spectrum whose tones are measured in dB against all that lies below 5 kHz."""
+
+    lines: Lines
+
+    @cached_property
+    def total(self) -> float:
+        return float(self.lines.power[: round(COMMON_TOP / self.lines.step)].sum()) / (1.5 * PAD)
+
+    def share(self, hz: float, tolerance: float = TOLERANCE) -> float:
+        near = self.lines.near(hz, tolerance * hz)
+        return float(self.lines.power[near].max(initial=0)) / (self.total + TINY)
+
+    def level(self, hz: np.ndarray | list[float], tolerance: float = TOLERANCE) -> float | None:
+        """The tones at these frequencies together; None if all are out of reach."""
+        shares = [self.share(tone, tolerance) for tone in hz if 0 < tone < self.lines.top]
+        return float(decibels(sum(shares) + QUIETEST)) if shares else None
+
+    def loudest(self, low: float, high: float) -> float:
+        """The frequency of the loudest tone in a range that starts within the spectrum."""
+        near = self.lines.near((low + high) / 2, (high - low) / 2)
+        return (near.start + int(np.argmax(self.lines.power[near]))) * self.lines.step
+
+    def sidebands(self, hz: float, spacing: float) -> float | None:
+        """Three pairs of sidebands, but no more than the weaker side bears out."""
+        steps = spacing * np.arange(1, 4)
+        lower, upper = self.level(hz - steps, 0), self.level(hz + steps, 0)
+        return None if lower is None or upper is None else min(lower, upper)
+
+
+def shaft_features(tones: Tones, shaft: float) -> dict[str, float | None]:
+    """What needs no more than the speed."""
+    harmonics = shaft * np.arange(4, 11)
+    levels = [level for hz in harmonics if (level := tones.level([hz])) is not None]
+    features = {
+        **{f"level at {k}× shaft speed [dB]": tones.level([k * shaft]) for k in (1, 2, 3)},
+        "highest level at 4–10× shaft speed [dB]": max(levels, default=None),
+        "typical level at 4–10× shaft speed [dB]": float(np.median(levels)) if levels else None,
+        "level at half orders of shaft speed [dB]": tones.level(shaft * np.arange(0.5, 4)),
+    }
+    if shaft < tones.lines.top:
+        slow = tones.loudest(0.15 * shaft, 0.85 * shaft)
+        features["strongest tone below shaft speed [dB]"] = tones.level([slow])
+    if 12 * shaft < (top := min(tones.lines.top, COMMON_TOP)):
+        fast = tones.loudest(12 * shaft, top)
+        features["strongest tone above 12× shaft speed [dB]"] = tones.level([fast])
+        features["shaft-speed sidebands of that high tone [dB]"] = tones.sidebands(fast, shaft)
+    return features
+
+
+def forcing_features(
+    tones: Tones, shaft: float, orders: dict[str, float]
+) -> dict[str, float | None]:
+    """Each `order_*` frequency, with its harmonics and sidebands."""
+    features = {}
+    for key, order in orders.items():
+        stated = order * shaft
+        if key.startswith("order_") and 0 < stated < tones.lines.top:
+            name = key.removeprefix("order_").replace("_", " ") + " frequency"
+            reach = min(FORCING_TOLERANCE * stated, shaft / 3)
+            hz = tones.loudest(stated - reach, stated + reach)
+            features[f"level at {name} [dB]"] = tones.level([hz])
+            features[f"level at 2–3× {name} [dB]"] = tones.level([2 * hz, 3 * hz])
+            if order > 3:
+                features[f"shaft-speed sidebands of {name} [dB]"] = tones.sidebands(hz, shaft)
+    return features
