@@ -1,0 +1,1 @@
+"""Exact nearest-case search on plain arrays. No imports here: numba loads only where used."""

@@ -1,0 +1,69 @@
+"""Dynamic time warping of two series. Distance and radius mean what they mean in tslearn."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cbr.retrieve.search.checks import as_count, as_series
+from cbr.retrieve.search.compiled import inlined, kernel
+
+NO_BAND = 1 << 40
+
+
+def dtw_distance(a: ArrayLike, b: ArrayLike, radius: int | None = None) -> float:
+    """The root of the least summed squared difference. Series are (length[, channels])."""
+    first, second = _as_pair(a, b)
+    totals = _accumulate(first, second, as_radius(radius), 2)
+    return float(np.sqrt(_total(totals, first, second, as_radius(radius))))
+
+
+def dtw_path(a: ArrayLike, b: ArrayLike, radius: int | None = None) -> tuple[np.ndarray, float]:
+    """The alignment, as rows of (step in a, step in b), and its distance."""
+    first, second = _as_pair(a, b)
+    totals = _accumulate(first, second, as_radius(radius), len(first) + 1)
+    distance = float(np.sqrt(_total(totals, first, second, as_radius(radius))))
+    low, _ = band(len(first), len(second), as_radius(radius))
+    path = [(len(first) - 1, len(second) - 1)]
+    while path[-1] != (0, 0):
+        i, j = path[-1]
+        steps = (i - 1, j - 1), (i - 1, j), (i, j - 1)
+        path.append(min(steps, key=lambda s: totals[s[0] + 1, s[1] - s[0] - low + 1]))
+    return np.array(path[::-1]), distance
+
+
+def as_radius(radius: int | None) -> int:
+    return NO_BAND if radius is None else min(NO_BAND, as_count(radius, "radius", 0))
+
+
+@inlined
+def band(rows: int, columns: int, radius: int) -> tuple[int, int]:
+    """The least and greatest j - i allowed: the radius, widened by the difference in length."""
+    low, high = -radius - max(0, rows - columns), radius + max(0, columns - rows)
+    return max(low, 1 - rows), min(high, columns - 1)
+
+
+def _as_pair(a: ArrayLike, b: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    first = as_series(a, "a")
+    return first, as_series(b, "b", first.shape[1])
+
+
+def _total(totals: np.ndarray, a: np.ndarray, b: np.ndarray, radius: int) -> float:
+    low, _ = band(len(a), len(b), radius)
+    return totals[len(a) % len(totals), len(b) - len(a) - low + 1]
+
+
+@kernel
+def _accumulate(a: np.ndarray, b: np.ndarray, radius: int, kept: int) -> np.ndarray:
+    """Least totals for the last `kept` steps of a: (i, j) is at [(i + 1) % kept, j - i - low + 1]."""
+    low, high = band(len(a), len(b), radius)
+    totals = np.full((kept, high - low + 3), np.inf)
+    totals[0, 1 - low] = 0.0
+    for i in range(len(a)):
+        above, row = totals[i % kept], totals[(i + 1) % kept]
+        row[:] = np.inf
+        left = np.inf
+        for j in range(max(0, i + low), min(len(b), i + high + 1)):
+            cost, at = 0.0, j - i - low + 1
+            for channel in range(a.shape[1]):
+                cost += (a[i, channel] - b[j, channel]) ** 2
+            left = row[at] = cost + min(above[at], above[at + 1], left)
+    return totals
