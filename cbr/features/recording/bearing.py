@@ -11,8 +11,9 @@ LOWEST_ORDER, HIGHEST_ORDER = 2.5, 14.0
 LOWEST_INNER = 4.0  # seven rolling elements, each passing more than half a time a turn
 CAGE_ORDERS = np.arange(0.35, 0.47, 0.002)
 SLIP = 0.02
-CLEAR = 3.0  # dB; chance alone seldom lines up a family this high
-MODULATED = 0.3  # sidebands this high, against their family, mean a defect that moves
+FAINT = 4.0  # dB; chance and sound bearings line up families this high
+KNOCKING = 1.0  # dB, at three in four of the shaft's harmonics
+MODULATED = 0.36  # sidebands this high, against their family, mean a defect that moves
 
 
 def bearing_features(
@@ -26,8 +27,11 @@ def bearing_features(
         ELEMENT: 2 * orders.get("bsf", 0),
     }
     reach = SLIP + speed_error
+    # A stated order may lie on a harmonic of the shaft. That hides it only if the shaft knocks.
+    knocks = np.quantile(families.shaft_heights(), 0.25) > KNOCKING
+    at_stated, families = families.out_of_step if knocks else families, families.out_of_step
     parts = {
-        part: families.strongest(order * (1 - reach), order * (1 + reach))
+        part: at_stated.strongest(order * (1 - reach), order * (1 + reach))
         for part, order in stated.items()
         if order
     }
@@ -37,12 +41,13 @@ def bearing_features(
             parts = {_part_at_fault(families, found): found} | parts
 
     heights = {part: parts[part].height if part in parts else 0.0 for part in stated}
-    length = math.hypot(*heights.values(), CLEAR)
+    clear = {part: max(height - FAINT, 0.0) for part, height in heights.items()}
+    length = math.hypot(*clear.values(), FAINT)
     strongest = max(parts.values(), key=lambda family: family.height)
     by_shaft, by_cage = _modulation(families, strongest)
     return {
         **{f"envelope peak at {part} frequency [dB]": heights[part] for part in stated},
-        **{f"{part} share of the fault lines [%]": 100 * heights[part] / length for part in stated},
+        **{f"{part} share of the fault lines [%]": 100 * clear[part] / length for part in stated},
         "strongest bearing fault line [dB]": strongest.height,
         "shaft-speed sidebands of the fault line [dB]": by_shaft,
         "cage sidebands of the fault line [dB]": by_cage,

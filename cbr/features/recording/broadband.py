@@ -17,7 +17,9 @@ def broadband_features(channel: Channel, envelope: Envelope) -> dict[str, float]
     if len(hz) < 2:
         return {}
     floor = local_median(power, max(round(FLOOR_HZ / (hz[1] - hz[0])), 1))
-    features = {"noise between the tones [dB]": float(decibels(floor.sum()) - decibels(power.sum()))}
+    features = {
+        "noise between the tones [dB]": float(decibels(floor.sum()) - decibels(power.sum()))
+    }
     if hz[-1] > 1.5 * HIGH_BAND[0]:
         low = np.median(floor[(hz >= LOW_BAND[0]) & (hz < LOW_BAND[1])])
         high = floor[hz >= HIGH_BAND[0]]

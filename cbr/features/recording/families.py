@@ -1,14 +1,15 @@
 """Harmonic families in an envelope spectrum that the shaft and the mains do not explain."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from cbr.features.recording.lines import Lines
 
 HARMONICS = np.arange(1, 5)
-DRIFT = 0.001  # how well the shaft speed is known, and how steady it and the mains are
+DRIFT = 0.0005  # how well the shaft speed is known, and how steady it and the mains are
 SAME_FAMILY = 0.6  # lines this high, against a family's own, belong to it
 
 
@@ -50,12 +51,22 @@ class Families:
     def fundamental(self, family: Family) -> Family:
         """The slowest family of which this one is only every second, third... harmonic."""
         for divisor in range(int(family.order / 0.1), 1, -1):
-            steps = np.array([1, 2, divisor - 1, divisor + 1, 2 * divisor - 1, 2 * divisor + 1])
+            steps = np.arange(1, 2 * divisor)
             between = self.heights(family.order / divisor * steps[steps % divisor > 0])
-            between = between[~np.isnan(between)]
-            if len(between) and np.quantile(between, 0.25) > SAME_FAMILY * family.height:
+            high = between[~np.isnan(between)] > SAME_FAMILY * family.height
+            if high.sum() > 0.7 * len(high):
                 return Family(family.order / divisor, family.height)
         return family
+
+    def shaft_heights(self) -> np.ndarray:
+        """The heights at 1× to 14× shaft speed."""
+        return np.array([self.lines.peak(hz, DRIFT * hz) for hz in self.shaft * np.arange(1, 15)])
+
+    @cached_property
+    def out_of_step(self) -> Self:
+        """The same spectrum, blind at the shaft's harmonics too."""
+        harmonics = np.arange(self.lines.top / self.shaft)
+        return replace(self, explained=np.append(self.explained, harmonics))
 
     def sidebands(self, family: Family, spacings: np.ndarray) -> np.ndarray:
         """For each spacing, the mean height of the sidebands of the first three harmonics."""

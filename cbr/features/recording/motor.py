@@ -36,9 +36,7 @@ def motor_features(
     return features
 
 
-def hum_orders(line_frequency: float | None, shaft: float, highest: float) -> np.ndarray:
-    """The multiples of twice line frequency; of both the world's mains, if it is not stated."""
+def hum_orders(line_frequency: float | None, shaft: float) -> np.ndarray:
+    """Twice line frequency as an order; for both the world's mains, if it is not stated."""
     mains = [line_frequency] if line_frequency else [50.0, 60.0]
-    return np.concatenate([np.arange(0, highest, 2 * line / shaft) for line in mains])
-
-
+    return 2 * np.array(mains) / shaft

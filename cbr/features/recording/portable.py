@@ -76,16 +76,12 @@ def _impact_features(
     lines: Lines, shaft: float, evidence: Evidence, speed_error: float
 ) -> dict[str, float]:
     forcing = [order for key, order in evidence.orders.items() if key.startswith("order_")]
-    explained = [
-        np.arange(TOP_ORDER),
-        hum_orders(evidence.line_frequency, shaft, TOP_ORDER),
-        np.outer(forcing, HARMONICS).ravel(),
-    ]
-    families = Families(lines, shaft, np.concatenate(explained))
-    by_shaft = [lines.peak(k * shaft, 0.001 * k * shaft) for k in range(1, 9)]
-    slow = Families(lines, shaft, explained[0]).strongest(0.1, LOWEST_ORDER, needs_first=True)
+    sources = np.append(forcing, hum_orders(evidence.line_frequency, shaft))
+    families = Families(lines, shaft, np.outer(sources, HARMONICS).ravel())
+    by_shaft = families.shaft_heights()
+    slow = families.out_of_step.strongest(0.1, LOWEST_ORDER, needs_first=True)
     return bearing_features(families, evidence.orders, speed_error) | {
-        "envelope level at shaft speed [dB]": by_shaft[0],
-        "envelope level at 2–8× shaft speed [dB]": float(np.median(by_shaft[1:])),
+        "envelope level at shaft speed [dB]": float(by_shaft[0]),
+        "envelope level at 2–8× shaft speed [dB]": float(np.median(by_shaft[1:8])),
         "envelope level of slow impacts out of step with the shaft [dB]": slow.height,
     }

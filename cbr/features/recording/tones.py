@@ -8,7 +8,7 @@ import numpy as np
 from cbr.features.recording.lines import PAD, Lines
 from cbr.features.recording.spectra import COMMON_TOP, TINY, decibels
 
-QUIETEST = 1e-4  # a tone with less of the power than this says nothing about the machine
+QUIETEST = 1e-3  # a tone with less of the power than this says nothing about the machine
 TOLERANCE = 0.003
 FORCING_TOLERANCE = 0.01  # belts creep, and people round
 

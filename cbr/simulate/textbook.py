@@ -1,0 +1,75 @@
+"""The starter library: simulated textbook faults and their usual repairs."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from casebase.model import Case, Repair
+from cbr.simulate.vibration import RATE, SimulatedMachine, possible_faults, simulate
+
+MACHINES_PER_TYPE = 8
+MACHINE_TYPES = ("motor", "pump", "fan", "gearbox")
+# Every machine gives these, since any machine can have them; healthy ones vary the most.
+ON_EVERY_MACHINE = ("healthy", "healthy", "inner race", "outer race")
+IN_TURN = ("rolling element", "unbalance", "misalignment", "looseness")
+USUAL_REPAIRS = {
+    "inner race": "Replace the bearing; check its fit on the shaft and how it was mounted",
+    "outer race": "Replace the bearing; check the housing bore, the load and the lubricant",
+    "rolling element": "Replace the bearing; look for dirt in the lubricant and renew the seals",
+    "unbalance": "Clean the rotor, look for lost or worn parts, then balance it",
+    "misalignment": "Correct any soft foot, align the shafts and inspect the coupling",
+    "looseness": "Tighten the hold-down bolts; check the base and the bearing fits for play",
+    "gear tooth": "Inspect the teeth, replace the damaged gear with its mate and change the oil",
+    "vane pass": "Inspect the vanes and their clearance to the casing; clear any blockage",
+    "cavitation": "Raise the suction pressure: clean the strainer and open the inlet valve fully",
+    "belt": "Fit a matched set of belts, align the pulleys and set the tension",
+    "rotor bar": "Confirm with a current spectrum under load, then repair or replace the rotor",
+    "stator": "Check the supply, the connections and the air gap; test the windings",
+}
+
+
+def textbook_cases() -> Iterator[Case]:
+    """The same cases on every call, from machines that differ in speed, bearing and build."""
+    rng = np.random.default_rng(0)
+    for number in range(1, MACHINES_PER_TYPE + 1):
+        for at, machine_type in enumerate(MACHINE_TYPES):
+            machine = random_machine(f"textbook {machine_type} {number}", machine_type, rng)
+            common = [IN_TURN[(number + at + step) % len(IN_TURN)] for step in range(3)]
+            own = [f for f in possible_faults(machine) if f not in ON_EVERY_MACHINE + IN_TURN]
+            for seed, fault in enumerate([*ON_EVERY_MACHINE, *common, *own]):
+                samples = simulate(machine, fault, seed=seed)
+                packed = np.rint(samples * (30000 / np.abs(samples).max())).astype(np.int16)
+                name = f"{machine.name} {seed + 1}".replace(" ", "-")
+                yield Case(
+                    machine.evidence(name, RATE, packed),
+                    fault,
+                    (Repair(USUAL_REPAIRS[fault]),) if fault in USUAL_REPAIRS else (),
+                    notes="Simulated textbook case",
+                    simulated=True,
+                )
+
+
+def random_machine(name: str, machine_type: str, rng: np.random.Generator) -> SimulatedMachine:
+    """A motor, pump, belt-driven fan or two-shaft gearbox of a common design."""
+    balls = int(rng.integers(7, 21))
+    line, poles = float(rng.choice([50, 60])), int(rng.choice([2, 4, 4, 6, 8]))
+    machine = SimulatedMachine(
+        name,
+        machine_type,
+        rpm=round(120 * line / poles * (1 - rng.uniform(0.02, 0.045))),
+        balls=balls,
+        # Rolling elements fill a little over half of the pitch circle, rollers more.
+        ball_ratio=rng.uniform(0.52, 0.68) * np.pi / balls,
+        resonance=rng.uniform(1500, 4800),
+        gain=rng.lognormal(0, 0.7),
+    )
+    if machine_type == "motor":
+        bars = int(rng.integers(14, 29)) * 2
+        return replace(machine, line_frequency=line, poles=poles, rotor_bars=bars)
+    if machine_type == "pump":
+        return replace(machine, vanes=int(rng.integers(4, 9)))
+    if machine_type == "fan":
+        return replace(machine, belt=rng.uniform(0.18, 0.45), pulley_ratio=rng.uniform(0.4, 2.8))
+    pinion, wheel = int(rng.integers(17, 30)), int(rng.integers(37, 80))
+    return replace(machine, teeth=(pinion, wheel) if rng.random() < 0.6 else (wheel, pinion))

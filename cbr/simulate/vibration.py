@@ -1,0 +1,75 @@
+"""Simulated acceleration on a machine's bearing housing."""
+
+import numpy as np
+
+from casebase.errors import InputError
+from cbr.simulate.vibration_faults import FAULTS
+from cbr.simulate.vibration_machine import SimulatedMachine
+from cbr.simulate.vibration_sources import Run
+
+__all__ = ["FAULTS", "RATE", "SimulatedMachine", "possible_faults", "simulate"]
+
+RATE = 12800
+BACKGROUND = 0.6  # m/s² RMS at unit gain
+
+
+def possible_faults(machine: SimulatedMachine) -> list[str]:
+    """The states that this machine can be in, "healthy" among them."""
+    return [
+        name
+        for name, fault in FAULTS.items()
+        if all(getattr(machine, part) for part in fault.needs)
+    ]
+
+
+def simulate(
+    machine: SimulatedMachine, fault: str, *, seconds: float = 2.5, rate: int = RATE, seed: int = 0
+) -> np.ndarray:
+    """Acceleration in m/s², as float32. The seed also draws how bad the fault is."""
+    if fault not in (possible := possible_faults(machine)):
+        raise InputError(
+            f"{machine.name} cannot have {fault!r}; choose from {', '.join(possible)}."
+        )
+    run = Run(machine, rate, seconds, seed)
+    signal = _background(run) + _drive(run) + FAULTS[fault].vibration(run)
+    return (BACKGROUND * machine.gain * signal).astype(np.float32)
+
+
+def _background(run: Run) -> np.ndarray:
+    """What every sound machine gives off: noise, leftover shaft orders, hum and stray tones."""
+    usual = run.build.uniform
+    slope = (1 + run.hz / 500) ** usual(-1.2, 0.3)
+    signal = run.noise(slope * (run.structure + usual(0, 1) * run.ringing), 0)
+    signal += run.noise(np.ones_like(run.hz), usual(-25, -5))
+    for order in range(1, 11):
+        signal += run.tone(order, usual(-45, -11) + run.between(-3, 3))
+    mains = run.machine.line_frequency or run.build.choice([50, 60])
+    signal += run.hum(2 * mains, usual(-35, -10) + run.between(-3, 3))
+    for _ in range(3):
+        signal += run.hum(np.exp(usual(np.log(200), np.log(5000))), usual(-20, 4))
+    # Nearby machines knock a little, and even a sound bearing ticks.
+    signal += run.impacts(np.exp(run.between(-1.5, 2.5)), run.between(-30, -12), 0.005)
+    # Even a sound shaft varies the friction noise as it turns.
+    return signal * (1 + usual(0, 0.25) * run.wave(1))
+
+
+def _drive(run: Run) -> np.ndarray:
+    """The tones of sound vanes, gears, belts and rotor bars."""
+    machine, usual = run.machine, run.build.uniform
+    signal = np.zeros_like(run.time)
+    if machine.vanes:
+        signal += run.harmonics(machine.vanes, 3, usual(-20, -6), 7)
+    if machine.other_shaft:
+        signal += run.harmonics(machine.other_shaft, 3, usual(-26, -12), 4)
+    if machine.teeth and machine.other_shaft:
+        runout = sum(
+            usual(0.03, 0.25) / k * run.wave(k * order)
+            for order in (1, machine.other_shaft)
+            for k in (1, 2, 3)
+        )
+        signal += run.harmonics(machine.teeth[0], 3, usual(-3, 10), 5) * (1 + runout)
+    if machine.belt:
+        signal += run.harmonics(machine.belt, 4, usual(-32, -18), 2)
+    if machine.rotor_bars:
+        signal += run.tone(machine.rotor_bars, usual(-20, -6))
+    return signal
