@@ -1,0 +1,1 @@
+"""From the text that people type to values: words, numbers and dates."""

@@ -1,0 +1,110 @@
+"""Cases as a table and files that import again unchanged."""
+
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from tempfile import TemporaryFile, mkdtemp
+from typing import IO
+
+import orjson
+
+from casebase.cells.numbers import NO_NUMBER, to_number
+from casebase.errors import InputError
+from casebase.fields import FILES, fields_of
+from casebase.model import Attachment, Case
+from casebase.names import FIELDS, STATUS, Names
+from casebase.tables.files import Verbatim, write_csv
+
+TABLE = "cases.csv"
+ATTACHMENTS = "attachments"
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+
+
+def export_cases(cases: Iterable[Case], folder: Path) -> int:
+    """Writes `cases.csv` and the attachments into a new or empty folder; returns the count."""
+    try:
+        existed = folder.exists()
+        if existed and (not folder.is_dir() or any(folder.iterdir())):
+            raise InputError(f"{folder} exists and is not an empty folder. Name a new one.")
+        folder.mkdir(parents=True, exist_ok=True)
+        draft = Path(mkdtemp(prefix=".unfinished-", dir=folder))
+        try:
+            count = _write(cases, draft)
+            # The table comes last: where it stands, the export is whole.
+            for name in (ATTACHMENTS, TABLE):
+                if (draft / name).exists():
+                    (draft / name).rename(folder / name)
+        finally:
+            shutil.rmtree(draft)
+            if not existed and not any(folder.iterdir()):
+                folder.rmdir()
+    except OSError as error:
+        raise InputError(f"Cannot export to {folder}: {error.strerror}.") from None
+    return count
+
+
+def _write(cases: Iterable[Case], folder: Path) -> int:
+    files = _Files(folder)
+    needs_prefix = dict.fromkeys(("diagnosis", "case_uuid"), False)
+    count = 0
+    # The header is known only after the last case, and the cases need not fit in memory.
+    with TemporaryFile(dir=folder) as spool:
+        for case in cases:
+            fields = fields_of(case)
+            for field in FILES:
+                if isinstance(file := fields.get(field), Attachment):
+                    fields[field] = path = files.path_of(file)
+                    if path != f"{ATTACHMENTS}/{file.name}":
+                        fields[f"{field}_name"] = file.name
+            for name, value in fields.items():
+                if not needs_prefix.get(name):
+                    category = name.startswith("category:")
+                    needs_prefix[name] = category and to_number(str(value)) is not None
+            spool.write(orjson.dumps(fields, default=float) + b"\n")
+            count += 1
+        names = sorted(needs_prefix, key=_position)
+        header = [name if needs_prefix[name] else _shortest(name) for name in names]
+        spool.seek(0)
+        write_csv(folder / TABLE, header, _rows(spool, names))
+    return count
+
+
+def _rows(spool: IO[bytes], names: list[str]) -> Iterator[list[object]]:
+    for line in spool:
+        values = map(orjson.loads(line).get, names)
+        yield [Verbatim(v) if isinstance(v, str) and v in NO_NUMBER else v for v in values]
+
+
+def _position(name: str) -> tuple[int, int]:
+    if name in FIELDS:
+        return 3 if name in STATUS else 0, FIELDS.index(name)
+    return 2 if name.startswith("meta:") else 1, 0
+
+
+def _shortest(name: str) -> str:
+    """The name without its prefix, if it means the same then."""
+    names = Names({})
+    slot = names.slot(name)
+    return slot.name if names.slot(slot.name)[:2] == slot[:2] else name
+
+
+class _Files:
+    """Writes each attachment once, under a name that is its own on every file system."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._paths: dict[tuple[str, str], str] = {}
+        self._taken: set[str] = set()
+
+    def path_of(self, file: Attachment) -> str:
+        key = file.digest, file.name
+        if key not in self._paths:
+            name = re.sub(r"[^\w. -]", "_", file.name)[-60:].strip(". ") or "file"
+            while name.casefold() in self._taken or _DEVICE.match(name):
+                name = f"{len(self._taken)}-{name}"
+            self._taken.add(name.casefold())
+            self._paths[key] = f"{ATTACHMENTS}/{name}"
+            (self._folder / ATTACHMENTS).mkdir(exist_ok=True)
+            (self._folder / self._paths[key]).write_bytes(file.read())
+        return self._paths[key]

@@ -1,0 +1,131 @@
+"""What a name in a table's header, or in `--set NAME=VALUE`, stands for."""
+
+import re
+from collections.abc import Iterable, Mapping
+from difflib import SequenceMatcher
+from typing import Literal, NamedTuple
+
+from casebase.cells.text import tidy
+from casebase.model import MeasurementType, spelling_key
+
+SOLUTION = ("diagnosis", "repair", "outcome", "severity", "component")
+RECORDING_DETAILS = ("channel", "channel_names", "sample_rate", "quantity", "unit")
+BEARING_ORDERS = ("bpfo", "bpfi", "bsf", "ftf")
+GEOMETRY = ("balls", "ball_diameter", "pitch_diameter", "contact_angle")
+STATUS = ("case_uuid", "case_state", "case_state_reason", "case_pinned", "case_simulated")
+FIELDS = (
+    *("id", "machine", "machine_type", "point", "date"),
+    *SOLUTION,
+    *("text", "codes", "series", "series_name", "recording", "recording_name"),
+    *RECORDING_DETAILS,
+    *("rpm", "line_frequency", "poles"),
+    *BEARING_ORDERS,
+    *GEOMETRY,
+    *("source", "notes"),
+    *STATUS,
+)
+_NUMERIC = {"sample_rate", "rpm", "line_frequency", "poles", *BEARING_ORDERS, *GEOMETRY}
+_BY_LETTERS = {field.replace("_", ""): field for field in FIELDS}
+EARLIER_ATTEMPT = re.compile(r"earlier_(repair|outcome)_([1-9]\d{0,5})")
+# A work order's details, which are no multiples of shaft speed.
+_WORK_ORDER = re.compile(r"order_(id|no|nr|num|number|date|type|status|text|priority|cost|qty)\.?")
+
+
+class Slot(NamedTuple):
+    """Where a value goes. A measurement's `type` is None while it is still open."""
+
+    role: Literal["field", "measurement", "meta"]
+    name: str
+    type: MeasurementType | None = None
+    stated: bool = False  # by a prefix or a mapping, so that nothing is second-guessed
+
+
+def is_order(field: str) -> bool:
+    return field in BEARING_ORDERS or field.startswith("order_")
+
+
+def is_numeric(field: str) -> bool:
+    return field in _NUMERIC or field.startswith("order_")
+
+
+def is_solution(field: str) -> bool:
+    return field in SOLUTION or field in STATUS or field.startswith("earlier_")
+
+
+def field_named(name: str) -> str | None:
+    key = "_".join(name.casefold().split())
+    if EARLIER_ATTEMPT.fullmatch(key):
+        return key
+    if name.casefold().startswith("order_") and key != "order_" and not _WORK_ORDER.fullmatch(key):
+        return key
+    return _BY_LETTERS.get(re.sub("[_-]", "", key))
+
+
+class Names:
+    """The fixed fields, and the measurements that a base knows."""
+
+    def __init__(self, known: Mapping[str, MeasurementType]) -> None:
+        self.known = known
+        self._by_key = {spelling_key(name): name for name in known}
+
+    def slot(self, name: str) -> Slot:
+        """A prefix such as `category:size` or `meta:batch` overrules what the name would mean."""
+        name = " ".join(tidy(name).split())
+        prefix, _, rest = name.partition(":")
+        if rest.strip() and (slot := self.stated(prefix, rest.strip())):
+            return slot
+        if field := field_named(name):
+            return Slot("field", field)
+        if name.casefold().startswith("meta_"):
+            return Slot("meta", name.lower())
+        return self._measurement(name, None, False)
+
+    def stated(self, kind: str, name: str) -> Slot | None:
+        match kind.strip().casefold():
+            case "meta":
+                return Slot("meta", name, stated=True)
+            case "measurement":
+                return self._measurement(name, None, True)
+            case "number":
+                return self._measurement(name, "number", True)
+            case "category":
+                return self._measurement(name, "category", True)
+        return None
+
+    def _measurement(self, name: str, kind: MeasurementType | None, stated: bool) -> Slot:
+        name = self._by_key.get(spelling_key(name), name)
+        return Slot("measurement", name, kind or self.known.get(name), stated)
+
+
+def words_of(name: str) -> list[str]:
+    """The words of a name, without a unit in brackets: "oilTemp [°C]" has oil and temp."""
+    name = re.sub(r"\s*[(\[][^(\[]*[)\]]$", "", name) or name
+    return re.findall(r"[^\W\d_]+|\d+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def near_miss(name: str, candidates: Iterable[str]) -> str | None:
+    """The candidate of which `name` looks like a slip of the hand, rather than a sibling."""
+    words = words_of(name)
+    for candidate in candidates:
+        others = words_of(candidate)
+        mine, theirs = "".join(words), "".join(others)
+        if mine and mine == theirs:
+            return candidate
+        # Siblings differ in a number or a short tag: temp_1 and temp_2, vib_de and vib_nde.
+        if all(len(word) <= 3 or word.isdigit() for word in set(words) ^ set(others)):
+            continue
+        shorter = min(len(mine), len(theirs))
+        if (
+            shorter >= 4
+            and abs(len(mine) - len(theirs)) <= 2
+            and _slips(mine, theirs) <= (1 if shorter < 9 else 2)
+        ):
+            return candidate
+    return None
+
+
+def _slips(one: str, other: str) -> int:
+    """Letters added, dropped or replaced; two that changed places count once."""
+    changes = [op for op in SequenceMatcher(None, one, other).get_opcodes() if op[0] != "equal"]
+    count = sum(max(end - start, stop - begin) for _, start, end, begin, stop in changes)
+    return 1 if count == 2 and sorted(one) == sorted(other) else count

@@ -1,0 +1,73 @@
+"""Choosing the channels that make up a recording."""
+
+from casebase.cells.text import listed, quoted
+from casebase.errors import InputError
+from casebase.limits import MAX_CHANNELS, MIN_SAMPLES, check_limit
+from casebase.model import spelling_key
+from casebase.read.signal import Signal
+from casebase.read.units import split_unit, unit_named
+
+
+def choose_channels(name: str, signals: list[Signal], channel: str | None) -> list[Signal]:
+    """Those that `channel` names; without it the file's one waveform, never a guess at one."""
+    if not signals:
+        raise InputError(f"{name} holds no waveform. Export the time signal from the instrument.")
+    if channel:
+        parts = [channel] if _named(signals, channel) else channel.replace(",", ";").split(";")
+        chosen = [s for part in parts if part.strip() for s in _find(name, signals, part.strip())]
+    else:
+        chosen = [signal for signal in signals if not signal.unusable] or signals[:1]
+        chosen = [signal for signal in chosen if len(signal.samples) >= MIN_SAMPLES] or chosen
+    if not chosen or (not channel and len({signal.group for signal in chosen}) > 1):
+        groups = list(dict.fromkeys(signal.group or signal.name for signal in chosen or signals))
+        raise InputError(f"{name} holds several waveforms: {listed(groups)}. {_choose(groups[0])}")
+    for signal in chosen:
+        if signal.unusable:
+            raise InputError(
+                f"{name} holds {signal.unusable}. Export the time signal from the instrument."
+            )
+    _check_alike(name, chosen)
+    check_limit(name, len(chosen), MAX_CHANNELS, "channels", _choose(chosen[0].name))
+    return chosen
+
+
+def _choose(example: str) -> str:
+    return f"Choose with the field channel, as in --set channel={quoted(example)}."
+
+
+def _named(signals: list[Signal], wanted: str) -> list[Signal]:
+    key = spelling_key(wanted)
+    if exact := [signal for signal in signals if signal.name == wanted]:
+        return exact
+    return [
+        signal
+        for signal in signals
+        if key in map(spelling_key, (signal.name, signal.group, split_unit(signal.name)[0]))
+    ]
+
+
+def _find(name: str, signals: list[Signal], wanted: str) -> list[Signal]:
+    if found := _named(signals, wanted):
+        return found
+    if wanted.isdecimal() and len(wanted) < 9 and int(wanted) < len(signals):
+        return [signals[int(wanted)]]
+    endings = tuple(mark + spelling_key(wanted) for mark in "./")
+    found = [signal for signal in signals if spelling_key(signal.name).endswith(endings)]
+    if len(found) != 1:
+        raise InputError(
+            f"{name} has no channel {quoted(wanted)}. Choose from "
+            f"{listed([signal.name for signal in signals])}, by name or counting from 0."
+        )
+    return found
+
+
+def _check_alike(name: str, signals: list[Signal]) -> None:
+    units = [unit_named(signal.unit) for signal in signals]
+    if len({unit and unit.name for unit in units}) > 1:
+        found = [f"{s.name} in {s.unit or 'no unit'}" for s in signals]
+        problem = f"measure different things: {listed(found)}"
+    elif len({signal.rate for signal in signals}) > 1:
+        problem = f"have different sample rates: {listed([signal.name for signal in signals])}"
+    else:
+        return
+    raise InputError(f"The channels of {name} {problem}. {_choose(signals[0].name)}")

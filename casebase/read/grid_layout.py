@@ -1,0 +1,136 @@
+"""Where the numbers of a text file begin, what separates them and what they are called."""
+
+import csv
+import re
+from dataclasses import dataclass
+
+from casebase.cells.numbers import JOIN, NO_NUMBER, decimal_for, decimal_marks, to_number
+from casebase.cells.text import tidy
+from casebase.errors import InputError
+from casebase.limits import check_columns
+from casebase.tables.delimited import NO_SEPARATOR, SEPARATORS
+
+SPACES = " "
+_UNIT = re.compile(r"[(\[].*[)\]]|[^\d\s]{0,7}[23]?")
+_PROBE_CELLS = 400
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    start: int  # lines above the first row of numbers
+    titles: list[str]  # empty strings where the file has none
+    numeric: list[bool]
+    decimal: str
+    preamble: list[str]
+
+
+def _is_number(cell: str) -> bool:
+    try:
+        float(cell)
+    except ValueError:
+        return to_number(cell) is not None
+    return cell not in NO_NUMBER
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    if separator == SPACES:
+        line = " ".join(line.split())
+    if '"' not in line:
+        return [cell.strip() for cell in line.split(separator)]
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error:
+        return [line]
+    return [cell.strip() for cell in cells]
+
+
+def find_layout(name: str, head: list[str]) -> Layout:
+    """The last of the first lines are taken to be data, and show what a row looks like."""
+    lines = [(at, line) for at, line in enumerate(head) if line.strip(" \t\n;,")]
+    tail = [line for _, line in lines[len(lines) // 2 :] if not line.startswith("#")][-12:]
+    separator = _separator(tail, [line for _, line in lines])
+    if separator is None:
+        raise InputError(
+            f"{name} holds no columns of numbers. It needs a row for each time step and a column "
+            "for each channel or sensor."
+        )
+    width = sorted(len(split_line(line, separator)) for line in tail)[len(tail) // 2]
+    check_columns(name, width)
+    rows = [split_line(line, separator) for line in tail[-max(3, _PROBE_CELLS // width) :]]
+    columns = [[row[at] for row in rows if at < len(row)] for at in range(width)]
+    numeric = [any(map(_is_number, cells)) or NO_NUMBER.issuperset(cells) for cells in columns]
+
+    def is_data(line: str) -> bool:
+        cells = [
+            c for c, wanted in zip(split_line(line, separator), numeric, strict=False) if wanted
+        ]
+        numbers = sum(map(_is_number, cells))
+        words = len(cells) - numbers - sum(cell in NO_NUMBER for cell in cells)
+        full = len(split_line(line, separator)) >= width
+        return full and not line.startswith("#") and (numbers > words or not words)
+
+    first = next((n for n, (_, line) in enumerate(lines) if is_data(line)), len(lines) - 1)
+    if not first and _numbers_its_columns([split_line(line, separator) for _, line in lines[:2]]):
+        first = 1
+    above = [line for _, line in lines[:first]]
+    joined = JOIN.join(cell for cells in columns for cell in cells if "," in cell or "." in cell)
+    comma = "," in joined and "." not in decimal_marks(joined) and decimal_for(",", joined) != "."
+    comma = comma and any("," in cell and _is_number(cell) for cell in joined.split(JOIN))
+    return Layout(
+        separator,
+        lines[first][0],
+        _titles(above, separator, width),
+        numeric,
+        "," if comma and (separator != "," or "," in decimal_marks(joined)) else ".",
+        above,
+    )
+
+
+def _separator(tail: list[str], lines: list[str]) -> str | None:
+    def fit(separator: str) -> float:
+        rows = [split_line(line, separator) for line in tail[-3:]]
+        cells = [cell for row in rows for cell in row[:50] if cell not in NO_NUMBER]
+        if not cells or (separator != NO_SEPARATOR and all(len(row) < 2 for row in rows)):
+            return 0
+        # A cell that still holds a likelier separator was split at the wrong places.
+        if any(mark in cell for cell in cells for mark in "\t;" if mark != separator):
+            return 0.01 * any(map(_is_number, cells))
+        return sum(map(_is_number, cells)) / len(cells)
+
+    present = [mark for mark in SEPARATORS + SPACES if any(mark in line for line in tail)]
+    fits = {separator: fit(separator) for separator in (*present, NO_SEPARATOR)}
+    best = max(fits, key=fits.__getitem__)
+    if best == "," and all(re.fullmatch(r"-?\d+,\d+([eE][-+]?\d+)?", t.strip()) for t in tail):
+        # One column with a decimal comma, or two of whole numbers: a header or a zero tells.
+        header = [line for line in lines if re.search(r"[^\W\deE]", line)][-1:]
+        single = "," not in header[0] if header else re.search(r"-0,|,0\d", "".join(lines))
+        return NO_SEPARATOR if single else ","
+    return best if fits[best] else None
+
+
+def _numbers_its_columns(rows: list[list[str]]) -> bool:
+    """Whether the first row is the header 0, 1, 2 that a data frame without names is given."""
+    names = rows[0][1:] if rows[0][0] == "" else rows[0]
+    counts = names == [str(at) for at in range(len(names))]
+    return counts and len(rows) > 1 and not all(cell.lstrip("-").isdigit() for cell in rows[1])
+
+
+def _titles(above: list[str], separator: str, width: int) -> list[str]:
+    rows = [split_line(line.lstrip("#%"), separator) for line in above[-2:]]
+    if separator == SPACES:  # keep "time (s)" in one piece
+        rows = [re.findall(r"\S+(?: [(\[]\S*[)\]])?", " ".join(row)) for row in rows]
+    rows = [row + [""] * (width - len(row)) if len(row) == width - 1 > 0 else row for row in rows]
+    rows = [row[:width] if not any(row[width:]) else row for row in rows]
+    if not rows or len(rows[-1]) != width:
+        return [""] * width
+    titles = rows[-1]
+    if len(rows) == 2 and len(rows[0]) == width and all(rows[0]) and _are_units(titles):
+        pairs = zip(rows[0], (unit.strip("()[]") for unit in titles), strict=True)
+        titles = [f"{title} ({unit})" if unit else title for title, unit in pairs]
+    return [" ".join(tidy(title).split()) for title in titles]
+
+
+def _are_units(cells: list[str]) -> bool:
+    familiar = re.compile(r"[(\[].*|s|ms|g|m?V|A|Pa|bar|°C|%|rpm|Hz|Volt|Second|m?m/s.*")
+    return all(map(_UNIT.fullmatch, cells)) and any(map(familiar.fullmatch, cells))

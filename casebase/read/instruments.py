@@ -1,0 +1,149 @@
+"""The formats of measurement software: UFF 58, TDMS and LabVIEW text."""
+
+import io
+import logging
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from casebase.decoding import encoding_of, parsing, text_of
+from casebase.limits import check_samples
+from casebase.read.axes import rises_evenly, seconds_per_unit
+from casebase.read.signal import SPECTRUM, Signal
+
+_UFF_FUNCTION = 58
+_UFF_TIME_FUNCTIONS = (0, 1)  # unknown, and time response
+_UFF_FREQUENCY_AXIS = 18
+
+
+def read_uff(name: str, data: bytes) -> list[Signal]:
+    import pyuff
+
+    with parsing(name, "UFF 58"), TemporaryDirectory() as folder:
+        path = Path(folder, "file.uff")  # the library reads nothing but paths
+        path.write_bytes(data)
+        file = pyuff.UFF(str(path))
+        kinds = enumerate(file.get_set_types())
+        sets = [file.read_sets(at) for at, kind in kinds if kind == _UFF_FUNCTION]
+        titles = [found["id1"].strip() for found in sets]
+        named = len(set(titles)) == len(titles) and "NONE" not in titles and all(titles)
+        return [
+            _uff_signal(name, titles[at] if named else str(at), found)
+            for at, found in enumerate(sets)
+        ]
+
+
+def _uff_signal(name: str, title: str, found: dict[str, Any]) -> Signal:
+    samples = found["data"][: found["num_pts"]]
+    waveform = (
+        found["func_type"] in _UFF_TIME_FUNCTIONS
+        and found["abscissa_spec_data_type"] != _UFF_FREQUENCY_AXIS
+        and found["abscissa_axis_units_lab"].strip().lower() != "hz"
+        and not np.iscomplexobj(samples)
+    )
+    if not waveform:
+        return Signal(title, samples, unusable=SPECTRUM)
+    # The library takes headers for UTF-8, which loses the ² and µ of older files.
+    unit = found["ordinate_axis_units_lab"].replace("s\ufffd", "s²").replace("\ufffdm", "µm")
+    seconds = 1e-3 if found["abscissa_axis_units_lab"].strip() == "ms" else 1.0
+    step = found["abscissa_inc"] * seconds if found["abscissa_spacing"] else 0
+    return Signal(
+        title,
+        samples,
+        rate=1 / step if step else None,
+        times=None if found["abscissa_spacing"] else found["x"][: len(samples)] * seconds,
+        unit=unit,
+        warnings=_cut_off(name) if len(samples) < found["num_pts"] else (),
+    )
+
+
+def _cut_off(name: str) -> tuple[str]:
+    return (f"{name} is cut off; it was read as far as it goes.",)
+
+
+def read_tdms(name: str, data: bytes) -> list[Signal]:
+    from nptdms import TdmsFile
+    from nptdms.log import log_manager
+
+    log_manager.set_level(logging.CRITICAL)
+    signals = []
+    with parsing(name, "TDMS"), TdmsFile.open(io.BytesIO(data)) as file:
+        check_samples(name, sum(len(c) for group in file.groups() for c in group.channels()))
+        warnings = _cut_off(name) if file.file_status.incomplete_final_segment else ()
+        for group in file.groups():
+            columns = [(c, c[:]) for c in group.channels() if len(c) and c.dtype.kind in "iufM"]
+            axes = {channel.name: _seconds(channel.name, values) for channel, values in columns}
+            times = {len(axis): axis for axis in axes.values() if axis is not None}
+            for channel, values in columns:
+                if axes[channel.name] is not None:
+                    continue
+                settings = channel.properties
+                step = settings.get("wf_increment")
+                spectrum = settings.get("wf_xunit_string") == "Hz" or (
+                    settings.get("wf_xname") == "Frequency"
+                )
+                signal = Signal(
+                    f"{group.name}/{channel.name}",
+                    values,
+                    group.name,
+                    # LabVIEW writes a step of 1 where it was given none.
+                    rate=1 / step if step and step != 1 else None,
+                    times=times.get(len(values)),
+                    unit=str(settings.get("unit_string", "")),
+                    unusable=SPECTRUM if spectrum else None,
+                    warnings=warnings,
+                )
+                signals.append(signal)
+    return signals
+
+
+def _seconds(title: str, values: np.ndarray) -> np.ndarray | None:
+    if values.dtype.kind == "M":
+        return (values - values[0]) / np.timedelta64(1, "s")
+    unit = seconds_per_unit(title, values) if rises_evenly(values) else None
+    return values * unit if unit else None
+
+
+def read_labview_text(name: str, data: bytes) -> list[Signal]:
+    import lvm_read
+
+    with text_of(name, data, encoding_of(name, data)) as stream:
+        text = stream.read()
+    with parsing(name, "LabVIEW text"):
+        file = lvm_read.read_str(text)
+        # A logger starts a new segment at each write; those of the same channels are one signal.
+        runs: dict[tuple[str, ...], list[dict[str, Any]]] = {}
+        for segment in (file[at] for at in range(file["Segments"])):
+            if len(segment.get("data", ())):
+                runs.setdefault(tuple(segment["Channel names"]), []).append(segment)
+        return [
+            signal
+            for number, (titles, segments) in enumerate(runs.items())
+            for signal in _labview_signals(titles, segments, str(number) if len(runs) > 1 else "")
+        ]
+
+
+def _labview_signals(
+    titles: tuple[str, ...], segments: list[dict[str, Any]], group: str
+) -> list[Signal]:
+    signals = []
+    times = None
+    # Settings stand above their column, but the first column holds the settings' names.
+    shift = 1 if titles[0] == "X_Value" else 0
+    for at, title in enumerate(titles):
+        if title == "Comment":
+            continue
+        values = np.concatenate([segment["data"][:, at] for segment in segments])
+        if title == "X_Value":
+            times = values if rises_evenly(values) else None
+            continue
+        step, unit, axis = (
+            dict(enumerate(segments[0].get(key, ()))).get(at - shift)
+            for key in ("Delta_X", "Y_Unit_Label", "X_Dimension")
+        )
+        rate = 1 / step if times is None and step and step > 0 and step != 1 else None
+        unusable = SPECTRUM if axis == "Frequency" else None
+        signals.append(Signal(title, values, group, rate, times, unit, unusable))
+    return signals

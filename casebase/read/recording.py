@@ -1,0 +1,133 @@
+"""A waveform file as a checked Recording."""
+
+import math
+
+import numpy as np
+
+from casebase.cells.text import quoted
+from casebase.errors import InputError
+from casebase.limits import MIN_SAMPLES
+from casebase.model import Recording, RecordingFile, spelling_key
+from casebase.read.channels import choose_channels
+from casebase.read.formats import signals_in
+from casebase.read.rate import even_times, settle_rate
+from casebase.read.signal import Signal
+from casebase.read.units import QUANTITIES, Unit, quantity_named, unit_named
+
+_MOST_MISSING = 0.1  # beyond this share, filling the gaps would invent a spectrum
+_LARGEST = 1e15  # loggers mark an overload with a value such as 9.9e37
+
+
+@np.errstate(all="ignore")
+def read_recording(file: RecordingFile) -> Recording:
+    name = file.attachment.name
+    signals = choose_channels(name, signals_in(file.attachment), file.channel)
+    length = min(len(signal.samples) for signal in signals)
+    if length < MIN_SAMPLES:
+        raise InputError(
+            f"{name} is too short to diagnose: {length} samples, where at least {MIN_SAMPLES} are "
+            "needed. Record for a second or more."
+        )
+    _check_names(file, len(signals))
+    rate = settle_rate(name, signals[0], file.sample_rate)
+    units = [_unit(name, signal, file.unit) for signal in signals]
+    warnings = list(dict.fromkeys(text for signal in signals for text in signal.warnings))
+    if any(len(signal.samples) > length for signal in signals):
+        warnings.append(f"{name}: its channels differ in length and were cut to the shortest.")
+    times = None if signals[0].times is None else signals[0].times[:length]
+    even = even_times(name, times, rate)
+    if even is not None:
+        warnings.append(f"{name} has uneven time steps and was resampled at {rate:g} Hz.")
+
+    samples = np.empty((length if even is None else len(even), len(signals)), np.float32, "F")
+    for at, (signal, unit) in enumerate(zip(signals, units, strict=True)):
+        channel = samples[:, at] if even is None else np.empty(length, np.float32)
+        channel[:] = signal.samples[:length]
+        title = file.channel_names[at] if file.channel_names else signal.name
+        label = f"{name}: channel {quoted(title)}" if len(signals) > 1 else name
+        if problem := _mend(channel, label, warnings):
+            if len(signals) == 1:
+                raise InputError(f"{name} {problem}. Check the sensor and record again.")
+            warnings.append(f"{label} {problem}; it is treated as a dead sensor, and as missing.")
+            channel[:] = np.nan
+        if unit:
+            channel *= unit.factor
+        if even is not None and times is not None:
+            samples[:, at] = np.interp(even, times, channel)
+    if np.isnan(samples[0]).all():
+        raise InputError(
+            f"{name} is silent or all NaN on every channel. Check the sensors and record again."
+        )
+    quantity = _quantity(name, file.quantity, units[0])
+    unit_name = units[0].name if units[0] else None
+    return Recording(samples, rate, quantity, unit_name, file.channel_names, tuple(warnings))
+
+
+def _check_names(file: RecordingFile, count: int) -> None:
+    names = file.channel_names
+    if names and not len(names) == len(set(map(spelling_key, names))) == count:
+        raise InputError(
+            f"{file.attachment.name}: channel_names is {quoted(';'.join(names))}, but {count} "
+            "channel(s) were read. Give each one name of its own, separated by semicolons."
+        )
+
+
+def _unit(name: str, signal: Signal, stated: str | None) -> Unit | None:
+    own, given = unit_named(signal.unit), unit_named(stated)
+    if own and given and (own.name != given.name or not math.isclose(own.factor, given.factor)):
+        raise InputError(
+            f"{name} is in {signal.unit}, but unit says {stated}. Correct unit, or leave it empty."
+        )
+    return own or given
+
+
+def _quantity(name: str, stated: str | None, unit: Unit | None) -> str | None:
+    quantity, implied = quantity_named(stated), unit.quantity if unit else None
+    if unit and implied and quantity in QUANTITIES and quantity != implied:
+        raise InputError(
+            f"{name} is in {unit.name}, a unit of {implied}, but quantity says {stated}. "
+            "Correct quantity or unit."
+        )
+    return quantity or implied
+
+
+def _mend(channel: np.ndarray, label: str, warnings: list[str]) -> str | None:
+    """Fills gaps in place and warns of clipping. Returns what is wrong with a dead channel."""
+    if not -_LARGEST < channel.min() <= channel.max() < _LARGEST:
+        missing = ~(np.abs(channel) < _LARGEST)
+        if missing.all():
+            return "holds no numbers (all NaN)"
+        if missing.mean() > _MOST_MISSING:
+            return f"lacks {missing.mean():.0%} of its samples (NaN)"
+        gaps = np.flatnonzero(missing)
+        edges = np.union1d(gaps - 1, gaps + 1).clip(0, len(channel) - 1)
+        edges = edges[~missing[edges]]
+        channel[gaps] = np.interp(gaps, edges, channel[edges])
+        warnings.append(f"{label} lacks {len(gaps):,} sample(s), filled in from their neighbours.")
+    if channel.min() == channel.max():
+        return "is silent: every sample is the same"
+    if share := _clipped_share(channel):
+        warnings.append(
+            f"{label} is clipped: {100 * share:.2g}% of its samples sit at the limit, so peaks "
+            "read too low. Record again with less gain."
+        )
+    return None
+
+
+def _clipped_share(channel: np.ndarray) -> float:
+    """Clipping piles samples up at an extreme, more of them than lie just short of it."""
+    low, high = channel.min(), channel.max()
+    margin = 0.02 * (high - low)
+    clipped = 0
+    for at_limit, near in (
+        (channel == high, np.count_nonzero(channel >= high - margin)),
+        (channel == low, np.count_nonzero(channel <= low + margin)),
+    ):
+        count = np.count_nonzero(at_limit)
+        if count < max(8, len(channel) // 10_000) or 2 * count <= near:
+            continue
+        # A pure tone also returns to the same peak, but has few values and no flat tops.
+        flat_tops = (at_limit[2:] & at_limit[1:-1] & at_limit[:-2]).any()
+        if flat_tops or 4 * len(np.unique(channel[:4096])) > len(channel[:4096]):
+            clipped += int(count)
+    return clipped / len(channel)

@@ -1,0 +1,76 @@
+"""Physical units, and the quantities they measure."""
+
+import re
+from typing import NamedTuple
+
+STANDARD_GRAVITY = 9.80665
+
+
+class Unit(NamedTuple):
+    """`factor` takes a value to the unit `name`."""
+
+    name: str
+    factor: float = 1.0
+    quantity: str | None = None
+
+
+_SPELLINGS: dict[tuple[str, str | None], dict[str, float]] = {
+    ("m/s²", "vibration"): {
+        "m/s2 ms-2 m/s/s m/sec2": 1,
+        "g gs g's gn": STANDARD_GRAVITY,
+        "mg": STANDARD_GRAVITY / 1000,
+        "mm/s2": 1e-3,
+        "cm/s2": 1e-2,
+        "in/s2": 0.0254,
+        "ft/s2": 0.3048,
+    },
+    ("mm/s", "vibration"): {"mm/s mm/sec": 1, "m/s": 1e3, "um/s": 1e-3, "in/s ips in/sec": 25.4},
+    ("µm", "vibration"): {"um micron microns": 1, "mm": 1e3, "m": 1e6, "mil mils": 25.4},
+    ("Pa", "sound"): {"pa pascal pascals": 1, "kpa": 1e3},
+    ("A", "current"): {"a amp amps ampere amperes": 1, "ma": 1e-3, "ka": 1e3},
+    # Volts may come from any sensor.
+    ("V", None): {"v volt volts": 1, "mv": 1e-3},
+    ("N", None): {"n newton newtons": 1, "kn": 1e3},
+}
+_UNITS = {
+    spelling: Unit(name, factor, quantity)
+    for (name, quantity), factors in _SPELLINGS.items()
+    for spellings, factor in factors.items()
+    for spelling in spellings.split()
+}
+_NO_UNIT = {"", "none", "-", "eu", "unknown"}
+_QUANTITIES = {
+    **dict.fromkeys(("acceleration", "accel", "velocity", "displacement", "vib"), "vibration"),
+    **dict.fromkeys(("audio", "acoustic", "noise", "microphone", "sound pressure"), "sound"),
+    **dict.fromkeys(("motor current", "stator current", "phase current"), "current"),
+}
+QUANTITIES = frozenset(_QUANTITIES.values())
+
+
+def _key(text: str) -> str:
+    return re.sub(r"[\s^*·]", "", text.lower()).translate(str.maketrans("²µμ⁻", "2uu-"))
+
+
+def unit_named(text: str | None) -> Unit | None:
+    """An unfamiliar unit is kept as written."""
+    if text is None or _key(text) in _NO_UNIT:
+        return None
+    return _UNITS.get(_key(text), Unit(text.strip()))
+
+
+def quantity_named(text: str | None) -> str | None:
+    name = " ".join((text or "").casefold().split())
+    return _QUANTITIES.get(name, name) or None
+
+
+def split_unit(title: str) -> tuple[str, str]:
+    """The name and the bracketed end of "speed (mm/s)"."""
+    parts = re.fullmatch(r"(.*?)\s?[(\[]([^(\[]*)[)\]]", title)
+    return (parts[1].strip(), parts[2].strip()) if parts else (title, "")
+
+
+def unit_in(title: str) -> str | None:
+    """The unit that a column's title states, as "x (g)" and "accel_g" do and "phase_a" does not."""
+    if _key(unit := split_unit(title)[1]) in _UNITS:
+        return None if re.match(r"phase|ch", title, re.IGNORECASE) and unit == "A" else unit
+    return "g" if re.fullmatch(r"(acc|vib).*_g", title, re.IGNORECASE) else None

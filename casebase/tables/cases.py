@@ -1,0 +1,278 @@
+"""The case table: a row is a case."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import repeat
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+from casebase.assemble import Attach, assemble
+from casebase.cells.numbers import number_and_unit, to_number
+from casebase.cells.text import listed, quoted
+from casebase.errors import InputError
+from casebase.fields import FILES
+from casebase.model import Attachment, Case, MeasurementType, spelling_key
+from casebase.names import FIELDS, RECORDING_DETAILS, Names, Slot, is_solution, near_miss
+from casebase.tables.columns import ColumnReader, map_option
+from casebase.tables.files import read_table
+from casebase.tables.header import describe_field, is_exported, slots_of
+from casebase.tables.lookalikes import field_like, gives_away, identifies_rows
+from casebase.tables.table import Table, TableOptions
+
+_BLOCK_ROWS = 1024
+# Text under such a name is no symptom, and would let the similarity learn the wrong thing.
+_NOT_EVIDENCE = ("repair", "machine", "date", "notes", "recording", "series", "id")
+
+
+@dataclass(frozen=True)
+class Column:
+    """How a column was read. `field` is a field's name, "measurement", "meta" or "ignored"."""
+
+    name: str
+    field: str
+    how: str
+    filled: int
+
+
+class CaseTable:
+    """The cases of a table or, with `solved` off, its queries.
+
+    Every cell is checked here; only files are looked for later, row by row.
+    """
+
+    def __init__(
+        self,
+        table: Attachment,
+        attach: Attach,
+        known: Mapping[str, MeasurementType],
+        mapping: Mapping[str, str] = MappingProxyType({}),
+        ignore: Collection[str] = (),
+        options: TableOptions | None = None,
+        solved: bool = True,
+    ) -> None:
+        source = read_table(table, options, (*FIELDS, *known, *mapping))
+        if not len(source):
+            raise InputError(f"{table.name} has a header but no rows. Add a row for each case.")
+        self.name = table.name
+        self.columns: list[Column] = []
+        self.hints = list(source.notes)
+        self.measurement_types: dict[str, MeasurementType] = {}
+        self._attach = lru_cache(maxsize=1024)(attach)
+        self._known = known
+        self._solved = solved
+        self._lines = source.lines
+        self._fields: dict[str, list[Any]] = {}
+        self._meta: dict[str, list[str | None]] = {}
+        self._numbers: dict[str, np.ndarray] = {}
+        self._categories: dict[str, list[str | None]] = {}
+        self._slots = slots_of(source, Names(known), mapping, ignore)
+        self._given = {slot.name for slot in self._slots if slot.role == "field"}
+        self._exported = is_exported(source)
+        self._read(source)
+
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    def cases(self) -> Iterator[tuple[int, Case]]:
+        """Each row's line number and case."""
+        fields, meta = _records(self._fields, len(self)), _records(self._meta, len(self))
+        rows = zip(self._lines, fields, self._measurements(), meta, strict=True)
+        files = [field for field in FILES if field in self._fields]
+        for line, values, measurements, kept in rows:
+            try:
+                for field in files:
+                    if field in values:
+                        values[field] = self._attach(values[field])
+                case = assemble(values, measurements, kept)
+            except InputError as error:
+                raise InputError(f"{self.name}, row {line}: {error}") from None
+            yield line, case
+
+    queries = cases
+
+    def _measurements(self) -> Iterator[dict[str, Any]]:
+        categories = _records(self._categories, len(self))
+        if not self._numbers:
+            yield from categories
+            return
+        names = list(self._numbers)
+        for start in range(0, len(self), _BLOCK_ROWS):
+            block = np.column_stack(
+                [c[start : start + _BLOCK_ROWS] for c in self._numbers.values()]
+            )
+            gaps = np.isnan(block).any(axis=1).tolist()
+            for row, has_gap in zip(block.tolist(), gaps, strict=True):
+                pairs = zip(names, row, strict=True)
+                values = {n: v for n, v in pairs if v == v} if has_gap else dict(pairs)
+                if self._categories:
+                    values |= next(categories)
+                yield values
+
+    def _read(self, table: Table) -> None:
+        if self._solved and self._given.isdisjoint(("diagnosis", "repair")):
+            raise self._no_diagnosis(table)
+        reader = ColumnReader(table, self._exported)
+        for at, (title, slot) in enumerate(zip(table.header, self._slots, strict=True)):
+            if slot.role == "meta":
+                self._keep(reader, at, title, slot.name, "kept, never compared")
+            elif slot.role == "field":
+                self._read_field(reader, at, title, slot.name)
+            elif self._solved or slot.name in self._known:
+                self._read_measurement(reader, at, title, slot, table.column(at))
+            else:
+                self._skip_unknown(title, table.column(at))
+        if self._solved:
+            self._check_diagnoses()
+
+    def _keep(self, reader: ColumnReader, at: int, title: str, name: str, how: str) -> None:
+        self._meta[name] = reader.texts(at, verbatim=True)
+        self.columns.append(Column(title, "meta", how, _count(self._meta[name])))
+
+    def _read_field(self, reader: ColumnReader, at: int, title: str, field: str) -> None:
+        if not self._solved and is_solution(field):
+            self.columns.append(Column(title, "ignored", "part of the solution", 0))
+        elif field in RECORDING_DETAILS and "recording" not in self._given:
+            self._keep(reader, at, title, field, "kept, never compared: there is no recording")
+            self.hints.append(
+                f"{quoted(title)} describes a recording, but the table has none. "
+                f"To compare it, give {map_option(title, 'measurement')}."
+            )
+        else:
+            self._fields[field] = values = reader.field(at, field)
+            self.columns.append(Column(title, field, describe_field(field), _count(values)))
+
+    def _read_measurement(
+        self, reader: ColumnReader, at: int, title: str, slot: Slot, cells: list[str]
+    ) -> None:
+        doubted = not (slot.type or slot.stated or self._exported)
+        like = field_like(title, cells) if doubted else None
+        suggestion = self._suggest(title, like)
+        numeric = doubted and to_number(next(filter(None, cells), "")) is not None
+        if like in _NOT_EVIDENCE and (like == "machine" or not numeric):
+            self._set_aside(reader, at, title, f"looks like the field {like}", suggestion)
+            return
+        values = reader.measurement(at, cells, slot.type)
+        if doubted and identifies_rows(title, values, at == 0):
+            reason = "holds free text" if like == "text" else "holds row numbers or identifiers"
+            self._set_aside(reader, at, title, reason, suggestion)
+            return
+        if suggestion:
+            self.hints.append(f"{quoted(title)} was read as a measurement.{suggestion}")
+        elif doubted and (meant := self._absent_name_like(title)):
+            self.hints.append(
+                f"{quoted(title)} was read as a new measurement. If it is the base's "
+                f"{quoted(meant)}, give {map_option(title, meant)}."
+            )
+        filled = _count(values)
+        if not filled:
+            self.columns.append(Column(title, "measurement", "empty", 0))
+        elif isinstance(values, list):
+            self._add(title, slot.name, "category", filled)
+            self._categories[slot.name] = values
+            if doubted:
+                self._hint_at_numbers(title, values)
+        else:
+            self._add(title, slot.name, "number", filled)
+            self._numbers[slot.name] = values
+
+    def _add(self, title: str, name: str, kind: MeasurementType, filled: int) -> None:
+        if self._known.get(name, kind) != kind:
+            raise InputError(
+                f"{self.name}, column {quoted(title)}: the case base holds {quoted(name)} as a "
+                f"{self._known[name]}, not a {kind}. Give the column another name."
+            )
+        self.measurement_types[name] = kind
+        self.columns.append(Column(title, "measurement", kind, filled))
+
+    def _suggest(self, title: str, field: str | None) -> str:
+        if field is None or field in self._given:
+            return ""
+        return f" If it is the field {field}, give {map_option(title, field)}."
+
+    def _set_aside(
+        self, reader: ColumnReader, at: int, title: str, reason: str, suggestion: str
+    ) -> None:
+        self._keep(reader, at, title, title, f"kept, never compared: it {reason}")
+        self.hints.append(
+            f"{quoted(title)} {reason}, so it is kept out of the evidence.{suggestion} "
+            f"To compare it, give {map_option(title, 'measurement')}."
+        )
+
+    def _hint_at_numbers(self, title: str, values: list[str | None]) -> None:
+        distinct = set(filter(None, values[:1000]))
+        if any(number_and_unit(value) for value in distinct) and len(distinct) > 1:
+            self.hints.append(
+                f"{quoted(title)} was read as categories, which are equal or not. To compare "
+                "amounts, put bare numbers in the cells and any unit in the header."
+            )
+
+    def _absent_name_like(self, title: str) -> str | None:
+        given = {slot.name for slot in self._slots}
+        return near_miss(title, (name for name in self._known if name not in given))
+
+    def _skip_unknown(self, title: str, cells: list[str]) -> None:
+        absent_fields = (f for f in FIELDS if f not in self._given and not is_solution(f))
+        if meant := self._absent_name_like(title) or near_miss(title, absent_fields):
+            raise InputError(
+                f"{self.name}: the case base has no measurement {quoted(title)}. Did you mean "
+                f"{quoted(meant)}? Rename the column, or leave it out with --ignore."
+            )
+        like = field_like(title, cells)
+        suggestion = "" if like and is_solution(like) else self._suggest(title, like)
+        self.hints.append(f"{quoted(title)} is not in the case base and was ignored.{suggestion}")
+        self.columns.append(Column(title, "ignored", "not in the case base", 0))
+
+    def _no_diagnosis(self, table: Table) -> InputError:
+        options: dict[str, str] = {}
+        for at, title in enumerate(table.header):
+            like = field_like(title, table.column(at))
+            if like in ("diagnosis", "text", "repair") and like not in self._given:
+                options.setdefault(like, map_option(title, like))
+        mend = "Name the one that holds the fault with --map COLUMN=diagnosis."
+        if "diagnosis" in options or "repair" in options:
+            mend = f"Try {' '.join(options.values())}"
+            if "diagnosis" not in options:
+                mend += " (the repair then stands in for the diagnosis)"
+        return InputError(
+            f"{self.name} has no diagnosis column. Its columns: {listed(table.header)}. {mend}"
+        )
+
+    def _check_diagnoses(self) -> None:
+        field = "diagnosis" if "diagnosis" in self._fields else "repair"
+        diagnoses = self._fields["diagnosis"] = self._fields[field]
+        if field == "repair":
+            self.hints.append("There is no diagnosis column, so each repair stands in for one.")
+        if None in diagnoses:
+            count = diagnoses.count(None)
+            others = f", nor have {count - 1:,} more rows" if count > 1 else ""
+            raise InputError(
+                f"{self.name}, row {self._lines[diagnoses.index(None)]} has no {field}{others}. "
+                "Fill it in, or delete the row."
+            )
+        keys = {diagnosis: spelling_key(diagnosis) for diagnosis in set(diagnoses)}
+        labels = [keys[diagnosis] for diagnosis in diagnoses]
+        for name, values in (*self._numbers.items(), *self._categories.items()):
+            if gives_away(values, labels):
+                self.hints.append(
+                    f"{quoted(name)} alone gives the diagnosis away. If it is only known once the "
+                    "fault has been found, leave it out with --ignore."
+                )
+
+
+def _count(values: np.ndarray | list[Any]) -> int:
+    if isinstance(values, list):
+        return len(values) - values.count(None)
+    return int(np.count_nonzero(~np.isnan(values)))
+
+
+def _records(columns: dict[str, list[Any]], count: int) -> Iterator[dict[str, Any]]:
+    """A dict per row, of the values that are present."""
+    if not columns:
+        return map(dict, repeat((), count))
+    return (
+        {name: value for name, value in zip(columns, row, strict=True) if value is not None}
+        for row in zip(*columns.values(), strict=True)
+    )

@@ -1,0 +1,97 @@
+"""Reading one column of a case table, once it is known what the column is for."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from casebase.assemble import parse_field
+from casebase.cells.numbers import (
+    ambiguous_number,
+    is_padded,
+    not_a_number,
+    number_and_unit,
+    scan_numbers,
+)
+from casebase.cells.text import MISSING, CellError, cell_text, tidy
+from casebase.errors import InputError
+from casebase.fields import FILES, VERBATIM
+from casebase.model import MeasurementType
+from casebase.names import is_numeric
+from casebase.tables.files import TEXT_MARK
+from casebase.tables.table import Table
+
+_PROBE_ROWS = 2000
+
+
+class ColumnReader:
+    """In an exported table, an apostrophe in front of a cell marks the rest as plain text."""
+
+    def __init__(self, table: Table, exported: bool) -> None:
+        self._table = table
+        self._exported = exported
+
+    def field(self, at: int, field: str) -> list[Any]:
+        """A field's values, None where missing. Files stay paths."""
+        if is_numeric(field):
+            return [value if value == value else None for value in self._table.numbers(at).tolist()]
+        if field == "date":
+            return [cell_text(moment) or None for moment in self._table.dates(at)]
+        if field in FILES:
+            return self.texts(at, str)
+        return self.texts(at, lambda text: parse_field(field, tidy(text)), field in VERBATIM)
+
+    def texts(
+        self, at: int, parse: Callable[[str], object] = tidy, verbatim: bool = False
+    ) -> list[Any]:
+        cells = self._table.column(at)
+        values: dict[str, object] = dict.fromkeys(cells)
+        with self._table.naming(at):
+            for cell in values:
+                try:
+                    if self._exported and cell.startswith(TEXT_MARK):
+                        values[cell] = parse(cell[1:]) if cell[1:] else None
+                    elif cell and (verbatim or cell not in MISSING):
+                        values[cell] = parse(cell)
+                except InputError as error:
+                    raise CellError(str(error), cells.index(cell)) from None
+        return list(map(values.get, cells))
+
+    def measurement(
+        self, at: int, cells: list[str], kind: MeasurementType | None
+    ) -> np.ndarray | list[str | None]:
+        """Numbers as an array, or categories as a list. A stray word among numbers is named."""
+        if kind == "category" or (not kind and _is_zero_padded(cells)):
+            return self.texts(at)
+        table = self._table
+        values, words, ambiguous = scan_numbers(cells, table.options.decimal, table.decimal_for)
+        numbers = np.count_nonzero(~np.isnan(values))
+        if not kind and not _mostly_numbers(numbers, [cells[index] for index in words]):
+            return self.texts(at)
+        with table.naming(at):
+            if words:
+                mend = f" For categories, give {map_option(table.header[at], 'category')}."
+                raise not_a_number(cells[words[0]], words[0], "" if kind else mend)
+            if ambiguous:
+                raise ambiguous_number(cells[ambiguous[0]], ambiguous[0])
+        return values
+
+
+def map_option(column: str, target: str) -> str:
+    from shlex import quote
+
+    return f"--map {quote(f'{column}={target}')}"
+
+
+def _is_zero_padded(cells: list[str]) -> bool:
+    present = [cell for cell in cells[:_PROBE_ROWS] if cell not in MISSING]
+    return any(map(is_padded, present)) and all(cell.isalnum() for cell in present)
+
+
+def _mostly_numbers(numbers: int, words: list[str]) -> bool:
+    """Among bare numbers, "12.5 mm" counts as a number that is wrongly written."""
+    if not numbers or numbers >= len(words):
+        return bool(numbers)
+    sample = words[:_PROBE_ROWS]
+    with_unit = sum(number_and_unit(word) is not None for word in sample) / len(sample)
+    return numbers + with_unit * len(words) >= (1 - with_unit) * len(words)

@@ -1,0 +1,59 @@
+"""JSON Lines: an object a line."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import TextIO
+
+import orjson
+
+from casebase.cells.text import cell_text
+from casebase.errors import InputError
+from casebase.limits import check_columns
+from casebase.model import spelling_key
+from casebase.tables.table import Table, TableOptions
+
+
+def read_json_lines(name: str, text: TextIO, options: TableOptions) -> Table:
+    start = text.tell()
+    header: dict[str, str] = {}
+    keys: dict[str, str] = {}
+    for _, record in _records(name, text):
+        for title in record:
+            if title not in keys:
+                keys[title] = header.setdefault(spelling_key(title), title)
+        check_columns(name, len(header))
+    text.seek(start)
+    titles = list(header.values())
+
+    def cells(line: int, record: dict[str, object]) -> list[str]:
+        values = {keys[title]: value for title, value in record.items()}
+        if len(values) < len(record):
+            raise InputError(f"{name}, row {line} has one name in two spellings. Remove one.")
+        return [_text(values.get(title)) for title in titles]
+
+    rows = ((line, cells(line, record)) for line, record in _records(name, text))
+    return Table(name, titles, rows, replace(options, decimal=options.decimal and "."))
+
+
+def _records(name: str, lines: Iterable[str]) -> Iterator[tuple[int, dict[str, object]]]:
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            record = orjson.loads(line)
+        except orjson.JSONDecodeError as error:
+            record = error.msg
+        if not isinstance(record, dict):
+            raise InputError(
+                f"{name}, row {number} is not a JSON object. JSON Lines has one whole object on "
+                'each line, as in {"diagnosis": "unbalance", "rpm": 1480}, and null for NaN.'
+            )
+        if isinstance(record.get("measurements"), dict):
+            record |= record.pop("measurements")
+        yield number, record
+
+
+def _text(value: object) -> str:
+    if isinstance(value, list | dict):
+        return orjson.dumps(value).decode() if value else ""
+    return cell_text(value)

@@ -1,0 +1,138 @@
+"""A table of text cells, whatever file it came from."""
+
+from array import array
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from casebase.cells.dates import DATE_ORDERS, parse_dates
+from casebase.cells.numbers import JOIN, decimal_for, decimal_marks, parse_numbers
+from casebase.cells.text import CellError, listed, quoted, tidy
+from casebase.errors import InputError
+from casebase.limits import check_columns
+from casebase.model import spelling_key
+
+Row = tuple[int, list[str]]  # the line on which it starts, and its cells
+_BLOCK_ROWS = 256
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """What a user says to settle an ambiguous file."""
+
+    encoding: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"--decimal is {self.decimal!r}. Give . or ,")
+        if self.date_order not in (None, *DATE_ORDERS):
+            raise InputError(f"--date-order is {self.date_order!r}. Give dmy, mdy or ymd.")
+
+
+class Table:
+    """A header and rows. Iterating gives each row's line number and its stripped cells.
+
+    A column is asked for by position, or by name in any letter case or spacing. Cells are held
+    joined, a block of a column at a time, so a table takes about as much memory as its file.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        header: list[str],
+        rows: Iterable[Row],
+        options: TableOptions,
+        separator: str | None = None,
+    ) -> None:
+        check_columns(name, len(header))
+        self.name = name
+        self.options = options
+        self.notes: list[str] = []  # what a user should know about how the file was read
+        self.lines = array("q")
+        self._separator = separator
+        columns: list[list[str]] = [[] for _ in header]
+        rows = iter(rows)
+        while block := list(islice(rows, _BLOCK_ROWS)):
+            lines, cells = zip(*block, strict=True)
+            self.lines.extend(lines)
+            for blocks, column in zip(columns, zip(*cells, strict=True), strict=True):
+                blocks.append(JOIN.join(map(str.strip, column)))
+                if blocks[-1].count(JOIN) >= len(block):
+                    raise InputError(f"{name} holds binary data. Save it as CSV or xlsx.")
+        titles = [" ".join(tidy(title).split()) for title in header]
+        used = [
+            at
+            for at, title in enumerate(titles)
+            if title or any(b.strip(JOIN) for b in columns[at])
+        ]
+        self.header = tuple(titles[at] or f"column {at + 1}" for at in used)
+        self.unnamed = {f"column {at + 1}" for at in used if not titles[at]}
+        self._columns = [columns[at] for at in used]
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __iter__(self) -> Iterator[Row]:
+        lines = iter(self.lines)
+        for blocks in zip(*self._columns, strict=True):
+            for cells in zip(*(block.split(JOIN) for block in blocks), strict=True):
+                yield next(lines), list(cells)
+
+    def index(self, column: str | int) -> int:
+        if isinstance(column, int):
+            return column
+        key = spelling_key(tidy(column))
+        found = [at for at, title in enumerate(self.header) if title == column]
+        found = found or [at for at, title in enumerate(self.header) if spelling_key(title) == key]
+        if not found:
+            raise InputError(
+                f"{self.name} has no column {quoted(column)}. Its columns: {listed(self.header)}."
+            )
+        if len(found) > 1:
+            raise InputError(f"{self.name} has two columns named {quoted(column)}. Rename one.")
+        return found[0]
+
+    def column(self, column: str | int) -> list[str]:
+        blocks = self._columns[self.index(column)]
+        return JOIN.join(blocks).split(JOIN) if blocks else []
+
+    def numbers(self, column: str | int) -> np.ndarray:
+        """A numeric column, NaN where missing. A cell that is no number is named."""
+        with self.naming(column):
+            return parse_numbers(self.column(column), self.options.decimal, self.decimal_for)
+
+    def dates(self, column: str | int) -> list[datetime | None]:
+        """A column of dates, None where missing. A cell that is no date is named."""
+        with self.naming(column):
+            return parse_dates(self.column(column), self.options.date_order)
+
+    @contextmanager
+    def naming(self, column: str | int) -> Iterator[None]:
+        """Adds the file, row and column to a CellError."""
+        try:
+            yield
+        except CellError as error:
+            row, title = self.lines[error.index], self.header[self.index(column)]
+            raise InputError(f"{self.name}, row {row}, column {quoted(title)}: {error}") from None
+
+    def decimal_for(self, mark: str) -> str | None:
+        """The decimal mark under which to read 1,234 (or 1.234), if the file settles it."""
+        if mark == "." and self._separator in (",", None):
+            return "."
+        if mark == "," and self._separator == ",":
+            return None  # a quoted 12,5 elsewhere may well be a list
+        if mark == "." and self._separator != ";" and not decimal_marks(self._sample):
+            return "."
+        return decimal_for(mark, self._sample)
+
+    @cached_property
+    def _sample(self) -> str:
+        return JOIN.join(block for blocks in self._columns for block in blocks[:8])
