@@ -1,7 +1,7 @@
 """From the values of the fixed fields to a Case. Tables and hand-typed cases share this."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -12,10 +12,14 @@ from casebase.cells.text import CellError, cell_text, quoted
 from casebase.errors import InputError
 from casebase.limits import MAX_CODES, check_limit
 from casebase.model import Attachment, Case, Evidence, Measurement, RecordingFile, Repair
-from casebase.names import EARLIER_ATTEMPT, GEOMETRY, RECORDING_DETAILS, is_order
+from casebase.names import EARLIER_ATTEMPT, GEOMETRY, RECORDING_DETAILS, SOLUTION, STATUS, is_order
 
 Attach = Callable[[str], Attachment]
 
+_PLAIN = frozenset(
+    {*SOLUTION, *STATUS, "id", "machine", "machine_type", "point", "date"}
+    | {"text", "codes", "rpm", "source", "notes"}
+)
 _YES = ("yes", "y", "true", "1")
 _NO = ("no", "n", "false", "0")
 _FIXED = ("fixed", "repaired", "resolved", "solved", "success", "successful", "ok", *_YES)
@@ -69,18 +73,19 @@ def assemble(
 ) -> Case:
     """`values` holds the fields that are present, parsed, with files as attachments."""
     get = values.get
-    recording = _recording(values, meta)
+    plain = _PLAIN.issuperset(values)  # as most rows of large tables are
+    recording = None if plain else _recording(values, meta)
     poles = get("poles")
     if poles is not None and (poles < 2 or poles % 2):
         raise InputError(f"poles is {poles:g}. Give the number of poles, not of pairs: 2, 4, 6...")
     evidence = Evidence(
         recording,
-        _file(values, "series"),
+        None if plain else _file(values, "series"),
         get("codes", ()),
         get("text"),
         measurements,
         get("rpm"),
-        _orders(values),
+        {} if plain else _orders(values),
         get("line_frequency"),
         poles and int(poles),
         get("machine"),
@@ -93,7 +98,7 @@ def assemble(
     return Case(
         evidence,
         get("diagnosis", ""),
-        _repairs(values, meta),
+        _repairs(values, meta, () if plain else _earlier_attempts(values)),
         get("severity"),
         get("component"),
         get("id"),
@@ -147,11 +152,16 @@ def _check_frequencies(evidence: Evidence) -> None:
         )
 
 
-def _repairs(values: dict[str, Any], meta: dict[str, str]) -> tuple[Repair, ...]:
-    earlier = {int(n[2]) for field in values if (n := EARLIER_ATTEMPT.fullmatch(field))}
-    attempts = [(f"earlier_repair_{n}", f"earlier_outcome_{n}") for n in sorted(earlier)]
+def _earlier_attempts(values: dict[str, Any]) -> list[tuple[str, str]]:
+    numbers = {int(n[2]) for field in values if (n := EARLIER_ATTEMPT.fullmatch(field))}
+    return [(f"earlier_repair_{n}", f"earlier_outcome_{n}") for n in sorted(numbers)]
+
+
+def _repairs(
+    values: dict[str, Any], meta: dict[str, str], earlier: Iterable[tuple[str, str]]
+) -> tuple[Repair, ...]:
     repairs = []
-    for action, outcome in (*attempts, ("repair", "outcome")):
+    for action, outcome in (*earlier, ("repair", "outcome")):
         if action in values:
             repairs.append(Repair(values[action], values.get(outcome)))
         elif outcome in values:

@@ -6,16 +6,19 @@ from contextlib import contextmanager
 
 from casebase.errors import InputError
 
-# What spreadsheets and loggers write. Rarer code pages would only be mistaken for these.
-_LIKELY = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_LIKELY += ["cp1251", "gb18030", "cp932"]
-_MEND = "Save it as UTF-8, or name its encoding with --encoding."
+# What spreadsheets and loggers write. Other code pages would only be mistaken for these.
+_LIKELY = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
+_MEND = "Save it as UTF-8 or, for a table, name its encoding with --encoding."
 
 
 def encoding_of(name: str, data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=_LIKELY, preemptive_behaviour=False).best()
+    # All of the file must decode, but little is judged for looking like prose: notes full of
+    # symbols do not, and valid UTF-8 would be turned down.
+    match = from_bytes(
+        data, steps=1, chunk_size=1, cp_isolation=_LIKELY, preemptive_behaviour=False
+    ).best()
     if match is None:
         raise InputError(f"{name} is not text in a known encoding. {_MEND}")
     return match.encoding

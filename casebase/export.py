@@ -9,11 +9,11 @@ from typing import IO
 
 import orjson
 
-from casebase.cells.numbers import NO_NUMBER, to_number
+from casebase.cells.numbers import NO_NUMBER
 from casebase.errors import InputError
-from casebase.fields import FILES, fields_of
+from casebase.fields import FILES, needs_prefix, prefixed_fields, without_prefix
 from casebase.model import Attachment, Case
-from casebase.names import FIELDS, STATUS, Names
+from casebase.names import FIELDS, STATUS
 from casebase.tables.files import Verbatim, write_csv
 
 TABLE = "cases.csv"
@@ -46,25 +46,23 @@ def export_cases(cases: Iterable[Case], folder: Path) -> int:
 
 def _write(cases: Iterable[Case], folder: Path) -> int:
     files = _Files(folder)
-    needs_prefix = dict.fromkeys(("diagnosis", "case_uuid"), False)
+    prefixed = dict.fromkeys(("diagnosis", "case_uuid"), False)
     count = 0
     # The header is known only after the last case, and the cases need not fit in memory.
     with TemporaryFile(dir=folder) as spool:
         for case in cases:
-            fields = fields_of(case)
+            fields = prefixed_fields(case)
             for field in FILES:
                 if isinstance(file := fields.get(field), Attachment):
                     fields[field] = path = files.path_of(file)
                     if path != f"{ATTACHMENTS}/{file.name}":
                         fields[f"{field}_name"] = file.name
             for name, value in fields.items():
-                if not needs_prefix.get(name):
-                    category = name.startswith("category:")
-                    needs_prefix[name] = category and to_number(str(value)) is not None
+                prefixed[name] = prefixed.get(name) or needs_prefix(name, value)
             spool.write(orjson.dumps(fields, default=float) + b"\n")
             count += 1
-        names = sorted(needs_prefix, key=_position)
-        header = [name if needs_prefix[name] else _shortest(name) for name in names]
+        names = sorted(prefixed, key=_position)
+        header = [name if prefixed[name] else without_prefix(name) for name in names]
         spool.seek(0)
         write_csv(folder / TABLE, header, _rows(spool, names))
     return count
@@ -80,13 +78,6 @@ def _position(name: str) -> tuple[int, int]:
     if name in FIELDS:
         return 3 if name in STATUS else 0, FIELDS.index(name)
     return 2 if name.startswith("meta:") else 1, 0
-
-
-def _shortest(name: str) -> str:
-    """The name without its prefix, if it means the same then."""
-    names = Names({})
-    slot = names.slot(name)
-    return slot.name if names.slot(slot.name)[:2] == slot[:2] else name
 
 
 class _Files:

@@ -15,17 +15,30 @@ from casebase.cells.text import MISSING, CellError, cell_text, listed, quoted, t
 from casebase.errors import InputError
 from casebase.limits import MAX_CELL_CHARACTERS, MAX_FILE_BYTES, check_limit, check_size
 from casebase.model import Attachment, Case, Measurement, MeasurementType, spelling_key
-from casebase.names import FIELDS, Names, Slot, is_numeric, is_solution, near_miss
+from casebase.names import (
+    FIELDS,
+    RECORDING_DETAILS,
+    Names,
+    Slot,
+    is_numeric,
+    is_solution,
+    near_miss,
+)
 
 __all__ = ["FIELDS", "case_from", "fields_of", "files_in", "parse_severity"]
 
 FILES = ("recording", "series")
 # Kept as typed, even where that is "-" or "n/a".
 VERBATIM = ("id", "notes", "recording_name", "series_name")
+_OF_CASE = ("diagnosis", "severity", "component", "source", "notes")
+_OF_MACHINE = ("machine", "machine_type", "point", "rpm", "line_frequency", "poles")
 
 
 def files_in(folder: Path, limit: int = MAX_FILE_BYTES) -> Attach:
-    """Finds files on disk, by a path that is absolute or relative to `folder`."""
+    """Finds files on disk, by a path that is absolute or relative to `folder`.
+
+    For a table, rather than a file that it names, `limit` is MAX_TABLE_BYTES.
+    """
 
     def attach(cell: str) -> Attachment:
         path = folder / cell
@@ -173,27 +186,38 @@ def _check_name(
 
 def fields_of(case: Case) -> dict[str, object]:
     """The fields that are present. `repair` and `outcome` are those of the last attempt."""
+    return {
+        name if needs_prefix(name, value) else without_prefix(name): value
+        for name, value in prefixed_fields(case).items()
+    }
+
+
+def needs_prefix(name: str, value: object) -> bool:
+    """Whether a category would be taken for a number."""
+    return name.startswith("category:") and to_number(str(value)) is not None
+
+
+def without_prefix(name: str) -> str:
+    """The name without `number:`, `category:` or `meta:`, if it means the same then."""
+    names = Names({})
+    slot = names.slot(name)
+    return slot.name if names.slot(slot.name)[:2] == slot[:2] else name
+
+
+def prefixed_fields(case: Case) -> dict[str, object]:
+    """As `fields_of`, with the kind of each name that is not a fixed field in front of it."""
     evidence = case.evidence
-    fields: dict[str, object] = {
-        "id": case.key,
-        "case_state": case.state,
-        "case_state_reason": case.state_reason,
-        "case_pinned": case.pinned,
-        "case_simulated": case.simulated,
-        "case_uuid": case.uuid,
+    fields: dict[str, object] = {"id": case.key}
+    fields |= {field: getattr(case, field) for field in _OF_CASE}
+    fields |= {field: getattr(evidence, field) for field in (*_OF_MACHINE, "date", "text")}
+    fields |= {
         "codes": list_text(evidence.codes, " "),
+        "series": evidence.series,
         **evidence.orders,
     }
-    for field in ("diagnosis", "severity", "component", "source", "notes"):
-        fields[field] = getattr(case, field)
-    for field in ("machine", "machine_type", "point", "date", "text", "series"):
-        fields[field] = getattr(evidence, field)
-    fields |= {"rpm": evidence.rpm, "line_frequency": evidence.line_frequency}
-    fields["poles"] = evidence.poles
     if recording := evidence.recording:
-        fields |= {field: getattr(recording, field) for field in ("channel", "sample_rate")}
-        fields |= {"quantity": recording.quantity, "unit": recording.unit}
         fields["recording"] = recording.attachment
+        fields |= {field: getattr(recording, field) for field in RECORDING_DETAILS}
         fields["channel_names"] = list_text(recording.channel_names, ";")
     for number, attempt in enumerate(case.repairs, 1):
         name = "{}" if number == len(case.repairs) else f"earlier_{{}}_{number}"
@@ -201,4 +225,11 @@ def fields_of(case: Case) -> dict[str, object]:
     for name, value in evidence.measurements.items():
         fields[f"{'category' if isinstance(value, str) else 'number'}:{name}"] = value
     fields |= {f"meta:{name}": value for name, value in case.meta.items()}
+    fields |= {
+        "case_uuid": case.uuid,
+        "case_state": None if case.state == "active" else case.state,
+        "case_state_reason": case.state_reason,
+        "case_pinned": case.pinned or None,
+        "case_simulated": case.simulated or None,
+    }
     return {name: value for name, value in fields.items() if value is not None and value != ""}

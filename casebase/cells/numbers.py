@@ -3,8 +3,10 @@
 import math
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import numpy as np
+import orjson
 
 from casebase.cells.text import MISSING, CellError, quoted
 
@@ -14,7 +16,7 @@ OTHER_MARK = {".": ",", ",": "."}
 # "none" can be a category, but never a number.
 NO_NUMBER = MISSING | {"none", "None", "NONE", "na", "missing", "unknown", "."}
 _AS_NAN = dict.fromkeys(NO_NUMBER, "nan")
-_TYPOGRAPHY = str.maketrans("−–\u00a0\u202f\u2009'’", "--     ")
+_TYPOGRAPHY = str.maketrans("−–－．０１２３４５６７８９\u00a0\u202f\u2009'’", "---.0123456789     ")
 _TWO_WAYS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 
 
@@ -65,14 +67,16 @@ def point_is_decimal(mark: str) -> str | None:
     return "." if mark == "." else None
 
 
-def plain_numbers(cells: Sequence[str]) -> np.ndarray | None:
-    """The quick way, for cells that are all missing or written as programs write numbers."""
-    for attempt in (cells, map(_AS_NAN.get, cells, cells)):
-        try:
-            values = np.fromiter(map(float, attempt), float, len(cells))  # type: ignore[arg-type]
-        except ValueError:
-            continue
-        return None if np.isinf(values).any() else values
+def plain_numbers(joined: str) -> np.ndarray | None:
+    """The quick ways, for cells that are all missing or written as programs write numbers."""
+    # A JSON parser is several times as fast as float(), but takes neither "+1" nor a gap.
+    if joined and not joined.encode().translate(None, b"0123456789.eE+-\0"):
+        with suppress(orjson.JSONDecodeError):
+            return np.array(orjson.loads(f"[{joined.replace(JOIN, ',')}]"), float)
+    cells = joined.split(JOIN)
+    with suppress(ValueError):
+        values = np.fromiter(map(float, map(_AS_NAN.get, cells, cells)), float, len(cells))
+        return None if "_" in joined or np.isinf(values).any() else values
     return None
 
 
@@ -89,8 +93,8 @@ def scan_numbers(
     readings: dict[str, str | None] = {}
     for mark in (mark for mark in ".," if mark in joined):
         readings[mark] = decimal or _settle(mark, joined, elsewhere)
-    if len(readings) < 2 and "_" not in joined and all(k == v for k, v in readings.items()):
-        values = plain_numbers(joined.replace(",", ".").split(JOIN) if "," in readings else cells)
+    if cells and len(readings) < 2 and all(mark == role for mark, role in readings.items()):
+        values = plain_numbers(joined.replace(",", "."))
         if values is not None:
             return values, [], []
 

@@ -34,14 +34,15 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
-def cell_text(value: object) -> str:
+def cell_text(value: object, decimal: str | None = None) -> str:
     """A typed value, such as a spreadsheet's, as a person would have written it."""
     if value is None:
         return ""
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
-        return repr(float(value)).removesuffix(".0") if value == value else ""
+        text = repr(float(value)).removesuffix(".0").replace(".", decimal or ".")
+        return text if value == value else ""
     if isinstance(value, datetime) and value.tzinfo is None and value.time() == time():
         return value.date().isoformat()
     if isinstance(value, date | time):

@@ -54,8 +54,19 @@ def seconds_per_unit(title: str, values: np.ndarray) -> float | None:
         return _SECONDS.get(unit.lower(), None if len(name) <= 2 else 1.0)
     if title == "T" and not rises_evenly(values):
         return None
+    if _counts_days(name, values):
+        return 86400.0
     # Time since 1970 shows its unit by its size.
     return next((10.0**-n for n in (9, 6, 3) if 1e9 < values[0] / 10**n < 4e9), 1.0)
+
+
+def _counts_days(name: str, values: np.ndarray) -> bool:
+    """Spreadsheets count days since 1900, in steps that are round in seconds but not in days."""
+    if len(values) < 2 or not 20_000 < values[0] < 80_000:
+        return False
+    step = values[1] - values[0]
+    in_seconds, in_days = (abs(n - np.round(n)) < 0.01 for n in (step * 86400, step * 10_000))
+    return name.startswith("date") or bool(in_seconds and not in_days and step > 1e-5)
 
 
 def is_counter(title: str, values: np.ndarray) -> bool:

@@ -43,14 +43,14 @@ def signals_in(attachment: Attachment) -> list[Signal]:
 def _read_columns(name: str, data: bytes) -> list[Signal]:
     grid = read_grid(name, data)
     rate = next(filter(None, map(_rate_in, grid.preamble)), None)
-    spectrum = any(is_frequency_axis(grid.titles[at], c) for at, c in grid.columns.items())
+    spectrum = any(is_frequency_axis(grid.title_with_unit(at), c) for at, c in grid.columns.items())
     return [
         Signal(
             grid.titles[at] or str(number),
             values,
             rate=rate,
             times=grid.times,
-            unit=unit_in(grid.titles[at]),
+            unit=unit_in(grid.title_with_unit(at)),
             unusable=SPECTRUM if spectrum else None,
             warnings=tuple(grid.warnings),
         )

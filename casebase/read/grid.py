@@ -9,14 +9,21 @@ from typing import TextIO
 import numpy as np
 
 from casebase.cells.dates import EPOCH, AmbiguousDateError, looks_like_date, parse_dates
-from casebase.cells.numbers import NO_NUMBER, plain_numbers, scan_numbers
+from casebase.cells.numbers import (
+    JOIN,
+    NO_NUMBER,
+    not_a_number,
+    number_and_unit,
+    plain_numbers,
+    scan_numbers,
+)
 from casebase.cells.text import CellError, quoted
 from casebase.decoding import encoding_of, text_of
 from casebase.errors import InputError
 from casebase.limits import check_samples
 from casebase.model import Attachment
 from casebase.read.axes import is_counter, rises_evenly, seconds_per_unit
-from casebase.read.grid_layout import SPACES, Layout, find_layout
+from casebase.read.grid_layout import CLOCK, NOT_FINITE, SPACES, Layout, find_layout
 from casebase.tables.delimited import split_rows
 from casebase.tables.files import read_table
 from casebase.tables.table import Row
@@ -24,9 +31,7 @@ from casebase.tables.workbook import SIGNATURES
 
 _HEAD_LINES = 300
 _BLOCK_CELLS = 200_000
-_CLOCK = re.compile(r"(\d+):(\d\d)(?::(\d\d(?:[.,]\d+)?))?")
 _DAY = 86400
-_NOT_FINITE = re.compile(r"[-+]?inf(inity)?|#[A-Z/0]+[!?]", re.IGNORECASE)
 
 
 @dataclass
@@ -34,10 +39,14 @@ class Grid:
     """The numeric columns, apart from time and sample numbers, by their position in the file."""
 
     titles: list[str]
+    units: list[str]  # from a row of their own
     preamble: list[str]
     columns: dict[int, np.ndarray] = field(default_factory=dict)
     times: np.ndarray | None = None  # seconds; since 1970 if the file gives dates
     warnings: list[str] = field(default_factory=list)
+
+    def title_with_unit(self, at: int) -> str:
+        return f"{self.titles[at]} ({self.units[at]})" if self.units[at] else self.titles[at]
 
 
 def read_grid(name: str, data: bytes, encoding: str | None = None) -> Grid:
@@ -50,7 +59,7 @@ def read_grid(name: str, data: bytes, encoding: str | None = None) -> Grid:
         origin = text.tell()
         layout = find_layout(name, list(islice(text, _HEAD_LINES)))
         check_samples(name, data.count(b"\n") * len(layout.titles))
-        grid = Grid(layout.titles, layout.preamble)
+        grid = Grid(layout.titles, layout.units, layout.preamble)
         text.seek(origin)
         if not _read_plain(grid, text, layout):
             text.seek(origin)
@@ -88,13 +97,11 @@ def _read_cells(name: str, grid: Grid, lines: Iterable[str], layout: Layout) -> 
                 words[at] += cells
                 continue
             values, bad, _ = scan_numbers(cells, layout.decimal)
-            if bad and (retried := plain_numbers([c.replace(",", ".") for c in cells])) is not None:
+            if bad and (retried := plain_numbers(JOIN.join(cells).replace(",", "."))) is not None:
                 values, bad = retried, []  # the first lines did not show the decimal mark
-            if bad := [index for index in bad if not _NOT_FINITE.fullmatch(cells[index])]:
-                raise InputError(
-                    f"{_place(name, block[bad[0]][0], grid, at)}: {quoted(cells[bad[0]])} is not a "
-                    "number. Write the number alone, or leave the cell empty."
-                )
+            if bad := [index for index in bad if not NOT_FINITE.fullmatch(cells[index])]:
+                place = _place(name, block[bad[0]][0], grid, at)
+                raise InputError(f"{place}: {not_a_number(cells[bad[0]])}")
             numbers[at].append(values)
     grid.columns = {at: np.concatenate(blocks) for at, blocks in numbers.items() if blocks}
     if word_lines:
@@ -110,6 +117,10 @@ def _full_rows(name: str, rows: Iterator[Row], grid: Grid) -> Iterator[Row]:
     width = len(grid.titles)
     odd: Row | None = None
     for line, cells in rows:
+        if JOIN in "".join(cells):
+            raise InputError(
+                f"{name}, row {line} holds binary data. Delete it, or save the file again."
+            )
         if not any(map(str.strip, cells)) or cells[0].startswith("# ") or cells == grid.titles:
             continue
         if odd or any(map(str.strip, cells[width:])):
@@ -132,10 +143,12 @@ def _read_words(name: str, grid: Grid, words: dict[int, list[str]], lines: list[
     for at, cells in words.items():
         first = next((cell for cell in cells if cell not in NO_NUMBER), "")
         try:
-            if clock is None and _CLOCK.fullmatch(first):
+            if clock is None and CLOCK.fullmatch(first):
                 clock = np.array([_clock_seconds(cell, index) for index, cell in enumerate(cells)])
             elif dates is None and looks_like_date(first):
                 dates = _date_seconds(name, cells, grid.warnings)
+            elif number_and_unit(first) and not first.isalnum():
+                raise not_a_number(first, cells.index(first))
             else:
                 title = quoted(grid.titles[at]) if grid.titles[at] else at + 1
                 grid.warnings.append(f"{name}: column {title} holds text and was left out.")
@@ -152,7 +165,7 @@ def _read_words(name: str, grid: Grid, words: dict[int, list[str]], lines: list[
 def _clock_seconds(cell: str, index: int) -> float:
     if cell in NO_NUMBER:
         return np.nan
-    if not (parts := _CLOCK.fullmatch(cell)):
+    if not (parts := CLOCK.fullmatch(cell)):
         raise CellError(f"{quoted(cell)} is not a time. Write it as 14:05:30.", index)
     return 3600 * float(parts[1]) + 60 * int(parts[2]) + float((parts[3] or "0").replace(",", "."))
 
@@ -184,11 +197,12 @@ def _set_axes_apart(grid: Grid) -> None:
         title = grid.titles[at]
         if len(grid.columns) < 2 and grid.times is None:
             break
+        unit = seconds_per_unit(grid.title_with_unit(at), values)
+        if not at and not title and rises_evenly(values):
+            unit = 1.0
         if is_counter(title, values) and (title or not at):
             del grid.columns[at]
-        elif unit := seconds_per_unit(title, values) or (
-            not (at or title) and rises_evenly(values)
-        ):
+        elif unit:
             del grid.columns[at]
             if grid.times is None:
                 grid.times = values if unit == 1 else values * unit

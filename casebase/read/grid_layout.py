@@ -4,6 +4,7 @@ import csv
 import re
 from dataclasses import dataclass
 
+from casebase.cells.dates import looks_like_date
 from casebase.cells.numbers import JOIN, NO_NUMBER, decimal_for, decimal_marks, to_number
 from casebase.cells.text import tidy
 from casebase.errors import InputError
@@ -11,7 +12,9 @@ from casebase.limits import check_columns
 from casebase.tables.delimited import NO_SEPARATOR, SEPARATORS
 
 SPACES = " "
-_UNIT = re.compile(r"[(\[].*[)\]]|[^\d\s]{0,7}[23]?")
+CLOCK = re.compile(r"(\d{1,6}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?")
+NOT_FINITE = re.compile(r"[-+]?(inf|infinity|nan)|#[A-Z/0]+[!?]", re.IGNORECASE)
+_UNIT = re.compile(r"[(\[].*[)\]]|[^\d\s]{0,7}[23]?|\S+/\S+|(?i:yyyy|dd|hh).*")
 _PROBE_CELLS = 400
 
 
@@ -20,6 +23,7 @@ class Layout:
     separator: str
     start: int  # lines above the first row of numbers
     titles: list[str]  # empty strings where the file has none
+    units: list[str]
     numeric: list[bool]
     decimal: str
     preamble: list[str]
@@ -61,16 +65,7 @@ def find_layout(name: str, head: list[str]) -> Layout:
     columns = [[row[at] for row in rows if at < len(row)] for at in range(width)]
     numeric = [any(map(_is_number, cells)) or NO_NUMBER.issuperset(cells) for cells in columns]
 
-    def is_data(line: str) -> bool:
-        cells = [
-            c for c, wanted in zip(split_line(line, separator), numeric, strict=False) if wanted
-        ]
-        numbers = sum(map(_is_number, cells))
-        words = len(cells) - numbers - sum(cell in NO_NUMBER for cell in cells)
-        full = len(split_line(line, separator)) >= width
-        return full and not line.startswith("#") and (numbers > words or not words)
-
-    first = next((n for n, (_, line) in enumerate(lines) if is_data(line)), len(lines) - 1)
+    first = _first_data_row([line for _, line in lines], separator, numeric)
     if not first and _numbers_its_columns([split_line(line, separator) for _, line in lines[:2]]):
         first = 1
     above = [line for _, line in lines[:first]]
@@ -80,11 +75,39 @@ def find_layout(name: str, head: list[str]) -> Layout:
     return Layout(
         separator,
         lines[first][0],
-        _titles(above, separator, width),
+        *_titles_and_units(above, separator, width),
         numeric,
         "," if comma and (separator != "," or "," in decimal_marks(joined)) else ".",
         above,
     )
+
+
+def _first_data_row(lines: list[str], separator: str, numeric: list[bool]) -> int:
+    def tally(at: int) -> tuple[int, int, bool]:
+        """Numbers, words in place of numbers, and whether the other cells are times."""
+        cells = split_line(lines[at], separator)
+        if len(cells) < len(numeric) or (lines[at].startswith("#") and not _is_gap(cells[0])):
+            return 0, 0, False
+        present = [(c, wanted) for c, wanted in zip(cells, numeric, strict=False) if not _is_gap(c)]
+        numbers = [_is_number(cell) for cell, wanted in present if wanted]
+        timed = [
+            bool(CLOCK.fullmatch(c) or looks_like_date(c)) for c, wanted in present if not wanted
+        ]
+        return sum(numbers), numbers.count(False), any(timed) or not timed
+
+    first = next((at for at in range(len(lines)) if (t := tally(at))[0] > t[1]), len(lines) - 1)
+    # Rows of gaps, and a row with a bad cell right below the header, are data too.
+    while first:
+        numbers, words, timed = tally(first - 1)
+        below_header = first > 1 and tally(first - 2)[:2] == (0, sum(numeric))
+        if not timed or (words and not (numbers and below_header)):
+            break
+        first -= 1
+    return first
+
+
+def _is_gap(cell: str) -> bool:
+    return cell in NO_NUMBER or bool(NOT_FINITE.fullmatch(cell))
 
 
 def _separator(tail: list[str], lines: list[str]) -> str | None:
@@ -116,21 +139,20 @@ def _numbers_its_columns(rows: list[list[str]]) -> bool:
     return counts and len(rows) > 1 and not all(cell.lstrip("-").isdigit() for cell in rows[1])
 
 
-def _titles(above: list[str], separator: str, width: int) -> list[str]:
+def _titles_and_units(above: list[str], separator: str, width: int) -> tuple[list[str], list[str]]:
     rows = [split_line(line.lstrip("#%"), separator) for line in above[-2:]]
     if separator == SPACES:  # keep "time (s)" in one piece
         rows = [re.findall(r"\S+(?: [(\[]\S*[)\]])?", " ".join(row)) for row in rows]
     rows = [row + [""] * (width - len(row)) if len(row) == width - 1 > 0 else row for row in rows]
     rows = [row[:width] if not any(row[width:]) else row for row in rows]
-    if not rows or len(rows[-1]) != width:
-        return [""] * width
-    titles = rows[-1]
-    if len(rows) == 2 and len(rows[0]) == width and all(rows[0]) and _are_units(titles):
-        pairs = zip(rows[0], (unit.strip("()[]") for unit in titles), strict=True)
-        titles = [f"{title} ({unit})" if unit else title for title, unit in pairs]
-    return [" ".join(tidy(title).split()) for title in titles]
+    titles = units = [""] * width
+    if rows and len(rows[-1]) == width:
+        titles = rows[-1]
+        if len(rows) == 2 and len(rows[0]) == width and all(rows[0]) and _are_units(titles):
+            titles, units = rows[0], [unit.strip("()[]") for unit in titles]
+    return [" ".join(tidy(title).split()) for title in titles], units
 
 
 def _are_units(cells: list[str]) -> bool:
-    familiar = re.compile(r"[(\[].*|s|ms|g|m?V|A|Pa|bar|°C|%|rpm|Hz|Volt|Second|m?m/s.*")
+    familiar = re.compile(r"[(\[].*|-?|s|ms|g|m?V|A|Pa|bar|°C|%|rpm|Hz|Volt|Second|mm|m?m/s.*")
     return all(map(_UNIT.fullmatch, cells)) and any(map(familiar.fullmatch, cells))

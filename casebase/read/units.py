@@ -65,7 +65,7 @@ def quantity_named(text: str | None) -> str | None:
 
 def split_unit(title: str) -> tuple[str, str]:
     """The name and the bracketed end of "speed (mm/s)"."""
-    parts = re.fullmatch(r"(.*?)\s?[(\[]([^(\[]*)[)\]]", title)
+    parts = re.fullmatch(r"(.*?)\s?[(\[（]([^(\[（]*)[)\]）]", title)
     return (parts[1].strip(), parts[2].strip()) if parts else (title, "")
 
 

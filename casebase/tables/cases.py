@@ -24,7 +24,14 @@ from casebase.tables.table import Table, TableOptions
 
 _BLOCK_ROWS = 1024
 # Text under such a name is no symptom, and would let the similarity learn the wrong thing.
-_NOT_EVIDENCE = ("repair", "machine", "date", "notes", "recording", "series", "id")
+_NOT_EVIDENCE = {
+    "repair": "the repair",
+    "machine": "names of machines",
+    "date": "dates",
+    "notes": "notes",
+    "recording": "file names",
+    "series": "file names",
+}
 
 
 @dataclass(frozen=True)
@@ -133,7 +140,7 @@ class CaseTable:
 
     def _read_field(self, reader: ColumnReader, at: int, title: str, field: str) -> None:
         if not self._solved and is_solution(field):
-            self.columns.append(Column(title, "ignored", "part of the solution", 0))
+            self.columns.append(Column(title, "ignored", "ignored: part of the solution", 0))
         elif field in RECORDING_DETAILS and "recording" not in self._given:
             self._keep(reader, at, title, field, "kept, never compared: there is no recording")
             self.hints.append(
@@ -142,7 +149,9 @@ class CaseTable:
             )
         else:
             self._fields[field] = values = reader.field(at, field)
-            self.columns.append(Column(title, field, describe_field(field), _count(values)))
+            self.columns.append(
+                Column(title, field, f"{field}: {describe_field(field)}", _count(values))
+            )
 
     def _read_measurement(
         self, reader: ColumnReader, at: int, title: str, slot: Slot, cells: list[str]
@@ -152,7 +161,7 @@ class CaseTable:
         suggestion = self._suggest(title, like)
         numeric = doubted and to_number(next(filter(None, cells), "")) is not None
         if like in _NOT_EVIDENCE and (like == "machine" or not numeric):
-            self._set_aside(reader, at, title, f"looks like the field {like}", suggestion)
+            self._set_aside(reader, at, title, f"looks like {_NOT_EVIDENCE[like]}", suggestion)
             return
         values = reader.measurement(at, cells, slot.type)
         if doubted and identifies_rows(title, values, at == 0):
@@ -185,7 +194,7 @@ class CaseTable:
                 f"{self._known[name]}, not a {kind}. Give the column another name."
             )
         self.measurement_types[name] = kind
-        self.columns.append(Column(title, "measurement", kind, filled))
+        self.columns.append(Column(title, "measurement", f"measurement: {kind}", filled))
 
     def _suggest(self, title: str, field: str | None) -> str:
         if field is None or field in self._given:
@@ -223,7 +232,7 @@ class CaseTable:
         like = field_like(title, cells)
         suggestion = "" if like and is_solution(like) else self._suggest(title, like)
         self.hints.append(f"{quoted(title)} is not in the case base and was ignored.{suggestion}")
-        self.columns.append(Column(title, "ignored", "not in the case base", 0))
+        self.columns.append(Column(title, "ignored", "ignored: not in the case base", 0))
 
     def _no_diagnosis(self, table: Table) -> InputError:
         options: dict[str, str] = {}

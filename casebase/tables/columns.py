@@ -89,9 +89,9 @@ def _is_zero_padded(cells: list[str]) -> bool:
 
 
 def _mostly_numbers(numbers: int, words: list[str]) -> bool:
-    """Among bare numbers, "12.5 mm" counts as a number that is wrongly written."""
+    """Among bare numbers, "12.5 mm" and "(0.4)" count as numbers that are wrongly written."""
     if not numbers or numbers >= len(words):
         return bool(numbers)
     sample = words[:_PROBE_ROWS]
-    with_unit = sum(number_and_unit(word) is not None for word in sample) / len(sample)
-    return numbers + with_unit * len(words) >= (1 - with_unit) * len(words)
+    nearly = sum(number_and_unit(word.strip("()<>~≈$€£- ")) is not None for word in sample)
+    return numbers >= (1 - 2 * nearly / len(sample)) * len(words)

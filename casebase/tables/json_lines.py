@@ -1,10 +1,9 @@
 """JSON Lines: an object a line."""
 
+import json
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import TextIO
 
-import orjson
 
 from casebase.cells.text import cell_text
 from casebase.errors import InputError
@@ -29,10 +28,10 @@ def read_json_lines(name: str, text: TextIO, options: TableOptions) -> Table:
         values = {keys[title]: value for title, value in record.items()}
         if len(values) < len(record):
             raise InputError(f"{name}, row {line} has one name in two spellings. Remove one.")
-        return [_text(values.get(title)) for title in titles]
+        return [_text(values.get(title), options.decimal) for title in titles]
 
     rows = ((line, cells(line, record)) for line, record in _records(name, text))
-    return Table(name, titles, rows, replace(options, decimal=options.decimal and "."))
+    return Table(name, titles, rows, options)
 
 
 def _records(name: str, lines: Iterable[str]) -> Iterator[tuple[int, dict[str, object]]]:
@@ -40,20 +39,24 @@ def _records(name: str, lines: Iterable[str]) -> Iterator[tuple[int, dict[str, o
         if not line.strip():
             continue
         try:
-            record = orjson.loads(line)
-        except orjson.JSONDecodeError as error:
-            record = error.msg
+            record = json.loads(
+                line
+            )  # unlike stricter parsers, it takes the NaN that Python writes
+            if "\\u" in line:
+                _text(record).encode()  # half a surrogate pair cannot be stored
+        except (ValueError, RecursionError):
+            record = None
         if not isinstance(record, dict):
             raise InputError(
                 f"{name}, row {number} is not a JSON object. JSON Lines has one whole object on "
-                'each line, as in {"diagnosis": "unbalance", "rpm": 1480}, and null for NaN.'
+                'each line, as in {"diagnosis": "unbalance", "rpm": 1480}.'
             )
         if isinstance(record.get("measurements"), dict):
             record |= record.pop("measurements")
         yield number, record
 
 
-def _text(value: object) -> str:
+def _text(value: object, decimal: str | None = None) -> str:
     if isinstance(value, list | dict):
-        return orjson.dumps(value).decode() if value else ""
-    return cell_text(value)
+        return json.dumps(value, ensure_ascii=False) if value else ""
+    return cell_text(value, decimal)

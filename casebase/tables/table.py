@@ -66,7 +66,11 @@ class Table:
             for blocks, column in zip(columns, zip(*cells, strict=True), strict=True):
                 blocks.append(JOIN.join(map(str.strip, column)))
                 if blocks[-1].count(JOIN) >= len(block):
-                    raise InputError(f"{name} holds binary data. Save it as CSV or xlsx.")
+                    line = next(n for n, cell in zip(lines, column, strict=True) if JOIN in cell)
+                    raise InputError(
+                        f"{name}, row {line} holds a NUL byte, which is not text. Remove it, or name the "
+                        "file's encoding with --encoding."
+                    )
         titles = [" ".join(tidy(title).split()) for title in header]
         used = [
             at
@@ -125,11 +129,11 @@ class Table:
 
     def decimal_for(self, mark: str) -> str | None:
         """The decimal mark under which to read 1,234 (or 1.234), if the file settles it."""
-        if mark == "." and self._separator in (",", None):
+        if mark == "." and self._separator == ",":
             return "."
         if mark == "," and self._separator == ",":
             return None  # a quoted 12,5 elsewhere may well be a list
-        if mark == "." and self._separator != ";" and not decimal_marks(self._sample):
+        if mark == "." and self._separator != ";" and decimal_marks(self._sample) != {","}:
             return "."
         return decimal_for(mark, self._sample)
 

@@ -58,13 +58,8 @@ def read_workbook(
 
 
 def _table(name: str, rows: list[list[Any]], options: TableOptions) -> Table:
-    def text(value: object) -> str:
-        if isinstance(value, str):
-            return value
-        number = isinstance(value, float) and options.decimal == ","
-        return cell_text(value).replace(".", ",") if number else cell_text(value)
-
-    return table_from_rows(name, enumerate(([*map(text, row)] for row in rows), 1), options)
+    texts = ([cell_text(value, options.decimal) for value in row] for row in rows)
+    return table_from_rows(name, enumerate(texts, 1), options)
 
 
 def _check_unpacked_size(name: str, data: bytes) -> None:
