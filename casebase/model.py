@@ -116,6 +116,15 @@ class Repair:
     outcome: Outcome | None = None
 
 
+def best_repair(attempts: tuple[Repair, ...]) -> str | None:
+    """The attempt that fixed the fault, else the last one that is not known to have failed."""
+    for outcome in ("fixed", None):
+        for attempt in reversed(attempts):
+            if attempt.outcome == outcome:
+                return attempt.action
+    return None
+
+
 @dataclass(frozen=True, slots=True)
 class Case:
     """A solved fault. The store sets `id` and `revision`, and `uuid` when it is absent."""
@@ -139,9 +148,4 @@ class Case:
 
     @property
     def repair(self) -> str | None:
-        """The attempt that fixed the fault, else the last one that is not known to have failed."""
-        for outcome in ("fixed", None):
-            for attempt in reversed(self.repairs):
-                if attempt.outcome == outcome:
-                    return attempt.action
-        return None
+        return best_repair(self.repairs)

@@ -1,0 +1,30 @@
+"""Original files, kept once each under the hash of their content."""
+
+import hashlib
+from collections.abc import Iterable
+
+from casebase.errors import InputError
+from casebase.model import Attachment
+from casebase.store.connection import Store
+
+
+def stored_attachment(store: Store, name: str, digest: str) -> Attachment:
+    def read() -> bytes:
+        data: bytes | None = store.value("SELECT data FROM attachments WHERE digest = ?", [digest])
+        if data is None:
+            raise InputError(f"{store.path} has lost the file {name}. Run `cbr check`.")
+        return data
+
+    return Attachment(name, digest, read)
+
+
+def keep_attachments(
+    store: Store, attachments: Iterable[Attachment], table: str = "attachments"
+) -> None:
+    for attachment in attachments:
+        if store.value(f"SELECT 1 FROM {table} WHERE digest = ?", [attachment.digest]):
+            continue
+        data = attachment.read()
+        if hashlib.sha256(data).hexdigest() != attachment.digest:
+            raise InputError(f"{attachment.name} changed while it was read. Try again.")
+        store.execute(f"INSERT INTO {table} VALUES (?, ?)", [attachment.digest, data])

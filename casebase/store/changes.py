@@ -1,0 +1,155 @@
+"""Changing a base: one transaction, logged with its author and with what it replaced."""
+
+import sqlite3
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from casebase.errors import ConflictError, InputError
+from casebase.model import Case, MeasurementType, State
+from casebase.store.attachments import keep_attachments
+from casebase.store.cases import get_case, measurement_types, stored_row, usual_spelling
+from casebase.store.connection import Store
+from casebase.store.documents import MACHINES
+from casebase.store.rows import (
+    CASE_COLUMNS,
+    EVIDENCE_COLUMNS,
+    Row,
+    case_row,
+    content_hash,
+    to_json,
+)
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def last_change(store: Store) -> int:
+    return int(store.value("SELECT coalesce(max(id), 0) FROM changes"))
+
+
+@dataclass(frozen=True)
+class Change:
+    """A change in progress."""
+
+    store: Store
+    id: int
+
+    def describe(self, summary: str) -> None:
+        self.store.execute("UPDATE changes SET summary = ? WHERE id = ?", [summary, self.id])
+
+    def add(self, case: Case) -> int:
+        row = self._prepare(case)
+        row |= {
+            "content": content_hash(row),
+            "uuid": case.uuid or str(uuid.uuid4()),
+            "created_in": self.id,
+            "changed_in": self.id,
+        }
+        marks = ", ".join("?" * len(row))
+        with _unique_key(row):
+            cursor = self.store.execute(
+                f"INSERT INTO cases ({', '.join(row)}) VALUES ({marks})", list(row.values())
+            )
+        return int(cursor.lastrowid or 0)
+
+    def update(self, case: Case) -> None:
+        """Replace the case with this `id`, unless it changed after `revision` was read."""
+        if stored_row(self.store, case.id)["revision"] != case.revision:
+            raise ConflictError(
+                f"Case {case.id} was changed by someone else meanwhile. Look at it again."
+            )
+        self.write_row(case.id, self._prepare(case))
+
+    def set_state(self, case_id: int, state: State, reason: str | None = None) -> None:
+        case = replace(get_case(self.store, case_id), state=state, state_reason=reason)
+        self.write_row(case_id, case_row(case))
+
+    def write_row(self, case_id: int, row: Row) -> None:
+        """Set CASE_COLUMNS, keeping the old values in the log."""
+        stored = stored_row(self.store, case_id)
+        before = {column: stored[column] for column in CASE_COLUMNS}
+        self.store.execute(
+            "INSERT OR IGNORE INTO replaced_cases VALUES (?, ?, ?)",
+            [self.id, case_id, to_json(before)],
+        )
+        row = {column: row[column] for column in CASE_COLUMNS}
+        with _unique_key(row):
+            self.store.execute(
+                f"UPDATE cases SET {', '.join(f'{column} = ?' for column in row)}, content = ?,"
+                " changed_in = ?, revision = revision + 1 WHERE id = ?",
+                [*row.values(), content_hash(row), self.id, case_id],
+            )
+        if any(before[column] != row[column] for column in EVIDENCE_COLUMNS):
+            self.store.execute("DELETE FROM features WHERE case_id = ?", [case_id])
+
+    def put(self, collection: str, name: str, value: object) -> None:
+        """Set a document, or delete it with None."""
+        which = "collection = ? AND name = ?"
+        self.store.execute(
+            "INSERT OR IGNORE INTO replaced_documents VALUES"
+            f" (?, ?, ?, (SELECT value FROM documents WHERE {which}))",
+            [self.id, collection, name, collection, name],
+        )
+        self.store.execute(f"DELETE FROM documents WHERE {which}", [collection, name])
+        if value is not None:
+            self.store.execute(
+                "INSERT INTO documents VALUES (?, ?, ?)", [collection, name, to_json(value)]
+            )
+        if collection == MACHINES:
+            self._recompute_machine(name)
+
+    def declare(self, types: Mapping[str, MeasurementType]) -> None:
+        """Note the measurements that this change uses."""
+        known = measurement_types(self.store)
+        for name, kind in types.items():
+            if known.get(name, kind) != kind:
+                raise InputError(f"{name} is a {known[name]} in this base, not a {kind}.")
+        self.store.db.conn.executemany(
+            "INSERT INTO measurement_types VALUES (?, ?, ?)",
+            [(name, kind, self.id) for name, kind in types.items()],
+        )
+
+    def _prepare(self, case: Case) -> Row:
+        keep_attachments(self.store, case.evidence.attachments)
+        self.declare(types_of(case))
+        spelling = usual_spelling(self.store, case.diagnosis, besides=case.id)
+        return case_row(replace(case, diagnosis=spelling))
+
+    def _recompute_machine(self, name: str) -> None:
+        """A machine's facts steer the features of its cases."""
+        its_cases = "machine IS NOT NULL AND fold(machine) = fold(?)"
+        self.store.execute(
+            f"DELETE FROM features WHERE case_id IN (SELECT id FROM cases WHERE {its_cases})",
+            [name],
+        )
+        self.store.execute(f"UPDATE cases SET changed_in = ? WHERE {its_cases}", [self.id, name])
+
+
+def types_of(case: Case) -> dict[str, MeasurementType]:
+    return {
+        name: "category" if isinstance(value, str) else "number"
+        for name, value in case.evidence.measurements.items()
+    }
+
+
+@contextmanager
+def changing(store: Store, author: str, action: str, summary: str = "") -> Iterator[Change]:
+    with store.writing():
+        cursor = store.execute(
+            "INSERT INTO changes (at, author, action, summary) VALUES (?, ?, ?, ?)",
+            [now(), author, action, summary],
+        )
+        yield Change(store, int(cursor.lastrowid or 0))
+
+
+@contextmanager
+def _unique_key(row: Row) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.IntegrityError:
+        clash = f"id {row['key']}" if row["key"] else "UUID"
+        raise ConflictError(f"Another case has the same {clash}. Change or remove it.") from None

@@ -1,0 +1,21 @@
+"""Named JSON values that are part of the base: settings and machines."""
+
+from typing import Any
+
+import orjson
+
+from casebase.store.connection import Store
+
+SETTINGS = "settings"
+MACHINES = "machines"
+
+
+def documents(store: Store, collection: str) -> dict[str, Any]:
+    rows = store.execute(
+        "SELECT name, value FROM documents WHERE collection = ? ORDER BY name", [collection]
+    )
+    return {name: orjson.loads(value) for name, value in rows}
+
+
+def setting(store: Store, name: str, default: Any = None) -> Any:
+    return documents(store, SETTINGS).get(name, default)

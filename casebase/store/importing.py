@@ -1,0 +1,194 @@
+"""Adding many cases at once: all rows or none.
+
+Rows are staged in temporary tables, which takes no lock on the base and little memory. The write
+lock is held only while SQLite copies them over.
+"""
+
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+
+from casebase.errors import InputError
+from casebase.model import Case, MeasurementType
+from casebase.store.attachments import keep_attachments
+from casebase.store.cases import select_rows, usual_spelling
+from casebase.store.changes import Change, changing
+from casebase.store.connection import Store
+from casebase.store.features import Layout, Packed, layout_id, save_layout
+from casebase.store.rows import CASE_COLUMNS, case_row, content_hash
+
+BATCH = 2000
+_COLUMNS = ", ".join(CASE_COLUMNS)
+_STAGING = {
+    "staged": f"position INTEGER PRIMARY KEY, line, uuid, given_uuid, content, {_COLUMNS}",
+    "staged_features": "position, kind, layout_id, packed",
+    "staged_layouts": "id UNIQUE, kind, layout",
+    "staged_attachments": "digest PRIMARY KEY, data",
+    "fates": "position INTEGER PRIMARY KEY, occurrence, existing, case_id",
+}
+
+Prepared = tuple[int, Case, list[Packed]]  # a line of the table, its case, and its features
+
+
+@dataclass(frozen=True)
+class Imported:
+    added: int
+    updated: int
+    skipped: int
+
+
+def import_cases(
+    store: Store,
+    rows: Iterable[Prepared],
+    *,
+    name: str,
+    author: str,
+    types: Mapping[str, MeasurementType],
+    feature_version: int,
+    update: bool = False,
+) -> Imported:
+    store.require_writable()
+    with _staging(store):
+        total = _stage(store, iter(rows))
+        _refuse_repeated_ids(store, name)
+        store.execute(
+            "INSERT INTO fates (position, occurrence) SELECT position,"
+            " row_number() OVER (PARTITION BY content ORDER BY position) FROM staged"
+        )
+        with store.writing():
+            added, differing = _match_existing(store)
+            if differing and not update:
+                _refuse_differing(store, name, differing)
+            if added or differing:
+                summary = f"imported {name}: {added} added, {len(differing)} updated"
+                with changing(store, author, "import", summary) as change:
+                    change.declare(types)
+                    _copy_over(change, differing, feature_version)
+    return Imported(added, len(differing), total - added - len(differing))
+
+
+@contextmanager
+def _staging(store: Store) -> Iterator[None]:
+    try:
+        for table, columns in _STAGING.items():
+            store.execute(f"CREATE TEMP TABLE {table} ({columns})")
+        yield
+    finally:
+        for table in _STAGING:
+            store.execute(f"DROP TABLE IF EXISTS temp.{table}")
+
+
+def _stage(store: Store, rows: Iterator[Prepared]) -> int:
+    position = 0
+    layouts: dict[Layout, int] = {}
+    spellings: dict[str, str] = {}
+    insert_case = f"INSERT INTO staged VALUES ({', '.join('?' * (len(CASE_COLUMNS) + 5))})"
+    connection: sqlite3.Connection = store.db.conn
+    while batch := list(islice(rows, BATCH)):
+        cases, features = [], []
+        for line, case, packs in batch:
+            position += 1
+            row = case_row(case)
+            row["diagnosis"] = spellings.setdefault(row["diagnosis_key"], case.diagnosis)
+            identity = (case.uuid or _new_uuid(), case.uuid, content_hash(row))
+            cases.append((position, line, *identity, *row.values()))
+            for layout, data in packs:
+                if (shape := layouts.get(layout)) is None:
+                    shape = layouts[layout] = layout_id(layout)
+                    save_layout(store, layout, "staged_layouts")
+                features.append((position, layout.kind, shape, data))
+            keep_attachments(store, case.evidence.attachments, "staged_attachments")
+        with store.db.atomic():
+            connection.executemany(insert_case, cases)
+            connection.executemany("INSERT INTO staged_features VALUES (?, ?, ?, ?)", features)
+    return position
+
+
+def _new_uuid() -> str:
+    """A version 4 UUID, at a quarter of the cost of `uuid.uuid4`."""
+    digits = os.urandom(16).hex()
+    return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}"
+
+
+def _refuse_repeated_ids(store: Store, name: str) -> None:
+    for column, field in (("key", "id"), ("given_uuid", "uuid")):
+        repeated = store.execute(
+            f"SELECT {column}, min(line), max(line) FROM staged WHERE {column} IS NOT NULL"
+            f" GROUP BY {column} HAVING count(*) > 1"
+        ).fetchone()
+        if repeated:
+            value, first, last = repeated
+            raise InputError(
+                f"{name}, rows {first} and {last}: both have {field} {value}. Give each case its"
+                f" own, or keep the column as bookkeeping with --ignore {field}."
+            )
+
+
+def _match_existing(store: Store) -> tuple[int, list[tuple[int, int]]]:
+    """How many rows are new, and (position, case) for each that differs from its case."""
+    stored = "SELECT id FROM cases WHERE state != 'removed' AND"
+    if store.value("SELECT 1 FROM cases"):
+        store.execute(
+            f"""
+            UPDATE fates SET existing = (
+                SELECT coalesce(
+                    ({stored} uuid = row.given_uuid),
+                    ({stored} key = row.key AND key IS NOT NULL),
+                    ({stored} row.key IS NULL AND row.given_uuid IS NULL
+                        AND origin = row.content AND occurrence = fates.occurrence))
+                FROM staged AS row WHERE row.position = fates.position)
+            """
+        )
+    # A row that is as it was imported is unchanged: corrections made since then stay.
+    differing = store.execute(
+        "SELECT position, existing FROM fates JOIN staged USING (position)"
+        " JOIN cases ON cases.id = existing"
+        " WHERE staged.content != cases.content AND staged.content IS NOT cases.origin"
+    ).fetchall()
+    return store.value("SELECT count(*) FROM fates WHERE existing IS NULL"), differing
+
+
+def _refuse_differing(store: Store, name: str, differing: list[tuple[int, int]]) -> None:
+    position, case_id = differing[0]
+    line, known_by = store.execute(
+        "SELECT line, coalesce(key, uuid) FROM staged WHERE position = ?", [position]
+    ).fetchone()
+    others = f" ({len(differing) - 1} more rows differ too)" if len(differing) > 1 else ""
+    raise InputError(
+        f"{name}, row {line}: id {known_by} is already case {case_id}, which differs{others}."
+        " Give --update to replace it, or --ignore id if this table numbers its own rows."
+    )
+
+
+def _copy_over(change: Change, differing: list[tuple[int, int]], feature_version: int) -> None:
+    store = change.store
+    for (diagnosis,) in store.execute("SELECT DISTINCT diagnosis FROM staged").fetchall():
+        if (usual := usual_spelling(store, diagnosis)) != diagnosis:
+            store.execute("UPDATE staged SET diagnosis = ? WHERE diagnosis = ?", [usual, diagnosis])
+    store.execute("INSERT OR IGNORE INTO attachments SELECT * FROM staged_attachments")
+    store.execute("INSERT OR IGNORE INTO layouts (id, kind, layout) SELECT * FROM staged_layouts")
+    for position, case_id in differing:
+        [row] = select_rows(store, "SELECT * FROM staged WHERE position = ?", [position])
+        change.write_row(case_id, row)
+        store.execute("UPDATE cases SET origin = content WHERE id = ?", [case_id])
+        store.execute("UPDATE fates SET case_id = existing WHERE position = ?", [position])
+    store.execute(
+        "UPDATE fates SET case_id = ? + new.number FROM (SELECT position, row_number()"
+        " OVER (ORDER BY position) AS number FROM fates WHERE existing IS NULL) AS new"
+        " WHERE new.position = fates.position",
+        [store.value("SELECT coalesce(max(id), 0) FROM cases")],
+    )
+    store.execute(
+        f"INSERT INTO cases (id, uuid, created_in, changed_in, origin, occurrence, content,"
+        f" {_COLUMNS}) SELECT case_id, uuid, ?1, ?1, content, occurrence, content, {_COLUMNS}"
+        " FROM staged JOIN fates USING (position) WHERE existing IS NULL",
+        [change.id],
+    )
+    store.execute(
+        "INSERT OR REPLACE INTO features SELECT case_id, kind, ?, layout_id, packed"
+        " FROM staged_features JOIN fates USING (position) WHERE case_id IS NOT NULL",
+        [feature_version],
+    )

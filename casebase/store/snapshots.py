@@ -1,0 +1,77 @@
+"""Learned state in the base: JSON and plain arrays, so that opening a base runs no code."""
+
+import io
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import orjson
+
+from casebase.store.connection import Store
+
+# Nested dicts and lists of numbers, text and numeric arrays. Tuples come back as lists.
+Learned = dict[str, Any]
+_ARRAY = "$array"
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """As of which change a snapshot was learned, and from how many cases."""
+
+    change_id: int
+    case_count: int
+
+
+def to_bytes(learned: Learned) -> bytes:
+    arrays: dict[str, Any] = {}
+
+    def set_aside(value: object) -> object:
+        if isinstance(value, np.generic):
+            return value.item()
+        if not isinstance(value, np.ndarray):
+            raise TypeError(f"{type(value).__name__} is not plain data")
+        name = f"a{len(arrays)}"
+        arrays[name] = value
+        return {_ARRAY: name}
+
+    outline = np.frombuffer(orjson.dumps(learned, default=set_aside), np.uint8)
+    file = io.BytesIO()
+    np.savez(file, allow_pickle=False, outline=outline, **arrays)
+    return file.getvalue()
+
+
+def from_bytes(data: bytes) -> Learned:
+    with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
+
+        def put_back(value: Any) -> Any:
+            if isinstance(value, list):
+                return [put_back(item) for item in value]
+            if isinstance(value, dict):
+                if _ARRAY in value:
+                    return arrays[value[_ARRAY]]
+                return {key: put_back(item) for key, item in value.items()}
+            return value
+
+        learned: Learned = put_back(orjson.loads(arrays["outline"].tobytes()))
+    return learned
+
+
+def snapshot_stamp(store: Store, name: str, version: str) -> Stamp | None:
+    row = store.execute(
+        "SELECT change_id, case_count FROM snapshots WHERE name = ? AND version = ?",
+        [name, version],
+    ).fetchone()
+    return Stamp(*row) if row else None
+
+
+def load_snapshot(store: Store, name: str) -> Learned:
+    return from_bytes(store.value("SELECT arrays FROM snapshots WHERE name = ?", [name]))
+
+
+def save_snapshot(store: Store, name: str, version: str, stamp: Stamp, learned: Learned) -> None:
+    data = to_bytes(learned)
+    with store.writing():
+        store.execute(
+            "INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?, ?, ?)",
+            [name, version, stamp.change_id, stamp.case_count, data],
+        )
