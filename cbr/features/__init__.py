@@ -1,0 +1,1 @@
+"""Evidence as named numbers."""

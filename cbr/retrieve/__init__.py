@@ -1,0 +1,1 @@
+"""Finding the cases that resemble a query."""

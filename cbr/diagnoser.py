@@ -1,0 +1,192 @@
+"""Retrieve, then reuse: a method bound to a library answers queries. No base is needed."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from casebase.model import best_repair
+from casebase.store.rows import repairs_from_json
+from casebase.store.snapshots import Learned
+from cbr.answer import Answer, Diagnosis, SimilarCase, Status
+from cbr.features.extract import Query
+from cbr.library import Library
+from cbr.retrieve.comparable import unusable_evidence
+from cbr.retrieve.folds import (
+    assign_folds,
+    diagnoses_across_machines,
+    stratified_sample,
+    validation_groups,
+)
+from cbr.retrieve.method import Method, Retrieval, Retriever
+from cbr.reuse.calibration import SURE, Calibration
+from cbr.reuse.next_check import next_check
+from cbr.reuse.repairs import is_other_type, repair_records
+from cbr.reuse.severity import estimate_severity
+from cbr.reuse.vote import Tally, count_votes
+
+CALIBRATION_CASES = 1000
+CALIBRATION_FOLDS = 3
+CALIBRATION_QUERIES_PER_FOLD = 100
+DOUBTFUL_CONFIDENCE = 0.85
+
+
+def learn(method: Method, library: Library) -> Learned:
+    """A method's learned state, with a calibration of its confidence."""
+    library = library.take(library.trusted)
+    learned = method.learn(library)
+    if "calibration" not in learned:
+        learned = learned | {"calibration": asdict(_cross_validated(method, library))}
+    return learned
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnoser:
+    method: Method
+    library: Library
+    retriever: Retriever
+    calibration: Calibration
+
+    @classmethod
+    def fit(cls, method: Method, library: Library) -> Self:
+        return cls.bind(method, learn(method, library), library)
+
+    @classmethod
+    def bind(cls, method: Method, learned: Learned, library: Library) -> Self:
+        calibration = Calibration(**learned["calibration"])
+        return cls(method, library, method.bind(learned, library), calibration)
+
+    def answer(
+        self,
+        query: Query,
+        *,
+        within: np.ndarray | None = None,
+        k: int | None = None,
+        explain: bool = True,
+    ) -> Answer:
+        """`within` masks the cases to consider. Without `explain`, only votes and confidence."""
+        library = self.library
+        allowed = library.active if within is None else library.active & within
+        warnings = [*query.warnings, *unusable_evidence(query, library)]
+        found = (
+            self.retriever.retrieve(query, allowed, k, explain) if allowed.any() else Retrieval()
+        )
+        warnings += found.warnings
+        if not len(found.rows):
+            warnings.append("No stored case has evidence that can be compared with this query's.")
+            return Answer(
+                None, "unknown", self.method.name, "same machine", warnings, verdict=found.verdict
+            )
+        tally = count_votes(found, library)
+        across_machines = library.diagnoses[tally.labels[0]] in self.calibration.across_machines
+        confidences = self.calibration.confidences(tally.shares)
+        if k is not None:
+            confidences = self._with_usual_voters(query, allowed, tally)
+        if (
+            found.unknown
+            or found.doubtful
+            or (found.new_machine and not across_machines)
+            or _twins_disagree(tally, library)
+            or (within is not None and np.ptp(library.labels[allowed]) == 0)
+        ):
+            confidences = np.minimum(confidences, DOUBTFUL_CONFIDENCE)
+        status: Status = "match" if confidences[0] >= SURE else "uncertain"
+        if found.unknown:
+            status = "unknown"
+        return Answer(
+            None,
+            status,
+            self.method.name,
+            "other machines" if across_machines else "same machine",
+            warnings,
+            [
+                self._diagnosis(query, tally, label, confidence, within, explain)
+                for label, confidence in zip(tally.labels, confidences, strict=True)
+            ],
+            [self._case(query, tally.retrieval, at) for at in range(len(found.rows))],
+            next_check(query, library, allowed, tally)
+            if explain and status == "uncertain"
+            else None,
+            verdict=found.verdict,
+        )
+
+    def _with_usual_voters(self, query: Query, allowed: np.ndarray, tally: Tally) -> np.ndarray:
+        """Confidence holds for the method's own number of voters: one alone always agrees."""
+        usual = count_votes(self.retriever.retrieve(query, allowed, explain=False), self.library)
+        chances = dict(zip(usual.labels, self.calibration.confidences(usual.shares), strict=True))
+        return np.minimum.accumulate([chances.get(label, 0.0) for label in tally.labels])
+
+    @cached_property
+    def _repaired(self) -> np.ndarray:
+        return np.flatnonzero(self.library.trusted & self.library["repairs"].astype(bool))
+
+    def _diagnosis(
+        self,
+        query: Query,
+        tally: Tally,
+        label: int,
+        confidence: float,
+        within: np.ndarray | None,
+        explain: bool,
+    ) -> Diagnosis:
+        library = self.library
+        its = library.labels[tally.retrieval.rows] == label
+        voters, votes = tally.retrieval.rows[its], tally.retrieval.votes[its]
+        repairs = []
+        if explain:
+            rows = self._repaired[library.labels[self._repaired] == label]
+            repairs = repair_records(
+                library,
+                rows if within is None else rows[within[rows]],
+                query.evidence.machine_type,
+                dict(zip(voters.tolist(), votes.tolist(), strict=True)),
+            )
+        severity = estimate_severity(library["severity"][voters].tolist(), votes)
+        return Diagnosis(library.diagnoses[label], round(float(confidence), 4), repairs, severity)
+
+    def _case(self, query: Query, found: Retrieval, at: int) -> SimilarCase:
+        library, row = self.library, found.rows[at]
+        return SimilarCase(
+            id=int(library["id"][row]),
+            similarity=round(float(found.similarities[at]), 4),
+            vote=round(float(found.votes[at]), 6),
+            diagnosis=library["diagnosis"][row],
+            repair=best_repair(repairs_from_json(library["repairs"][row])),
+            machine=library["machine"][row],
+            why=found.why[at],
+            date=library["date"][row],
+            severity=library["severity"][row],
+            machine_type=library["machine_type"][row],
+            other_machine_type=is_other_type(
+                query.evidence.machine_type, library["machine_type"][row]
+            ),
+            simulated=bool(library["simulated"][row]),
+        )
+
+
+def _twins_disagree(tally: Tally, library: Library) -> bool:
+    """Whether cases that cannot be told from the query had other diagnoses, and not rarely."""
+    twins = tally.retrieval.similarities > 1 - 1e-9
+    others = library.labels[tally.retrieval.rows] != tally.labels[0]
+    votes = tally.retrieval.votes
+    return bool(votes[twins & others].sum() > (1 - SURE) * votes[twins].sum())
+
+
+def _cross_validated(method: Method, library: Library) -> Calibration:
+    library = library.take(stratified_sample(library.labels, CALIBRATION_CASES))
+    shares, right = [], []
+    if len(library.diagnoses) > 1:
+        folds = assign_folds(library.labels, validation_groups(library), CALIBRATION_FOLDS)
+        for fold in np.unique(folds) if folds.any() else ():
+            training, held = library.take(folds != fold), np.flatnonzero(folds == fold)
+            retriever = method.bind(method.learn(training), training)
+            everything = np.ones(len(training), bool)
+            for row in held[stratified_sample(library.labels[held], CALIBRATION_QUERIES_PER_FOLD)]:
+                found = retriever.retrieve(library.query(row), everything, explain=False)
+                if len(found.rows):
+                    tally = count_votes(found, training)
+                    shares.append(tally.shares[0])
+                    right.append(training.diagnoses[tally.labels[0]] == library["diagnosis"][row])
+    across_machines = diagnoses_across_machines(library)
+    return Calibration.fit(np.array(shares), np.array(right, bool), across_machines)

@@ -1,0 +1,1 @@
+"""The engine: ties the stages to a case base."""

@@ -1,0 +1,75 @@
+"""Answering queries from a base."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from casebase.errors import InputError
+from casebase.store.cases import STORED, Selection, find_ids
+from casebase.store.documents import setting
+from cbr.answer import Answer
+from cbr.features.extract import Query
+from cbr.plant.condition import condition_of
+from cbr.plant.register import Register
+from cbr.retrieve.knn import WeightedNeighbours, check_weights
+from cbr.retrieve.method import Method
+from cbr.retrieve.registry import DEFAULT, method_named
+from cbr.reuse.risk import Costs, least_risk
+
+if TYPE_CHECKING:
+    from cbr.engine.base import Base
+
+
+@dataclass(frozen=True)
+class Asking:
+    """How to answer. What is left open follows the base's settings."""
+
+    method: str | Method | None = None
+    k: int | None = None
+    where: Mapping[str, object] = field(default_factory=dict)
+    weights: Mapping[str, float] = field(default_factory=dict)
+    costs: Costs | None = None
+
+
+def method_for(base: "Base", asking: Asking) -> Method:
+    """Weights choose plain weighted k-NN: the learned similarity sets its own."""
+    knn = WeightedNeighbours.name
+    chosen = asking.method or (knn if asking.weights else setting(base.store, "method", DEFAULT))
+    if asking.weights:
+        if chosen != knn:
+            raise InputError(f"Weights apply to the {knn} method only, not to {chosen}.")
+        check_weights(asking.weights, base.library())
+    if chosen == knn:
+        weights = {**setting(base.store, "weights", {}), **asking.weights}
+        return WeightedNeighbours(dict(sorted(weights.items())))
+    if isinstance(chosen, str):
+        return method_named(chosen, **setting(base.store, f"options of {chosen}", {}))
+    return chosen
+
+
+class Answerer:
+    """Answers any number of queries from one state of the base."""
+
+    def __init__(self, base: "Base", asking: Asking) -> None:
+        if asking.k is not None and asking.k < 1:
+            raise InputError(f"k is the number of cases that vote: 1 or more, not {asking.k}.")
+        self._k = asking.k
+        self._costs = asking.costs or setting(base.store, "costs")
+        self._register = Register.load(base.store)
+        wanted = find_ids(base.store, Selection(STORED, asking.where)) if asking.where else None
+        self._diagnoser = base.memory.diagnoser(method_for(base, asking))
+        library = self._diagnoser.library
+        self._within = None if wanted is None else np.isin(library["id"], wanted)
+        self._warnings = ["No case passes the filter."] if wanted == [] else []
+
+    def answer(self, query: Query) -> Answer:
+        answer = self._diagnoser.answer(query, within=self._within, k=self._k)
+        chances = {each.diagnosis: each.confidence + 1e-9 for each in answer.diagnoses}
+        return replace(
+            answer,
+            warnings=self._warnings + answer.warnings,
+            decision=least_risk(chances, self._costs) if self._costs and chances else None,
+            condition=condition_of(query, self._diagnoser.library, self._register),
+        )

@@ -1,0 +1,283 @@
+"""An open case base: the one object that the command line, the web app and scripts call."""
+
+import getpass
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self, cast
+
+from casebase.assemble import Attach
+from casebase.errors import InputError, NotFoundError
+from casebase.export import export_cases
+from casebase.fields import case_from, fields_of, files_in
+from casebase.model import Case, Evidence, MeasurementType, Outcome
+from casebase.store import cases, history
+from casebase.store.cases import STORED, Selection
+from casebase.store.changes import Change, changing, types_of
+from casebase.store.connection import Store
+from casebase.store.features import save_features
+from casebase.store.importing import Imported, Prepared, import_cases
+from casebase.store.queries import keep_query
+from casebase.tables import CaseTable, TableOptions
+from cbr.answer import Answer
+from cbr.engine.answering import Answerer, Asking, method_for
+from cbr.engine.confirming import confirm
+from cbr.engine.extraction import Extractor, Row, packed
+from cbr.engine.memory import Memory
+from cbr.features.extract import FEATURE_VERSION, Query
+from cbr.library import Library
+from cbr.progress import Progress, silent
+from cbr.retrieve.method import Method
+from cbr.reuse.risk import Costs
+
+ON_DISK = files_in(Path())
+
+
+@dataclass(frozen=True)
+class ImportReport(Imported):
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Base:
+    """Threads may share one. `dataclasses.replace(base, author=...)` acts for someone else."""
+
+    store: Store
+    memory: Memory
+    author: str
+    progress: Progress = silent
+    # Turns a file name in a field into its content. A server swaps in one that knows only uploads.
+    attach: Attach = ON_DISK
+
+    @classmethod
+    def open(
+        cls,
+        path: str | Path,
+        *,
+        create: bool = False,
+        author: str | None = None,
+        progress: Progress = silent,
+    ) -> Self:
+        store = Store(path, create=create)
+        author = author or os.environ.get("CBR_AUTHOR") or _login_name()
+        return cls(store, Memory(store, progress), author, progress)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        if error_type:
+            self.store.discard_if_unused()
+        self.close()
+
+    def close(self) -> None:
+        self.store.close()
+
+    # Asking
+
+    def diagnose(
+        self,
+        *,
+        method: str | Method | None = None,
+        k: int | None = None,
+        where: Mapping[str, object] | None = None,
+        weights: Mapping[str, float] | None = None,
+        costs: Costs | None = None,
+        keep: bool = True,
+        measurements: Mapping[str, object] | None = None,
+        **fields: object,
+    ) -> Answer:
+        """Answer one query, given as fields of the case table, and keep it for `confirm`."""
+        asking = Asking(method, k, where or {}, weights or {}, costs)
+        return self.answer(
+            self.query(self.evidence({**(measurements or {}), **fields})), asking, keep
+        )
+
+    def evidence(self, fields: Mapping[str, object]) -> Evidence:
+        return case_from(fields, self.attach, self.measurement_types(), solved=False).evidence
+
+    def query(self, evidence: Evidence) -> Query:
+        return Extractor(self.store).query(evidence)
+
+    def answer(self, query: Query, asking: Asking, keep: bool = True) -> Answer:
+        if not query.kinds:
+            raise InputError(
+                "Give some evidence: a recording, a series, codes, text or measurements."
+            )
+        answer = Answerer(self, asking).answer(query)
+        return self.keep(query, answer) if keep else answer
+
+    def keep(self, query: Query, answer: Answer) -> Answer:
+        """The answer with its `query_id`, unless the base is read-only."""
+        if self.store.read_only:
+            return answer
+        votes = {case.id: case.vote for case in answer.cases}
+        query_id = keep_query(self.store, self.author, query.evidence, answer.to_dict(), votes)
+        return replace(answer, query_id=query_id)
+
+    def answers(
+        self, rows: Iterable[Row], name: str, asking: Asking, keep: bool = False
+    ) -> Iterator[Answer]:
+        """For the numbered rows of a table. If they are to be kept, that is all of them or none."""
+        answerer = Answerer(self, asking)
+        answered = []
+        for line, _, query in Extractor(self.store).queries(rows, f"{name}, row"):
+            try:
+                answer = answerer.answer(query)
+            except InputError as error:
+                raise InputError(f"{name}, row {line}: {error}") from None
+            if keep and not self.store.read_only:
+                answered.append((replace(query, recording=None), answer))
+            else:
+                yield answer
+        if answered:
+            with self.store.writing():
+                answers = [self.keep(query, answer) for query, answer in answered]
+            yield from answers
+
+    def confirm(
+        self,
+        query_id: str,
+        diagnosis: str,
+        *,
+        repair: str | None = None,
+        outcome: str | None = None,
+        severity: str | None = None,
+        component: str | None = None,
+        notes: str | None = None,
+    ) -> Case:
+        if outcome not in (None, "fixed", "not-fixed"):
+            raise InputError(f"An outcome is fixed or not-fixed, not {outcome}.")
+        fields = {"repair": repair, "severity": severity, "component": component, "notes": notes}
+        found = case_from({"diagnosis": diagnosis, **fields}, self.attach, {})
+        return confirm(self, query_id, found, cast("Outcome | None", outcome))
+
+    # Adding
+
+    def table(
+        self,
+        path: str | Path,
+        mapping: Mapping[str, str] | None = None,
+        ignore: Collection[str] = (),
+        options: TableOptions | None = None,
+        solved: bool = True,
+    ) -> CaseTable:
+        """A table of cases, or of queries, on disk. Paths in it are relative to it."""
+        return CaseTable(
+            ON_DISK(str(path)),
+            files_in(Path(path).parent),
+            self.measurement_types(),
+            mapping or {},
+            ignore,
+            options or TableOptions(),
+            solved,
+        )
+
+    def import_table(self, table: CaseTable | str | Path, update: bool = False) -> ImportReport:
+        table = table if isinstance(table, CaseTable) else self.table(table)
+        rows = self.progress(table.cases(), "Reading cases", len(table))
+        return self._import(rows, table.name, table.measurement_types, update)
+
+    def import_cases(self, new: Iterable[Case], name: str) -> ImportReport:
+        """Add cases in one change. Those that an earlier call added are skipped."""
+        rows = list(enumerate(new, 1))
+        types = {name: kind for _, case in rows for name, kind in types_of(case).items()}
+        return self._import(self.progress(rows, "Reading cases", len(rows)), name, types, False)
+
+    def add(self, **fields: object) -> Case:
+        """Add one solved case, given as fields of the case table."""
+        return self.add_case(case_from(fields, self.attach, self.measurement_types()))
+
+    def add_case(self, case: Case) -> Case:
+        query = self.query(case.evidence)
+        with self.changing("add") as change:
+            case_id = change.add(case)
+            save_features(self.store, case_id, FEATURE_VERSION, packed(query))
+            change.describe(f"added case {case_id}: {case.diagnosis}")
+        return self.case(case_id)
+
+    # Browsing and correcting
+
+    def case(self, case_id: int) -> Case:
+        case = cases.get_case(self.store, case_id)
+        if case.state == "removed":
+            raise NotFoundError(f"Case {case_id} was removed. `cbr history` shows when.")
+        return case
+
+    def cases(self, selection: Selection | None = None) -> Iterator[Case]:
+        """By default, the active cases."""
+        return cases.find_cases(self.store, selection or Selection())
+
+    def edit(self, case_id: int, fields: Mapping[str, Any], revision: int | None = None) -> Case:
+        """Change some fields; an empty value clears one. Refused if `revision` is out of date."""
+        before = self.case(case_id)
+        case = case_from({**fields_of(before), **fields}, self.attach, self.measurement_types())
+        case = replace(case, id=case_id, uuid=before.uuid, revision=revision or before.revision)
+        if case == before:
+            return before
+        query = self.query(case.evidence)
+        with self.changing("edit", f"edited case {case_id}") as change:
+            change.update(case)
+            save_features(self.store, case_id, FEATURE_VERSION, packed(query))
+        return cases.get_case(self.store, case_id)
+
+    def remove(self, *case_ids: int) -> None:
+        listed = ", ".join(map(str, case_ids[:10])) + (", …" if len(case_ids) > 10 else "")
+        with self.changing("remove", f"removed case {listed}") as change:
+            for case_id in dict.fromkeys(case_ids):
+                change.set_state(self.case(case_id).id, "removed")
+
+    def undo(self, change_id: int | None = None) -> history.LogEntry:
+        return history.undo(self.store, self.author, change_id)
+
+    def export(self, folder: str | Path) -> int:
+        return export_cases(self.cases(Selection(STORED)), Path(folder))
+
+    # For the stages
+
+    def changing(self, action: str, summary: str = "") -> AbstractContextManager[Change]:
+        return changing(self.store, self.author, action, summary)
+
+    def measurement_types(self) -> dict[str, MeasurementType]:
+        return cases.measurement_types(self.store)
+
+    def library(self) -> Library:
+        return self.memory.library()
+
+    def method(self, name: str | None = None) -> Method:
+        """A method with this base's options for it; by default the one that answers queries."""
+        return method_for(self, Asking(name))
+
+    def refresh(self) -> None:
+        """Learn now what the next query would otherwise wait for."""
+        self.memory.refresh(self.method())
+
+    def _import(
+        self, rows: Iterable[Row], name: str, types: Mapping[str, MeasurementType], update: bool
+    ) -> ImportReport:
+        warnings: list[str] = []
+
+        def prepared() -> Iterator[Prepared]:
+            for line, case, query in Extractor(self.store).queries(rows, f"{name}, row"):
+                warnings.extend(f"{name}, row {line}: {warning}" for warning in query.warnings)
+                yield line, case, packed(query)
+
+        done = import_cases(
+            self.store,
+            prepared(),
+            name=name,
+            author=self.author,
+            types=types,
+            feature_version=FEATURE_VERSION,
+            update=update,
+        )
+        return ImportReport(done.added, done.updated, done.skipped, warnings)
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container may run under a user without a name
+        return "unknown"

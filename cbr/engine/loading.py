@@ -1,0 +1,122 @@
+"""Reading a base's cases into a Library. Recordings stay where they are."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import partial
+
+import numpy as np
+import orjson
+
+from casebase.model import Evidence
+from casebase.store.cases import get_case, get_cases
+from casebase.store.changes import last_change
+from casebase.store.connection import Store
+from casebase.store.features import Layout, Packed, load_features, save_features
+from casebase.store.queries import track_records
+from cbr.engine.extraction import Extractor, packed
+from cbr.features.extract import FEATURE_VERSION, NUMERIC_KINDS
+from cbr.features.table import FeatureTable
+from cbr.library import COLUMNS, Library
+from cbr.plant.register import Register
+from cbr.progress import Progress
+from cbr.retain.confidence import influence
+
+# Windows of one file belong together even when the user names no source.
+_EXPRESSIONS = {
+    "source": "coalesce(source, recording ->> 'digest', series ->> 'digest')",
+    "influence": "1.0",
+}
+_SELECT = ", ".join(_EXPRESSIONS.get(name, name) for name in COLUMNS)
+
+Groups = defaultdict[Layout, tuple[list[int], bytearray]]
+
+
+def load_library(
+    store: Store, earlier: Library | None, since: int, progress: Progress
+) -> tuple[Library, int]:
+    """The library now, and the change that it reflects, reading only what changed `since`."""
+    groups: Groups = defaultdict(lambda: ([], bytearray()))
+    with store.reading():
+        change = last_change(store)
+        columns = _columns(store, since)
+        _gather(groups, load_features(store, FEATURE_VERSION, since))
+        register, records = Register.load(store), track_records(store)
+    changed = columns["id"]
+    stored = np.flatnonzero(columns["state"] != "removed")
+    stored = stored[np.argsort(changed[stored])]
+    columns = {name: column[stored] for name, column in columns.items()}
+    cached = [np.array(ids, int) for ids, _ in groups.values()]
+    lacking = np.setdiff1d(columns["id"], np.concatenate([changed[:0], *cached]))
+    _gather(groups, _recompute(store, lacking.tolist(), progress))
+    for row in np.flatnonzero(columns["machine"].astype(bool)) if register.machines else ():
+        own_type = columns["machine_type"][row]
+        columns["machine_type"][row] = own_type or register.machine_type(columns["machine"][row])
+    tables = {kind: _table(kind, groups, columns["id"]) for kind in NUMERIC_KINDS}
+    library = Library(columns, tables, partial(_evidence, store, register))
+    if earlier is not None:
+        library = earlier.followed_by(library)
+        current = np.flatnonzero(
+            np.r_[~np.isin(earlier["id"], changed), np.ones(len(stored), bool)]
+        )
+        if len(current) < len(library) or (np.diff(library["id"]) < 0).any():
+            library = library.take(current[np.argsort(library["id"][current])])
+    return _with_influence(library, records), change
+
+
+def _columns(store: Store, since: int) -> dict[str, np.ndarray]:
+    rows = store.execute(f"SELECT {_SELECT} FROM cases WHERE changed_in > ?", [since]).fetchall()
+    cells = np.array(rows, object).reshape(-1, len(COLUMNS)).T
+    columns = {name: cells[at].astype(kind) for at, (name, (kind, _)) in enumerate(COLUMNS.items())}
+    codes = columns["codes"]
+    for row in np.flatnonzero(codes.astype(bool)):
+        codes[row] = tuple(orjson.loads(codes[row]))
+    return columns
+
+
+def _gather(groups: Groups, features: Iterable[tuple[int, Packed]]) -> None:
+    current = None
+    for case_id, (layout, data) in features:
+        if layout is not current:  # hashing a layout for every row would double the time
+            current = layout
+            ids, values = groups[layout]
+        ids.append(case_id)
+        values += data
+
+
+def _table(kind: str, groups: Groups, ids: np.ndarray) -> FeatureTable:
+    its = {
+        layout: (np.searchsorted(ids, case_ids), values)
+        for layout, (case_ids, values) in groups.items()
+        if layout.kind == kind and layout.names
+    }
+    return FeatureTable.unpack(len(ids), its)
+
+
+def _recompute(store: Store, ids: list[int], progress: Progress) -> list[tuple[int, Packed]]:
+    """Features that the cache lacks, after an edit or an upgrade."""
+    if not ids:
+        return []
+    change = last_change(store)
+    cases = ((case.id, case) for case in get_cases(store, ids))
+    queries = progress(Extractor(store).queries(cases, "case"), "Computing features", len(ids))
+    found = {case_id: packed(query) for case_id, _, query in queries}
+    if not store.read_only:
+        with store.writing():
+            meanwhile = store.execute("SELECT id FROM cases WHERE changed_in > ?", [change])
+            for case_id in found.keys() - {case_id for (case_id,) in meanwhile}:
+                save_features(store, case_id, FEATURE_VERSION, found[case_id])
+    return [(case_id, each) for case_id, packs in found.items() for each in packs]
+
+
+def _evidence(store: Store, register: Register, case_id: int) -> Evidence:
+    return register.complete(get_case(store, case_id).evidence)
+
+
+def _with_influence(library: Library, records: dict[int, tuple[int, int]]) -> Library:
+    weights = np.ones(len(library))
+    rows = np.flatnonzero(np.isin(library["id"], list(records)))
+    if len(rows):
+        right, used = np.transpose([records[case_id] for case_id in library["id"][rows]])
+        shares = np.bincount(library.labels) / len(library)
+        weights[rows] = influence(right, used, shares[library.labels[rows]])
+    return library.with_column("influence", weights)

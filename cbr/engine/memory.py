@@ -1,0 +1,122 @@
+"""Keeping the library and each method's learned state in step with the base."""
+
+import threading
+from dataclasses import dataclass
+
+from casebase.store.changes import last_change
+from casebase.store.connection import Store
+from casebase.store.snapshots import Learned, Stamp, load_snapshot, save_snapshot, snapshot_stamp
+from cbr.diagnoser import Diagnoser, learn
+from cbr.engine.loading import load_library
+from cbr.features.extract import FEATURE_VERSION
+from cbr.library import Library
+from cbr.progress import Progress
+from cbr.retrieve.method import Method
+
+# Raise the second number whenever what a method learns changes shape or meaning.
+VERSION = f"{FEATURE_VERSION}.1"
+RELEARN_AFTER = 0.05  # changed cases, as a share of those that were learned from
+NEW_DIAGNOSIS_COUNTS_AS = 100  # changed cases
+
+
+@dataclass(frozen=True)
+class _Snapshot:
+    stamp: Stamp
+    learned: Learned
+
+
+class Memory:
+    """Shared by threads. While one of them learns, the others answer from the last snapshot."""
+
+    def __init__(self, store: Store, progress: Progress) -> None:
+        self._store, self._progress = store, progress
+        self._loading, self._learning = threading.RLock(), threading.Lock()
+        self._library: Library | None = None
+        self._change = 0
+        self._snapshots: dict[str, _Snapshot] = {}
+        self._bound: dict[str, tuple[_Snapshot, Diagnoser]] = {}
+
+    def library(self) -> Library:
+        return self._current()[0]
+
+    def diagnoser(self, method: Method) -> Diagnoser:
+        name, library = repr(method), self.library()
+        if name in self._bound and self._bound[name][1].library is library:
+            snapshot, diagnoser = self._bound[name]
+            if snapshot is self._snapshots[name]:
+                return diagnoser
+        known = self._snapshot(name)
+        if known is None or not _fields(library) <= set(known.learned["fields"]):
+            self._learn(method, force=True)
+        elif not self._learning.locked():
+            self.refresh(method)
+        with self._loading:
+            snapshot, library = self._snapshots[name], self.library()
+            bound = self._bound.get(name)
+            if bound is None or bound[0] is not snapshot or bound[1].library is not library:
+                bound = snapshot, Diagnoser.bind(method, snapshot.learned, library)
+                self._bound[name] = bound
+            return bound[1]
+
+    def refresh(self, method: Method) -> None:
+        """Learn again if the cases have changed enough. Finding that out costs little."""
+        if self._is_stale(repr(method)):
+            self._learn(method)
+
+    def _current(self) -> tuple[Library, int]:
+        with self._loading:
+            if self._library is None or last_change(self._store) != self._change:
+                self._library, self._change = load_library(
+                    self._store, self._library, self._change, self._progress
+                )
+            return self._library, self._change
+
+    def _stamp(self, name: str) -> Stamp | None:
+        """The newer of ours and the base's, which another process may have refreshed."""
+        ours = self._snapshots.get(name)
+        stamps = [ours.stamp if ours else None, snapshot_stamp(self._store, name, VERSION)]
+        return max(filter(None, stamps), key=lambda stamp: stamp.change_id, default=None)
+
+    def _snapshot(self, name: str) -> _Snapshot | None:
+        with self._store.reading():
+            stamp, ours = self._stamp(name), self._snapshots.get(name)
+            if stamp and (ours is None or ours.stamp != stamp):
+                self._snapshots[name] = _Snapshot(stamp, load_snapshot(self._store, name))
+        return self._snapshots.get(name)
+
+    def _is_stale(self, name: str) -> bool:
+        if (stamp := self._stamp(name)) is None:
+            return True
+        changed = self._store.execute(
+            "SELECT diagnosis_key, count(*) FROM cases INDEXED BY cases_by_change"
+            " WHERE changed_in > ? GROUP BY diagnosis_key",
+            [stamp.change_id],
+        ).fetchall()
+        known = "SELECT 1 FROM cases WHERE diagnosis_key = ? AND +changed_in <= ?"
+        weight = sum(
+            count
+            if self._store.value(known, [key, stamp.change_id])
+            else count + NEW_DIAGNOSIS_COUNTS_AS
+            for key, count in changed
+        )
+        return bool(weight > RELEARN_AFTER * stamp.case_count)
+
+    def _learn(self, method: Method, force: bool = False) -> None:
+        name, before = repr(method), self._snapshots.get(repr(method))
+        with self._learning:
+            done_meanwhile = self._snapshots.get(name) is not before
+            library, change = self._current()
+            if done_meanwhile and not force:
+                return
+            for _ in self._progress([name], "Learning what is similar", None):
+                learned = learn(method, library) | {"fields": sorted(_fields(library))}
+            stamp = Stamp(change, len(library))
+            self._snapshots[name] = _Snapshot(stamp, learned)
+            if not self._store.read_only:
+                save_snapshot(self._store, name, VERSION, stamp, learned)
+
+
+def _fields(library: Library) -> set[str]:
+    """Evidence that a snapshot must have seen to be of use."""
+    names = {f"{kind}: {name}" for kind, table in library.tables.items() for name in table.names}
+    return names | set(library.kinds)

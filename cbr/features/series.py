@@ -1,0 +1,67 @@
+"""A machine cycle or telemetry window as named numbers, per sensor."""
+
+import numpy as np
+
+from casebase.model import Series
+
+SEGMENTS = 8
+
+
+def series_features(series: Series) -> dict[str, float]:
+    values = evenly_spaced(series)
+    steps = len(values)
+    level = values.mean(axis=0)
+    centred = values - level
+    spread = centred.std(axis=0)
+    found = {"level": level, "lowest": values.min(axis=0), "highest": values.max(axis=0)}
+    if steps > 1:
+        time = np.linspace(-0.5, 0.5, steps)
+        lagged = (centred[1:] * centred[:-1]).mean(axis=0)
+        # Rounding error alone gives a constant sensor some spread.
+        varies = spread > 1e-12 * np.abs(level)
+        found |= {
+            "spread": np.where(varies, spread, 0),
+            "rise from start to end": time @ centred / (time @ time),
+            "step-to-step spread": np.diff(values, axis=0).std(axis=0),
+            "smoothness": np.divide(lagged, spread**2, out=np.ones_like(level), where=varies),
+        }
+        for number, means in enumerate(_segment_means(centred, SEGMENTS), 1):
+            found[f"shape in part {number} of {SEGMENTS}"] = means
+    return {
+        f"{sensor_key(sensor)}: {name}": value
+        for name, column in found.items()
+        for sensor, value in zip(series.sensors, column.tolist(), strict=True)
+        if np.isfinite(value)
+    }
+
+
+def sensor_key(name: str) -> str:
+    """Sensors match by name, without regard to case or spacing."""
+    return " ".join(name.casefold().split())
+
+
+def sensor_of(feature: str) -> str:
+    return feature.rpartition(": ")[0]
+
+
+def evenly_spaced(series: Series) -> np.ndarray:
+    """The values at equal time steps, with gaps bridged. A sensor with no value stays NaN."""
+    values = series.values
+    if series.times is None and not np.isnan(values).any():
+        return values
+    times = np.arange(len(values)) if series.times is None else series.times
+    even = np.linspace(times[0], times[-1], len(times))
+    filled = np.full(values.shape, np.nan)
+    for sensor, column in enumerate(values.T):
+        if (known := ~np.isnan(column)).any():
+            filled[:, sensor] = np.interp(even, times[known], column[known])
+    return filled
+
+
+def _segment_means(values: np.ndarray, count: int) -> np.ndarray:
+    """Means over equal stretches of time, which need not hold whole samples."""
+    edges = np.linspace(0, len(values), count + 1)[:, None]
+    starts = np.arange(len(values))
+    overlap = np.clip(np.minimum(edges[1:], starts + 1) - np.maximum(edges[:-1], starts), 0, None)
+    means: np.ndarray = overlap @ values / overlap.sum(axis=1, keepdims=True)
+    return means

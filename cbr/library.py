@@ -1,0 +1,144 @@
+"""The cases in memory, as arrays. This is all that the retrieval stages see of a base."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from casebase.model import REDUNDANT, Evidence, spelling_key
+from casebase.store.features import Sensors
+from cbr.features.channels import channels_pair_up, same_quantity
+from cbr.features.extract import MEASUREMENTS, NUMERIC_KINDS, RECORDING, TOKEN_KINDS, Query
+from cbr.features.table import FeatureTable
+
+# Each column's type, and its value for cases that come as a plain matrix.
+COLUMNS: dict[str, tuple[type, Any]] = {
+    "id": (int, 0),
+    "changed_in": (int, 0),
+    "diagnosis": (object, None),
+    "state": (object, "active"),
+    "state_reason": (object, None),
+    "pinned": (bool, False),
+    "simulated": (bool, False),
+    "machine": (object, None),
+    "machine_type": (object, None),
+    "point": (object, None),
+    "source": (object, None),  # the user's `source`, else the attached file's hash
+    "date": (object, None),
+    "severity": (object, None),
+    "repairs": (object, None),  # JSON; see `repairs_from_json`
+    "codes": (object, None),  # a tuple
+    "text": (object, None),
+    "influence": (float, 1.0),  # the case's weight in a vote, from its track record
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Library:
+    """An immutable set of cases. A case's position is its `row`, its number `["id"][row]`."""
+
+    columns: Mapping[str, np.ndarray]
+    tables: Mapping[str, FeatureTable]  # one for each of NUMERIC_KINDS
+    load_evidence: Callable[[int], Evidence]  # by case number, with the original files
+
+    @classmethod
+    def from_matrix(
+        cls, values: np.ndarray, diagnoses: Sequence[str], names: Sequence[str], **columns: Any
+    ) -> Self:
+        """Cases that are only measurements; NaN is missing. `columns` may give `machine`, say."""
+        size = len(values)
+        given = {"id": np.arange(1, size + 1), "diagnosis": diagnoses, **columns}
+        tables = dict.fromkeys(NUMERIC_KINDS, FeatureTable.unpack(size, {}))
+        return cls(
+            {
+                name: np.fromiter(given.get(name, [default] * size), kind, size)
+                for name, (kind, default) in COLUMNS.items()
+            },
+            tables | {MEASUREMENTS: FeatureTable.of(names, np.asarray(values, float))},
+            _no_evidence,
+        )
+
+    def __len__(self) -> int:
+        return len(self["id"])
+
+    def __getitem__(self, column: str) -> np.ndarray:
+        return self.columns[column]
+
+    @cached_property
+    def diagnoses(self) -> list[str]:
+        return sorted(set(self["diagnosis"].tolist()))
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """Each case's diagnosis, as a position in `diagnoses`."""
+        position = {name: label for label, name in enumerate(self.diagnoses)}
+        return np.fromiter(map(position.get, self["diagnosis"].tolist()), int, len(self))
+
+    @cached_property
+    def active(self) -> np.ndarray:
+        """A mask of the cases that take part in retrieval."""
+        return np.asarray(self["state"] == "active", bool)
+
+    @cached_property
+    def trusted(self) -> np.ndarray:
+        """A mask of the cases that inform the similarity and the repair counts."""
+        redundant = (self["state"] == "retired") & (self["state_reason"] == REDUNDANT)
+        return self.active | np.asarray(redundant, bool)
+
+    @cached_property
+    def kinds(self) -> dict[str, np.ndarray]:
+        """The kinds of evidence in the library, each with the rows that have it."""
+        rows = {kind: table.rows for kind, table in self.tables.items()}
+        rows |= {kind: np.flatnonzero(self[kind].astype(bool)) for kind in TOKEN_KINDS}
+        return {kind: found for kind, found in rows.items() if len(found)}
+
+    def on_machine(self, machine: str) -> np.ndarray:
+        """A mask of one machine's cases."""
+        key = spelling_key(machine)
+        spellings = [m for m in set(self["machine"].tolist()) if m and spelling_key(m) == key]
+        return np.isin(self["machine"], np.array(spellings, object))
+
+    def evidence(self, row: int) -> Evidence:
+        return self.load_evidence(int(self["id"][row]))
+
+    def query(self, row: int) -> Query:
+        """A stored case as a query, for validation."""
+        features = {kind: table.features(row) for kind, table in self.tables.items()}
+        return Query(self.evidence(row), {k: f for k, f in features.items() if f.values})
+
+    def comparable_recordings(self, sensors: Sensors) -> np.ndarray:
+        """A mask of the cases whose recording may be compared with one from these sensors."""
+        table = self.tables[RECORDING]
+        at = table.sensors_at[table.slots[table.rows]]
+        alike = np.array([same_quantity(sensors, each) for each in table.sensors], bool)[at]
+        paired = np.array([channels_pair_up(sensors, each) for each in table.sensors], bool)[at]
+        mask = np.zeros(len(self), bool)
+        # A simulated recording stands for a fault, not for a set of sensors.
+        mask[table.rows] = alike & (paired | self["simulated"][table.rows])
+        return mask
+
+    def take(self, rows: np.ndarray) -> Self:
+        """Some of the cases, by rows or by mask."""
+        return replace(
+            self,
+            columns={name: column[rows] for name, column in self.columns.items()},
+            tables={kind: table.take(rows) for kind, table in self.tables.items()},
+        )
+
+    def with_column(self, name: str, values: np.ndarray) -> Self:
+        return replace(self, columns={**self.columns, name: values})
+
+    def followed_by(self, other: Self) -> Self:
+        return replace(
+            other,
+            columns={name: np.concatenate([self[name], other[name]]) for name in COLUMNS},
+            tables={
+                kind: self.tables[kind].followed_by(other.tables[kind]) for kind in self.tables
+            },
+        )
+
+
+def _no_evidence(case_id: int) -> Evidence:
+    return Evidence()

@@ -1,0 +1,1 @@
+"""A plant: its machines, and their condition over time."""

@@ -1,0 +1,1 @@
+"""Pictures and HTML reports. Importing a module here loads matplotlib."""

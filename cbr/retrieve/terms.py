@@ -1,0 +1,59 @@
+"""Cosine similarity between sets of terms, with rare terms weighing more."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+
+import numpy as np
+
+from cbr.answer import Reason
+from cbr.features.extract import CODES
+
+
+def rarity(cases_with_term: np.ndarray, cases: int) -> np.ndarray:
+    weights: np.ndarray = 1 + np.log((1 + cases) / (1 + cases_with_term))
+    return weights
+
+
+class TermIndex:
+    """An inverted index over the terms of some cases."""
+
+    def __init__(self, cases: Iterable[Collection[str]]) -> None:
+        holders: defaultdict[str, list[int]] = defaultdict(list)
+        self.size = 0
+        for self.size, terms in enumerate(cases, 1):
+            for term in terms:
+                holders[term].append(self.size - 1)
+        self._holders = {term: np.array(rows) for term, rows in holders.items()}
+        self._lengths = np.sqrt(self._overlap(self._holders))
+
+    def weight(self, term: str) -> float:
+        """The term's part in a squared length."""
+        return float(rarity(np.array(len(self._holders.get(term, ()))), self.size)) ** 2
+
+    def cosines(self, terms: Collection[str]) -> np.ndarray:
+        length = np.sqrt(sum(map(self.weight, terms)))
+        cosines: np.ndarray = self._overlap(terms) / np.maximum(length * self._lengths, 1e-12)
+        return cosines.round(12)
+
+    def _overlap(self, terms: Iterable[str]) -> np.ndarray:
+        holders = [self._holders[term] for term in terms if term in self._holders]
+        counts = np.array([len(rows) for rows in holders], int)
+        weights = np.repeat(rarity(counts, self.size) ** 2, counts)
+        return np.bincount(np.concatenate([counts[:0], *holders]), weights, self.size)
+
+
+def term_reasons(
+    kind: str, asked: Mapping[str, str], stored: Mapping[str, str], shares: Mapping[str, float]
+) -> list[Reason]:
+    """Terms' shares, gathered under the query's codes or words that they came from."""
+    pairs: defaultdict[str, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
+    for term, share in shares.items():
+        if term in asked and term in stored:
+            pairs[asked[term]][stored[term]] += share
+    what = "code" if kind == CODES else "word"
+    return [
+        Reason(
+            f"{what} {ours}", ours, max(theirs, key=theirs.__getitem__), None, sum(theirs.values())
+        )
+        for ours, theirs in pairs.items()
+    ]

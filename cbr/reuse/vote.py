@@ -1,0 +1,35 @@
+"""Counting the votes of the retrieved cases."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cbr.library import Library
+from cbr.retrieve.method import Retrieval
+
+
+@dataclass(frozen=True)
+class Tally:
+    retrieval: Retrieval  # most similar first, with votes that sum to 1
+    labels: np.ndarray  # the diagnoses voted for, best first
+    shares: np.ndarray
+
+
+def count_votes(retrieval: Retrieval, library: Library) -> Tally:
+    """Ties go to the diagnosis with the nearest case, then by name, never by row order."""
+    labels = library.labels[retrieval.rows]
+    order = np.lexsort((labels, -retrieval.votes, -retrieval.similarities.round(9)))
+    rows, labels = retrieval.rows[order], labels[order]
+    votes = retrieval.votes[order] * library["influence"][rows]
+    votes = votes / votes.sum() if votes.any() else np.ones(len(rows)) / max(len(rows), 1)
+    voted, nearest, ballots = np.unique(labels, return_index=True, return_inverse=True)
+    shares = np.bincount(ballots, votes, len(voted))
+    best_first = np.lexsort((nearest, -shares.round(9)))
+    ordered = replace(
+        retrieval,
+        rows=rows,
+        similarities=retrieval.similarities[order],
+        votes=votes,
+        why=[retrieval.why[at] if retrieval.why else [] for at in order],
+    )
+    return Tally(ordered, voted[best_first], shares[best_first])
