@@ -1,4 +1,6 @@
+import json
 import os
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -24,3 +26,34 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"skipped although CBR_DATA is set: {report.longrepr}"
     return report
+
+
+@dataclass
+class Run:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+@pytest.fixture
+def cli(capfd, tmp_path, monkeypatch):
+    """Runs `cbr` in this process, in an empty folder. It must succeed unless `fails` is set."""
+    from cbr.cli.app import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, fails=False):
+        code = 0
+        try:
+            main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            code = stop.code or 0
+        result = Run(code, *capfd.readouterr())
+        assert bool(code) == fails, result
+        return result
+
+    return run

@@ -1,0 +1,128 @@
+"""Browsing and correcting cases: `list`, `show`, `edit`, `remove` and `export`."""
+
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from casebase.errors import InputError
+from casebase.store.cases import STORED, Selection
+from cbr.cli import options as opt
+from cbr.cli.app import app
+from cbr.cli.output import emit, note, say, say_table
+from cbr.engine.listing import case_facts, case_summary, evidence_in_brief
+
+CaseNumber = Annotated[int, typer.Argument(metavar="CASE", help="The case's number.")]
+
+
+@app.command("list")
+def list_cases(
+    base_path: opt.BasePath,
+    where: opt.Where = None,
+    search: Annotated[
+        str, typer.Option(metavar="WORDS", help="Only cases that hold all of these words or codes.")
+    ] = "",
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also retired cases and those in review.")
+    ] = False,
+    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="At most N cases.")] = None,
+    json: opt.Json = False,
+) -> None:
+    """List the cases."""
+    selection = Selection(
+        STORED if everything else ("active",), opt.pairs("--where", where), search
+    )
+    with opt.open_base(base_path) as base:
+        cases = islice(base.cases(selection), limit)
+        if json:
+            for case in cases:
+                emit(case_summary(case))
+            return
+        rows = [
+            [
+                *(case.id, case.state if everything else None, case.diagnosis, case.severity),
+                *(case.evidence.machine, case.evidence.date, evidence_in_brief(case.evidence)),
+                case.repair,
+            ]
+            for case in cases
+        ]
+    header = ["Case", "State", "Diagnosis", "Severity", "Machine", "Date", "Evidence", "Repair"]
+    if rows:
+        say_table(header, rows)
+    else:
+        note("No cases.")
+
+
+@app.command()
+def show(base_path: opt.BasePath, case_id: CaseNumber, json: opt.Json = False) -> None:
+    """Show one case in full."""
+    with opt.open_base(base_path) as base:
+        case = base.case(case_id)
+    if json:
+        emit(case_summary(case))
+    else:
+        say(f"Case {case.id}")
+        say_table(["", ""], case_facts(case), indent=2)
+
+
+@app.command()
+def edit(
+    base_path: opt.BasePath,
+    case_id: CaseNumber,
+    diagnosis: Annotated[str | None, typer.Option(metavar="FAULT", help="What was wrong.")] = None,
+    repair: opt.Repair = None,
+    outcome: opt.Outcome = None,
+    severity: opt.Severity = None,
+    recording: opt.RecordingPath = None,
+    series: opt.SeriesPath = None,
+    codes: opt.Codes = None,
+    text: opt.Text = None,
+    machine: opt.Machine = None,
+    assignments: opt.Fields = None,
+    json: opt.Json = False,
+) -> None:
+    """Correct fields of a case. An empty value clears a field."""
+    evidence = {"recording": recording, "series": series, "codes": codes, "text": text}
+    solution = {"diagnosis": diagnosis, "repair": repair, "outcome": outcome, "severity": severity}
+    fields = opt.given_fields(assignments, machine=machine, **evidence, **solution)
+    if not fields:
+        raise InputError("Say what to change, for example with --diagnosis or --set NAME=VALUE.")
+    with opt.open_base(base_path) as base:
+        case = base.edit(case_id, fields)
+        if json:
+            emit(case_summary(case))
+        else:
+            say(f"Case {case.id} is now at revision {case.revision}.")
+        base.refresh()
+
+
+@app.command()
+def remove(
+    base_path: opt.BasePath,
+    case_ids: Annotated[list[int], typer.Argument(metavar="CASE...", help="The cases' numbers.")],
+    json: opt.Json = False,
+) -> None:
+    """Remove cases. `cbr undo` brings them back."""
+    with opt.open_base(base_path) as base:
+        base.remove(*case_ids)
+        if json:
+            emit({"removed": case_ids})
+        else:
+            say(f"Removed case {', '.join(map(str, case_ids))}. `cbr undo` takes this back.")
+        base.refresh()
+
+
+@app.command()
+def export(
+    base_path: opt.BasePath,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    json: opt.Json = False,
+) -> None:
+    """Write DIR/cases.csv and the attachments. Importing that gives the same cases."""
+    with opt.open_base(base_path) as base:
+        count = base.export(folder)
+    if json:
+        emit({"exported": count, "table": str(folder / "cases.csv")})
+    else:
+        say(f"Wrote {count:,} cases to {folder / 'cases.csv'}.")

@@ -1,0 +1,124 @@
+"""`cbr diagnose`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from casebase.errors import InputError
+from casebase.tables import TableOptions
+from cbr import wording
+from cbr.answer import Answer
+from cbr.cli import options as opt
+from cbr.cli.answer_text import say_answer
+from cbr.cli.app import app
+from cbr.cli.output import emit, note, say, say_table, warn
+from cbr.engine.answering import Asking
+from cbr.engine.base import Base
+from cbr.engine.costs import read_costs
+
+
+@app.command()
+def diagnose(
+    base_path: opt.BasePath,
+    recording: opt.RecordingPath = None,
+    series: opt.SeriesPath = None,
+    codes: opt.Codes = None,
+    text: opt.Text = None,
+    machine: opt.Machine = None,
+    assignments: opt.Fields = None,
+    table: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Answer each row of this table.")
+    ] = None,
+    keep: Annotated[
+        bool | None,
+        typer.Option(help="Keep queries for `confirm`; by default one query is, a table is not."),
+    ] = None,
+    k: Annotated[int | None, typer.Option("-k", metavar="N", help="How many cases vote.")] = None,
+    where: opt.Where = None,
+    method: opt.MethodName = None,
+    weight: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=W", help="Use weighted k-NN with this weight; repeatable."),
+    ] = None,
+    costs: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also give the decision of least risk.")
+    ] = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw the query beside its best case (png, svg, pdf)."),
+    ] = None,
+    mappings: opt.Mappings = None,
+    ignore: opt.Ignored = None,
+    encoding: opt.Encoding = None,
+    decimal: opt.Decimal = None,
+    date_order: opt.DateOrder = None,
+    sheet: opt.Sheet = None,
+    json: opt.Json = False,
+) -> None:
+    """Show the most similar past faults, why they match, and the repairs that worked."""
+    fields = opt.given_fields(
+        assignments, recording=recording, series=series, codes=codes, text=text, machine=machine
+    )
+    if table and (fields or plot):
+        raise InputError("--table answers whole rows. Leave out the other evidence and --plot.")
+    asking = Asking(
+        method,
+        k,
+        opt.pairs("--where", where),
+        opt.numbers("--weight", weight),
+        read_costs(costs) if costs else None,
+    )
+    with opt.open_base(base_path) as base:
+        if table is None:
+            answer = _answer_one(base, fields, asking, keep is not False, plot)
+            _show(answer, base_path, k, json)
+            return
+        reading = TableOptions(encoding, decimal, date_order, sheet)
+        queries = base.table(table, opt.pairs("--map", mappings), ignore or (), reading, False)
+        warn(queries.hints)
+        rows = base.progress(queries.queries(), "Diagnosing", len(queries))
+        answers = base.answers(rows, queries.name, asking, bool(keep))
+        if json:
+            for answer in answers:
+                emit(answer.to_dict())
+        else:
+            header = ["#", "Query", "Status", "Diagnosis", "Confidence", "Repair"]
+            say_table(header, [_summary(*numbered) for numbered in enumerate(answers, 1)])
+
+
+def _answer_one(
+    base: Base, fields: dict[str, object], asking: Asking, keep: bool, plot: Path | None
+) -> Answer:
+    query = base.query(base.evidence(fields))
+    answer = base.answer(query, asking, keep=False)
+    if plot:
+        from cbr.plots.comparison import save_comparison
+
+        save_comparison(base, query, answer, plot)
+        note(f"Drew {plot}.")
+    return base.keep(query, answer) if keep else answer
+
+
+def _show(answer: Answer, base_path: Path, k: int | None, json: bool) -> None:
+    warn(answer.warnings)
+    if json:
+        emit(answer.to_dict())
+        return
+    say_answer(answer, k)
+    if answer.query_id:
+        say(
+            f"\nWhen you know the cause: cbr confirm {shlex.quote(str(base_path))}"
+            f' {answer.query_id} --diagnosis "..." --repair "..." --outcome fixed'
+        )
+
+
+def _summary(number: int, answer: Answer) -> list[object]:
+    warn(f"query {number}: {warning}" for warning in answer.warnings)
+    if answer.status == "unknown":
+        return [number, answer.query_id, answer.status, None, None, None]
+    best = answer.diagnoses[0]
+    name = best.diagnosis if answer.status == "match" else f"possibly {best.diagnosis}"
+    repair = best.repairs[0].repair if best.repairs else None
+    return [number, answer.query_id, answer.status, name, wording.percent(best.confidence), repair]
