@@ -6,7 +6,8 @@ import numpy as np
 
 from cbr.features.recording.families import Families, Family
 
-OUTER, INNER, ELEMENT = "outer-race", "inner-race", "rolling-element"
+OUTER, INNER, ELEMENT = PARTS = ("outer-race", "inner-race", "rolling-element")
+STRONGEST = "strongest bearing fault line [dB]"
 LOWEST_ORDER, HIGHEST_ORDER = 2.5, 14.0
 LOWEST_INNER = 4.0  # seven rolling elements, each passing more than half a time a turn
 CAGE_ORDERS = np.arange(0.35, 0.47, 0.002)
@@ -18,40 +19,65 @@ MODULATED = 0.36  # sidebands this high, against their family, mean a defect tha
 
 def bearing_features(
     families: Families, orders: dict[str, float], speed_error: float
-) -> dict[str, float]:
-    """The height and share of each part's fault line, and how the strongest is modulated."""
-    # A damaged rolling element strikes both races in one spin.
-    stated = {
-        OUTER: orders.get("bpfo"),
-        INNER: orders.get("bpfi"),
-        ELEMENT: 2 * orders.get("bsf", 0),
-    }
-    reach = SLIP + speed_error
-    # A stated order may lie on a harmonic of the shaft. That hides it only if the shaft knocks.
-    knocks = np.quantile(families.shaft_heights(), 0.25) > KNOCKING
-    at_stated, families = families.out_of_step if knocks else families, families.out_of_step
-    parts = {
-        part: at_stated.strongest(order * (1 - reach), order * (1 + reach))
-        for part, order in stated.items()
-        if order
-    }
-    if len(parts) < len(stated):
-        found = _search(families)
-        if all(abs(found.order - family.order) > SLIP * found.order for family in parts.values()):
-            parts = {_part_at_fault(families, found): found} | parts
+) -> tuple[dict[str, float], list[str]]:
+    """The height and share of each part's fault line and how it is modulated, and warnings."""
+    parts = _at_stated_orders(families, orders, SLIP + speed_error)
+    families = families.out_of_step
+    parts = _without_rivals(families, parts)
+    found = _search(families)
+    warnings = []
+    # Stated orders may be those of another bearing; clear impacts must not pass for health.
+    if all(found.height > family.height + FAINT for family in parts.values()):
+        part = _part_at_fault(families, found)
+        if found.height > 2 * FAINT:
+            warnings.append(
+                f"Impacts repeat at {found.order:.2f}× shaft speed, where no bearing order was"
+                f" given. From their sidebands they were taken for the {part} frequency; give"
+                " this bearing's bpfo, bpfi and bsf to be sure."
+            )
+        parts[part] = found
 
-    heights = {part: parts[part].height if part in parts else 0.0 for part in stated}
+    heights = {part: parts[part].height if part in parts else 0.0 for part in PARTS}
     clear = {part: max(height - FAINT, 0.0) for part, height in heights.items()}
     length = math.hypot(*clear.values(), FAINT)
     strongest = max(parts.values(), key=lambda family: family.height)
     by_shaft, by_cage = _modulation(families, strongest)
     return {
-        **{f"envelope peak at {part} frequency [dB]": heights[part] for part in stated},
-        **{f"{part} share of the fault lines [%]": 100 * clear[part] / length for part in stated},
-        "strongest bearing fault line [dB]": strongest.height,
+        **{f"envelope peak at {part} frequency [dB]": heights[part] for part in PARTS},
+        **{f"{part} share of the fault lines [%]": 100 * clear[part] / length for part in PARTS},
+        STRONGEST: strongest.height,
         "shaft-speed sidebands of the fault line [dB]": by_shaft,
         "cage sidebands of the fault line [dB]": by_cage,
+    }, warnings
+
+
+def _at_stated_orders(
+    families: Families, orders: dict[str, float], reach: float
+) -> dict[str, Family]:
+    stated = {
+        OUTER: orders.get("bpfo", 0),
+        INNER: orders.get("bpfi", 0),
+        ELEMENT: 2 * orders.get("bsf", 0),  # it strikes both races in one spin
     }
+    # A stated order may lie on a harmonic of the shaft. That hides it only if the shaft knocks.
+    if np.quantile(families.shaft_heights(), 0.25) > KNOCKING:
+        families = families.out_of_step
+    return {
+        part: families.strongest(order * (1 - reach), order * (1 + reach))
+        for part, order in stated.items()
+        if 0 < order * families.shaft < families.lines.top
+    }
+
+
+def _without_rivals(families: Families, parts: dict[str, Family]) -> dict[str, Family]:
+    """In many bearings twice the ball spin is close to a race's order; sidebands tell whose it is."""
+    for race in (OUTER, INNER):
+        if race in parts and ELEMENT in parts:
+            family = parts[ELEMENT]
+            if abs(parts[race].order - family.order) * families.shaft < families.lines.width:
+                loser = race if _part_at_fault(families, family) == ELEMENT else ELEMENT
+                parts = parts | {loser: Family(family.order, 0.0)}
+    return parts
 
 
 def _search(families: Families) -> Family:

@@ -3,32 +3,23 @@
 import numpy as np
 
 from cbr.features.recording.envelope import Envelope
-from cbr.features.recording.lines import local_median
-from cbr.features.recording.spectra import COMMON_TOP, USABLE, Channel, decibels
+from cbr.features.recording.lines import noise_floor
+from cbr.features.recording.spectra import USABLE, Channel, decibels
 
-LOW_BAND, HIGH_BAND = (100.0, 1000.0), (2000.0, COMMON_TOP)
-FLOOR_HZ = 100  # wide enough to step over tones, narrow enough to follow a resonance
+RINGING = "ringing above 1 kHz against noise below 300 Hz [dB]"
+IMPULSIVENESS = "impulsiveness [dB]"
+NEEDED_HZ = 3000
 
 
 def broadband_features(channel: Channel, envelope: Envelope) -> dict[str, float]:
-    hz, power = channel.power(0.5)
-    inside = (hz >= 10) & (hz <= min(COMMON_TOP, USABLE * channel.rate))
-    hz, power = hz[inside], power[inside]
-    if len(hz) < 2:
-        return {}
-    floor = local_median(power, max(round(FLOOR_HZ / (hz[1] - hz[0])), 1))
-    features = {
-        "noise between the tones [dB]": float(decibels(floor.sum()) - decibels(power.sum()))
-    }
-    if hz[-1] > 1.5 * HIGH_BAND[0]:
-        low = np.median(floor[(hz >= LOW_BAND[0]) & (hz < LOW_BAND[1])])
-        high = floor[hz >= HIGH_BAND[0]]
-        features["noise above 2 kHz against noise below 1 kHz [dB]"] = float(
-            decibels(high.mean()) - decibels(low)
+    ratios = {}
+    if USABLE * channel.rate > NEEDED_HZ:
+        hz, power, floor = noise_floor(channel)
+        ratios["noise above 2 kHz against noise below 1 kHz [dB]"] = (
+            floor[hz >= 2000].mean(),
+            np.median(floor[hz < 1000]),
         )
-        features["share of the energy above 2 kHz [%]"] = float(
-            100 * power[hz >= HIGH_BAND[0]].sum() / power.sum()
-        )
+        ratios[RINGING] = floor[hz >= 1000].max(), np.median(power[hz < 300])
     if envelope.bands:
-        features["impulsiveness [dB]"] = float(decibels(envelope.kurtosis()))
-    return features
+        ratios[IMPULSIVENESS] = envelope.kurtosis(), 1.0
+    return {name: float(decibels(top) - decibels(bottom)) for name, (top, bottom) in ratios.items()}

@@ -8,7 +8,7 @@ from casebase.errors import InputError
 from casebase.model import Evidence, Recording
 from cbr.features.recording.balance import balance
 from cbr.features.recording.envelope import Envelope
-from cbr.features.recording.portable import MIN_TURNS, order_spectra, portable_features
+from cbr.features.recording.portable import obstacle_to_orders, order_spectra, portable_features
 from cbr.features.recording.signature import signature
 from cbr.features.recording.spectra import Channel
 from cbr.features.recording.speed import find_speed
@@ -23,21 +23,22 @@ def recording_features(
     """Features by name, and warnings. A feature that cannot be measured is left out."""
     channels = _live_channels(recording, evidence.rpm)
     times = DERIVATIVES_TO_ACCELERATION.get(recording.unit, 0)
+    is_current = recording.quantity == "current"
     features, warnings = portable_features(
         [channel.differentiated(times) for channel in channels.values()],
         evidence,
-        is_current=recording.quantity == "current",
+        is_current,
     )
     for number, channel in channels.items():
         features |= {f"channel {number}: {name}": v for name, v in signature(channel).items()}
-    features |= balance(channels)
+    features |= balance(channels, is_current)
     return {name: value for name, value in features.items() if math.isfinite(value)}, warnings
 
 
 def refine_rpm(recording: Recording, rpm: float) -> float:
     """The shaft speed that the recording shows within 5% of `rpm`, else `rpm` itself."""
     channels = list(_live_channels(recording, rpm).values())
-    if recording.quantity == "current" or channels[0].seconds * rpm / 60 < MIN_TURNS:
+    if recording.quantity == "current" or obstacle_to_orders(channels[0], rpm):
         return rpm
     spectra, impacts = order_spectra(channels, list(map(Envelope.of, channels)), rpm / 60)
     shaft = find_speed(spectra + impacts, rpm / 60)

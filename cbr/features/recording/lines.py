@@ -1,14 +1,24 @@
 """Spectral lines, measured against the floor around them."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from cbr.features.recording.spectra import TINY, decibels, fast_length, mean_power
+from cbr.features.recording.spectra import (
+    COMMON_TOP,
+    TINY,
+    USABLE,
+    Channel,
+    decibels,
+    fast_length,
+    mean_power,
+)
 
 PAD = 4  # points per line width, so that a peak between two bins keeps its height
 FLOOR_WIDTH = 48 * PAD
+FLOOR_HZ = 100  # wide enough to step over tones, narrow enough to follow a resonance
 
 
 def local_median(values: np.ndarray, width: int) -> np.ndarray:
@@ -17,6 +27,13 @@ def local_median(values: np.ndarray, width: int) -> np.ndarray:
     runs = np.sort(values[: len(values) // width * width].reshape(-1, width))
     centres = (np.arange(len(runs)) + 0.5) * width
     return np.interp(np.arange(len(values)), centres, runs[:, width // 2])
+
+
+def noise_floor(channel: Channel) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Frequencies below 5 kHz, the power at each, and what is left of it without the tones."""
+    hz, power = channel.power(0.5)
+    inside = hz <= min(COMMON_TOP, USABLE * channel.rate)
+    return hz[inside], power[inside], local_median(power[inside], math.ceil(FLOOR_HZ / hz[1]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cbr.features.recording.spectra import decibels
+from cbr.features.recording.spectra import TINY, decibels
 from cbr.features.recording.tones import Tones
 
 MAX_SLIP = 0.1
@@ -32,7 +32,7 @@ def motor_features(
         for gap in spacings[spacings > 2 * tones.lines.width]
     )
     centres = sum(tones.share(hz) for hz in carriers)
-    features["pole-pass sidebands [dB]"] = float(decibels(flanks / centres + FAINTEST))
+    features["pole-pass sidebands [dB]"] = float(decibels(flanks / (centres + TINY) + FAINTEST))
     return features
 
 

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from cbr.features.recording.lines import noise_floor
 from cbr.features.recording.spectra import COMMON_TOP, USABLE, Channel, decibels
 from cbr.features.recording.statistics import cycle_statistics
 from cbr.features.recording.wavelets import wavelet_peaks
@@ -27,13 +28,15 @@ def signature(channel: Channel) -> dict[str, float]:
     rate = COMMON_RATE
     while rate >= 2 * channel.rate:
         rate /= 2
-    waveform = channel.resampled(rate, COMMON_TOP)[0]
+    waveform = channel.resampled(rate, COMMON_TOP).ravel()
     statistics = cycle_statistics(waveform)
     features = {"overall level [dB]": float(2 * decibels(channel.rms * statistics["rms"]))}
     features |= {label: statistics[key] for key, label in STATISTICS.items() if key in statistics}
     for level, peak in enumerate(wavelet_peaks(waveform), 1):
         top = rate / 2**level
         features[f"wavelet peak at {top / 2:g}–{top:g} Hz"] = float(peak)
+    _, power, floor = noise_floor(channel)
+    features["noise between the tones [dB]"] = float(decibels(floor.sum()) - decibels(power.sum()))
     return features | _band_levels(channel)
 
 

@@ -1,14 +1,15 @@
 """Fourier transforms whose cost is bounded, however long the recording."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-BLOCK_SECONDS = 10.0
-BLOCK_TURNS = 80  # a slow shaft needs longer blocks
-MAX_BLOCK_SAMPLES = 2**21
+BLOCK_SECONDS = 15.0
+BLOCK_TURNS = 128  # a slow shaft needs longer blocks
+MIN_BLOCK_SAMPLES, MAX_BLOCK_SAMPLES = 2**14, 2**21
 MAX_BLOCKS = 3
 COMMON_TOP = 5000.0  # what lies below looks the same at any sample rate from 12 kHz up
 USABLE = 0.42  # of the sample rate; above it the anti-aliasing filter shapes the spectrum
@@ -21,7 +22,7 @@ _FAST_LENGTHS = np.sort(
 
 def fast_length(limit: float) -> int:
     """The longest even length up to `limit` that transforms quickly."""
-    return int(_FAST_LENGTHS[max(np.searchsorted(_FAST_LENGTHS, limit, side="right") - 1, 0)])
+    return int(_FAST_LENGTHS[max(int(np.searchsorted(_FAST_LENGTHS, limit, side="right")) - 1, 0)])
 
 
 def decibels(power: np.ndarray | float) -> np.ndarray:
@@ -54,8 +55,9 @@ class Channel:
     @classmethod
     def of(cls, samples: np.ndarray, rate: float, rpm: float | None = None) -> Self:
         seconds = max(BLOCK_SECONDS, BLOCK_TURNS * 60 / rpm if rpm else 0)
-        size = fast_length(min(len(samples), seconds * rate, MAX_BLOCK_SAMPLES))
-        parts = stretches(len(samples), size, min(round(len(samples) / size), MAX_BLOCKS))
+        longest = min(max(seconds * rate, MIN_BLOCK_SAMPLES), MAX_BLOCK_SAMPLES)
+        count = min(math.ceil(len(samples) / longest), MAX_BLOCKS)
+        parts = stretches(len(samples), fast_length(min(len(samples) / count, longest)), count)
         blocks = np.array([samples[part] for part in parts], dtype=float)
         blocks -= blocks.mean(axis=1, keepdims=True)
         rms = float(np.sqrt(np.vdot(blocks, blocks) / blocks.size))

@@ -57,10 +57,12 @@ def shaft_features(tones: Tones, shaft: float) -> dict[str, float | None]:
     if shaft < tones.lines.top:
         slow = tones.loudest(0.15 * shaft, 0.85 * shaft)
         features["strongest tone below shaft speed [dB]"] = tones.level([slow])
+    # On a gearbox that is the mesh tone, even when nobody gave the number of teeth.
     if 12 * shaft < (top := min(tones.lines.top, COMMON_TOP)):
         fast = tones.loudest(12 * shaft, top)
-        features["strongest tone above 12× shaft speed [dB]"] = tones.level([fast])
-        features["shaft-speed sidebands of that high tone [dB]"] = tones.sidebands(fast, shaft)
+        features["shaft-speed sidebands of the loudest high tone [dB]"] = tones.sidebands(
+            fast, shaft
+        )
     return features
 
 
