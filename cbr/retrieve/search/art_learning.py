@@ -10,7 +10,7 @@ def learn_rows(
     centres: np.ndarray, counts: np.ndarray, table: np.ndarray, vigilance: float
 ) -> np.ndarray:
     """Learn rows in order, in place, until the spare nodes (count 0) run out. Gives their nodes."""
-    nodes, features = np.count_nonzero(counts), table.shape[1]
+    nodes, features = int(np.count_nonzero(counts)), table.shape[1]
     norms = (centres * centres).sum(axis=1)
     joined = np.empty(len(table), np.int64)
     for row in range(len(table)):

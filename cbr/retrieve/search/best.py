@@ -1,4 +1,4 @@
-"""The k best rows seen so far: a heap with the worst on top, in which ties go to the earlier row."""
+"""The k best rows so far: a heap with the worst on top. Ties go to the earlier row."""
 
 import numpy as np
 

@@ -8,11 +8,10 @@ by the most that rounding can add, so it never rejects a true neighbour.
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from cbr.retrieve.search.best import offer
 from cbr.retrieve.search.compiled import inlined, kernel, summing_kernel
-from cbr.retrieve.search.lanes import load, multiply_add, splat, within
+from cbr.retrieve.search.lanes import first_lane, load, multiply_add, splat, within
 
 WIDTH = 16
 BYTES = 4 * WIDTH
@@ -124,7 +123,7 @@ def _measure(
     found: np.ndarray,
 ) -> None:
     while lanes:
-        row = cells.rows[block * WIDTH + trailing_zeros(lanes)]
+        row = cells.rows[block * WIDTH + first_lane(lanes)]
         lanes &= lanes - 1
         if row < 0 or (costs[query, 0] == 0 and row > found[query, 0]):
             return  # The lanes that follow are padding too, or later rows that can at best tie.

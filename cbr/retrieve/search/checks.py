@@ -13,13 +13,12 @@ LARGEST = 1e100  # Weighted squares of anything larger could overflow.
 def _numbers(values: Any, name: str) -> np.ndarray:
     """Always a copy, so that the caller's later changes cannot spoil an index."""
     try:
-        return np.asarray(values).astype(np.float64, order="C", casting=_casting(values))
+        array = np.asarray(values)
+        if array.dtype.kind != "c":
+            return array.astype(np.float64, order="C")
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be a regular array of real numbers: {error}") from None
-
-
-def _casting(values: Any) -> Any:
-    return "same_kind" if np.iscomplexobj(values) else "unsafe"
+    raise InputError(f"{name} must hold real numbers. Pass magnitudes, or both parts as features.")
 
 
 def _finite(array: np.ndarray, name: str) -> np.ndarray:
@@ -61,8 +60,11 @@ def as_series(values: Any, name: str, channels: int | None = None) -> np.ndarray
 def as_series_list(values: Any, name: str, channels: int | None = None) -> list[np.ndarray]:
     if not np.iterable(values):
         raise InputError(f"{name} must be an array (n, length[, channels]) or a list of series.")
+    if getattr(values, "ndim", 0) in (2, 3) and len(values):  # An array is checked in one go.
+        array = _finite(_numbers(values, name), name)
+        return list(array.reshape(len(array), *as_series(array[0], f"{name}[0]", channels).shape))
     checked = []
-    for row, series in enumerate(np.asarray(values) if hasattr(values, "shape") else values):
+    for row, series in enumerate(values):
         checked.append(as_series(series, f"{name}[{row}]", channels))
         channels = checked[0].shape[1]
     return checked

@@ -53,7 +53,7 @@ def _total(totals: np.ndarray, a: np.ndarray, b: np.ndarray, radius: int) -> flo
 
 @kernel
 def _accumulate(a: np.ndarray, b: np.ndarray, radius: int, kept: int) -> np.ndarray:
-    """Least totals for the last `kept` steps of a: (i, j) is at [(i + 1) % kept, j - i - low + 1]."""
+    """Least totals of the last `kept` steps of a. (i, j): [(i + 1) % kept, j - i - low + 1]."""
     low, high = band(len(a), len(b), radius)
     totals = np.full((kept, high - low + 3), np.inf)
     totals[0, 1 - low] = 0.0

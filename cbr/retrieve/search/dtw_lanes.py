@@ -9,6 +9,7 @@ from cbr.retrieve.search.dtw import band
 from cbr.retrieve.search.lanes import (
     add,
     aligned_zeros,
+    lane_count,
     load,
     minimum,
     multiply_add,
@@ -37,14 +38,35 @@ class Bench(NamedTuple):
 
 
 @inlined
-def _cost(query: np.ndarray, i: int, series: np.ndarray, j: int, lanes: int, wall: Any) -> Any:
-    channels = query.shape[1]
-    step = subtract(load(series, j * channels * lanes, BYTES), splat(query[i, 0], wall))
-    cost = multiply_add(step, step, wall)
-    for c in range(1, channels):
-        step = subtract(load(series, (j * channels + c) * lanes, BYTES), splat(query[i, c], wall))
+def _cost(query: np.ndarray, i: int, series: np.ndarray, j: int, channels: int, cost: Any) -> Any:
+    for c in range(channels):
+        values = load(series, (j * channels + c) * lane_count(cost), BYTES)
+        step = subtract(values, splat(query[i, c], cost))
         cost = multiply_add(step, step, cost)
     return cost
+
+
+@inlined
+def _sweep(
+    query: np.ndarray,
+    i: int,
+    channels: int,
+    bench: Bench,
+    low: int,
+    first: int,
+    end: int,
+    diagonal: Any,
+) -> Any:
+    """Advance the totals of columns `first` to `end` to row i. Returns the last of them."""
+    left, lanes = splat(np.inf, diagonal), lane_count(diagonal)
+    for j in range(first, end):
+        wall = load(bench.walls, (j - i - low) * lanes, BYTES)
+        cost = _cost(query, i, bench.series, j, channels, wall)
+        above = load(bench.totals, j * lanes, BYTES)
+        left = add(cost, minimum(minimum(above, diagonal), left))
+        store(bench.totals, j * lanes, left)
+        diagonal = above
+    return left
 
 
 @kernel
@@ -58,14 +80,14 @@ def _lay_out(
 ) -> tuple[int, int, int]:
     """Put the series side by side. Returns the longest length and the union of the bands."""
     series, walls, _ = bench
-    (rows, channels), lanes = query.shape, BYTES // series.itemsize
+    (rows, channels), lanes = query.shape, lane_count(load(series, 0, BYTES))
     columns, low, high = 0, 0, 0
     for row in group:
         length = starts[row + 1] - starts[row]
         own_low, own_high = band(rows, length, radius)
         columns, low, high = max(columns, length), min(low, own_low), max(high, own_high)
-    series[: columns * channels * lanes] = np.inf
-    walls[: (high - low + 1) * lanes] = np.inf
+    series[: columns * channels * lanes].fill(np.inf)
+    walls[: (high - low + 1) * lanes].fill(np.inf)
     for lane, row in enumerate(group):
         own = values[starts[row] * channels : starts[row + 1] * channels]
         for at in range(len(own)):
@@ -91,28 +113,25 @@ def warp_group(
     Each row covers only the columns that some lane can still reach within the cutoff.
     """
     series, walls, totals = bench
-    lanes = BYTES // series.itemsize
     columns, low, high = _lay_out(query, values, starts, group, radius, bench)
     costs = np.full(len(group), np.inf)
     never = splat(np.inf, load(totals, 0, BYTES))
     limit, corner = splat(cutoff, never), splat(0.0, never)
-    totals[:] = np.inf
+    lanes, channels = lane_count(never), query.shape[1]
+    store(totals, 0, never)
     first = end = 0  # The columns of the previous row that are still alive.
     for i in range(len(query)):
         if i + low > first:
             corner, first = load(totals, first * lanes, BYTES), first + 1
         stop = min(columns, i + high + 1)
-        left, diagonal, wall = never, corner, -(i + low) * lanes
-        for j in range(first, min(end + 1, stop)):
-            above = load(totals, j * lanes, BYTES)
-            cost = _cost(query, i, series, j, lanes, load(walls, wall + j * lanes, BYTES))
-            left = add(cost, minimum(minimum(above, diagonal), left))
-            store(totals, j * lanes, left)
-            diagonal = above
         end = min(end + 1, stop)
+        if channels == 1:  # With the count known, the compiler drops the loop over channels.
+            left = _sweep(query, i, 1, bench, low, first, end, corner)
+        else:
+            left = _sweep(query, i, channels, bench, low, first, end, corner)
         while end < stop and within(left, limit):
-            cost = _cost(query, i, series, end, lanes, load(walls, wall + end * lanes, BYTES))
-            left = add(cost, left)
+            wall = load(walls, (end - i - low) * lanes, BYTES)
+            left = add(_cost(query, i, series, end, channels, wall), left)
             store(totals, end * lanes, left)
             end += 1
         while end > first and not within(load(totals, (end - 1) * lanes, BYTES), limit):

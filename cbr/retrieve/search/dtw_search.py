@@ -1,6 +1,8 @@
 """Exact DTW search: order by a lower bound, screen in float32, and settle the rest in float64."""
 
 from dataclasses import dataclass
+from heapq import heapify, heappop
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,130 +12,114 @@ from cbr.retrieve.search.dtw_bounds import lower_bounds
 from cbr.retrieve.search.dtw_lanes import BYTES, Bench, warp_group
 
 EPSILON = float(np.finfo(np.float32).eps)
-FAR = 1e15  # Beyond this the rounding allowance admits every case anyway.
+FAR = 1e15  # A query beyond this could overflow float32, so it skips the screen.
+
+
+class Stored(NamedTuple):
+    """Weighted series, end to end."""
+
+    starts: np.ndarray  # Series i fills the steps from starts[i] up to starts[i + 1].
+    exact: np.ndarray
+    rough: np.ndarray  # (exact - origin) / spread, in float32 and within [-1, 1].
+    origin: np.ndarray
+    spread: float
+    longest: int
+    radius: int
 
 
 @dataclass(frozen=True)
 class DtwSearch:
     cases: list[np.ndarray]
     roots: np.ndarray  # Of the channels' weights.
-    radius: int
-    starts: np.ndarray  # Series i fills the steps from starts[i] up to starts[i + 1].
     by_length: np.ndarray
-    exact: np.ndarray
-    rough: np.ndarray  # (exact - origin) / spread, in float32 and within [-1, 1].
-    origin: np.ndarray
-    spread: float
+    stored: Stored
 
     @classmethod
     def build(cls, cases: list[np.ndarray], weights: np.ndarray, radius: int) -> "DtwSearch":
-        lengths, roots = np.array([len(series) for series in cases]), np.sqrt(weights)
-        exact = np.concatenate(cases) * roots
-        origin = exact.mean(axis=0)
+        roots = np.sqrt(weights)
+        exact, starts = _end_to_end(cases, roots)
+        origin, lengths = exact.mean(axis=0), np.diff(starts)
         centred = exact - origin
         spread = float(max(centred.max(), -centred.min())) or 1.0
         rough = (centred / spread).astype(np.float32).ravel()
-        starts, by_length = np.append(0, lengths.cumsum()), lengths.argsort(kind="stable")
-        return cls(cases, roots, radius, starts, by_length, exact.ravel(), rough, origin, spread)
-
-    @property
-    def longest(self) -> int:
-        return len(self.cases[self.by_length[-1]])
+        stored = Stored(starts, exact.ravel(), rough, origin, spread, int(lengths.max()), radius)
+        return cls(cases, roots, lengths.argsort(kind="stable"), stored)
 
     @property
     def work(self) -> int:
         # Bounds are expected to spare nine cells in ten.
-        return self.exact.size * (1 + min(self.longest, 2 * self.radius) // 10)
+        return self.stored.exact.size * (1 + min(self.stored.longest, 2 * self.stored.radius) // 10)
 
     def search(
         self, queries: list[np.ndarray], k: int, part: int = 0, parts: int = 1
     ) -> Neighbours:
-        costs, found = nothing_found(len(queries), k)
-        rows = np.ascontiguousarray(self.by_length[part::parts])
-        size = max(map(len, queries), default=0), self.longest, len(self.roots)
-        coarse, fine = Bench.sized(*size, np.float32), Bench.sized(*size, np.float64)
-        for number, series in enumerate(queries):
-            query = series * self.roots
-            close, cutoff = self._screen(query, rows, k, coarse)
-            heap = costs[number : number + 1], found[number : number + 1]
-            _settle(query, self.exact, self.starts, close, self.radius, cutoff, fine, *heap)
-        return costs, found
+        best = nothing_found(len(queries), k)
+        if queries:
+            rows = np.ascontiguousarray(self.by_length[part::parts])
+            size = max(map(len, queries)), self.stored.longest, len(self.roots)
+            coarse, fine = Bench.sized(*size, np.float32), Bench.sized(*size, np.float64)
+            _search(self.stored, rows, *_end_to_end(queries, self.roots), coarse, fine, *best)
+        return best
 
-    def _screen(
-        self, query: np.ndarray, rows: np.ndarray, k: int, bench: Bench
-    ) -> tuple[np.ndarray, float]:
-        """The rows that rounding leaves in doubt, and a cost that k of them do not exceed."""
-        scaled = (query - self.origin) / self.spread
-        peak, steps, channels = (
-            float(np.abs(scaled).max()),
-            len(query) + self.longest,
-            len(self.roots),
-        )
-        if peak > FAR:
-            return rows, np.inf
-        # What float32 can do to two distances: by rounding the inputs, and by summing along a path.
-        margin = 2 * EPSILON * (1 + peak) * (steps * channels) ** 0.5
-        factor = float(np.exp(EPSILON * (steps * channels + 8)))
-        rough = scaled.astype(np.float32)
-        bounds = lower_bounds(rough, self.rough, self.starts, rows, self.radius)
-        order = bounds.argsort()
-        close, cutoff = _close_rows(
-            rough,
-            self.rough,
-            self.starts,
-            rows[order],
-            bounds[order],
-            self.radius,
-            k,
-            margin,
-            factor,
-            bench,
-        )
-        return close, cutoff * self.spread**2
+
+def _end_to_end(series: list[np.ndarray], roots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.concatenate(series) * roots, np.array([0, *map(len, series)]).cumsum()
 
 
 @kernel
-def _close_rows(
-    query: np.ndarray,
-    values: np.ndarray,
-    starts: np.ndarray,
+def _search(
+    stored: Stored,
     rows: np.ndarray,
-    bounds: np.ndarray,
-    radius: int,
-    k: int,
-    margin: float,
-    factor: float,
-    bench: Bench,
-) -> tuple[np.ndarray, float]:
-    best, found = np.full((1, k), np.inf), np.full((1, k), NO_ROW)
-    costs, cutoff, done = np.empty(len(rows)), np.inf, 0
-    while done < len(rows) and bounds[done] <= cutoff:
-        end = min(done + BYTES // 4, len(rows))
-        while bounds[end - 1] > cutoff:
-            end -= 1
-        group = warp_group(query, values, starts, rows[done:end], radius, cutoff, bench)
-        for cost in group:
-            costs[done] = cost
-            offer(best, found, 0, cost, rows[done])
-            done += 1
-        cutoff = ((np.sqrt(best[0, 0]) * factor + margin) * factor) ** 2
-    return rows[:done][costs[:done] <= cutoff], cutoff
-
-
-@kernel
-def _settle(
-    query: np.ndarray,
-    values: np.ndarray,
-    starts: np.ndarray,
-    rows: np.ndarray,
-    radius: int,
-    cutoff: float,
-    bench: Bench,
+    queries: np.ndarray,
+    query_starts: np.ndarray,
+    coarse: Bench,
+    fine: Bench,
     best: np.ndarray,
     found: np.ndarray,
 ) -> None:
-    for start in range(0, len(rows), BYTES // 8):
-        group = rows[start : start + BYTES // 8]
-        costs = warp_group(query, values, starts, group, radius, min(cutoff, best[0, 0]), bench)
-        for lane, row in enumerate(group):
-            offer(best, found, 0, costs[lane], row)
+    for number in range(len(best)):
+        query = queries[query_starts[number] : query_starts[number + 1]]
+        close, cutoff = _screen(stored, rows, query, best.shape[1], coarse)
+        for start in range(0, len(close), BYTES // 8):
+            group, cutoff = close[start : start + BYTES // 8], min(cutoff, best[number, 0])
+            costs = warp_group(
+                query, stored.exact, stored.starts, group, stored.radius, cutoff, fine
+            )
+            for lane, row in enumerate(group):
+                offer(best, found, number, costs[lane], row)
+
+
+@kernel
+def _screen(
+    stored: Stored, rows: np.ndarray, query: np.ndarray, k: int, bench: Bench
+) -> tuple[np.ndarray, float]:
+    """The rows that may be among the k best, and a cost that k of them do not exceed."""
+    rough, peak = np.empty(query.shape, np.float32), 0.0
+    for step in range(len(query)):
+        for channel in range(query.shape[1]):
+            scaled = (query[step, channel] - stored.origin[channel]) / stored.spread
+            rough[step, channel], peak = scaled, max(peak, abs(scaled))
+    if peak > FAR:
+        return rows, np.inf
+    # What float32 can do to two distances: by rounding the inputs, and by summing along a path.
+    terms = (len(query) + stored.longest) * query.shape[1]
+    margin, factor = 2 * EPSILON * (1 + peak) * np.sqrt(terms), np.exp(EPSILON * (terms + 8))
+
+    bounds = lower_bounds(rough, stored.rough, stored.starts, rows, stored.radius)
+    best, found = np.full((1, k), np.inf), np.full((1, k), NO_ROW)
+    waiting, cutoff = [(bounds[place], row) for place, row in enumerate(rows)], np.inf
+    heapify(waiting)  # Cheaper than sorting, since most rows never get their turn.
+    group, measured = np.empty(BYTES // 4, np.int64), []
+    while waiting and waiting[0][0] <= cutoff:
+        size = 0
+        while size < len(group) and waiting and waiting[0][0] <= cutoff:
+            group[size] = heappop(waiting)[1]
+            size += 1
+        costs = warp_group(
+            rough, stored.rough, stored.starts, group[:size], stored.radius, cutoff, bench
+        )
+        for lane in range(size):
+            offer(best, found, 0, costs[lane], group[lane])
+            measured.append((costs[lane], group[lane]))
+        cutoff = ((np.sqrt(best[0, 0]) * factor + margin) * factor) ** 2
+    return np.array([row for cost, row in measured if cost <= cutoff]), cutoff * stored.spread**2

@@ -48,7 +48,8 @@ def _around(
 
 
 def _som_nodes(sample: np.ndarray, most: int) -> np.ndarray:
-    return SelfOrganisingMap.train(sample, shape=(isqrt(most), isqrt(most))).centres
+    # Tight cells matter here, and the order of the map does not.
+    return SelfOrganisingMap.train(sample, (isqrt(most), isqrt(most)), sigma=0.5).centres
 
 
 def _art_nodes(sample: np.ndarray, most: int) -> np.ndarray:

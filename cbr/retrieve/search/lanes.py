@@ -12,11 +12,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
 CACHE_LINE = 64
+intrinsic: Any = extending.intrinsic  # Its type hints count an argument that callers do not pass.
 
 
 class Lanes(types.Type):
@@ -110,3 +111,14 @@ def within(_: Any, lanes: Any, limits: Any) -> Any:
         return builder.zext(bits, ir.IntType(64))
 
     return types.int64(lanes, lanes), generate
+
+
+@intrinsic
+def first_lane(_: Any, bits: Any) -> Any:
+    """The lowest lane set in a result of `within`."""
+    return bits(bits), lambda context, builder, _, args: builder.cttz(args[0], cgutils.false_bit)
+
+
+@intrinsic
+def lane_count(_: Any, lanes: Any) -> Any:
+    return types.intp(lanes), lambda context, *_: context.get_constant(types.intp, lanes.count)

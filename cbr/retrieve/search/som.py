@@ -11,7 +11,7 @@ from cbr.retrieve.search.checks import as_count, as_table
 from cbr.retrieve.search.members import widen
 
 LONGEST_SIDE = 32
-STEPS_PER_CELL = 20
+STEPS_PER_CELL = 10
 LEAST_STEPS = 1000
 GAPS_AT_ONCE = 1 << 22
 
@@ -25,9 +25,14 @@ class SelfOrganisingMap:
 
     @classmethod
     def train(
-        cls, X: ArrayLike, shape: tuple[int, int] | None = None, seed: int = 0
+        cls, X: ArrayLike, shape: tuple[int, int] | None = None, sigma: float | None = None
     ) -> "SelfOrganisingMap":
-        """Train on rows whose features share a scale, and place them. Default: about 5√n cells."""
+        """Train on rows whose features share a scale, and place them. The result is repeatable.
+
+        shape: by default a square of about 5√n cells.
+        sigma: how far, in cells, a case pulls at first; it shrinks to a third. The default, a
+            quarter of the side, orders the map. Less fits the cases more closely.
+        """
         from minisom import MiniSom
 
         table = as_table(X, "X")
@@ -35,18 +40,11 @@ class SelfOrganisingMap:
             raise InputError("X has no rows. A map needs at least one case.")
         side = min(LONGEST_SIDE, ceil(sqrt(5 * sqrt(len(table)))))
         rows, columns = (as_count(length, "shape", 1) for length in shape or (side, side))
-        sigma = max(1.0, min(rows, columns) / 4)
-        som = MiniSom(
-            rows,
-            columns,
-            table.shape[1],
-            sigma=sigma,
-            sigma_decay_function="inverse_decay_to_one",
-            random_seed=seed,
-        )
+        sigma = sigma or max(1.0, min(rows, columns) / 4)
+        som = MiniSom(rows, columns, table.shape[1], sigma=sigma, random_seed=0)
         steps = max(LEAST_STEPS, STEPS_PER_CELL * rows * columns)
         # MiniSom would only ever see the first `steps` rows of a longer table.
-        sample = table[np.random.default_rng(seed).permutation(len(table))[:steps]]
+        sample = table[np.random.default_rng(0).permutation(len(table))[:steps]]
         som.random_weights_init(sample)
         som.train(sample, steps, random_order=True)
         trained = cls(som.get_weights(), np.empty(0, np.int64))

@@ -67,5 +67,5 @@ def test_map_keeps_clusters_apart_also_after_saving():
 
 
 def test_querying_a_network_needs_no_compiler():
-    code = "import sys, cbr.retrieve.search.art, cbr.retrieve.search.som; sys.exit('numba' in sys.modules)"
+    code = "import sys; from cbr.retrieve.search import art, som; sys.exit('numba' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
