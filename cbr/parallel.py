@@ -1,6 +1,8 @@
-"""Running independent jobs side by side."""
+"""Running independent jobs side by side, on this computer or on a Dask cluster."""
 
+import math
 import os
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,15 +11,60 @@ from typing import TypeVar
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
+# About what it takes to start worker processes and import the numerical libraries in them.
+START_UP_SECONDS = 3.0
 
-def in_parallel(work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
-    """Results in the jobs' order. Only a few jobs are in hand at a time."""
-    cores = os.cpu_count() or 1
-    with ThreadPoolExecutor(cores) as pool:
-        running: deque[Future[Result]] = deque()
-        for job in jobs:
-            running.append(pool.submit(work, job))
-            if len(running) > cores:
+
+def in_parallel(
+    work: Callable[[Job], Result],
+    jobs: Iterable[Job],
+    scheduler: str | None = None,
+    *,
+    processes_after: float = math.inf,
+) -> Iterator[Result]:
+    """Results in the jobs' order. Only a few jobs are in hand at a time.
+
+    Jobs run in threads, which cost nothing to start; those still left after `processes_after`
+    seconds go to processes. With a `scheduler`, all go to that Dask cluster. Work and jobs that
+    leave this process must be plain data: no open base, no path to a file.
+    """
+    if scheduler:
+        from cbr.cluster import on_cluster
+
+        return on_cluster(work, jobs, scheduler)
+    return _on_this_computer(work, jobs, processes_after)
+
+
+def in_order(futures: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:
+    """The results of lazily submitted jobs, with at most `ahead` of them waiting."""
+    running: deque[Future[Result]] = deque()
+    try:
+        for future in futures:
+            running.append(future)
+            if len(running) > ahead:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+    finally:
+        for future in running:
+            future.cancel()
+
+
+def _on_this_computer(
+    work: Callable[[Job], Result], jobs: Iterable[Job], processes_after: float
+) -> Iterator[Result]:
+    cores = os.cpu_count() or 1
+    switch = time.monotonic() + (processes_after if cores > 1 else math.inf)
+
+    def submit(job: Job) -> Future[Result]:
+        if time.monotonic() < switch:
+            return threads.submit(work, job)
+        # Unlike multiprocessing, loky does not run the caller's script again in each worker.
+        from joblib.externals.loky import get_reusable_executor
+
+        one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        future: Future[Result] = get_reusable_executor(cores, env=one_thread).submit(work, job)
+        return future
+
+    with ThreadPoolExecutor(cores) as threads:
+        yield from in_order(map(submit, jobs), cores)

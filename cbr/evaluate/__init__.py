@@ -1,0 +1,1 @@
+"""Cross-validation of retrieval methods and baselines."""
