@@ -1,0 +1,92 @@
+"""A query beside a past case: a few panels for each kind of evidence that they share."""
+
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from casebase.model import Evidence
+from cbr.answer import Answer, SimilarCase
+from cbr.features.extract import Query
+from cbr.plant.register import Register
+from cbr.plots.comparison_panels import COLOURS, Panel
+from cbr.plots.comparison_recording import recording_panels
+from cbr.plots.comparison_series import series_panels
+from cbr.plots.comparison_values import measurement_panels, term_panels
+from cbr.plots.figures import new_figure, save_figure
+
+if TYPE_CHECKING:
+    from cbr.engine.base import Base
+
+WIDE, NARROW = 8.0, 3.9  # inches
+LETTERS_PER_INCH = 13
+LINE_HEIGHT = 0.17
+
+
+def save_comparison(base: "Base", query: Query, answer: Answer, path: Path) -> None:
+    """Draw the query beside the closest case of its first diagnosis, or alone if there is none."""
+    best = (case for case in answer.cases if case.diagnosis == answer.diagnoses[0].diagnosis)
+    case = next(best, None)
+    save_figure(case_figure(base, query.evidence, case, answer.status == "unknown"), path)
+
+
+def case_figure(
+    base: "Base",
+    query: Evidence,
+    case: SimilarCase | None,
+    unknown: bool = False,
+    narrow: bool = False,
+) -> Figure:
+    """`comparison_figure` for one case of an answer, with the machines' registered facts."""
+    complete = Register.load(base.store).complete
+    if case is None:
+        return comparison_figure(complete(query), None, narrow=narrow)
+    facts = [case.diagnosis, case.machine, case.date and case.date[:10]]
+    facts += ["simulated"] * case.simulated + ["the nearest, but not a match"] * unknown
+    return comparison_figure(
+        complete(query),
+        complete(base.case(case.id).evidence),
+        case_label=f"Case {case.id}: {', '.join(filter(None, facts))}",
+        first=[why.feature for why in case.why],
+        narrow=narrow,
+    )
+
+
+def comparison_figure(
+    query: Evidence,
+    case: Evidence | None,
+    *,
+    case_label: str = "Past case",
+    first: Sequence[str] = (),
+    narrow: bool = False,
+) -> Figure:
+    """`first` names the features to show when not all fit. `narrow` suits a phone."""
+    sides = [query] if case is None else [query, case]
+    width = NARROW if narrow else WIDE
+    letters = int(width * LETTERS_PER_INCH)
+    panels = [
+        *recording_panels(sides),
+        *series_panels(sides, first),
+        *measurement_panels(sides, first, letters),
+        *term_panels(sides, letters),
+    ] or [Panel("They share no evidence that can be drawn.", 0.4, lambda axes: axes.axis("off"))]
+    labels = [f"Query: {query.machine}" if query.machine else "Query", case_label]
+    if case is None:
+        labels = [f"{labels[0]}. No stored case can be compared with it."]
+    labels = [textwrap.fill(label, letters - 8, max_lines=3, placeholder=" …") for label in labels]
+
+    legend_height = LINE_HEIGHT * sum(label.count("\n") + 1.3 for label in labels)
+    heights = [legend_height, *(panel.height for panel in panels)]
+    figure = new_figure(width, sum(heights))
+    top, *parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
+    keys = [Patch(color=colour) for colour in COLOURS[: len(labels)]]
+    top.legend(keys, labels, loc="upper left", borderaxespad=0.1)
+    for panel, part in zip(panels, parts, strict=True):
+        part.suptitle(
+            textwrap.fill(panel.title, letters), x=0.012, ha="left", weight="bold", size=9
+        )
+        panel.draw(part.subplots())
+    return figure

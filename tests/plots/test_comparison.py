@@ -1,0 +1,88 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from casebase.model import Attachment, Evidence
+from cbr.plots.comparison import comparison_figure
+from cbr.plots.comparison_series import alignment
+from cbr.plots.figures import svg
+from cbr.simulate.vibration import RATE, SimulatedMachine, simulate
+
+
+def bump(length, centre):
+    return np.exp(-(((np.linspace(0, 1, length) - centre) / 0.05) ** 2))
+
+
+def series(header, *columns):
+    rows = [",".join(map(str, row)) for row in zip(*columns, strict=True)]
+    return Attachment.from_bytes("cycle.csv", "\n".join([header, *rows]).encode())
+
+
+def titles(figure):
+    return [part.get_suptitle() for part in figure.subfigs[1:]]
+
+
+@pytest.fixture(scope="module")
+def spalled():
+    machine = SimulatedMachine()
+    return machine.evidence("spalled", RATE, simulate(machine, "outer race", seconds=2.0))
+
+
+@pytest.mark.parametrize("narrow", [False, True])
+def test_every_shared_kind_is_drawn(spalled, narrow):
+    query = replace(
+        spalled,
+        series=series("Flow,only here", bump(80, 0.4), bump(80, 0.5)),
+        codes=("E1", "E2"),
+        text="a $loud$ growl",
+        measurements={"heat": 70.0, "oil": "dark", "unshared": 1.0},
+    )
+    case = replace(
+        spalled,
+        series=series("flow", bump(900, 0.5)),
+        codes=("e1", "E3"),
+        text="Growl.",
+        measurements={"heat": -5.0, "oil": "clear"},
+    )
+    figure = comparison_figure(query, case, narrow=narrow)
+    kinds = " ".join(title.split()[0].strip(",") for title in titles(figure))
+    assert kinds == "Waveform Spectrum Envelope Flow Measurements Codes Words"
+    assert (figure.get_figwidth() < 4) == narrow
+    drawn = svg(figure).decode()
+    for text in ("In both: E1", "Only in the case: E3", "a $loud$", "In both: growl", "clear"):
+        assert text in drawn
+    assert "unshared" not in drawn
+
+
+def test_the_outer_race_mark_stands_on_the_envelope_peak(spalled):
+    axes = comparison_figure(spalled, spalled).subfigs[3].axes[0]
+    orders, heights = axes.lines[0].get_data()
+    marks = [segment[0, 0] for segment in axes.collections[0].get_segments()]
+    assert marks[0] == spalled.orders["bpfo"]
+    assert np.abs(orders[np.argmax(heights)] / marks - 1).min() < 0.02
+
+
+def test_without_a_speed_the_axes_are_in_hertz(spalled):
+    figure = comparison_figure(spalled, replace(spalled, rpm=None))
+    assert [axes.get_xlabel() for axes in figure.axes] == ["seconds", "Hz", "Hz"]
+
+
+def test_the_alignment_joins_two_peaks():
+    query, case = bump(100, 0.4), bump(120, 0.5)
+    path = alignment(query[:, None], case[:, None])
+    assert np.abs(path[path[:, 0] == query.argmax(), 1] - case.argmax()).min() <= 1
+
+
+def test_evidence_with_nothing_in_common_says_so():
+    figure = comparison_figure(Evidence(codes=("E1",)), Evidence(text="hot"))
+    assert "share no evidence" in titles(figure)[0]
+
+
+def test_plot_shows_the_best_case_or_the_query_alone(cli, tmp_path):
+    cli("add", "plant.db", "--codes", "E1 E2", "--diagnosis", "jam")
+    cli("diagnose", "plant.db", "--codes", "E1", "--plot", "found.svg")
+    assert "Case 1: jam" in (tmp_path / "found.svg").read_text("utf-8")
+    cli("diagnose", "plant.db", "--text", "hot", "--plot", "alone.svg")
+    assert "No stored case can be compared" in (tmp_path / "alone.svg").read_text("utf-8")
+    assert ".png" in cli("diagnose", "plant.db", "--codes", "E1", "--plot", "a.db", fails=True).err
