@@ -117,6 +117,7 @@ def near_miss(name: str, candidates: Iterable[str]) -> str | None:
         shorter = min(len(mine), len(theirs))
         if (
             shorter >= 4
+            and mine[0] == theirs[0]
             and abs(len(mine) - len(theirs)) <= 2
             and _slips(mine, theirs) <= (1 if shorter < 9 else 2)
         ):

@@ -20,7 +20,8 @@ _TIME = re.compile(
     r"|t|ts|times|zeit|temps|tiempo|x value"
 )
 _COUNTER = re.compile(
-    r"|#|n|i|no|nr|index|idx|row|step|time ?step|unnamed \d+|samples?( (no|nr|number|index|#))?"
+    r"|#|n|i|no|nr|index|idx|row|cycle|step|time ?step|unnamed \d+"
+    r"|samples?( (no|nr|number|index|#))?"
 )
 _RATE = re.compile(r"fs|sr|srate|sampl(e|ing) ?(rate|freq|frequency)")
 _INTERVAL = re.compile(r"dt|delta [tx]|sampl(e|ing) ?(interval|period)")

@@ -1,9 +1,8 @@
 """Columns of numbers in a text file or spreadsheet, for recordings and series alike."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import islice
 from typing import TextIO
 
 import numpy as np
@@ -26,12 +25,14 @@ from casebase.read.axes import is_counter, rises_evenly, seconds_per_unit
 from casebase.read.grid_layout import CLOCK, NOT_FINITE, SPACES, Layout, find_layout
 from casebase.tables.delimited import split_rows
 from casebase.tables.files import read_table
-from casebase.tables.table import Row
+from casebase.tables.table import Row, Table
 from casebase.tables.workbook import SIGNATURES
 
 _HEAD_LINES = 300
 _BLOCK_CELLS = 200_000
 _DAY = 86400
+_SWITCH = dict.fromkeys(("true", "on", "open", "yes"), 1.0)
+_SWITCH |= dict.fromkeys(("false", "off", "closed", "no"), 0.0)
 
 
 @dataclass
@@ -51,10 +52,7 @@ class Grid:
 
 def read_grid(name: str, data: bytes, encoding: str | None = None) -> Grid:
     if data.startswith(SIGNATURES) or data.startswith(b'{"'):
-        table = read_table(Attachment.from_bytes(name, data))
-        rows = chain([table.header], (cells for _, cells in table))
-        lines = ("\t".join(" ".join(cell.split()) for cell in row) for row in rows)
-        data, encoding = "\n".join(lines).encode(), "utf-8"
+        data, encoding = _as_text(read_table(Attachment.from_bytes(name, data))), "utf-8"
     with text_of(name, data, encoding or encoding_of(name, data)) as text:
         origin = text.tell()
         layout = find_layout(name, list(islice(text, _HEAD_LINES)))
@@ -66,6 +64,15 @@ def read_grid(name: str, data: bytes, encoding: str | None = None) -> Grid:
             _read_cells(name, grid, islice(text, layout.start, None), layout)
     _set_axes_apart(grid)
     return grid
+
+
+def _as_text(table: Table) -> bytes:
+    """Separated by tabs, with each row on the line of its number."""
+    rows = dict(table)
+    above = table.lines[0] - 1 if rows else 0
+    rows[above] = ["" if title in table.unnamed else title for title in table.header]
+    lines = (rows.get(line, ()) for line in range(min(above, 1), max(rows) + 1))
+    return "\n".join("\t".join(" ".join(c.split()) for c in cells) for cells in lines).encode()
 
 
 def _read_plain(grid: Grid, text: TextIO, layout: Layout) -> bool:
@@ -138,7 +145,7 @@ def _full_rows(name: str, rows: Iterator[Row], grid: Grid) -> Iterator[Row]:
 
 
 def _read_words(name: str, grid: Grid, words: dict[int, list[str]], lines: list[int]) -> None:
-    """Dates and clock times become the time axis; other text is left out."""
+    """Dates and clock times become the time axis, on and off 1 and 0; other text is left out."""
     dates = clock = None
     for at, cells in words.items():
         first = next((cell for cell in cells if cell not in NO_NUMBER), "")
@@ -147,6 +154,11 @@ def _read_words(name: str, grid: Grid, words: dict[int, list[str]], lines: list[
                 clock = np.array([_clock_seconds(cell, index) for index, cell in enumerate(cells)])
             elif dates is None and looks_like_date(first):
                 dates = _date_seconds(name, cells, grid.warnings)
+            elif first.lower() in _SWITCH and all(
+                c in NO_NUMBER or c.lower() in _SWITCH for c in cells
+            ):
+                states = np.array([_SWITCH.get(cell.lower(), np.nan) for cell in cells])
+                grid.columns = dict(sorted({**grid.columns, at: states}.items()))
             elif number_and_unit(first) and not first.isalnum():
                 raise not_a_number(first, cells.index(first))
             else:
@@ -191,7 +203,7 @@ def _date_seconds(name: str, cells: list[str], warnings: list[str]) -> np.ndarra
 def _set_axes_apart(grid: Grid) -> None:
     for at, values in list(grid.columns.items()):
         title = grid.titles[at]
-        if not title and np.isnan(values).all() and at == len(grid.titles) - 1:
+        if not title and 0 < at == len(grid.titles) - 1 and np.isnan(values).all():
             del grid.columns[at]  # each row ends with a separator
     for at, values in list(grid.columns.items()):
         title = grid.titles[at]

@@ -114,8 +114,10 @@ def _separator(tail: list[str], lines: list[str]) -> str | None:
     def fit(separator: str) -> float:
         rows = [split_line(line, separator) for line in tail[-3:]]
         cells = [cell for row in rows for cell in row[:50] if cell not in NO_NUMBER]
-        if not cells or (separator != NO_SEPARATOR and all(len(row) < 2 for row in rows)):
+        if not rows or (separator != NO_SEPARATOR and all(len(row) < 2 for row in rows)):
             return 0
+        if not cells:  # nothing but gaps
+            return 1
         # A cell that still holds a likelier separator was split at the wrong places.
         if any(mark in cell for cell in cells for mark in "\t;" if mark != separator):
             return 0.01 * any(map(_is_number, cells))

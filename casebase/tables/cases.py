@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import lru_cache
 from itertools import repeat
 from types import MappingProxyType
@@ -23,6 +24,7 @@ from casebase.tables.lookalikes import field_like, gives_away, identifies_rows
 from casebase.tables.table import Table, TableOptions
 
 _BLOCK_ROWS = 1024
+_EVIDENCE = ("recording", "series", "codes", "text", "rpm")
 # Text under such a name is no symptom, and would let the similarity learn the wrong thing.
 _NOT_EVIDENCE = {
     "repair": "the repair",
@@ -123,7 +125,9 @@ class CaseTable:
             raise self._no_diagnosis(table)
         reader = ColumnReader(table, self._exported)
         for at, (title, slot) in enumerate(zip(table.header, self._slots, strict=True)):
-            if slot.role == "meta":
+            if slot.role == "meta" and title in table.unnamed:
+                self._set_aside(reader, at, title, "has no name", "")
+            elif slot.role == "meta":
                 self._keep(reader, at, title, slot.name, "kept, never compared")
             elif slot.role == "field":
                 self._read_field(reader, at, title, slot.name)
@@ -133,6 +137,12 @@ class CaseTable:
                 self._skip_unknown(title, table.column(at))
         if self._solved:
             self._check_diagnoses()
+        elif not self.measurement_types and self._given.isdisjoint(_EVIDENCE):
+            raise InputError(
+                f"{self.name} has no column that the case base can compare: it has "
+                f"{listed(table.header)}. Rename them, or give --map; the base can compare "
+                f"{listed([*_EVIDENCE, *self._known])}."
+            )
 
     def _keep(self, reader: ColumnReader, at: int, title: str, name: str, how: str) -> None:
         self._meta[name] = reader.texts(at, verbatim=True)
@@ -223,8 +233,15 @@ class CaseTable:
         return near_miss(title, (name for name in self._known if name not in given))
 
     def _skip_unknown(self, title: str, cells: list[str]) -> None:
-        absent_fields = (f for f in FIELDS if f not in self._given and not is_solution(f))
-        if meant := self._absent_name_like(title) or near_miss(title, absent_fields):
+        unused = {*self._given, "id", "date", "notes", "source"}
+        absent_fields = (f for f in FIELDS if f not in unused and not is_solution(f))
+        given = {slot.name for slot in self._slots}
+        # While a measurement is lacking, even a sibling's name is more likely a slip.
+        lacking = {spelling_key(name): name for name in self._known if name not in given}
+        close = [lacking[key] for key in get_close_matches(spelling_key(title), lacking, 1, 0.66)]
+        if meant := near_miss(title, (*lacking.values(), *absent_fields)) or next(
+            iter(close), None
+        ):
             raise InputError(
                 f"{self.name}: the case base has no measurement {quoted(title)}. Did you mean "
                 f"{quoted(meant)}? Rename the column, or leave it out with --ignore."
@@ -263,7 +280,7 @@ class CaseTable:
             )
         keys = {diagnosis: spelling_key(diagnosis) for diagnosis in set(diagnoses)}
         labels = [keys[diagnosis] for diagnosis in diagnoses]
-        for name, values in (*self._numbers.items(), *self._categories.items()):
+        for name, values in (self._numbers | self._categories).items():
             if gives_away(values, labels):
                 self.hints.append(
                     f"{quoted(name)} alone gives the diagnosis away. If it is only known once the "

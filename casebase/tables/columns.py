@@ -65,8 +65,9 @@ class ColumnReader:
             return self.texts(at)
         table = self._table
         values, words, ambiguous = scan_numbers(cells, table.options.decimal, table.decimal_for)
-        numbers = np.count_nonzero(~np.isnan(values))
-        if not kind and not _mostly_numbers(numbers, [cells[index] for index in words]):
+        numbers = int(np.count_nonzero(~np.isnan(values)))
+        strays = [cells[index] for index in words]
+        if not kind and not _mostly_numbers(numbers, strays) and not _are_readings(strays):
             return self.texts(at)
         with table.naming(at):
             if words:
@@ -86,6 +87,15 @@ def map_option(column: str, target: str) -> str:
 def _is_zero_padded(cells: list[str]) -> bool:
     present = [cell for cell in cells[:_PROBE_ROWS] if cell not in MISSING]
     return any(map(is_padded, present)) and all(cell.isalnum() for cell in present)
+
+
+def _are_readings(words: list[str]) -> bool:
+    """Amounts with a unit are fit to be categories if they are a few settings, as loads are."""
+    amounts = [number_and_unit(word) for word in set(words[:_PROBE_ROWS])]
+    values = [amount[0] for amount in amounts if amount]
+    if len(values) < len(amounts) or len({amount[1] for amount in amounts if amount}) > 2:
+        return False
+    return len(values) >= (6 if any(value % 1 for value in values) else 20)
 
 
 def _mostly_numbers(numbers: int, words: list[str]) -> bool:

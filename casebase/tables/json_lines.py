@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import TextIO
 
-
 from casebase.cells.text import cell_text
 from casebase.errors import InputError
 from casebase.limits import check_columns

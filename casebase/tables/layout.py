@@ -20,7 +20,8 @@ def header_position(rows: list[list[str]]) -> int:
     counts = [len(filled(cells)) for cells in rows]
     best = 0
     if 2 * sum(count > 1 for count in counts[-6:]) >= len(counts[-6:]):
-        best = next(at for at, count in enumerate(counts) if count > 1)
+        # A title is one cell, on the left; ",name" is a header above row numbers.
+        best = next(at for at, row in enumerate(rows) if counts[at] > 1 or row[1:] == filled(row))
     for at in range(best + 1, len(rows) - 1):
         names, below = filled(rows[at]), rows[at + 1 :]
         # One name may be missing from a real header, as above a column of row numbers.

@@ -68,8 +68,8 @@ class Table:
                 if blocks[-1].count(JOIN) >= len(block):
                     line = next(n for n, cell in zip(lines, column, strict=True) if JOIN in cell)
                     raise InputError(
-                        f"{name}, row {line} holds a NUL byte, which is not text. Remove it, or name the "
-                        "file's encoding with --encoding."
+                        f"{name}, row {line} holds a NUL byte, which is not text. Remove it, or "
+                        "name the file's encoding with --encoding."
                     )
         titles = [" ".join(tidy(title).split()) for title in header]
         used = [

@@ -36,7 +36,12 @@ def read_workbook(
                 )
         else:
             titles = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = {t: book.get_sheet_by_name(t).to_python(skip_empty_area=False) for t in titles}
+        sheets = {
+            title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
+            for title in titles
+        }
     tables = {
         title: _table(name, rows, options)
         for title, rows in sheets.items()
