@@ -18,8 +18,8 @@ SINGLES = 20
 BATCH = 1000
 
 
-def compare(rows: int, clusters: int, indexes: list[str], threads: int) -> None:
-    table, queries = np.split(simulated_rows(rows + BATCH, clusters), [rows])
+def compare(rows: int, clusters: int, spread: float, indexes: list[str], threads: int) -> None:
+    table, queries = np.split(simulated_rows(rows + BATCH, clusters, spread), [rows])
     # Peers get the weights multiplied in beforehand, and float32.
     weighted, aimed = (part * np.sqrt(WEIGHTS) for part in (table, queries))
     exact = NearestNeighbors(algorithm="brute").fit(weighted).kneighbors(aimed[:100], K)
@@ -44,7 +44,7 @@ def compare(rows: int, clusters: int, indexes: list[str], threads: int) -> None:
     one = {name: time / SINGLES for name, time in best_seconds(singles).items()}
     many = best_seconds(batches, rounds=1)
     for index in indexes:
-        cells = [f"{clusters:,} clusters" if clusters else "no structure", index]
+        cells = [f"{clusters:,} clusters, spread {spread}" if clusters else "no structure", index]
         cells.append(f"{fits[index]:.1f} s")
         for times in one, many:
             peers = times["faiss"], times["scikit-learn"]
@@ -80,9 +80,10 @@ def main() -> None:
     peers = "faiss", "scikit-learn", "Over the faster"
     print_header("Rows", "Index", "Fit", "One query", *peers, "1,000 queries", *peers)
     with threadpool_limits(args.threads):
-        compare(args.rows, 1000, ["auto", "som"], args.threads)
-        compare(args.rows, 50, ["auto", "som"], args.threads)
-        compare(args.rows, 0, ["auto"], args.threads)
+        compare(args.rows, 1000, 3, ["auto", "som"], args.threads)
+        compare(args.rows, 50, 3, ["auto", "som"], args.threads)
+        compare(args.rows, 100, 1.5, ["auto"], args.threads)
+        compare(args.rows, 0, 0, ["auto"], args.threads)
     bandwidth(args.rows, args.threads)
 
 

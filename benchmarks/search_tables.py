@@ -9,12 +9,12 @@ FEATURES = 32
 WEIGHTS = np.random.default_rng(1).uniform(0.2, 2, FEATURES)
 
 
-def simulated_rows(count: int, clusters: int) -> np.ndarray:
-    """Unit Gaussian noise, around centres that are spread three times as widely, if any."""
+def simulated_rows(count: int, clusters: int, spread: float = 3) -> np.ndarray:
+    """Unit Gaussian noise, around centres, if any, whose standard deviation is `spread`."""
     rng = np.random.default_rng(0)
     rows = rng.normal(size=(count, FEATURES))
     if clusters:
-        rows += rng.normal(0, 3, (clusters, FEATURES))[rng.integers(clusters, size=count)]
+        rows += rng.normal(0, spread, (clusters, FEATURES))[rng.integers(clusters, size=count)]
     return rows
 
 

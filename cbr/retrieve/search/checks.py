@@ -58,11 +58,11 @@ def as_series(values: Any, name: str, channels: int | None = None) -> np.ndarray
 
 
 def as_series_list(values: Any, name: str, channels: int | None = None) -> list[np.ndarray]:
-    if not np.iterable(values):
-        raise InputError(f"{name} must be an array (n, length[, channels]) or a list of series.")
     if getattr(values, "ndim", 0) in (2, 3) and len(values):  # An array is checked in one go.
         array = _finite(_numbers(values, name), name)
         return list(array.reshape(len(array), *as_series(array[0], f"{name}[0]", channels).shape))
+    if not np.iterable(values):
+        raise InputError(f"{name} must be an array (n, length[, channels]) or a list of series.")
     checked = []
     for row, series in enumerate(values):
         checked.append(as_series(series, f"{name}[{row}]", channels))

@@ -3,25 +3,30 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from casebase.errors import InputError
 from cbr.retrieve.search.checks import as_count, as_series
 from cbr.retrieve.search.compiled import inlined, kernel
 
 NO_BAND = 1 << 40
+MOST_PATH_CELLS = 250_000_000
 
 
 def dtw_distance(a: ArrayLike, b: ArrayLike, radius: int | None = None) -> float:
     """The root of the least summed squared difference. Series are (length[, channels])."""
     first, second = _as_pair(a, b)
-    totals = _accumulate(first, second, as_radius(radius), 2)
-    return float(np.sqrt(_total(totals, first, second, as_radius(radius))))
+    return _accumulate(first, second, *band(len(first), len(second), as_radius(radius)), 2)[1]
 
 
 def dtw_path(a: ArrayLike, b: ArrayLike, radius: int | None = None) -> tuple[np.ndarray, float]:
     """The alignment, as rows of (step in a, step in b), and its distance."""
     first, second = _as_pair(a, b)
-    totals = _accumulate(first, second, as_radius(radius), len(first) + 1)
-    distance = float(np.sqrt(_total(totals, first, second, as_radius(radius))))
-    low, _ = band(len(first), len(second), as_radius(radius))
+    low, high = band(len(first), len(second), as_radius(radius))
+    if len(first) * (high - low) > MOST_PATH_CELLS:
+        raise InputError(
+            f"Aligning {len(first):,} steps with {len(second):,} would take over 2 GB. "
+            "Pass a smaller radius, or resample the series."
+        )
+    totals, distance = _accumulate(first, second, low, high, len(first) + 1)
     path = [(len(first) - 1, len(second) - 1)]
     while path[-1] != (0, 0):
         i, j = path[-1]
@@ -46,15 +51,14 @@ def _as_pair(a: ArrayLike, b: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     return first, as_series(b, "b", first.shape[1])
 
 
-def _total(totals: np.ndarray, a: np.ndarray, b: np.ndarray, radius: int) -> float:
-    low, _ = band(len(a), len(b), radius)
-    return totals[len(a) % len(totals), len(b) - len(a) - low + 1]
-
-
 @kernel
-def _accumulate(a: np.ndarray, b: np.ndarray, radius: int, kept: int) -> np.ndarray:
-    """Least totals of the last `kept` steps of a. (i, j): [(i + 1) % kept, j - i - low + 1]."""
-    low, high = band(len(a), len(b), radius)
+def _accumulate(
+    a: np.ndarray, b: np.ndarray, low: int, high: int, kept: int
+) -> tuple[np.ndarray, float]:
+    """The least totals for the last `kept` steps of a, and the distance.
+
+    Only the band is stored: (i, j) is at [(i + 1) % kept, j - i - low + 1].
+    """
     totals = np.full((kept, high - low + 3), np.inf)
     totals[0, 1 - low] = 0.0
     for i in range(len(a)):
@@ -66,4 +70,4 @@ def _accumulate(a: np.ndarray, b: np.ndarray, radius: int, kept: int) -> np.ndar
             for channel in range(a.shape[1]):
                 cost += (a[i, channel] - b[j, channel]) ** 2
             left = row[at] = cost + min(above[at], above[at + 1], left)
-    return totals
+    return totals, np.sqrt(totals[len(a) % kept, len(b) - len(a) - low + 1])

@@ -17,7 +17,7 @@ from cbr.retrieve.search.som import SelfOrganisingMap
 from cbr.retrieve.search.threads import Search, search_in_threads, usable_cores
 
 INDEXES = {"euclidean": ("auto", "scan", "art", "som"), "dtw": ("auto", "scan")}
-_ADDING = Lock()
+_ADDING = Lock()  # Shared by all, since a lock of its own would stop an instance being copied.
 
 
 class NearestCases:

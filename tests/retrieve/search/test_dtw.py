@@ -26,6 +26,11 @@ def test_worked_value():
     assert dtw_distance([0, 0, 0], [1, 1, 1, 1]) == 2
 
 
+def test_a_path_too_large_to_hold_is_refused():
+    with pytest.raises(ValueError, match="smaller radius"):
+        dtw_path(np.zeros(50_000), np.zeros(50_000))
+
+
 @given(seed=seeds, radius=radii)
 def test_distance_and_path_agree_with_tslearn(seed, radius):
     rng = np.random.default_rng(seed)

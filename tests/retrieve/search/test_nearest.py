@@ -131,6 +131,7 @@ def test_nearest_others_leaves_out_the_case_itself(rows, k):
         (lambda: NearestCases(radius=3), "radius"),
         (lambda: NearestCases("dtw", radius=0.1), "radius"),
         (lambda: NearestCases("dtw", index="som"), "index"),
+        (lambda: NearestCases("dtw").fit(np.ones((2, 0))), r"X\[0\] must have the shape"),
         (lambda: NearestCases("dtw").fit([[1, 2], []]), r"X\[1\] must have the shape"),
         (lambda: NearestCases("dtw").fit([[1, 2], [np.nan]]), r"X\[1\]\[0\] is nan"),
         (lambda: NearestCases("dtw").fit(np.ones((1, 4, 2))).kneighbors([[1]], 1), "1 channels"),
