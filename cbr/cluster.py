@@ -33,7 +33,9 @@ def on_cluster(
         warnings.filterwarnings("ignore", "Sending large graph")
         _check_workers(client, scheduler)
         shared = client.submit(bytes, cloudpickle.dumps(work), pure=False)
-        futures = (client.submit(_run, shared, cloudpickle.dumps(job), pure=False) for job in jobs)
+        futures: Iterator[Any] = (
+            client.submit(_run, shared, cloudpickle.dumps(job), pure=False) for job in jobs
+        )
         try:
             yield from in_order(futures, 2 * sum(client.nthreads().values()))
         except KilledWorker:

@@ -11,8 +11,8 @@ from typing import TypeVar
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-# About what it takes to start worker processes and import the numerical libraries in them.
-START_UP_SECONDS = 3.0
+# Work that has run this long can spare the seconds that worker processes take to start.
+LONG_SECONDS = 10.0
 
 
 def in_parallel(
@@ -35,6 +35,10 @@ def in_parallel(
     return _on_this_computer(work, jobs, processes_after)
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def in_order(futures: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:
     """The results of lazily submitted jobs, with at most `ahead` of them waiting."""
     running: deque[Future[Result]] = deque()
@@ -53,7 +57,7 @@ def in_order(futures: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:
 def _on_this_computer(
     work: Callable[[Job], Result], jobs: Iterable[Job], processes_after: float
 ) -> Iterator[Result]:
-    cores = os.cpu_count() or 1
+    cores = usable_cores()
     switch = time.monotonic() + (processes_after if cores > 1 else math.inf)
 
     def submit(job: Job) -> Future[Result]:

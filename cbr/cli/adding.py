@@ -1,5 +1,6 @@
 """`cbr import` and `cbr add`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,11 @@ from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.output import emit, note, say, say_table, warn
 from cbr.engine.listing import case_summary
+
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Work on this Dask cluster, not on the local cores."),
+]
 
 
 @app.command("import")
@@ -25,13 +31,14 @@ def import_table(
     decimal: opt.Decimal = None,
     date_order: opt.DateOrder = None,
     sheet: opt.Sheet = None,
+    scheduler: Scheduler = None,
     json: opt.Json = False,
 ) -> None:
     """Add a case for each row of a table: all rows or none."""
     reading = TableOptions(encoding, decimal, date_order, sheet)
     with opt.open_base(base_path, create=True) as base:
         cases = base.table(table, opt.pairs("--map", mappings), ignore or (), reading)
-        report = base.import_table(cases, update)
+        report = replace(base, scheduler=scheduler).import_table(cases, update)
         if json:
             emit({**vars(report), "columns": cases.columns, "hints": cases.hints})
         else:

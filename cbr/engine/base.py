@@ -50,6 +50,7 @@ class Base:
     progress: Progress = silent
     # Turns a file name in a field into its content. A server swaps in one that knows only uploads.
     attach: Attach = ON_DISK
+    scheduler: str | None = None  # the address of a Dask cluster, for long work
 
     @classmethod
     def open(
@@ -260,7 +261,8 @@ class Base:
         warnings: list[str] = []
 
         def prepared() -> Iterator[Prepared]:
-            for line, case, query in Extractor(self.store).queries(rows, f"{name}, row"):
+            queries = Extractor(self.store).in_bulk(rows, f"{name}, row", self.scheduler)
+            for line, case, query in queries:
                 warnings.extend(f"{name}, row {line}: {warning}" for warning in query.warnings)
                 yield line, case, packed(query)
 

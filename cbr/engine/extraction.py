@@ -1,7 +1,11 @@
 """Features of evidence as a particular base sees it: with its machines and channel order."""
 
+import math
+from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from dataclasses import replace
+from functools import partial
+from itertools import chain
 
 from casebase.errors import InputError
 from casebase.model import Case, Evidence
@@ -9,11 +13,17 @@ from casebase.store.connection import Store
 from casebase.store.features import Packed, channel_names_seen, pack
 from cbr.features.channels import ChannelOrder
 from cbr.features.extract import Query, extract
-from cbr.parallel import in_parallel
+from cbr.parallel import LONG_SECONDS, in_parallel
 from cbr.plant.register import Register
+from cbr.portable import with_files
 
 Row = tuple[int, Case]  # a table's line number, and its case
-Job = tuple[Row, str, Evidence, list[int]]
+Extracted = Iterator[tuple[int, Case, Query]]
+Job = tuple[int, Evidence, list[int]]  # a line number, its evidence, and the channels' positions
+
+# Small files go to a worker together, since sending one takes longer than its features do.
+BATCH_BYTES = 200_000
+BATCH_ROWS = 500
 
 
 class Extractor:
@@ -24,19 +34,39 @@ class Extractor:
     def query(self, evidence: Evidence) -> Query:
         return extract(self.register.complete(evidence), self._positions(evidence))
 
-    def queries(self, rows: Iterable[Row], place: str) -> Iterator[tuple[int, Case, Query]]:
+    def queries(self, rows: Iterable[Row], place: str) -> Extracted:
         """For many rows. An error begins with `place` and the row's number."""
-        for has_files, run in groupby(rows, _has_files):
-            jobs = (
-                (
-                    row,
-                    place,
-                    self.register.complete(row[1].evidence),
-                    self._positions(row[1].evidence),
-                )
-                for row in run
-            )
-            yield from in_parallel(_extract_row, jobs) if has_files else map(_extract_row, jobs)
+        return self._extracted(rows, place, None, keep_samples=True)
+
+    def in_bulk(self, rows: Iterable[Row], place: str, scheduler: str | None) -> Extracted:
+        """As `queries`, but without decoded recordings, so that other processes can help."""
+        return self._extracted(rows, place, scheduler, keep_samples=False)
+
+    def _extracted(
+        self, rows: Iterable[Row], place: str, scheduler: str | None, keep_samples: bool
+    ) -> Extracted:
+        jobs = (
+            (case, (line, self.register.complete(case.evidence), self._positions(case.evidence)))
+            for line, case in rows
+        )
+        if not scheduler:  # a table without files needs no workers
+            for case, job in jobs:
+                if _has_files(job):
+                    break
+                yield job[0], case, _extract(place, job)
+            else:
+                return
+        waiting: deque[list[tuple[Case, Job]]] = deque()
+        results = in_parallel(
+            partial(_extract_batch, place, keep_samples),
+            _batches(jobs if scheduler else chain([(case, job)], jobs), waiting),
+            scheduler,
+            processes_after=math.inf if keep_samples else LONG_SECONDS,
+        )
+        for queries in map(iter, results):
+            for case, job in waiting.popleft():
+                query = next(queries) if _has_files(job) else _extract(place, job)
+                yield job[0], case, replace(query, evidence=job[1])
 
     def _positions(self, evidence: Evidence) -> list[int]:
         return self._order.positions(evidence.recording.channel_names) if evidence.recording else []
@@ -46,13 +76,44 @@ def packed(query: Query) -> list[Packed]:
     return [pack(kind, features) for kind, features in query.features.items()]
 
 
-def _has_files(row: Row) -> bool:
-    return bool(row[1].evidence.recording or row[1].evidence.series)
+def _batches(
+    jobs: Iterable[tuple[Case, Job]], waiting: deque[list[tuple[Case, Job]]]
+) -> Iterator[list[Job]]:
+    """The jobs that have files, with their content. Each batch's whole rows go to `waiting`."""
+    rows: list[tuple[Case, Job]] = []
+    batch: list[Job] = []
+    size = 0
+    for case, job in jobs:
+        rows.append((case, job))
+        if _has_files(job):
+            line, evidence, positions = job
+            evidence = with_files(evidence, {})
+            batch.append((line, evidence, positions))
+            size += sum(len(file.read()) for file in evidence.attachments)
+        if size >= BATCH_BYTES or len(rows) >= BATCH_ROWS:
+            waiting.append(rows)
+            yield batch
+            rows, batch, size = [], [], 0
+    waiting.append(rows)
+    yield batch
 
 
-def _extract_row(job: Job) -> tuple[int, Case, Query]:
-    (line, case), place, evidence, positions = job
+def _has_files(job: Job) -> bool:
+    return bool(job[1].recording or job[1].series)
+
+
+def _extract_batch(place: str, keep_samples: bool, batch: list[Job]) -> list[Query]:
+    """Without the evidence, whose files need not travel back."""
+    queries = (_extract(place, job) for job in batch)
+    return [
+        replace(query, evidence=Evidence(), recording=query.recording if keep_samples else None)
+        for query in queries
+    ]
+
+
+def _extract(place: str, job: Job) -> Query:
+    line, evidence, positions = job
     try:
-        return line, case, extract(evidence, positions)
+        return extract(evidence, positions)
     except InputError as error:
         raise InputError(f"{place} {line}: {error}") from None

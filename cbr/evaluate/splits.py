@@ -12,7 +12,7 @@ from cbr.retrieve.folds import assign_folds, evidence_numbers, joined, machine_n
 FOLDS = 5
 # Up to this many groups, each is held out alone.
 FEW_GROUPS = 10
-UNUSED = -1
+UNUSED, ALWAYS_TRAINING = -1, -2
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,7 @@ class Split:
     """Iterating gives each fold's training rows and held-out rows."""
 
     description: str
-    folds: np.ndarray  # per case, from 0; or UNUSED
+    folds: np.ndarray  # per case, from 0; or UNUSED or ALWAYS_TRAINING
     groups: np.ndarray  # per case; only cases of different groups count as independent
     units: np.ndarray  # per case; see `inseparable`
     forward: bool = False  # learn from earlier folds only
@@ -35,7 +35,7 @@ class Split:
     @property
     def numbers(self) -> list[int]:
         """The folds that are tested."""
-        used: list[int] = np.unique(self.folds[self.folds != UNUSED]).tolist()
+        used: list[int] = np.unique(self.folds[self.folds >= 0]).tolist()
         return used[1:] if self.forward else used
 
     def rows(self, fold: int) -> tuple[np.ndarray, np.ndarray]:
@@ -49,6 +49,19 @@ class Split:
         for training, held in self:
             mask[held] = np.isin(labels[held], labels[training])
         return mask
+
+    def within(self, mask: np.ndarray) -> "Split":
+        """This split of the cases in `mask`, for a library whose other cases only ever train."""
+
+        def spread(values: np.ndarray, others: int) -> np.ndarray:
+            whole = np.full(len(mask), others)
+            whole[mask] = values
+            return whole
+
+        folds = spread(self.folds, ALWAYS_TRAINING)
+        return replace(
+            self, folds=folds, groups=spread(self.groups, -1), units=spread(self.units, -1)
+        )
 
     def noting(self, note: str) -> "Split":
         return replace(self, notes=(*self.notes, note))

@@ -1,0 +1,102 @@
+"""`cbr evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from casebase.errors import InputError
+from cbr.cli import options as opt
+from cbr.cli.adding import Scheduler
+from cbr.cli.app import app
+from cbr.cli.output import emit, note, say, say_table
+
+
+def _file(meaning: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(metavar="FILE", help=meaning)
+    return option
+
+
+@app.command()
+def evaluate(
+    base_path: opt.BasePath,
+    group: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Hold out by this field; by default, by machine."),
+    ] = None,
+    split: Annotated[
+        str | None, typer.Option(metavar="group|k-fold|leave-one-out|time", help="How to split.")
+    ] = None,
+    folds: Annotated[
+        str | None, typer.Option(metavar="N|FILE", help="How many folds, or a table of them.")
+    ] = None,
+    method: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A method to score; repeatable.")
+    ] = None,
+    baselines: Annotated[bool, typer.Option(help="Also score plain k-NN and a forest.")] = True,
+    where: opt.Where = None,
+    sample: Annotated[
+        int | None, typer.Option(metavar="N", help="Ask only this many held-out cases.")
+    ] = None,
+    top: Annotated[int, typer.Option(metavar="K", help="The k of top-k and precision@k.")] = 3,
+    seed: Annotated[int, typer.Option(metavar="N", help="Shuffles the folds and the sample.")] = 0,
+    report: Annotated[Path | None, _file("Write an HTML report with plots.")] = None,
+    save_folds: Annotated[Path | None, _file("Write each case's fold as CSV.")] = None,
+    save_neighbours: Annotated[Path | None, _file("Write each query's neighbours as CSV.")] = None,
+    save_features: Annotated[Path | None, _file("Write the feature matrix as CSV.")] = None,
+    scheduler: Scheduler = None,
+    json: opt.Json = False,
+) -> None:
+    """Cross-validate the base, beside k-NN and forest baselines; by machine unless told."""
+    from cbr.evaluate import files, of_base, summary
+
+    _check_targets(report, [save_folds, save_neighbours, save_features], base_path)
+    with opt.open_base(base_path) as base:
+        evaluation = of_base.evaluate(
+            base,
+            method or (),
+            split=split,
+            group=group,
+            folds=int(folds) if folds and folds.removeprefix("-").isdecimal() else folds,
+            baselines=baselines,
+            where=opt.pairs("--where", where),
+            sample=sample,
+            top=top,
+            seed=seed,
+            scheduler=scheduler,
+        )
+        if json:
+            for result in evaluation.to_dicts():
+                emit(result)
+        else:
+            say(summary.overview(evaluation))
+            for table in summary.accuracy_table(evaluation), summary.honesty_table(evaluation):
+                say()
+                say_table(*table)
+        for caveat in summary.caveats(evaluation):
+            note(f"Note: {caveat}")
+        if save_folds:
+            files.write_folds(evaluation, save_folds)
+        if save_neighbours:
+            files.write_neighbours(evaluation, save_neighbours)
+        if save_features:
+            files.write_features(evaluation.library, save_features)
+        if report:
+            from cbr.evaluate.report import write_report
+
+            write_report(evaluation, report, f"Evaluation of {base_path.name}")
+
+
+def _check_targets(report: Path | None, tables: list[Path | None], base_path: Path) -> None:
+    """Before the long work, and so that no slip overwrites a case base."""
+    taken = {base_path.resolve()}
+    for path, ending in [(report, ".html"), *((table, ".csv") for table in tables)]:
+        if path is None:
+            continue
+        if path.suffix.lower() != ending or path.is_dir():
+            raise InputError(f"{path}: give the name of a file that ends in {ending}.")
+        if not path.parent.is_dir():
+            raise InputError(f"{path}: there is no folder {path.parent}. Make it first.")
+        if path.resolve() in taken:
+            raise InputError(f"{path} is named twice. Give each file a name of its own.")
+        taken.add(path.resolve())

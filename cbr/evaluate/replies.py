@@ -1,0 +1,63 @@
+"""What a method or a baseline says about queries that it has not learned from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from casebase.errors import InputError
+from cbr.answer import Status
+from cbr.diagnoser import Diagnoser
+from cbr.features.extract import Query
+from cbr.library import Library
+from cbr.retrieve.method import Method
+from cbr.reuse.vote import count_votes
+
+
+class Neighbour(NamedTuple):
+    case: int
+    diagnosis: str
+    similarity: float
+    vote: float
+
+
+@dataclass(frozen=True)
+class Reply:
+    ranked: list[str]  # diagnoses, best first
+    confidence: float  # in the first of them
+    status: Status | None = None  # a baseline has none
+    neighbours: list[Neighbour] | None = None  # most similar first; a forest has none
+    refusal: str | None = None  # why the query could not be asked
+
+
+def method_replies(
+    method: Method, training: Library, queries: Iterable[Query], top: int
+) -> list[Reply]:
+    """The answers that a base of the training cases would give, with `top` neighbours or more."""
+    diagnoser = Diagnoser.fit(method, training)
+    return [_reply(diagnoser, query, top) for query in queries]
+
+
+def _reply(diagnoser: Diagnoser, query: Query, top: int) -> Reply:
+    try:
+        answer = diagnoser.answer(query, explain=False)
+    except InputError as error:
+        return Reply([], 0.0, "unknown", [], str(error))
+    if not answer.diagnoses:
+        return Reply([], 0.0, answer.status, [])
+    neighbours = [Neighbour(c.id, c.diagnosis, c.similarity, c.vote) for c in answer.cases]
+    if len(neighbours) < top:
+        voters = {each.case for each in neighbours}
+        others = [each for each in _nearest(diagnoser, query, top) if each.case not in voters]
+        neighbours = sorted(neighbours + others, key=lambda each: -each.similarity)
+    ranked = [each.diagnosis for each in answer.diagnoses]
+    return Reply(ranked, answer.diagnoses[0].confidence, answer.status, neighbours)
+
+
+def _nearest(diagnoser: Diagnoser, query: Query, count: int) -> list[Neighbour]:
+    library = diagnoser.library
+    found = diagnoser.retriever.retrieve(query, library.active, count, explain=False)
+    found = count_votes(found, library).retrieval
+    return [
+        Neighbour(int(library["id"][row]), library["diagnosis"][row], round(similarity, 4), 0.0)
+        for row, similarity in zip(found.rows, found.similarities.tolist(), strict=True)
+    ]
