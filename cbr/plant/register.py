@@ -1,29 +1,118 @@
 """The machine register: facts that need not be retyped with every query."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Self
 
+from casebase.cells.text import listed, quoted
+from casebase.errors import NotFoundError
 from casebase.model import Evidence
+from casebase.names import is_order
 from casebase.store.connection import Store
 from casebase.store.documents import MACHINES, documents
+from cbr.plant.facts import Facts, at_point, derived
+from cbr.plant.healthy import Healthy
+
+
+def name_key(name: str | None) -> str:
+    """Equal for names that the store, too, takes for one machine."""
+    return " ".join((name or "").casefold().split())
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    spellings = {name_key(each): each for each in known}
+    close = get_close_matches(name_key(name), spellings, 1)
+    return f" Did you mean {quoted(spellings[close[0]])}?" if close else ""
+
+
+@dataclass(frozen=True)
+class Machine:
+    """`facts` hold for the whole machine, as they were imported; each point may have its own."""
+
+    name: str
+    machine_type: str | None = None
+    facts: Facts = field(default_factory=dict)
+    points: Mapping[str, Facts] = field(default_factory=dict)
+
+    def point_named(self, point: str | None) -> str | None:
+        """In the register's spelling. A machine's only point need not be named."""
+        if point is None:
+            return next(iter(self.points)) if len(self.points) == 1 else None
+        return next((name for name in self.points if name_key(name) == name_key(point)), point)
+
+    def at(self, point: str | None) -> dict[str, float]:
+        """Speed, limits and orders at a point; elsewhere, what is the same at all the points."""
+        if (name := self.point_named(point)) and name in self.points:
+            return at_point(self.facts, self.points[name])
+        each = [at_point(self.facts, own).items() for own in self.points.values()]
+        shared = {k: v for k, v in each[0] if all((k, v) in one for one in each)} if each else {}
+        return shared | derived(self.facts)
 
 
 @dataclass(frozen=True)
 class Register:
-    machines: Mapping[str, Any]
+    machines: Mapping[str, Machine] = field(default_factory=dict)
+    healthy: Healthy = field(default_factory=Healthy)
 
     @classmethod
-    def load(cls, store: Store) -> Self:
-        return cls(documents(store, MACHINES))
+    def load(cls, store: Store, healthy: Iterable[str] | None = None) -> Self:
+        machines = {name: Machine(**known) for name, known in documents(store, MACHINES).items()}
+        return cls(machines, Healthy.load(store, healthy))
+
+    @cached_property
+    def _by_key(self) -> dict[str, Machine]:
+        return {name_key(name): machine for name, machine in self.machines.items()}
+
+    def find(self, name: str | None) -> Machine | None:
+        return self._by_key.get(name_key(name)) if name else None
+
+    def require(self, name: str) -> Machine:
+        if machine := self.find(name):
+            return machine
+        mend = did_you_mean(name, self.machines) or " `cbr machines list` shows those it has."
+        raise NotFoundError(f"The register has no machine {quoted(name)}.{mend}")
 
     def machine_type(self, machine: str | None) -> str | None:
-        found: str | None = self.machines.get(machine or "", {}).get("machine_type")
-        return found
+        found = self.find(machine)
+        return found.machine_type if found else None
 
     def complete(self, evidence: Evidence) -> Evidence:
         """Fill in what the evidence leaves open and the register knows."""
-        if evidence.machine not in self.machines:
+        machine = self.find(evidence.machine)
+        if machine is None:
             return evidence
-        machine_type = evidence.machine_type or self.machine_type(evidence.machine)
-        return replace(evidence, machine_type=machine_type)
+        machine_type = evidence.machine_type or machine.machine_type
+        evidence = replace(evidence, machine=machine.name, machine_type=machine_type)
+        if not evidence.recording:  # a speed would then count as a measurement, which it was not
+            return evidence
+        known = machine.at(evidence.point)
+        return replace(
+            evidence,
+            point=machine.point_named(evidence.point),
+            rpm=evidence.rpm or known.get("rpm"),
+            orders={k: order for k, order in known.items() if is_order(k)} | evidence.orders,
+            line_frequency=evidence.line_frequency or known.get("line_frequency"),
+            poles=evidence.poles or int(known.get("poles", 0)) or None,
+        )
+
+    def hints(self, evidence: Evidence) -> list[str]:
+        """Why the register could not fill in a recording's facts, if it could not."""
+        if not (self.machines and evidence.machine and evidence.recording):
+            return []
+        machine = self.find(evidence.machine)
+        if machine is None:
+            return [
+                f"{quoted(evidence.machine)} is not in the machine register, so its speed, bearings"
+                f" and limits were not filled in.{did_you_mean(evidence.machine, self.machines)}"
+            ]
+        if not machine.points or machine.point_named(evidence.point) in machine.points:
+            return []
+        problem = (
+            f"has no point {quoted(evidence.point)}" if evidence.point else "has several points"
+        )
+        return [
+            f"{machine.name} {problem}, so no point's own facts were filled in. Give point as one"
+            f" of {listed(list(machine.points))}."
+        ]

@@ -1,0 +1,122 @@
+"""`cbr route`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from casebase.errors import InputError
+from casebase.tables import TableOptions, write_csv
+from cbr import wording
+from cbr.cli import options as opt
+from cbr.cli.app import app
+from cbr.cli.output import emit, note, say, say_table, warn
+from cbr.plant.route import Finding, Route, diagnose_route, folder_readings, table_readings
+
+COLUMNS = ("Priority", "Machine", "Point", "Date", "mm/s", "Finding", "Query")
+
+
+@app.command()
+def route(
+    base_path: opt.BasePath,
+    source: Annotated[
+        Path, typer.Argument(metavar="READINGS", help="A folder of recordings, or a query table.")
+    ],
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="For a whole folder, such as unit=g."),
+    ] = None,
+    keep: Annotated[bool, typer.Option(help="Keep the readings for `confirm` and `trend`.")] = True,
+    healthy: Annotated[
+        list[str] | None,
+        typer.Option(metavar="DIAGNOSIS", help="A diagnosis that means healthy; repeatable."),
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the report as CSV.")
+    ] = None,
+    mappings: opt.Mappings = None,
+    ignore: opt.Ignored = None,
+    encoding: opt.Encoding = None,
+    decimal: opt.Decimal = None,
+    date_order: opt.DateOrder = None,
+    sheet: opt.Sheet = None,
+    json: opt.Json = False,
+) -> None:
+    """Diagnose a round of readings in one go, and list the worst machines first."""
+    if report:
+        _check_report(report, source)
+    with opt.open_base(base_path) as base:
+        if source.is_dir():
+            readings = folder_readings(base, source, opt.given_fields(assignments))
+        else:
+            reading = TableOptions(encoding, decimal, date_order, sheet)
+            table = base.table(source, opt.pairs("--map", mappings), ignore or (), reading, False)
+            if assignments:
+                raise InputError(f"--set is for a folder. Give {source} a column instead.")
+            warn(table.hints)
+            readings = table_readings(table)
+        done = diagnose_route(base, readings, keep, healthy)
+    warn(f"{each.reading}: {warning}" for each in done.findings for warning in _warnings(each))
+    if json:
+        for finding in done.findings:
+            place = {name: value for name, value in vars(finding).items() if name != "answer"}
+            emit(place | finding.answer.to_dict())
+    elif done.findings:
+        _say_route(done)
+    if report and done.findings:
+        rows = [[*_row(each), each.reading, " ".join(_details(each))] for each in done.findings]
+        write_csv(report, [*COLUMNS, "Reading", "Details"], rows)
+        note(f"Wrote {report}.")
+    if done.problems:
+        left_out = f"{len(done.problems)} of {len(readings)} readings could not be diagnosed:"
+        raise InputError("\n  ".join([left_out, *done.problems]))
+
+
+def _check_report(report: Path, source: Path) -> None:
+    if report.suffix.lower() != ".csv" or not report.resolve().parent.is_dir():
+        raise InputError(f"{report}: the report is a .csv file in a folder that exists.")
+    if report.resolve().is_relative_to(source.resolve()):
+        raise InputError(
+            f"{report} would lie among the readings, or replace them. Put it elsewhere."
+        )
+
+
+def _warnings(finding: Finding) -> list[str]:
+    condition = finding.answer.condition
+    nameless = [] if finding.machine else ["It names no registered machine."]
+    return [*nameless, *finding.answer.warnings, *(condition.hints if condition else ())]
+
+
+def _say_route(done: Route) -> None:
+    counts = ", ".join(f"{count} {name}" for name, count in done.machines_by_priority().items())
+    say(f"Machines, by their worst reading: {counts}.\n")
+    say_table(COLUMNS, map(_row, done.findings))
+    for finding in done.findings:
+        if finding.priority != "ok" and (details := _details(finding)):
+            say(f"\n{', '.join(filter(None, [finding.machine, finding.point, finding.reading]))}")
+            for line in details:
+                say(f"  {line}")
+
+
+def _row(finding: Finding) -> list[object]:
+    answer = finding.answer
+    velocity = answer.condition.velocity_rms if answer.condition else None
+    what = "unlike any case"
+    if answer.status != "unknown":
+        best = answer.diagnoses[0]
+        what = f"{best.diagnosis} ({wording.percent(best.confidence)})"
+        what = what if answer.status == "match" else f"possibly {what}"
+        if all(case.simulated for case in answer.cases if case.diagnosis == best.diagnosis):
+            what += ", from simulated cases"
+    place = [finding.machine or finding.reading, finding.point, finding.date and finding.date[:10]]
+    return [finding.priority, *place, velocity and float(f"{velocity:.3g}"), what, answer.query_id]
+
+
+def _details(finding: Finding) -> list[str]:
+    answer = finding.answer
+    lines = answer.condition.sentences() if answer.condition else []
+    if answer.status != "unknown" and (best := answer.diagnoses[0]).repairs:
+        record = best.repairs[0]
+        label = "Repair" if answer.status == "match" else f"If it is {best.diagnosis}"
+        lines.append(f"{label}: {record.repair} ({wording.repair_record(record)}).")
+    return lines

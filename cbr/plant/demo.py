@@ -1,0 +1,60 @@
+"""Setting up the demo plant in a folder, without touching anything else that is there."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from casebase.errors import InputError
+from casebase.model import Attachment
+from cbr.engine.base import Base
+from cbr.plant.machine_table import MachineTable
+from cbr.plant.registering import import_machines
+from cbr.progress import Progress
+from cbr.simulate.demo import MACHINE_LIST
+from cbr.simulate.plant import plant_recordings
+from cbr.simulate.plant_records import plant_records
+
+BASE = "plant.db"
+AUTHOR = "cbr demo"
+
+
+def set_up_demo(folder: Path, files: Mapping[str, bytes], progress: Progress) -> bool:
+    """Make what is missing. Returns whether that included the base."""
+    path = folder / BASE
+    is_new = not path.exists()
+    if folder.exists() and not folder.is_dir():
+        raise _in_the_way(folder)
+    if not (is_new or _is_demo(path)):
+        raise _in_the_way(path)
+    for name, content in files.items():
+        if is_new and (file := folder / name).exists() and file.read_bytes() != content:
+            raise _in_the_way(file)
+    for name, content in files.items():
+        if not (file := folder / name).exists():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content)
+    if is_new:
+        # Built aside, so that an interrupted run leaves no half-made base.
+        with TemporaryDirectory(dir=folder) as scratch:
+            _build(Path(scratch, BASE), files[MACHINE_LIST], progress)
+            Path(scratch, BASE).rename(path)
+    return is_new
+
+
+def _build(path: Path, machine_list: bytes, progress: Progress) -> None:
+    with Base.open(path, create=True, author=AUTHOR, progress=progress) as base:
+        import_machines(base, MachineTable(Attachment.from_bytes(MACHINE_LIST, machine_list), {}))
+        base.import_cases([*plant_recordings(), *plant_records()], "the simulated plant")
+
+
+def _is_demo(path: Path) -> bool:
+    """A base that the demo made is the user's own once they add cases to it."""
+    with Base.open(path) as base:
+        log = base.store.execute("SELECT author, action FROM changes ORDER BY id").fetchall()
+    return {author for author, action in log if action in ("import", "add")} == {AUTHOR}
+
+
+def _in_the_way(path: Path) -> InputError:
+    return InputError(
+        f"{path} is not the demo's own, and was left as it is. Name another folder: cbr demo DIR."
+    )
