@@ -31,6 +31,7 @@ from casebase.tables.workbook import SIGNATURES
 _HEAD_LINES = 300
 _BLOCK_CELLS = 200_000
 _DAY = 86400
+_DAYS_TO_1970 = 25569
 _SWITCH = dict.fromkeys(("true", "on", "open", "yes"), 1.0)
 _SWITCH |= dict.fromkeys(("false", "off", "closed", "no"), 0.0)
 
@@ -217,4 +218,5 @@ def _set_axes_apart(grid: Grid) -> None:
         elif unit:
             del grid.columns[at]
             if grid.times is None:
-                grid.times = values if unit == 1 else values * unit
+                days = unit == _DAY  # only spreadsheets count in days
+                grid.times = ((values - _DAYS_TO_1970) * unit).round(3) if days else values * unit

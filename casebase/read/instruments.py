@@ -16,6 +16,7 @@ from casebase.read.signal import SPECTRUM, Signal
 _UFF_FUNCTION = 58
 _UFF_TIME_FUNCTIONS = (0, 1)  # unknown, and time response
 _UFF_FREQUENCY_AXIS = 18
+_MOST_SCALES = 1000
 
 
 def read_uff(name: str, data: bytes) -> list[Signal]:
@@ -73,6 +74,10 @@ def read_tdms(name: str, data: bytes) -> list[Signal]:
         check_samples(name, sum(len(c) for group in file.groups() for c in group.channels()))
         warnings = _cut_off(name) if file.file_status.incomplete_final_segment else ()
         for group in file.groups():
+            for part in (file, group, *group.channels()):
+                # The library would loop over a damaged count for minutes.
+                if part.properties.get("NI_Number_Of_Scales", 0) > _MOST_SCALES:
+                    raise ValueError("too many scales")
             columns = [(c, c[:]) for c in group.channels() if len(c) and c.dtype.kind in "iufM"]
             axes = {channel.name: _seconds(channel.name, values) for channel, values in columns}
             times = {len(axis): axis for axis in axes.values() if axis is not None}
