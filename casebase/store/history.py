@@ -8,7 +8,7 @@ import orjson
 
 from casebase.errors import ConflictError, InputError, NotFoundError
 from casebase.store.cases import LARGEST_ID, select_rows, stored_row
-from casebase.store.changes import changing
+from casebase.store.changes import Change, changing
 from casebase.store.connection import Store
 from casebase.store.rows import CASE_COLUMNS
 
@@ -74,17 +74,8 @@ def undo(store: Store, author: str, change_id: int | None = None) -> LogEntry:
                 f" ({later.summary}) depends on it. Undo that one first."
             )
         with changing(store, author, "undo", f"took back change {entry.id}: {entry.summary}") as by:
-            store.execute(
-                "UPDATE cases SET state = 'removed', changed_in = ?, revision = revision + 1"
-                " WHERE changed_in >= ? AND created_in = ?",
-                [by.id, entry.id, entry.id],
-            )
-            for case_id, before in store.execute(
-                "SELECT case_id, before FROM replaced_cases JOIN cases ON id = case_id"
-                " WHERE change_id = ? AND created_in != change_id",
-                [entry.id],
-            ).fetchall():
-                by.write_row(case_id, orjson.loads(before))
+            _restore_cases(by, entry)
+            _restore_spellings(by)
             for collection, name, before in store.execute(
                 "SELECT collection, name, before FROM replaced_documents WHERE change_id = ?",
                 [entry.id],
@@ -92,6 +83,45 @@ def undo(store: Store, author: str, change_id: int | None = None) -> LogEntry:
                 by.put(collection, name, before and orjson.loads(before))
             store.execute("UPDATE changes SET undone_by = ? WHERE id = ?", [by.id, entry.id])
     return entry
+
+
+def _restore_cases(by: Change, entry: LogEntry) -> None:
+    store = by.store
+    store.execute(
+        "UPDATE cases SET state = 'removed', changed_in = ?, revision = revision + 1"
+        " WHERE changed_in >= ? AND created_in = ?",
+        [by.id, entry.id, entry.id],
+    )
+    for case_id, before in store.execute(
+        "SELECT case_id, before FROM replaced_cases JOIN cases ON id = case_id"
+        " WHERE change_id = ? AND created_in != change_id",
+        [entry.id],
+    ).fetchall():
+        try:
+            by.write_row(case_id, orjson.loads(before))
+        except ConflictError:
+            raise ConflictError(
+                f"Change {entry.id} ({entry.summary}) cannot be taken back: a later case has the"
+                f" id that case {case_id} had. Change or remove that one first."
+            ) from None
+        if entry.action == "import":  # or importing the update again would pass for a repeat
+            store.execute("UPDATE cases SET origin = content WHERE id = ?", [case_id])
+
+
+def _restore_spellings(by: Change) -> None:
+    """A diagnosis has one spelling. Cases that came meanwhile take that of the restored ones."""
+    store = by.store
+    for key, spelling in store.execute(
+        "SELECT diagnosis_key, min(diagnosis) FROM cases WHERE changed_in = ?"
+        " AND state != 'removed' GROUP BY diagnosis_key",
+        [by.id],
+    ).fetchall():
+        for row in select_rows(
+            store,
+            "SELECT * FROM cases WHERE diagnosis_key = ? AND state != 'removed' AND diagnosis != ?",
+            [key, spelling],
+        ):
+            by.write_row(row["id"], row | {"diagnosis": spelling})
 
 
 def _entry(store: Store, change_id: int) -> LogEntry:
@@ -103,7 +133,10 @@ def _entry(store: Store, change_id: int) -> LogEntry:
 
 
 def _dependant(store: Store, change_id: int) -> LogEntry | None:
-    """The latest standing change that altered what this one made or altered."""
+    """The latest standing change that altered what this one made or altered.
+
+    A pruning depends on every case that was there: it retired some because others stand in.
+    """
     later = store.value(
         f"""
         SELECT max(id) FROM changes WHERE id > ?1 AND {_STANDING} AND (
@@ -111,6 +144,7 @@ def _dependant(store: Store, change_id: int) -> LogEntry | None:
                 SELECT change_id FROM replaced_cases JOIN cases ON cases.id = case_id
                 WHERE created_in = ?1
                 OR case_id IN (SELECT case_id FROM replaced_cases WHERE change_id = ?1))
+            OR action = 'maintain' AND EXISTS (SELECT 1 FROM cases WHERE created_in = ?1)
             OR id IN (
                 SELECT change_id FROM replaced_documents WHERE (collection, name) IN (
                     SELECT collection, name FROM replaced_documents WHERE change_id = ?1)))

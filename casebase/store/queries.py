@@ -3,14 +3,15 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import orjson
 
 from casebase.errors import NotFoundError
-from casebase.model import Evidence
+from casebase.model import REDUNDANT, Case, Evidence
 from casebase.store.attachments import keep_attachments
-from casebase.store.cases import select_rows
+from casebase.store.cases import get_case, select_rows
 from casebase.store.changes import now
 from casebase.store.connection import Store
 from casebase.store.rows import Row, evidence_from_row, evidence_row, to_json
@@ -19,6 +20,14 @@ _WITH_CASE = (
     "SELECT queries.*, cases.id AS confirmed_as FROM queries"
     " LEFT JOIN cases ON cases.id = case_id AND state != 'removed'"
 )
+_OPEN = f"{_WITH_CASE} WHERE cases.id IS NULL AND queries.at <= ?"
+
+
+@dataclass(frozen=True)
+class Purged:
+    queries: int
+    files: int
+    bytes: int
 
 
 @dataclass(frozen=True)
@@ -64,14 +73,52 @@ def get_query(store: Store, query_id: str) -> KeptQuery:
     return _query(store, rows[0])
 
 
-def open_queries(store: Store, limit: int = -1, offset: int = 0) -> list[KeptQuery]:
-    """Unconfirmed queries, newest first."""
+def open_queries(
+    store: Store, limit: int = -1, offset: int = 0, older_than: float = 0
+) -> list[KeptQuery]:
+    """Unconfirmed queries, newest first. `older_than` is in days."""
     rows = select_rows(
         store,
-        f"{_WITH_CASE} WHERE cases.id IS NULL ORDER BY queries.id DESC LIMIT ? OFFSET ?",
-        [limit, offset],
+        f"{_OPEN} ORDER BY queries.id DESC LIMIT ? OFFSET ?",
+        [_days_ago(older_than), limit, offset],
     )
     return [_query(store, row) for row in rows]
+
+
+def purge_queries(store: Store, older_than: float = 0) -> Purged:
+    """Delete open queries for good, with the files that only they used."""
+    with store.writing():
+        queries = store.execute(
+            f"DELETE FROM queries WHERE id IN (SELECT id FROM ({_OPEN})) RETURNING evidence",
+            [_days_ago(older_than)],
+        ).fetchall()
+        # Removed cases and earlier revisions keep their files, so that they can be restored.
+        sizes = store.execute(
+            f"""
+            DELETE FROM attachments
+            WHERE digest IN ({_files_in("(SELECT value AS old FROM json_each(?1))", "old")})
+            AND digest NOT IN ({_files_in("queries", "evidence")})
+            AND digest NOT IN ({_files_in("replaced_cases", "before")})
+            AND digest NOT IN (SELECT recording ->> 'digest' FROM cases WHERE recording NOT NULL)
+            AND digest NOT IN (SELECT series ->> 'digest' FROM cases WHERE series NOT NULL)
+            RETURNING length(data)
+            """,
+            [to_json([evidence for (evidence,) in queries])],
+        ).fetchall()
+    # Rewriting the file is slow, and SQLite fills a little free space again by itself.
+    if store.value("PRAGMA freelist_count") > store.value("PRAGMA page_count") / 10:
+        store.execute("VACUUM")
+    return Purged(len(queries), len(sizes), sum(size for (size,) in sizes))
+
+
+def removed_case(store: Store, query: KeptQuery) -> Case | None:
+    """The case that an open query once became, if undoing a change could bring it back."""
+    case_id = store.value(
+        "SELECT cases.id FROM queries JOIN cases ON cases.id = case_id"
+        " JOIN changes ON changes.id = created_in WHERE queries.id = ? AND undone_by IS NULL",
+        [query.number],
+    )
+    return get_case(store, case_id) if case_id else None
 
 
 def link_query(store: Store, query: KeptQuery, case_id: int) -> None:
@@ -82,19 +129,35 @@ def track_records(store: Store) -> dict[int, tuple[int, int]]:
     """Per case: how often it voted for what was then found, and how often it voted.
 
     Derived from the confirmed queries, so that confirming again, correcting and undoing need no
-    bookkeeping. Votes under a twentieth swayed nothing and are not held against a case.
+    bookkeeping. Votes under a twentieth swayed nothing and are not held against a case,
+    nor are those in an `unknown` answer, or for a finding that is in review or was rejected.
     """
     rows = store.execute(
         """
         SELECT voter.id, sum(voter.diagnosis_key = found.diagnosis_key), count(*)
         FROM queries
-        CROSS JOIN cases AS found ON found.id = queries.case_id AND found.state != 'removed'
+        CROSS JOIN cases AS found ON found.id = queries.case_id
+            AND (found.state = 'active' OR found.state = 'retired' AND found.state_reason = ?)
         CROSS JOIN votes ON query_id = queries.id AND vote >= 0.05
         CROSS JOIN cases AS voter ON voter.id = votes.case_id
-        WHERE queries.case_id IS NOT NULL GROUP BY voter.id
-        """
+        WHERE queries.case_id IS NOT NULL AND answer ->> 'status' != 'unknown' GROUP BY voter.id
+        """,
+        [REDUNDANT],
     )
     return {case_id: (right, used) for case_id, right, used in rows}
+
+
+def _files_in(table: str, column: str) -> str:
+    """SQL for the digests of the files in a column that holds a row of evidence as JSON."""
+    return " UNION ".join(
+        f"SELECT {column} ->> '{kind}' ->> 'digest' FROM {table}"
+        f" WHERE {column} ->> '{kind}' NOT NULL"
+        for kind in ("recording", "series")
+    )
+
+
+def _days_ago(days: float) -> str:
+    return (datetime.now(UTC) - timedelta(days)).isoformat(timespec="seconds")
 
 
 def _query(store: Store, row: Row) -> KeptQuery:

@@ -24,7 +24,10 @@ def confirm(
     notes: Annotated[str | None, typer.Option(metavar="WORDS", help="Anything else.")] = None,
     json: opt.Json = False,
 ) -> None:
-    """Record what was found; the query becomes a case. Confirm again to correct it."""
+    """Record what was found; the query becomes a case.
+
+    Confirm again to correct it, or to add the repair that followed a failed one.
+    """
     with opt.open_base(base_path) as base:
         case = base.confirm(
             query_id,
@@ -39,4 +42,9 @@ def confirm(
             emit(case_summary(case))
         else:
             say(f"Query {query_id} is case {case.id}: {case.diagnosis}.")
+            for attempt in case.repairs:
+                say(f"  {attempt.action}: {attempt.outcome or 'outcome not recorded'}")
+            if case.state != "active":
+                held = "waits for review" if case.state == "review" else "is stored as retired"
+                say(f"It {held}, and takes no part in retrieval. See `cbr review --help`.")
         base.refresh()

@@ -1,0 +1,134 @@
+"""What happened in a base: `history`, `undo` and `queries`."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from textwrap import shorten
+from typing import Annotated
+
+import typer
+
+from casebase.store.history import LogEntry, case_history, log
+from casebase.store.queries import KeptQuery, open_queries, purge_queries, track_records
+from cbr.cli import options as opt
+from cbr.cli.app import app
+from cbr.cli.output import emit, note, say, say_table
+from cbr.engine.base import Base
+from cbr.engine.listing import evidence_in_brief
+
+MOST = 10**9
+CENTURY = 36_525  # days
+
+
+@app.command()
+def history(
+    base_path: opt.BasePath,
+    case_id: Annotated[
+        int | None, typer.Argument(metavar="[CASE]", help="Only this case, field by field.")
+    ] = None,
+    limit: Annotated[
+        int, typer.Option(min=1, max=MOST, metavar="N", help="The base's latest N changes.")
+    ] = 50,
+    json: opt.Json = False,
+) -> None:
+    """Show who changed what, and when."""
+    with opt.open_base(base_path) as base:
+        entries = log(base.store, limit) if case_id is None else case_history(base.store, case_id)
+        if json:
+            for entry in entries:
+                emit(entry)
+            return
+        say_table(["Change", "When (UTC)", "Who", "What"], [r for e in entries for r in _rows(e)])
+        if case_id is not None:
+            _say_record(base, case_id)
+
+
+@app.command()
+def undo(
+    base_path: opt.BasePath,
+    change_id: Annotated[
+        int | None,
+        typer.Argument(metavar="[CHANGE]", help="From `cbr history`; by default the last."),
+    ] = None,
+    json: opt.Json = False,
+) -> None:
+    """Take back a change, unless a later one depends on it."""
+    with opt.open_base(base_path) as base:
+        entry = base.undo(change_id)
+        if json:
+            emit(entry)
+        else:
+            say(f"Took back change {entry.id} by {entry.author}: {entry.summary}.")
+        base.refresh()
+
+
+@app.command()
+def queries(
+    base_path: opt.BasePath,
+    older_than: Annotated[
+        int, typer.Option(min=0, max=CENTURY, metavar="DAYS", help="Only those at least this old.")
+    ] = 0,
+    purge: Annotated[
+        bool, typer.Option("--purge", help="Delete them and their files. This cannot be undone.")
+    ] = False,
+    json: opt.Json = False,
+) -> None:
+    """List the queries that nobody has confirmed, or purge them."""
+    with opt.open_base(base_path) as base:
+        if not purge:
+            _list_queries(open_queries(base.store, older_than=older_than), json)
+            return
+        purged = purge_queries(base.store, older_than)
+    if json:
+        emit(asdict(purged))
+    else:
+        files = f"{purged.files:,} ({purged.bytes / 1e6:,.1f} MB)"
+        say(f"Open queries purged: {purged.queries:,}. Files freed: {files}.")
+
+
+def _list_queries(kept: list[KeptQuery], json: bool) -> None:
+    found = [
+        {
+            "query_id": query.id,
+            "at": query.at,
+            "author": query.author,
+            "machine": query.evidence.machine,
+            "evidence": evidence_in_brief(query.evidence),
+            "status": query.answer["status"],
+            "diagnosis": next((each["diagnosis"] for each in query.answer["diagnoses"]), None),
+        }
+        for query in kept
+    ]
+    if json:
+        for each in found:
+            emit(each)
+    elif found:
+        header = ["Query", "When (UTC)", "Who", "Machine", "Evidence", "Status", "First answer"]
+        say_table(header, [list((each | {"at": _time(each["at"])}).values()) for each in found])
+    else:
+        note("No open queries.")
+
+
+def _rows(entry: LogEntry) -> list[Sequence[object]]:
+    undone = f" (taken back by change {entry.undone_by})" if entry.undone_by else ""
+    return [
+        [entry.id, _time(entry.at), entry.author, entry.summary + undone],
+        *(
+            [None, None, None, f"- {name}: {_value(old)} -> {_value(new)}"]
+            for name, (old, new) in entry.fields.items()
+        ),
+    ]
+
+
+def _say_record(base: Base, case_id: int) -> None:
+    right, used = track_records(base.store).get(case_id, (0, 0))
+    library = base.library()
+    if used and len(factor := library["influence"][library["id"] == case_id]):
+        say(f"Right in {right} of {used} confirmed votes: confidence factor {factor[0]:.2f}.")
+
+
+def _time(stamp: object) -> str:
+    return str(stamp)[:16].replace("T", " ")
+
+
+def _value(value: object) -> str:
+    return "(empty)" if value is None else shorten(str(value), 120, placeholder=" …")

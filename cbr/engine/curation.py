@@ -1,0 +1,111 @@
+"""A maintainer's own decisions: the review queue, pins, and merging names."""
+
+import difflib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from casebase.errors import InputError
+from casebase.fields import case_from
+from casebase.model import WRONG, Case, spelling_key
+from casebase.store.cases import STORED, Selection, diagnosis_counts, get_cases, usual_spelling
+from casebase.store.rows import case_row, repairs_from_json
+from cbr.engine.base import Base
+
+_ACTIVE = {"state": "active", "state_reason": None}
+
+
+def review_queue(base: Base) -> Iterator[Case]:
+    """Oldest first."""
+    return base.cases(Selection(("review",)))
+
+
+def accept(base: Base, case_ids: Sequence[int]) -> list[int]:
+    """Let cases in review, or retired ones, take part. Returns those that this changed."""
+    return _set(base, "review", "accepted", case_ids, _ACTIVE)
+
+
+def reject(base: Base, case_ids: Sequence[int]) -> list[int]:
+    """Retire cases as wrong: they stay stored, and inform nothing."""
+    with base.store.writing():
+        for case in map(base.case, case_ids):
+            if case.pinned:
+                raise InputError(f"Case {case.id} is pinned. Release it with `cbr pin --off`.")
+        wrong = {"state": "retired", "state_reason": WRONG}
+        return _set(base, "review", "rejected", case_ids, wrong)
+
+
+def pin(base: Base, case_ids: Sequence[int], pinned: bool = True) -> list[int]:
+    """A pinned case is active, and is never retired."""
+    if pinned:
+        return _set(base, "pin", "pinned", case_ids, {"pinned": True, **_ACTIVE})
+    return _set(base, "pin", "unpinned", case_ids, {"pinned": False})
+
+
+def merge_diagnoses(base: Base, names: Sequence[str], into: str) -> int:
+    """Give these diagnoses one name, old or new. Returns how many cases that changed."""
+    into = case_from({"diagnosis": into}, base.attach, {}).diagnosis
+    with base.store.writing():
+        keys = _keys("diagnosis", names, list(diagnosis_counts(base.store)))
+        if spelling_key(into) not in keys:
+            into = usual_spelling(base.store, into)
+        cases = [c for key in keys for c in base.cases(Selection(STORED, {"diagnosis": key}))]
+        summary = f"merged {', '.join(names)} into {into}"
+        return len(_rewrite(base, "merge", summary, cases, lambda c: replace(c, diagnosis=into)))
+
+
+def merge_repairs(base: Base, names: Sequence[str], into: str) -> int:
+    """Give these repairs one name, so that their outcomes are counted together."""
+    if not (into := " ".join(into.split())):
+        raise InputError("The merged repair needs a name.")
+    with base.store.writing():
+        rows = base.store.execute(
+            "SELECT id, repairs FROM cases WHERE repairs IS NOT NULL AND state != 'removed'"
+        )
+        actions = {at: [each.action for each in repairs_from_json(text)] for at, text in rows}
+        known = sorted({action for its in actions.values() for action in its})
+        keys = _keys("repair", names, known) | {spelling_key(into)}
+
+        def renamed(case: Case) -> Case:
+            attempts = (
+                replace(each, action=into) if spelling_key(each.action) in keys else each
+                for each in case.repairs
+            )
+            return replace(case, repairs=tuple(attempts))
+
+        ids = [at for at, its in actions.items() if keys & set(map(spelling_key, its))]
+        summary = f"merged the repairs {', '.join(names)} into {into}"
+        return len(_rewrite(base, "merge", summary, get_cases(base.store, ids), renamed))
+
+
+def _keys(field: str, names: Sequence[str], known: list[str]) -> set[str]:
+    keys = set(map(spelling_key, known))
+    for name in names:
+        if spelling_key(name) not in keys:
+            close = difflib.get_close_matches(name, known, 1)
+            mend = f"Did you mean {close[0]}?" if close else "`cbr list --all` shows the cases."
+            raise InputError(f"No case has the {field} {name}. {mend}")
+    return set(map(spelling_key, names))
+
+
+def _set(
+    base: Base, action: str, verb: str, case_ids: Sequence[int], values: dict[str, Any]
+) -> list[int]:
+    listed = ", ".join(map(str, case_ids[:10])) + (", …" if len(case_ids) > 10 else "")
+    with base.store.writing():
+        cases = [base.case(case_id) for case_id in dict.fromkeys(case_ids)]
+        return _rewrite(
+            base, action, f"{verb} case {listed}", cases, lambda c: replace(c, **values)
+        )
+
+
+def _rewrite(
+    base: Base, action: str, summary: str, cases: list[Case], altered: Callable[[Case], Case]
+) -> list[int]:
+    """What changes nothing is not logged, so `undo` never spends itself on it."""
+    changed = [new for case in cases if (new := altered(case)) != case]
+    if changed:
+        with base.changing(action, summary) as change:
+            for case in changed:
+                change.write_row(case.id, case_row(case))
+    return [case.id for case in changed]

@@ -1,0 +1,48 @@
+"""The health report of a base."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from cbr.engine.base import Base
+from cbr.retain import findings
+from cbr.retain.case_map import CaseMap, case_map
+from cbr.retain.findings import Cases, Conflict, Confusion, Spellings, Suspect
+from cbr.retain.survey import Survey
+from cbr.retain.suspects import judge
+
+
+@dataclass(frozen=True)
+class Health:
+    states: dict[str, int]  # how many cases are active, retired and in review
+    spellings: list[Spellings]
+    too_few: list[Cases]
+    duplicates: list[Cases] = field(default_factory=list)
+    conflicts: list[Conflict] = field(default_factory=list)
+    mislabelled: list[Suspect] = field(default_factory=list)
+    confusable: list[Confusion] = field(default_factory=list)
+    pivotal: list[Cases] = field(default_factory=list)
+    map: CaseMap | None = None  # for `cbr.plots.som_map`; None without active cases
+
+
+def health_report(base: Base) -> Health:
+    """Changes nothing. Takes about three times as long as learning the similarity once."""
+    stored = base.library()
+    counts = Counter(stored["state"].tolist())
+    states = {state: counts[state] for state in ("active", "retired", "review")}
+    library = stored.take(stored.trusted)
+    spellings, too_few = findings.spellings(stored), findings.too_few(library)
+    if not library.active.any():
+        return Health(states, spellings, too_few)
+    survey = Survey.of(base.method(), library, base.progress)
+    verdicts = judge(survey)
+    return Health(
+        states,
+        spellings,
+        too_few,
+        findings.duplicates(survey),
+        findings.conflicts(survey),
+        findings.mislabelled(library, verdicts),
+        findings.confusable(library, verdicts),
+        findings.pivotal(survey, verdicts),
+        case_map(survey),
+    )

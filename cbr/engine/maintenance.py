@@ -1,0 +1,76 @@
+"""Pruning a base: a preview, and applying it."""
+
+from dataclasses import dataclass
+
+from casebase.errors import ConflictError, InputError
+from casebase.store.cases import stored_row
+from casebase.store.changes import last_change
+from casebase.store.queries import track_records
+from cbr.engine.base import Base
+from cbr.library import Library
+from cbr.retain.pruning import RULES, Retirement, retirements
+from cbr.retain.survey import Survey
+from cbr.retain.trial import Trial, held_out_trial
+
+NOTABLE_LOSS = 0.02
+
+
+@dataclass(frozen=True)
+class Pruning:
+    method: str
+    as_of: int  # the last change that the preview saw
+    active: int
+    retire: list[Retirement]
+    held_out: Trial | None
+
+    @property
+    def kept(self) -> int:
+        return self.active - len(self.retire)
+
+    @property
+    def warnings(self) -> list[str]:
+        if self.retire and self.held_out is None:
+            return ["No cases could be held out, so the effect on accuracy is unknown."]
+        loss = self.held_out.before - self.held_out.after if self.held_out else 0
+        if loss > NOTABLE_LOSS:
+            return [f"This pruning costs about {100 * loss:.0f} points of accuracy."]
+        return []
+
+
+def preview_pruning(base: Base, rule: str) -> Pruning:
+    """Changes nothing. Takes about eight times as long as learning the similarity once."""
+    if rule not in RULES:
+        raise InputError(f"There is no pruning method {rule}. Choose from {', '.join(RULES)}.")
+    as_of, method, records = last_change(base.store), base.method(), track_records(base.store)
+    library = base.library()
+    library = library.take(library.trusted)
+
+    def prune(cases: Library) -> list[Retirement]:
+        if len(cases) < 2:
+            return []
+        return retirements(rule, Survey.of(method, cases, base.progress), records)
+
+    retire, trial = prune(library), held_out_trial(prune, method, library, base.progress)
+    return Pruning(rule, as_of, int(library.active.sum()), retire, trial)
+
+
+def apply_pruning(base: Base, pruning: Pruning) -> int | None:
+    """Retire the previewed cases, and return the number of that change, if there is one."""
+    with base.store.writing():
+        require_unchanged(base, pruning.as_of)
+        if not pruning.retire:
+            return None
+        summary = f"retired {len(pruning.retire)} of {pruning.active} cases by {pruning.method}"
+        with base.changing("maintain", summary) as change:
+            for each in pruning.retire:
+                retired = {"state": "retired", "state_reason": each.reason}
+                change.write_row(each.id, stored_row(base.store, each.id) | retired)
+    return change.id
+
+
+def require_unchanged(base: Base, as_of: int) -> None:
+    if last_change(base.store) != as_of:
+        raise ConflictError(
+            f"{base.store.path.name} has changed since the preview, so nothing was retired."
+            " Preview it again."
+        )

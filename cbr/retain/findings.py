@@ -1,0 +1,136 @@
+"""What a maintainer should look at in a library. Cases are given by their numbers."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from casebase.model import spelling_key
+from casebase.store.rows import repairs_from_json
+from cbr.library import Library
+from cbr.retain.neighbours import NOBODY
+from cbr.retain.spellings import alike_spellings
+from cbr.retain.survey import FEW, Survey
+from cbr.retain.suspects import CONFUSED_FROM, Verdicts
+
+
+@dataclass(frozen=True)
+class Cases:
+    diagnosis: str
+    ids: list[int]
+
+
+@dataclass(frozen=True)
+class Conflict:
+    ids: list[int]
+    diagnoses: list[str]  # one for each case
+    identical: bool
+
+
+@dataclass(frozen=True)
+class Suspect:
+    id: int
+    diagnosis: str
+    suggested: str
+    support: float  # the share of similar cases' votes for the suggestion
+
+
+@dataclass(frozen=True)
+class Confusion:
+    diagnoses: tuple[str, str]
+    rate: float
+
+
+@dataclass(frozen=True)
+class Spellings:
+    field: str  # diagnosis or repair
+    counts: dict[str, int]  # commonest first
+
+
+def duplicates(survey: Survey) -> list[Cases]:
+    """Identical evidence with the same diagnosis."""
+    library = survey.library
+    groups = _repeated(survey.twins * len(library.diagnoses) + library.labels, library.active)
+    return [Cases(library["diagnosis"][rows[0]], library["id"][rows].tolist()) for rows in groups]
+
+
+def conflicts(survey: Survey) -> list[Conflict]:
+    """Identical cases that disagree; then each other's nearest, if closer than most that agree."""
+    library, labels, twins = survey.library, survey.library.labels, survey.twins
+    groups = [rows for rows in _repeated(twins, library.active) if np.ptp(labels[rows])]
+    lists = survey.nearest(1, library.active)
+    nearest, distances, rows = lists.rows[:, 0], lists.distances[:, 0], np.arange(len(labels))
+    distinct = library.active & (nearest != NOBODY) & (twins[nearest] != twins)
+    agree = labels[nearest] == labels
+    if (distinct & agree).any():
+        close = distances <= np.median(distances[distinct & agree])
+        pairs = rows[distinct & ~agree & close & (nearest[nearest] == rows)]
+        ordered = (sorted([row, nearest[row]]) for row in pairs[np.argsort(distances[pairs])])
+        groups += map(np.array, dict.fromkeys(map(tuple, ordered)))
+    return [
+        Conflict(
+            library["id"][at].tolist(), library["diagnosis"][at].tolist(), not np.ptp(twins[at])
+        )
+        for at in groups
+    ]
+
+
+def mislabelled(library: Library, verdicts: Verdicts) -> list[Suspect]:
+    """The surest first. Cases retired as redundant are included: they still inform the base."""
+    rows = np.flatnonzero(verdicts.suspect)
+    return [
+        Suspect(
+            int(library["id"][row]),
+            library["diagnosis"][row],
+            library.diagnoses[verdicts.suggested[row]],
+            round(float(verdicts.support[row]), 3),
+        )
+        for row in rows[np.argsort(-verdicts.support[rows], kind="stable")]
+    ]
+
+
+def too_few(library: Library) -> list[Cases]:
+    return _by_diagnosis(library, np.bincount(library.labels)[library.labels] < FEW)
+
+
+def confusable(library: Library, verdicts: Verdicts) -> list[Confusion]:
+    names, rates = library.diagnoses, verdicts.confusion
+    pairs = [
+        Confusion((names[a], names[b]), round(float(rates[a, b]), 3))
+        for a, b in np.argwhere(np.triu(rates) >= CONFUSED_FROM)
+    ]
+    return sorted(pairs, key=lambda pair: -pair.rate)
+
+
+def pivotal(survey: Survey, verdicts: Verdicts) -> list[Cases]:
+    """Sound cases that no other solves: the nearest has another diagnosis, or there is none."""
+    library, sound = survey.library, survey.library.active & ~verdicts.suspect
+    alone = survey.nearest(1, sound).winners(library.labels, 1) != library.labels
+    return _by_diagnosis(library, sound & alone)
+
+
+def spellings(library: Library) -> list[Spellings]:
+    repairs: Counter[str] = Counter()
+    names: dict[str, str] = {}
+    for attempts, times in Counter(library["repairs"].tolist()).items():
+        for attempt in repairs_from_json(attempts):
+            repairs[names.setdefault(spelling_key(attempt.action), attempt.action)] += times
+    return [
+        Spellings(field, {name: counts[name] for name in group})
+        for field, counts in (("diagnosis", Counter(library["diagnosis"])), ("repair", repairs))
+        for group in alike_spellings(name for name, _ in counts.most_common())
+    ]
+
+
+def _repeated(keys: np.ndarray, among: np.ndarray) -> list[np.ndarray]:
+    groups: defaultdict[int, list[int]] = defaultdict(list)
+    for row in np.flatnonzero(among).tolist():
+        groups[keys[row]].append(row)
+    return sorted((np.array(rows) for rows in groups.values() if rows[1:]), key=len, reverse=True)
+
+
+def _by_diagnosis(library: Library, mask: np.ndarray) -> list[Cases]:
+    return [
+        Cases(library.diagnoses[label], library["id"][mask & (library.labels == label)].tolist())
+        for label in np.unique(library.labels[mask])
+    ]

@@ -1,0 +1,85 @@
+"""Each case's neighbours under a retrieval method that was fitted without that case's label."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from cbr.library import Library
+from cbr.progress import Progress
+from cbr.retain.neighbours import NOBODY, Lists
+from cbr.retrieve.folds import assign_folds, evidence_numbers
+from cbr.retrieve.method import Method, Retrieval
+from cbr.reuse.vote import count_votes
+
+FOLDS = 3
+# A larger library is dealt into parts, and a case is compared within its part. That keeps the time
+# in proportion to the number of cases, and errs towards keeping too many.
+PART_SIZE = 5000
+LONGEST_LIST = 1000
+LISTED_IN_ALL = 20_000_000
+FEW = 5  # cases; fewer are outvoted whether they are right or not
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    library: Library
+    lists: Lists
+    voters: int  # how many cases the method lets vote
+    parts: np.ndarray
+    twins: np.ndarray  # equal for cases with identical evidence
+
+    @classmethod
+    def of(cls, method: Method, library: Library, progress: Progress) -> Self:
+        size, labels, twins = len(library), library.labels, evidence_numbers(library)
+        folds = assign_folds(labels, twins, FOLDS)
+        parts = assign_folds(labels, twins, -(-size // PART_SIZE), seed=1)
+        length = min(size, LONGEST_LIST, max(LISTED_IN_ALL // size, 50))
+        lists = Lists.empty(size, length, np.float32)
+        voters: list[int] = []
+        fitted = part_fold = None
+        for row in progress(np.lexsort((parts, folds)), "Judging cases", size):
+            if fitted != folds[row]:
+                fitted = folds[row]
+                # When all cases are identical there is nothing to hold out, nor to memorise.
+                learned = method.learn(library.take((folds != fitted) | ~folds.any()))
+            if part_fold != (parts[row], fitted):
+                part_fold, members = (parts[row], fitted), np.flatnonzero(parts == parts[row])
+                part = library.take(members)
+                retriever = method.bind(learned, part)
+            query, others = library.query(row), members != row
+            if len(voters) < 25:
+                voters.append(len(retriever.retrieve(query, others, explain=False).rows))
+            found = retriever.retrieve(query, others, length, explain=False)
+            _write(lists, row, count_votes(found, part).retrieval, members)
+        return cls(library, lists, max(1, int(np.median(voters))), parts, twins)
+
+    def nearest(self, count: int, among: np.ndarray | None = None) -> Lists:
+        everyone = np.ones(len(self.library), bool)
+        rows = np.flatnonzero(everyone)
+        return self.lists.nearest(rows, everyone if among is None else among, count)
+
+    @cached_property
+    def peers(self) -> np.ndarray:
+        """Equal for cases that can stand in for each other.
+
+        They share a diagnosis and their kinds of evidence, and are all real or all simulated.
+        """
+        library = self.library
+        kinds = [np.isin(np.arange(len(library)), rows) for rows in library.kinds.values()]
+        traits = np.column_stack([library.labels, library["simulated"], self.parts, *kinds])
+        return np.unique(traits, axis=0, return_inverse=True)[1].ravel()
+
+    @cached_property
+    def protected(self) -> np.ndarray:
+        """A mask of the cases that are pinned, or have too few peers or neighbours to be judged."""
+        few = np.bincount(self.peers)[self.peers] < FEW
+        return np.asarray(self.library["pinned"] | few | (self.lists.rows[:, 0] == NOBODY))
+
+
+def _write(lists: Lists, row: int, found: Retrieval, members: np.ndarray) -> None:
+    count = min(len(found.rows), lists.rows.shape[1])
+    lists.rows[row, :count] = members[found.rows[:count]]
+    lists.distances[row, :count] = 1 - found.similarities[:count]
+    lists.votes[row, :count] = found.votes[:count]

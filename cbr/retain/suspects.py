@@ -1,0 +1,52 @@
+"""Telling a wrong label from a diagnosis that is simply hard to tell from another."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cbr.retain.survey import FEW, Survey
+
+JURY = 15
+LEAST_ODDS = 4  # the votes for another diagnosis against those for the case's own
+CONFUSED_FROM = 0.35  # a coin's toss between two diagnoses gives 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    """Per case, what its neighbours make of it."""
+
+    suggested: np.ndarray  # a label
+    support: np.ndarray  # the share of the votes for that label
+    suspect: np.ndarray  # a mask of the cases that are probably mislabelled
+    # Per pair of labels, how often a case of one is taken for the other, averaged both ways.
+    confusion: np.ndarray
+
+
+def judge(survey: Survey) -> Verdicts:
+    labels = survey.library.labels
+    rows = np.arange(len(labels))
+    shares = survey.nearest(JURY).shares(labels)
+    confusion = _confusion(labels, shares)
+    suspect = np.zeros(len(labels), bool)
+    # Wrong labels vouch for each other, so the second round is held without the first's suspects.
+    for again in (False, True):
+        if again:
+            shares = survey.nearest(JURY, ~suspect).shares(labels)
+        suggested = shares.argmax(axis=1)
+        suspect = (
+            (shares[rows, suggested] > LEAST_ODDS * shares[rows, labels])
+            & (confusion[labels, suggested] < CONFUSED_FROM)
+            & ~survey.protected
+        )
+    return Verdicts(suggested, shares[rows, suggested], suspect, confusion)
+
+
+def _confusion(labels: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    counts, judged = np.zeros((shares.shape[1],) * 2), shares.any(axis=1)
+    np.add.at(counts, (labels[judged], shares[judged].argmax(axis=1)), 1)
+    either = counts + counts.diagonal()[:, None]
+    taken_for = counts / np.maximum(either, 1)
+    enough = counts.sum(axis=1) >= FEW
+    # One or two strays of a diagnosis that is scattered over many others show nothing.
+    shown = np.outer(enough, enough) & (counts + counts.T >= 3) & ~np.eye(len(counts), dtype=bool)
+    return np.where(shown, (taken_for + taken_for.T) / 2, 0)
