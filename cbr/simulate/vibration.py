@@ -38,7 +38,7 @@ def simulate(
 def _background(run: Run) -> np.ndarray:
     """What every sound machine gives off: noise, leftover shaft orders, hum and stray tones."""
     usual = run.build.uniform
-    slope = (1 + run.hz / 500) ** usual(-1.2, 0.3)
+    slope = (1 + run.hz / 500) ** usual(-1.2, 0.6)
     signal = run.noise(slope * (run.structure + usual(0, 1) * run.ringing), 0)
     signal += run.noise(np.ones_like(run.hz), usual(-25, -5))
     for order in range(1, 11):
@@ -63,11 +63,13 @@ def _drive(run: Run) -> np.ndarray:
         signal += run.harmonics(machine.other_shaft, 3, usual(-26, -12), 4)
     if machine.teeth and machine.other_shaft:
         runout = sum(
-            usual(0.03, 0.25) / k * run.wave(k * order)
+            usual(0.03, 0.5) / k * run.wave(k * order)
             for order in (1, machine.other_shaft)
             for k in (1, 2, 3)
         )
         signal += run.harmonics(machine.teeth[0], 3, usual(-3, 10), 5) * (1 + runout)
+        # No two teeth are quite alike.
+        signal += run.impacts(1, usual(-20, -7), 0)
     if machine.belt:
         signal += run.harmonics(machine.belt, 4, usual(-32, -18), 2)
     if machine.rotor_bars:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from cbr.features.recording.families import Families, Family
+from cbr.features.recording.speed import HARMONIC_ERROR
 
 OUTER, INNER, ELEMENT = PARTS = ("outer-race", "inner-race", "rolling-element")
 STRONGEST = "strongest bearing fault line [dB]"
@@ -24,7 +25,7 @@ def bearing_features(
     parts = _at_stated_orders(families, orders, SLIP + speed_error)
     families = families.out_of_step
     parts = _without_rivals(families, parts)
-    found = _search(families)
+    found = _search(families, speed_error)
     warnings = []
     # Stated orders may be those of another bearing; clear impacts must not pass for health.
     if all(found.height > family.height + FAINT for family in parts.values()):
@@ -70,7 +71,7 @@ def _at_stated_orders(
 
 
 def _without_rivals(families: Families, parts: dict[str, Family]) -> dict[str, Family]:
-    """In many bearings twice the ball spin is close to a race's order; sidebands tell whose it is."""
+    """Twice the ball spin is often close to a race's order; sidebands tell whose line it is."""
     for race in (OUTER, INNER):
         if race in parts and ELEMENT in parts:
             family = parts[ELEMENT]
@@ -80,11 +81,12 @@ def _without_rivals(families: Families, parts: dict[str, Family]) -> dict[str, F
     return parts
 
 
-def _search(families: Families) -> Family:
-    """The strongest family that could be a bearing's, unless it is a harmonic of something slow."""
+def _search(families: Families, speed_error: float) -> Family:
+    """The strongest family at a bearing's orders, unless the shaft or a slow part explains it."""
     found = families.strongest(LOWEST_ORDER, HIGHEST_ORDER, needs_first=True)
     found = families.fundamental(found)
-    return found if found.order >= LOWEST_ORDER else Family(found.order, 0.0)
+    in_step = abs(round(found.order) / found.order - 1) < min(speed_error, HARMONIC_ERROR)
+    return Family(found.order, 0.0) if in_step or found.order < LOWEST_ORDER else found
 
 
 def _modulation(families: Families, family: Family) -> tuple[float, float]:

@@ -31,7 +31,7 @@ class Envelope:
             top = min(high, USABLE * channel.rate)
             part = np.s_[:, round(low * channel.seconds) : round(top * channel.seconds)]
             if top >= 1.5 * low and size[part].size >= 64 and np.sum(size[part] ** 2) > EMPTY:
-                analytic = np.fft.ifft(white[part], fast_length(2.2 * white[part].shape[1]))
+                analytic = np.fft.ifft(white[part], fast_length(2.2 * size[part].shape[1]))
                 square = analytic.real**2 + analytic.imag**2
                 bands.append(square / square.mean())
         return cls(bands, channel.seconds)

@@ -41,8 +41,7 @@ def refine_rpm(recording: Recording, rpm: float) -> float:
     if recording.quantity == "current" or obstacle_to_orders(channels[0], rpm):
         return rpm
     spectra, impacts = order_spectra(channels, list(map(Envelope.of, channels)), rpm / 60)
-    shaft = find_speed(spectra + impacts, rpm / 60)
-    return 60 * shaft if shaft else rpm
+    return 60 * find_speed(spectra + impacts, rpm / 60).hz
 
 
 def _live_channels(recording: Recording, rpm: float | None) -> dict[int, Channel]:

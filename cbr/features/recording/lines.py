@@ -31,7 +31,7 @@ def local_median(values: np.ndarray, width: int) -> np.ndarray:
 
 def noise_floor(channel: Channel) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Frequencies below 5 kHz, the power at each, and what is left of it without the tones."""
-    hz, power = channel.power(0.5)
+    hz, power = channel.power_per_hertz
     inside = hz <= min(COMMON_TOP, USABLE * channel.rate)
     return hz[inside], power[inside], local_median(power[inside], math.ceil(FLOOR_HZ / hz[1]))
 

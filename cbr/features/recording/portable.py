@@ -12,7 +12,7 @@ from cbr.features.recording.families import HARMONICS, Families
 from cbr.features.recording.lines import Lines
 from cbr.features.recording.motor import hum_orders, motor_features
 from cbr.features.recording.spectra import COMMON_TOP, USABLE, Channel
-from cbr.features.recording.speed import SPEED_ERROR, find_speed
+from cbr.features.recording.speed import Speed, find_speed
 from cbr.features.recording.tones import Tones, forcing_features, shaft_features
 
 TURNS = 64  # per segment, so that lines are equally sharp in orders at any speed
@@ -37,15 +37,13 @@ def portable_features(
     else:
         stated = evidence.rpm / 60
         spectra, impacts = order_spectra(channels, envelopes, stated)
-        seen = None if is_current else find_speed(spectra + impacts, stated)
-        shaft = seen or stated
+        speed = Speed(stated) if is_current else find_speed(spectra + impacts, stated)
+        shaft = speed.hz
         for tones in map(Tones, spectra):
             found += [shaft_features(tones, shaft), forcing_features(tones, shaft, evidence.orders)]
         if impacts:
             families = _families(Lines.highest(impacts), shaft, evidence)
-            lines, warnings = bearing_features(
-                families, evidence.orders, 0 if seen else SPEED_ERROR
-            )
+            lines, warnings = bearing_features(families, evidence.orders, speed.error)
             found += [lines, _knock_features(families)]
     if line := evidence.line_frequency:
         for channel in channels:

@@ -41,7 +41,7 @@ def signature(channel: Channel) -> dict[str, float]:
 
 
 def _band_levels(channel: Channel) -> dict[str, float]:
-    hz, power = channel.power(1.0)
+    hz, power = channel.power_per_hertz
     below = np.interp([*BAND_EDGES, COMMON_TOP], hz + hz[1] / 2, np.cumsum(power))
     shares = np.diff(below[:-1]) / below[-1]
     return {

@@ -40,8 +40,11 @@ def mean_power(blocks: np.ndarray, size: int, pad: int = 1) -> np.ndarray:
     parts = stretches(length, size, round(2 * length / size) - 1)
     segments = np.concatenate([blocks[:, part] for part in parts])
     window = np.hanning(size + 1)[:-1].astype(np.float32)
-    lines = np.fft.rfft((segments - segments.mean(axis=1, keepdims=True)) * window, pad * size)
-    return (lines.real**2 + lines.imag**2).mean(axis=0, dtype=float) * 8 / size**2
+    segments -= segments.mean(axis=1, keepdims=True)
+    segments *= window
+    # Only with a scale does numpy transform in single precision, which is twice as fast.
+    lines = np.fft.rfft(segments, pad * size, norm="forward")
+    return (lines.real**2 + lines.imag**2).mean(axis=0, dtype=float) * 8 * pad**2
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +93,10 @@ class Channel:
         size = fast_length(rate * self.seconds)
         return np.fft.irfft(self.lines[:, : round(top * self.seconds)], size, norm="forward")
 
+    @cached_property
+    def power_per_hertz(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.power(1.0)
+
     def power(self, seconds: float) -> tuple[np.ndarray, np.ndarray]:
         """Frequencies and their share of the mean square, from segments of about `seconds`."""
         size = fast_length(min(self.seconds, seconds) * self.rate)
@@ -100,5 +107,5 @@ class Channel:
 def spectrum(samples: np.ndarray, rate: float) -> tuple[np.ndarray, np.ndarray]:
     """Frequencies, about 1 Hz apart, and the RMS amplitude of a tone at each, of one channel."""
     channel = Channel.of(np.ravel(samples), rate)
-    hz, power = channel.power(1.0)
+    hz, power = channel.power_per_hertz
     return hz, channel.rms * np.sqrt(1.5 * power)
