@@ -42,6 +42,7 @@ def import_table(
             )
         for hint in rows.hints:
             note(f"Note: {hint}")
+        base.refresh()
 
 
 @machines.command("list")
@@ -78,8 +79,9 @@ def show_machine(
         emit(_summary(machine))
         return
     say(", ".join(filter(None, [machine.name, machine.machine_type])))
-    columns = {"(no point given)" if machine.points else "": _facts_at(machine, None)}
-    columns |= {point: _facts_at(machine, point) for point in machine.points}
+    columns = {point: _facts_at(machine, point) for point in machine.points}
+    if len(columns) != 1:
+        columns["(no point given)" if columns else ""] = _facts_at(machine, None)
     rows = [
         [fact.removeprefix("meta:"), *(wording.number(c.get(fact, "")) for c in columns.values())]
         for fact in dict.fromkeys(fact for column in columns.values() for fact in column)

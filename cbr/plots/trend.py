@@ -13,7 +13,7 @@ from cbr.plant.register import name_key
 from cbr.plant.trend import Trend, TrendReading
 from cbr.plots.figures import BLUE, GREEN, GREY, ORANGE, RED, new_figure
 
-PANEL_HEIGHT, LINE_HEIGHT = 1.8, 0.16  # inches
+PANEL_HEIGHT, LINE_HEIGHT = 1.9, 0.14  # inches
 REPAIRS_LISTED = 15
 COLOURS = (BLUE, ORANGE, GREEN, RED, GREY)
 
@@ -38,7 +38,7 @@ def trend_figure(trend: Trend, width: float = 8) -> Figure:
     rows = above.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
     for axes, (title, unit, curves, limits) in zip(rows, panels, strict=True):
         _draw(axes, curves, limits)
-        axes.set_title(textwrap.fill(title, int(width * 10)), size=9, weight="bold", pad=11)
+        axes.set_title(textwrap.fill(title, int(width * 10)), size=9, weight="bold", pad=17)
         axes.set_ylabel(unit)
         for number, day in enumerate(visits, 1):
             _mark_repair(axes, day, number)
@@ -97,7 +97,8 @@ def _mark_repair(axes: Axes, day: str, number: int) -> None:
     at = axes.xaxis.convert_units(np.datetime64(day))
     axes.axvline(at, color=GREY, linestyle=":", linewidth=0.8, zorder=0)
     along = axes.get_xaxis_transform()
-    axes.text(at, 1, str(number), transform=along, ha="center", va="bottom", size=7, color=GREY)
+    height = 1 if number % 2 else 1.07  # close repairs would run into one number
+    axes.text(at, height, str(number), transform=along, ha="center", va="bottom", size=7, c=GREY)
 
 
 def _date_axis(axes: Axes) -> None:

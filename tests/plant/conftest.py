@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+import soundfile
+
+from casebase.store.documents import SETTINGS
+from cbr.engine.base import Base
+from cbr.simulate.vibration import RATE, SimulatedMachine, simulate
+
+PUMP = SimulatedMachine("P-101", "pump", 1480, 9, 0.2, vanes=6)
+MACHINES = """machine,machine_type,point,rpm,balls,ball_diameter,pitch_diameter,vanes,alarm,trip
+P-101,pump,,1480,,,,6,4.5,7.1
+P-101,,DE,,9,8,40,,,
+P-101,,NDE,,8,9,40,,,
+P-10,pump,DE,1480,9,8,40,6,4.5,7.1
+F-201,fan,,1480,9,8,40,6,1.5,50
+"""
+
+
+@pytest.fixture
+def record(tmp_path):
+    """Writes a simulated recording of a pump in m/s², or else the samples given."""
+
+    def write(name, fault="healthy", seed=0, samples=None):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        samples = simulate(PUMP, fault, seconds=2.0, seed=seed) if samples is None else samples
+        soundfile.write(path, np.asarray(samples, np.float32), RATE, "FLOAT")
+        return name
+
+    return write
+
+
+@pytest.fixture
+def plant(cli, tmp_path):
+    """plant.db with a register and no recordings."""
+    with Base.open("plant.db", create=True) as base, base.changing("settings") as change:
+        change.put(SETTINGS, "method", "knn")
+    (tmp_path / "machines.csv").write_text(MACHINES)
+    cli("machines", "import", "plant.db", "machines.csv")
+    return "plant.db"
+
+
+@pytest.fixture
+def history(cli, plant, record, tmp_path):
+    """Adds P-101's past at its drive end."""
+    rows = ["recording,machine,point,date,unit,diagnosis,repair,outcome"]
+    for seed, fault in enumerate(["healthy", "outer race", "unbalance"] * 3):
+        repair = "," if fault == "healthy" else f"Mend {fault},fixed"
+        name = record(f"past/{seed}.wav", fault, seed)
+        rows.append(f"{name},p-101,de,2024-0{seed + 1}-01,m/s2,{fault},{repair}")
+    (tmp_path / "past.csv").write_text("\n".join(rows))
+    cli("import", plant, "past.csv")
+    return plant
