@@ -4,13 +4,17 @@ import numpy as np
 
 from cbr.answer import NextCheck
 from cbr.features.extract import MEASUREMENTS, Query
+from cbr.features.table import vector
 from cbr.library import Library
+from cbr.reuse.information import information_gain
 from cbr.reuse.vote import Tally
 
 OPEN_DIAGNOSES = 5
 CASES_PER_DIAGNOSIS = 200
-BINS = 4
-LEAST_GAIN = 0.01  # in nats
+LEAST_GAIN = 0.02  # in nats
+# Within a diagnosis, the weight of a case halves over about this many nearer ones.
+NEAR_CASES = 10
+POWER = 1
 
 
 def next_check(
@@ -28,64 +32,93 @@ def next_check(
     other_kinds = [kind for kind in library.kinds if kind not in (MEASUREMENTS, *query.kinds)]
     if len(tally.labels) < 2 or not (lacking or other_kinds):
         return None
-    rows, weights = _plausible_cases(library, allowed, tally)
+    rows, weights = _plausible_cases(query, library, allowed, tally)
     labels = library.labels[rows]
-    values = table.matrix(rows, lacking).T
-    gains = [
-        information_gain(column, labels, weights, name in table.categories)
-        for name, column in zip(lacking, values, strict=True)
-    ]
-    if gains and max(gains) >= LEAST_GAIN:
-        best = int(np.argmax(gains))
-        known = ~np.isnan(values[best])
-        typical: dict[str, float | str] = {}
-        for label in tally.labels[:OPEN_DIAGNOSES]:
-            if (its := known & (labels == label)).any():
-                typical[library.diagnoses[label]] = _typical(
-                    library, lacking[best], rows[its], values[best][its]
-                )
-        return NextCheck(lacking[best], typical)
+    values = dict(zip(lacking, table.matrix(rows, lacking).T, strict=True))
+    gains = {
+        name: information_gain(column, labels, weights, name in table.categories)
+        for name, column in values.items()
+    }
+    useful = [name for name in lacking if gains[name] >= LEAST_GAIN]
+    # A few cases often leave several fields tied; the widest gap is the least likely to be luck.
+    useful.sort(key=lambda name: (-round(gains[name], 9), -_gap(values[name], labels)))
+    for name in useful:
+        typical = _typical(library, name, rows, values[name], weights, tally.labels)
+        if len(set(typical.values())) > 1:
+            return NextCheck(name, typical)
     for kind in other_kinds:
         if len(set(labels[np.isin(rows, library.kinds[kind])])) > 1:
             return NextCheck(kind, {})
     return None
 
 
-def information_gain(
-    values: np.ndarray, labels: np.ndarray, weights: np.ndarray, categorical: bool
-) -> float:
-    """Mutual information of a value and the diagnosis, scaled by how often the value is known."""
-    known = ~np.isnan(values)
-    if not known.any():
-        return 0.0
-    values, labels, weights = values[known], labels[known], weights[known]
-    if not categorical and len(np.unique(values)) > BINS:
-        levels = np.arange(1, BINS) / BINS
-        edges = np.quantile(values, levels, weights=weights, method="inverted_cdf")
-        values = np.searchsorted(edges, values)
-    bins, classes = (np.unique(each, return_inverse=True)[1] for each in (values, labels))
-    joint = np.zeros((bins.max() + 1, classes.max() + 1))
-    np.add.at(joint, (bins, classes), weights / weights.sum())
-    apart = joint.sum(axis=1, keepdims=True) * joint.sum(axis=0)
-    seen = joint > 0
-    return float(weights.sum() * (joint[seen] * np.log(joint[seen] / apart[seen])).sum())
-
-
 def _plausible_cases(
-    library: Library, allowed: np.ndarray, tally: Tally
+    query: Query, library: Library, allowed: np.ndarray, tally: Tally
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Half the weight on the voters, which fit what is known; half on all of their diagnoses."""
-    rows, weights = [tally.retrieval.rows], [tally.retrieval.votes]
+    """Cases of the open diagnoses, weighted by the vote and by how well they fit what is known.
+
+    The second weight keeps a field that only repeats a known one from being asked for.
+    """
+    members = [
+        np.flatnonzero(allowed & (library.labels == label))
+        for label in tally.labels[:OPEN_DIAGNOSES]
+    ]
+    members = [its[:: -(-len(its) // CASES_PER_DIAGNOSIS)] for its in members]
+    rows = np.concatenate(members)
+    misfit = _misfit(query, library, rows)
+    weights = []
     for label, share in zip(tally.labels[:OPEN_DIAGNOSES], tally.shares, strict=False):
-        its = np.flatnonzero(allowed & (library.labels == label))
-        its = its[:: -(-len(its) // CASES_PER_DIAGNOSIS)]
-        rows.append(its)
-        weights.append(np.full(len(its), share / len(its)))
-    return np.concatenate(rows), np.concatenate(weights) / 2 + 1e-12
+        its = misfit[library.labels[rows] == label]
+        nearer = np.searchsorted(np.sort(its), its, "right")
+        closeness = 1 / (NEAR_CASES + nearer) ** 2
+        weights.append((share**POWER + 1e-9) * closeness / closeness.sum())
+    return rows, np.concatenate(weights)
 
 
-def _typical(library: Library, name: str, rows: np.ndarray, values: np.ndarray) -> float | str:
-    if name not in library.tables[MEASUREMENTS].categories:
-        return float(f"{np.median(values):.6g}")
-    _, first, counts = np.unique(values, return_index=True, return_counts=True)
-    return library.evidence(rows[first[counts.argmax()]]).measurements[name]
+def _misfit(query: Query, library: Library, rows: np.ndarray) -> np.ndarray:
+    """Over the known measurements, the share of these cases that lies between query and case."""
+    misfit = np.zeros(len(rows))
+    if MEASUREMENTS not in query.features:
+        return misfit
+    table, given = library.tables[MEASUREMENTS], query.features[MEASUREMENTS]
+    names = [name for name in table.names if name in given.values]
+    columns = table.matrix(rows, names).T
+    for name, column, value in zip(names, columns, vector(given, names), strict=True):
+        ordered = np.sort(column[~np.isnan(column)])
+        gaps = np.abs(np.searchsorted(ordered, column) - np.searchsorted(ordered, value))
+        gaps = (column != value) / 2 if name in table.categories else gaps / max(len(ordered), 1)
+        misfit += np.where(np.isnan(column), 1 / 3, gaps)
+    return misfit.round(9)
+
+
+def _gap(values: np.ndarray, labels: np.ndarray) -> float:
+    """The share of the variance that lies between the diagnoses."""
+    known = ~np.isnan(values)
+    values, labels = values[known] / np.abs(values[known]).max(initial=1e-300), labels[known]
+    means = np.bincount(labels, values) / np.maximum(np.bincount(labels), 1)
+    return float(means[labels].var() / max(values.var(), 1e-300))
+
+
+def _typical(
+    library: Library,
+    name: str,
+    rows: np.ndarray,
+    values: np.ndarray,
+    weights: np.ndarray,
+    labels: np.ndarray,
+) -> dict[str, float | str]:
+    """Per diagnosis, the median or the commonest category among cases like the query."""
+    typical: dict[str, float | str] = {}
+    for label in labels[:OPEN_DIAGNOSES]:
+        its = ~np.isnan(values) & (library.labels[rows] == label)
+        if not its.any():
+            continue
+        distinct, first, at = np.unique(values[its], return_index=True, return_inverse=True)
+        mass, diagnosis = np.bincount(at, weights[its]), library.diagnoses[label]
+        if name in library.tables[MEASUREMENTS].categories:
+            example = library.evidence(rows[its][first[mass.argmax()]])
+            typical[diagnosis] = example.measurements[name]
+        else:
+            median = distinct[np.searchsorted(np.cumsum(mass), mass.sum() / 2)]
+            typical[diagnosis] = float(f"{median:.6g}")
+    return typical
