@@ -60,7 +60,7 @@ def recording_panels(sides: list[Evidence]) -> list[Panel]:
         Panel("Spectrum", 2.2, partial(_draw_spectra, traces, unit)),
     ]
     envelopes = [envelope_spectrum(trace.samples, trace.rate) for trace in traces]
-    if all(len(hz) for hz, _ in envelopes):
+    if recordings[0].quantity != "current" and all(len(hz) for hz, _ in envelopes):
         title = "Envelope spectrum: how often impacts repeat"
         panels.append(Panel(title, 2.9, partial(_draw_envelopes, traces, envelopes)))
     return panels
