@@ -20,6 +20,7 @@ class Sensors(NamedTuple):
     quantity: str | None = None
     channel_count: int = 0
     channel_names: tuple[str, ...] = ()
+    unit: str | None = None
 
 
 NO_SENSORS = Sensors()
@@ -112,6 +113,6 @@ def _layout_json(layout: Layout) -> str:
 
 
 def _layout(text: str) -> Layout:
-    kind, names, categories, (quantity, count, channel_names) = orjson.loads(text)
-    sensors = Sensors(quantity, count, tuple(channel_names))
+    kind, names, categories, (quantity, count, channel_names, unit) = orjson.loads(text)
+    sensors = Sensors(quantity, count, tuple(channel_names), unit)
     return Layout(kind, tuple(names), tuple(categories), sensors)

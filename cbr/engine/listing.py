@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from casebase.cells.text import cell_text
 from casebase.fields import fields_of
 from casebase.model import Attachment, Case, Evidence
 
@@ -45,7 +46,7 @@ def case_summary(case: Case) -> dict[str, Any]:
 def case_facts(case: Case) -> list[tuple[str, str]]:
     """Each filled field, under the name that `edit` takes."""
     return [
-        (name, value.name if isinstance(value, Attachment) else str(value))
+        (name, value.name if isinstance(value, Attachment) else cell_text(value))
         for name, value in fields_of(case).items()
         if value not in (None, "")
     ]

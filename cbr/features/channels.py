@@ -44,11 +44,13 @@ def arranged(recording: Recording, positions: list[int]) -> Recording:
 
 def sensors_of(recording: Recording) -> Sensors:
     names = tuple(spelling_key(name) for name in recording.channel_names)
-    return Sensors(recording.quantity, recording.samples.shape[1], names)
+    return Sensors(recording.quantity, recording.samples.shape[1], names, recording.unit)
 
 
 def same_quantity(first: Sensors, second: Sensors) -> bool:
-    return not first.quantity or not second.quantity or first.quantity == second.quantity
+    """Acceleration and velocity are both vibration, so their units must agree too."""
+    stated = ((first.quantity, second.quantity), (first.unit, second.unit))
+    return all(not ours or not theirs or ours == theirs for ours, theirs in stated)
 
 
 def channels_pair_up(first: Sensors, second: Sensors) -> bool:

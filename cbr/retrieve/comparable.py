@@ -38,7 +38,8 @@ def _unpaired_recording(query: Query, library: Library) -> list[str]:
         return []
     stored = [each for each in library.tables[RECORDING].sensors if same_quantity(asked, each)]
     if not stored:
-        return [f"No stored recording is of {asked.quantity}."]
+        stated = " in ".join(filter(None, [asked.quantity, asked.unit]))
+        return [f"The recording is {stated}, and no stored one is: they are not compared."]
     has = ", ".join(stored[0].channel_names) or f"{stored[0].channel_count}, unnamed"
     problem = (
         f"The recording's {asked.channel_count} channel(s) cannot be paired with the stored ones"
