@@ -80,7 +80,7 @@ class Diagnoser:
             )
         tally = count_votes(found, library)
         across_machines = library.diagnoses[tally.labels[0]] in self.calibration.across_machines
-        confidences = self.calibration.confidences(tally.shares)
+        confidences = self._confidences(tally)
         if k is not None:
             confidences = self._with_usual_voters(query, allowed, tally)
         if (
@@ -111,10 +111,13 @@ class Diagnoser:
             verdict=found.verdict,
         )
 
+    def _confidences(self, tally: Tally) -> np.ndarray:
+        return (tally.retrieval.calibration or self.calibration).confidences(tally.shares)
+
     def _with_usual_voters(self, query: Query, allowed: np.ndarray, tally: Tally) -> np.ndarray:
         """Confidence holds for the method's own number of voters: one alone always agrees."""
         usual = count_votes(self.retriever.retrieve(query, allowed, explain=False), self.library)
-        chances = dict(zip(usual.labels, self.calibration.confidences(usual.shares), strict=True))
+        chances = dict(zip(usual.labels, self._confidences(usual), strict=True))
         return np.minimum.accumulate([chances.get(label, 0.0) for label in tally.labels])
 
     @cached_property

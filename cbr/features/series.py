@@ -1,37 +1,46 @@
 """A machine cycle or telemetry window as named numbers, per sensor."""
 
+import math
+
 import numpy as np
 
 from casebase.model import Series
 
-SEGMENTS = 8
+SEGMENTS = 16
 
 
 def series_features(series: Series) -> dict[str, float]:
     values = evenly_spaced(series)
-    steps = len(values)
     level = values.mean(axis=0)
-    centred = values - level
-    spread = centred.std(axis=0)
-    found = {"level": level, "lowest": values.min(axis=0), "highest": values.max(axis=0)}
-    if steps > 1:
-        time = np.linspace(-0.5, 0.5, steps)
+    found = {
+        "mean": level,
+        "median": np.median(values, axis=0),
+        "lowest": values.min(axis=0),
+        "highest": values.max(axis=0),
+        "RMS": np.sqrt((values**2).mean(axis=0)),
+    }
+    if len(values) > 1:
+        # Rounding error alone would give a constant sensor some spread.
+        varies = np.ptp(values, axis=0) != 0
+        centred, steps = np.where(varies, values - level, 0), np.diff(values, axis=0)
+        spread, time = centred.std(axis=0), np.linspace(-0.5, 0.5, len(values))
         lagged = (centred[1:] * centred[:-1]).mean(axis=0)
-        # Rounding error alone gives a constant sensor some spread.
-        varies = spread > 1e-12 * np.abs(level)
         found |= {
-            "spread": np.where(varies, spread, 0),
+            "spread": spread,
+            "range": np.ptp(values, axis=0),
             "rise from start to end": time @ centred / (time @ time),
-            "step-to-step spread": np.diff(values, axis=0).std(axis=0),
-            "smoothness": np.divide(lagged, spread**2, out=np.ones_like(level), where=varies),
+            "step-to-step spread": steps.std(axis=0),
+            "usual step": np.median(np.abs(steps), axis=0),
+            "largest step": np.abs(steps).max(axis=0),
+            "smoothness": np.divide(lagged, spread**2, out=np.ones_like(level), where=spread != 0),
         }
         for number, means in enumerate(_segment_means(centred, SEGMENTS), 1):
-            found[f"shape in part {number} of {SEGMENTS}"] = means
+            found[f"level in part {number} of {SEGMENTS}"] = level + means
     return {
         f"{sensor_key(sensor)}: {name}": value
         for name, column in found.items()
         for sensor, value in zip(series.sensors, column.tolist(), strict=True)
-        if np.isfinite(value)
+        if math.isfinite(value)
     }
 
 

@@ -10,6 +10,7 @@ from casebase.store.snapshots import Learned
 from cbr.answer import Reason
 from cbr.features.extract import Query
 from cbr.library import Library
+from cbr.reuse.calibration import Calibration
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Retrieval:
     unknown: bool = False  # unlike anything in the library
     doubtful: bool = False  # validation does not cover this query, so it is no `match`
     new_machine: bool = False  # by its signal; then only validation across machines covers it
+    calibration: Calibration | None = None  # if this query needs another than the method's own
     verdict: str | None = None
     warnings: Sequence[str] = ()
 

@@ -1,5 +1,6 @@
 """Cosine similarity between sets of terms, with rare terms weighing more."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
@@ -26,9 +27,12 @@ class TermIndex:
         self._holders = {term: np.array(rows) for term, rows in holders.items()}
         self._lengths = np.sqrt(self._overlap(self._holders))
 
+    def __contains__(self, term: str) -> bool:
+        return term in self._holders
+
     def weight(self, term: str) -> float:
         """The term's part in a squared length."""
-        return float(rarity(np.array(len(self._holders.get(term, ()))), self.size)) ** 2
+        return (1 + math.log((1 + self.size) / (1 + len(self._holders.get(term, ()))))) ** 2
 
     def cosines(self, terms: Collection[str]) -> np.ndarray:
         length = np.sqrt(sum(map(self.weight, terms)))

@@ -1,0 +1,144 @@
+"""Putting features of any scale and shape on one footing. Missing values stay NaN."""
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import Self
+
+import numpy as np
+
+MOST_CATEGORIES = 100
+MOST_RATIO_FEATURES = 10
+# Values are left alone within this many robust deviations of the median, and drawn in beyond.
+LINEAR_WITHIN = 2.0
+LARGEST = 1e6
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """Columns, in order: tamed numbers, one per category value, raw numbers, log ratios."""
+
+    numbers: np.ndarray  # the positions of the numeric features
+    log_scale: np.ndarray  # per number: where it turns logarithmic; 0 if it stays linear
+    median: np.ndarray
+    deviation: np.ndarray
+    category_of: np.ndarray  # per category value: its feature
+    category_code: np.ndarray
+    ratios: np.ndarray  # pairs of features
+    ratio_floor: np.ndarray
+    mean: np.ndarray  # per column
+    scale: np.ndarray
+
+    @classmethod
+    def fit(cls, values: np.ndarray, categorical: np.ndarray, with_ratios: bool) -> Self:
+        """Each feature must have a value in some row."""
+        numbers = np.flatnonzero(~categorical)
+        numeric = values[:, numbers]
+        floor = _floor(numeric)
+        log_scale = np.where(_skew(_logged(numeric, floor)) < _skew(numeric) - 0.5, floor, 0)
+        low, median, high = _quantiles(_logged(numeric, log_scale), [0.25, 0.5, 0.75])
+        deviation = np.where(
+            high > low, (high - low) / 1.35, np.nanstd(_logged(numeric, log_scale), axis=0)
+        )
+        deviation = np.where(deviation > 1e-12 * np.abs(median), deviation, _for_constant(median))
+        positive = np.flatnonzero(floor > 0)
+        few = with_ratios and len(numbers) <= MOST_RATIO_FEATURES
+        pairs = np.array(list(combinations(positive, 2)) if few else [], int).reshape(-1, 2)
+        unscaled = (numbers, log_scale, median, deviation, *_categories(values, categorical))
+        unscaled += (numbers[pairs], floor[pairs])
+        columns = cls(*unscaled, np.zeros(1), np.ones(1))._columns(values)
+        with warnings.catch_warnings():  # a ratio's two features may never occur together
+            warnings.simplefilter("ignore", RuntimeWarning)
+            mean, scale = np.nan_to_num([np.nanmean(columns, axis=0), np.nanstd(columns, axis=0)])
+        scale = np.where(scale > 1e-12 * np.abs(mean), scale, 1)
+        # Two different categories are then as far apart as two unrelated numbers.
+        scale[len(numbers) : len(numbers) + len(unscaled[4])] = 1
+        return cls(*unscaled, mean, scale)
+
+    def encode(self, values: np.ndarray) -> np.ndarray:
+        return self._standardised(self._columns(values))
+
+    def encode_main(self, values: np.ndarray) -> np.ndarray:
+        return self._standardised(np.hstack(self._main(values)))
+
+    @cached_property
+    def main(self) -> np.ndarray:
+        """The columns for distances and projections: tamed numbers and categories."""
+        return np.arange(len(self.numbers) + len(self.category_of))
+
+    @cached_property
+    def raw(self) -> np.ndarray:
+        """Categories and numbers as they came."""
+        return self.main + len(self.numbers)
+
+    @cached_property
+    def main_with_ratios(self) -> np.ndarray:
+        return np.r_[self.main, len(self.mean) - len(self.ratios) : len(self.mean)]
+
+    @cached_property
+    def sources(self) -> np.ndarray:
+        """Each column's feature. Ratios are numbered on from the last feature."""
+        count = len(self.numbers) + len(set(self.category_of.tolist()))
+        ratios = count + np.arange(len(self.ratios))
+        return np.r_[self.numbers, self.category_of, self.numbers, ratios].astype(int)
+
+    def _main(self, values: np.ndarray) -> list[np.ndarray]:
+        logged = _logged(values[:, self.numbers], self.log_scale)
+        tamed = np.arcsinh((logged - self.median) / (LINEAR_WITHIN * self.deviation))
+        codes = values[:, self.category_of]
+        return [tamed, np.where(np.isnan(codes), np.nan, codes == self.category_code)]
+
+    def _columns(self, values: np.ndarray) -> np.ndarray:
+        logs = np.log(np.maximum(values[:, self.ratios], 0) + self.ratio_floor)
+        ratios = logs[:, :, 0] - logs[:, :, 1]
+        return np.hstack([*self._main(values), values[:, self.numbers], ratios])
+
+    def _standardised(self, columns: np.ndarray) -> np.ndarray:
+        width = columns.shape[1]
+        scaled = (columns - self.mean[:width]) / self.scale[:width]
+        return np.clip(scaled, -LARGEST, LARGEST).astype(np.float32)
+
+
+def _quantiles(values: np.ndarray, levels: list[float]) -> np.ndarray:
+    """Per column, skipping NaN; many times faster than `np.nanquantile`."""
+    ordered = np.sort(values, axis=0)
+    last = np.maximum((~np.isnan(values)).sum(axis=0) - 1, 0)
+    positions = np.rint(np.outer(levels, last)).astype(int)
+    return np.take_along_axis(ordered, positions, axis=0)
+
+
+def _floor(values: np.ndarray) -> np.ndarray:
+    """For a feature that is never negative, a small value of it; else 0."""
+    [small] = _quantiles(np.where(values > 0, values, np.nan), [0.05])
+    return np.where((values < 0).any(axis=0), 0, np.nan_to_num(small))
+
+
+def _logged(values: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    values, logged = values.copy(), scales > 0
+    values[:, logged] = np.arcsinh(values[:, logged] / scales[logged])
+    return values
+
+
+def _skew(values: np.ndarray) -> np.ndarray:
+    centred = values - np.nanmean(values, axis=0)
+    centred /= np.nanmax(np.abs(centred), axis=0) + 1e-300
+    third, second = np.nanmean(centred**2 * centred, axis=0), np.nanmean(centred**2, axis=0)
+    skew: np.ndarray = np.abs(third) / (second**1.5 + 1e-30)
+    return skew
+
+
+def _for_constant(level: np.ndarray) -> np.ndarray:
+    """A feature that never varied is taken to vary by a twentieth of its level."""
+    return np.where(level == 0, 1, np.abs(level) / 20)
+
+
+def _categories(values: np.ndarray, categorical: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    features, codes = [], []
+    for feature in np.flatnonzero(categorical):
+        column = values[:, feature]
+        found, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+        commonest = found[np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]]
+        features += [feature] * len(commonest)
+        codes += list(commonest)
+    return np.array(features, int), np.array(codes, float)

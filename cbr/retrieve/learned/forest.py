@@ -1,0 +1,176 @@
+"""Similarity by extra trees: cases are alike when they end in the same leaves.
+
+scikit-learn grows the trees. They are then plain arrays, walked with numpy, so that answering
+needs no scikit-learn.
+"""
+
+import warnings
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+MOST_SPLIT_CANDIDATES = 300
+# A mask that differs this little from the usual one does not change which branches are empty.
+NEARLY_THE_SAME = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """All trees' nodes in one run, depth first: a node's left child follows it directly."""
+
+    feature: np.ndarray  # -1 at a leaf
+    threshold: np.ndarray
+    right: np.ndarray
+    starts: np.ndarray  # each tree's root, and last the number of nodes
+
+    @classmethod
+    def grow(cls, values: np.ndarray, labels: np.ndarray, trees: int, seed: int) -> Self:
+        import sklearn
+        from sklearn.tree import ExtraTreeClassifier
+
+        values = np.asfortranarray(values, np.float32)
+        width = values.shape[1]
+        candidates = int(min(max(np.sqrt(width), width / 5), MOST_SPLIT_CANDIDATES))
+        random = np.random.RandomState(seed)
+        feature, threshold, right, starts = [], [], [], [0]
+        with sklearn.config_context(skip_parameter_validation=True), warnings.catch_warnings():
+            # It suspects a regression when most diagnoses have one case.
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            for _ in range(trees):
+                grower = ExtraTreeClassifier(max_features=candidates, random_state=random)
+                tree = grower.fit(values, labels, check_input=False).tree_
+                feature.append(np.maximum(tree.feature, -1).astype(np.int32))
+                threshold.append(tree.threshold.copy())
+                right.append((tree.children_right + starts[-1]).astype(np.int32))
+                starts.append(starts[-1] + tree.node_count)
+        return cls(*map(np.concatenate, (feature, threshold, right)), np.array(starts))
+
+    def place(self, values: np.ndarray) -> np.ndarray:
+        """Each case's leaf in each tree, counted from the tree's root. No value may be missing."""
+        roots = self.starts[:-1]
+        leaves = np.repeat(roots, len(values))
+        walking = np.flatnonzero(self.feature[leaves] >= 0)
+        nodes, first = leaves[walking], walking % max(len(values), 1) * values.shape[1]
+        flat = np.ascontiguousarray(values).ravel()
+        while len(walking):
+            goes_left = flat[first + self.feature[nodes]] <= self.threshold[nodes]
+            nodes = np.where(goes_left, nodes + 1, self.right[nodes])
+            on = self.feature[nodes] >= 0
+            leaves[walking[~on]] = nodes[~on]
+            walking, nodes, first = walking[on], nodes[on], first[on]
+        return (leaves.reshape(len(roots), -1).T - roots).astype(np.uint16)
+
+    def over(self, placed: np.ndarray, usual_prior: np.ndarray) -> "ForestView":
+        return ForestView(self, placed, usual_prior)
+
+
+class ForestView:
+    """A forest with cases in its leaves. In each tree, the query's leaf shares out one vote."""
+
+    def __init__(self, forest: Forest, placed: np.ndarray, usual_prior: np.ndarray) -> None:
+        self._forest, self._placed = forest, placed
+        self._by_tree = np.ascontiguousarray(placed.T)
+        by_leaf = [np.argsort(leaves, kind="stable").astype(np.int32) for leaves in self._by_tree]
+        self._members = np.concatenate(by_leaf)
+        self._first_member = self._before_each_node(None).astype(int)
+        uniform = bool((usual_prior == 1).all())
+        masses = self._first_member if uniform else self._before_each_node(usual_prior)
+        self._usual = self._latest = (usual_prior, masses)
+
+    def weights(self, queries: np.ndarray, prior: np.ndarray) -> np.ndarray:
+        """A row per query. `prior` weighs the cases, and is 0 for those left out."""
+        asker, leaves, reach = self._descend(queries, self._masses(prior))
+        first = self._first_member[leaves]
+        sizes = self._first_member[leaves + 1] - first
+        visit = np.repeat(np.arange(len(leaves)), sizes)
+        cases = self._members[np.arange(len(visit)) + (first - np.cumsum(sizes) + sizes)[visit]]
+        shares = prior[cases]
+        shares *= (reach / np.maximum(np.bincount(visit, shares, len(leaves)), 1e-12))[visit]
+        cells = asker[visit] * len(prior) + cases
+        return np.bincount(cells, shares, len(queries) * len(prior)).reshape(len(queries), -1)
+
+    def explain(
+        self, query: np.ndarray, cases: np.ndarray, values: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each case's similarity, and each feature's part in it.
+
+        A split earns the log of how much it narrowed the cases down, for as long as the query
+        and the case go the same way. Similarity is the share of the whole narrowing so earned.
+        """
+        forest, before = self._forest, self._first_member
+        trees, width = len(forest.starts) - 1, len(query)
+        owner = np.repeat(np.arange(len(cases)), trees)
+        leaves = (self._placed[cases] + forest.starts[:-1]).ravel()
+        nodes, ends = (
+            np.tile(forest.starts[:-1], len(cases)),
+            np.tile(forest.starts[1:], len(cases)),
+        )
+        earned, lost = np.zeros(len(cases) * width), np.zeros(len(cases))
+        on = nodes != leaves
+        while on.any():
+            owner, leaves, nodes, ends = owner[on], leaves[on], nodes[on], ends[on]
+            feature, right, here = (
+                forest.feature[nodes],
+                forest.right[nodes],
+                before[ends] - before[nodes],
+            )
+            value, goes_left = query[feature], leaves < right
+            agrees = (value <= forest.threshold[nodes]) == goes_left
+            known = value == value
+            nodes, ends = np.where(goes_left, nodes + 1, right), np.where(goes_left, right, ends)
+            gain = np.log(here / (before[ends] - before[nodes])) * (known & agrees)
+            earned += np.bincount(owner * width + feature, gain, len(earned))
+            parts = known & ~agrees
+            in_leaf = before[leaves[parts] + 1] - before[leaves[parts]]
+            lost += np.bincount(owner[parts], np.log(here[parts] / in_leaf), len(cases))
+            on = ~parts & (nodes != leaves)
+        by_feature = earned.reshape(len(cases), width)
+        total = by_feature.sum(axis=1)
+        return (total + 1e-12) / (total + lost + 1e-12), by_feature
+
+    def _descend(self, queries: np.ndarray, before: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Which query reaches which leaf, and with what part of a vote.
+
+        A missing value goes both ways, as the cases do. A branch with no case is never taken.
+        """
+        forest = self._forest
+        trees = len(forest.starts) - 1
+        asker = np.repeat(np.arange(len(queries)), trees)
+        nodes = np.tile(forest.starts[:-1], len(queries))
+        ends, reach = np.tile(forest.starts[1:], len(queries)), np.ones(len(asker))
+        arrived = []
+        while len(nodes):
+            on = forest.feature[nodes] >= 0
+            arrived.append((asker[~on], nodes[~on], reach[~on]))
+            asker, nodes, ends, reach = asker[on], nodes[on], ends[on], reach[on]
+            right, value = forest.right[nodes], queries[asker, forest.feature[nodes]]
+            on_left, on_right = before[right] - before[nodes], before[ends] - before[right]
+            decides = (value == value) & (on_left > 0) & (on_right > 0)
+            by_cases = on_left / np.maximum(on_left + on_right, 1e-12)
+            to_left = np.where(decides, value <= forest.threshold[nodes], by_cases)
+            reach = np.concatenate([reach * to_left, reach * (1 - to_left)])
+            taken = reach > 0
+            asker, reach = np.concatenate([asker, asker])[taken], reach[taken]
+            nodes, ends = (
+                np.concatenate([nodes + 1, right])[taken],
+                np.concatenate([right, ends])[taken],
+            )
+        return tuple(map(np.concatenate, zip(*arrived, strict=True)))
+
+    def _masses(self, prior: np.ndarray) -> np.ndarray:
+        usual, latest = self._usual, self._latest
+        if np.count_nonzero(prior != usual[0]) <= NEARLY_THE_SAME * np.count_nonzero(prior):
+            return usual[1]
+        if not np.array_equal(prior, latest[0]):
+            latest = self._latest = (prior, self._before_each_node(prior))
+        return latest[1]
+
+    def _before_each_node(self, prior: np.ndarray | None) -> np.ndarray:
+        """The cases in all earlier nodes. A subtree is a run of nodes, so a difference counts it."""
+        sizes = np.diff(self._forest.starts)
+        counts = [
+            np.bincount(leaves, prior, size)
+            for leaves, size in zip(self._by_tree, sizes, strict=True)
+        ]
+        return np.concatenate([[0], *counts]).cumsum()

@@ -1,0 +1,177 @@
+"""The sense for evidence that is numbers and categories: measurements, series and recordings."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from casebase.store.snapshots import Learned
+from cbr.answer import Reason
+from cbr.features.extract import Query
+from cbr.features.table import vector
+from cbr.library import Library
+from cbr.retrieve.learned.encoding import Encoding
+from cbr.retrieve.learned.forest import Forest
+from cbr.retrieve.learned.plain import PlainView
+from cbr.retrieve.learned.projection import Projection
+from cbr.retrieve.learned.sense import (
+    Comparison,
+    normalised,
+    placed_cases,
+    prior_weights,
+    spread_over,
+)
+from cbr.retrieve.reasons import SHOWN, feature_reason
+
+BATCH = 2000
+MOST_DEVIANT = 0.02  # the share of features that decides how strange a query is
+CASES_PER_DIAGNOSIS = 200
+POOLED_CASES = 3  # a diagnosis's own spread is steadied by this many cases' worth of the pooled one
+PARTIAL_BELOW = 0.8
+MODELS: dict[str, type[Forest | Projection]] = {"forest": Forest, "projection": Projection}
+
+
+class NumberSense:
+    """The first view is plain distance; the rest are in `state`, made by `fit_numbers`."""
+
+    def __init__(self, state: Learned, library: Library, rows: np.ndarray) -> None:
+        self.library, self.rows, self._state = library, rows, state
+        self._kind, self._names = state["kind"], state["names"]
+        self._encoding = Encoding(**state["encoding"])
+        self._models = [MODELS[view["type"]](**view["model"]) for view in state["views"]]
+        self._columns = [self._encoding.main]
+        self._columns += [getattr(self._encoding, view["columns"]) for view in state["views"]]
+        main = np.empty((len(rows), len(self._encoding.main)), np.float32)
+        for start in range(0, len(rows), BATCH):
+            part = slice(start, start + BATCH)
+            main[part] = self._encoding.encode_main(self._values(library, rows[part]))
+        self.plain = PlainView(main, state["usual_gap"])
+        self._placed = placed_cases(library, rows, state.get("placed"), self._place, BATCH)
+        usual = prior_weights(library, rows, library.active)
+        pairs = zip(self._models, self._placed["views"], strict=True)
+        self._views = [self.plain, *(model.over(placed, usual) for model, placed in pairs)]
+
+    def placements(self) -> Learned:
+        return self._placed
+
+    def inputs(self, library: Library, rows: np.ndarray) -> np.ndarray:
+        return self._encoding.encode(self._values(library, rows))
+
+    def view_weights(self, inputs: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+        prior = prior_weights(self.library, self.rows, allowed)
+        shared = self._shared(inputs)
+        prior[~np.broadcast_to(shared, (len(inputs), len(prior))).any(axis=0)] = 0
+        found = np.empty((len(self._views), len(inputs), len(prior)), np.float32)
+        for at, (view, columns) in enumerate(zip(self._views, self._columns, strict=True)):
+            found[at] = normalised(view.weights(inputs[:, columns], prior) * shared)
+        weights: np.ndarray = found * self._say(inputs)[:, :, None]
+        return weights
+
+    def strangeness(self, inputs: np.ndarray, labels: Sequence[int]) -> np.ndarray:
+        """The query's most deviant features, as z-scores against a diagnosis's cases."""
+        found = np.zeros(len(inputs))
+        numbers = np.arange(len(self._encoding.numbers))
+        for label in set(labels) if len(numbers) else ():
+            own = np.flatnonzero(self.library.labels[self.rows] == label)
+            values = self.plain.values[own[:: len(own) // CASES_PER_DIAGNOSIS + 1]][:, numbers]
+            counts = (~np.isnan(values)).sum(axis=0)
+            mean = np.nansum(values, axis=0) / np.where(counts, counts, np.nan)
+            scatter = np.nansum((values - mean) ** 2, axis=0)
+            pooled = POOLED_CASES * self._state["pooled_variance"][numbers]
+            deviation = np.sqrt((scatter + pooled) / np.maximum(counts - 1 + POOLED_CASES, 1))
+            asked = np.flatnonzero(np.equal(labels, label))
+            scores = np.nan_to_num(np.abs(inputs[asked][:, numbers] - mean) / deviation)
+            worst = np.sort(scores, axis=1)[:, -max(1, int(MOST_DEVIANT * len(numbers))) :]
+            found[asked] = worst.mean(axis=1)
+        return found
+
+    def compare(self, query: Query, allowed: np.ndarray, blend: np.ndarray) -> Comparison:
+        asked = vector(query.features[self._kind], self._names)
+        inputs = self._encoding.encode(asked[None])
+        weights = normalised(blend @ self.view_weights(inputs, allowed)[:, 0])
+        [squared] = self.plain.squared(inputs[:, self._encoding.main])
+        close = self.rows[(squared < 1e-3) & allowed[self.rows]]
+        stored = self._values(self.library, close)
+        twins = np.zeros(len(self.library), bool)
+        twins[close] = ((stored == asked) | (np.isnan(stored) & np.isnan(asked))).all(axis=1)
+        return Comparison(
+            spread_over(self.library, self.rows, weights),
+            twins,
+            np.count_nonzero(~np.isnan(asked)) < PARTIAL_BELOW * self._state["usual_count"],
+            partial(self._explain, query, inputs[0], normalised(blend * self._say(inputs)[:, 0])),
+            lambda label: float(self.strangeness(inputs, [label])[0]),
+        )
+
+    def distances(self, query: Query) -> np.ndarray:
+        """The plain squared distance to each of `rows`."""
+        asked = vector(query.features[self._kind], self._names)
+        squared: np.ndarray = self.plain.squared(self._encoding.encode_main(asked[None]))[0]
+        return squared
+
+    def _values(self, library: Library, rows: np.ndarray) -> np.ndarray:
+        return library.tables[self._kind].matrix(rows, self._names)
+
+    def _place(self, rows: np.ndarray) -> list[np.ndarray]:
+        """A stored case is taken to be typical of its diagnosis in whatever it lacks."""
+        inputs = self.inputs(self.library, rows)
+        if np.isnan(inputs).any():
+            known = {name: at for at, name in enumerate(self._state["diagnoses"])}
+            typical = np.vstack([self._state["typical"], np.zeros(inputs.shape[1], np.float32)])
+            its = [known.get(name, -1) for name in self.library["diagnosis"][rows]]
+            inputs = np.where(np.isnan(inputs), typical[its], inputs)
+        pairs = zip(self._models, self._columns[1:], strict=True)
+        return [model.place(inputs[:, columns]) for model, columns in pairs]
+
+    def _shared(self, inputs: np.ndarray) -> np.ndarray:
+        """The share of each query's values that each case has."""
+        known = ~np.isnan(inputs[:, self._encoding.main])
+        counts = known.sum(axis=1, keepdims=True)
+        lacking = 0 if self.plain.missing is None else known @ self.plain.missing.T
+        shared: np.ndarray = (counts - lacking) / np.maximum(counts, 1)
+        return shared
+
+    def _say(self, inputs: np.ndarray) -> np.ndarray:
+        """Views × queries. A projection balances its features, so a few missing ones spoil it."""
+        say = np.ones((len(self._views), len(inputs)), np.float32)
+        for at, model in enumerate(self._models, 1):
+            if isinstance(model, Projection):
+                say[at] = model.coverage(inputs[:, self._columns[at]]) ** 8
+        return say
+
+    def _explain(
+        self, query: Query, asked: np.ndarray, blend: np.ndarray, rows: np.ndarray
+    ) -> tuple[np.ndarray, list[list[Reason]]]:
+        cases, stored = np.searchsorted(self.rows, rows), self.inputs(self.library, rows)
+        similarities, parts = np.zeros(len(rows)), np.zeros(stored.shape)
+        for view, columns, weight in zip(self._views, self._columns, blend, strict=True):
+            alike, its_parts = view.explain(asked[columns], cases, stored[:, columns])
+            similarities += weight * alike
+            its_parts = normalised(its_parts * ~np.isnan(stored[:, columns]))
+            parts[:, columns] += weight * alike[:, None] * its_parts
+        reasons = []
+        for row, its_parts in zip(rows, normalised(parts), strict=True):
+            shares = np.bincount(self._encoding.sources, its_parts)
+            best = [at for at in np.argsort(-shares, kind="stable")[:SHOWN] if shares[at] > 0]
+            reasons.append([self._reason(query, row, at, shares[at]) for at in best])
+        return similarities * self._shared(asked[None]).ravel().take(cases, mode="clip"), reasons
+
+    def _reason(self, query: Query, row: int, source: int, share: float) -> Reason:
+        if source < len(self._names):
+            return feature_reason(self.library, query, self._kind, self._names[source], row, share)
+        above, below = (
+            self._reason(query, row, feature, share)
+            for feature in self._encoding.ratios[source - len(self._names)]
+        )
+        return Reason(
+            f"ratio of {above.feature} to {below.feature}",
+            _ratio(above.query, below.query),
+            _ratio(above.case, below.case),
+            None,
+            float(share),
+        )
+
+
+def _ratio(above: object, below: object) -> float | str:
+    if isinstance(above, float) and isinstance(below, float) and below:
+        return float(f"{above / below:.4g}")
+    return f"{above} to {below}"

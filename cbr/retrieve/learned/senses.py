@@ -1,0 +1,43 @@
+"""Which senses a library calls for, and making them."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from casebase.store.snapshots import Learned
+from cbr.features.extract import RECORDING, TOKEN_KINDS
+from cbr.features.recording.names import is_portable
+from cbr.library import Library
+from cbr.retrieve.learned.fit_numbers import VIEWS, fit_numbers
+from cbr.retrieve.learned.numbers import NumberSense
+from cbr.retrieve.learned.sense import Sense
+from cbr.retrieve.learned.terms import TermSense, fit_terms
+
+# A recording has two senses: all its features, and only those that carry to another machine.
+PORTABLE = "portable recording"
+
+
+def sense_rows(library: Library) -> dict[str, np.ndarray]:
+    """Each sense, with the rows of the cases that it can see."""
+    rows = dict(library.kinds)
+    if RECORDING in rows:
+        every = rows[RECORDING]
+        if any(map(is_portable, library.tables[RECORDING].names)):
+            rows[PORTABLE] = every
+        # A simulated spectrum resembles no real machine's; only its physics does.
+        rows[RECORDING] = every[~library["simulated"][every]]
+    return {name: found for name, found in rows.items() if len(found)}
+
+
+def fit_sense(
+    name: str, library: Library, rows: np.ndarray, trees: int, views: Collection[int] = range(VIEWS)
+) -> Learned:
+    if name in TOKEN_KINDS:
+        return fit_terms(library, rows, name)
+    kind = RECORDING if name == PORTABLE else name
+    names = [each for each in library.tables[kind].names if name != PORTABLE or is_portable(each)]
+    return fit_numbers(library, rows, kind, names, trees, views)
+
+
+def bind_sense(name: str, state: Learned, library: Library, rows: np.ndarray) -> Sense:
+    return (TermSense if name in TOKEN_KINDS else NumberSense)(state, library, rows)

@@ -1,0 +1,135 @@
+"""The sense for evidence that is a set of terms: fault codes and text."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from functools import partial
+
+import numpy as np
+
+from casebase.store.snapshots import Learned
+from cbr.answer import Reason
+from cbr.features.extract import Query
+from cbr.features.tokens import terms_of
+from cbr.library import Library
+from cbr.retrieve.learned.fit_numbers import plain_data
+from cbr.retrieve.learned.kernel import neighbour_weights
+from cbr.retrieve.learned.projection import Projection, ridge_axes
+from cbr.retrieve.learned.sense import (
+    Comparison,
+    normalised,
+    placed_cases,
+    prior_weights,
+    spread_over,
+)
+from cbr.retrieve.terms import TermIndex, rarity, term_reasons
+
+VIEWS = 2
+MOST_TERMS = 5000
+BATCH = 500
+USUAL_GAP = 0.2  # between neighbours, as 1 - cosine
+
+Terms = dict[str, str]
+
+
+def fit_terms(library: Library, rows: np.ndarray, kind: str) -> Learned:
+    cases = [terms_of(evidence) for evidence in library[kind][rows]]
+    counts = Counter(term for terms in cases for term in terms)
+    vocabulary = sorted(counts, key=lambda term: (-counts[term], term))[:MOST_TERMS]
+    rarities = rarity(np.array([counts[term] for term in vocabulary]), len(cases))
+    values = _vectors(cases, {term: at for at, term in enumerate(vocabulary)}, rarities)
+    labels = np.unique(library.labels[rows], return_inverse=True)[1]
+    projection = Projection.along(ridge_axes(values, labels), values)
+    return {
+        "kind": kind,
+        "vocabulary": vocabulary,
+        "rarities": rarities,
+        "projection": plain_data(projection),
+    }
+
+
+class TermSense:
+    """Two views: the cosine between today's terms, and a projection of those that were learned."""
+
+    def __init__(self, state: Learned, library: Library, rows: np.ndarray) -> None:
+        self.library, self.rows, self._kind = library, rows, state["kind"]
+        self._vocabulary, self._rarities = state["vocabulary"], state["rarities"]
+        self._columns = {term: at for at, term in enumerate(self._vocabulary)}
+        self._index = TermIndex(map(terms_of, library[self._kind][rows]))
+        self._projection = Projection(**state["projection"])
+        self._placed = placed_cases(library, rows, state.get("placed"), self._place, BATCH)
+        self._view = self._projection.over(self._placed["views"][0], np.ones(0))
+
+    def placements(self) -> Learned:
+        return self._placed
+
+    def inputs(self, library: Library, rows: np.ndarray) -> list[Terms]:
+        return [terms_of(evidence) for evidence in library[self._kind][rows]]
+
+    def view_weights(self, inputs: Sequence[Terms], allowed: np.ndarray) -> np.ndarray:
+        prior = prior_weights(self.library, self.rows, allowed)
+        cosines = np.array([self._index.cosines(terms) for terms in inputs])
+        plain = neighbour_weights(1 - cosines, prior, USUAL_GAP)
+        projected = self._view.weights(self._vectors(inputs), prior)
+        # A case that shares no term with the query is no evidence, wherever it is projected.
+        weights = normalised(np.array([plain, projected]) * (cosines > 0))
+        weights[1] *= np.array([self._learned_share(terms) for terms in inputs])[:, None]
+        return weights.astype(np.float32)
+
+    def strangeness(self, inputs: Sequence[Terms], labels: Sequence[int]) -> np.ndarray:
+        """1 over the best cosine, so 1 for a twin."""
+        return np.array([1 / (self._index.cosines(terms).max() + 1e-3) for terms in inputs])
+
+    def compare(self, query: Query, allowed: np.ndarray, blend: np.ndarray) -> Comparison:
+        asked = terms_of(getattr(query.evidence, self._kind))
+        weights = normalised(blend @ self.view_weights([asked], allowed)[:, 0])
+        twins = (self._index.cosines(asked) > 1 - 1e-9) & allowed[self.rows]
+        return Comparison(
+            spread_over(self.library, self.rows, weights),
+            spread_over(self.library, self.rows, twins),
+            False,
+            partial(self._explain, asked, normalised(blend * [1, self._learned_share(asked)])),
+            lambda label: float(self.strangeness([asked], [label])[0]),
+        )
+
+    def _vectors(self, cases: Sequence[Terms]) -> np.ndarray:
+        return _vectors(cases, self._columns, self._rarities)
+
+    def _place(self, rows: np.ndarray) -> list[np.ndarray]:
+        return [self._projection.place(self._vectors(self.inputs(self.library, rows)))]
+
+    def _learned_share(self, terms: Terms) -> float:
+        """Low when the terms that the query shares with cases came after the projection's fit."""
+        shared = {term: self._index.weight(term) for term in terms if term in self._index}
+        learned = sum(weight for term, weight in shared.items() if term in self._columns)
+        return (learned / sum(shared.values())) ** 4 if shared else 0
+
+    def _explain(
+        self, asked: Terms, blend: np.ndarray, rows: np.ndarray
+    ) -> tuple[np.ndarray, list[list[Reason]]]:
+        cases, stored = np.searchsorted(self.rows, rows), self.inputs(self.library, rows)
+        plain = blend[0] * self._index.cosines(asked)[cases]
+        projected, parts = self._view.explain(
+            self._vectors([asked])[0], cases, self._vectors(stored)
+        )
+        projected, parts = blend[1] * projected, normalised(parts)
+        weights = {term: self._index.weight(term) for term in asked}
+        reasons = []
+        for at, terms in enumerate(stored):
+            shared = [term for term in asked if term in terms]
+            shares = plain[at] * normalised(np.array([weights[term] for term in shared]))
+            columns = np.array([self._columns.get(term, -1) for term in shared], int)
+            shares += projected[at] * np.where(columns < 0, 0, parts[at, columns])
+            by_term = dict(zip(shared, normalised(shares).tolist(), strict=True))
+            reasons.append(term_reasons(self._kind, asked, terms, by_term))
+        return plain + projected, reasons
+
+
+def _vectors(
+    cases: Sequence[Collection[str]], columns: dict[str, int], rarities: np.ndarray
+) -> np.ndarray:
+    """Of unit length, with rare terms weighing more."""
+    values = np.zeros((len(cases), len(columns)), np.float32)
+    for row, terms in zip(values, cases, strict=True):
+        present = [columns[term] for term in terms if term in columns]
+        row[present] = rarities[present] / (np.linalg.norm(rarities[present]) or 1)
+    return values
