@@ -5,12 +5,19 @@ from importlib import import_module
 from casebase.errors import InputError
 from cbr.retrieve.method import Method
 
-DEFAULT = "knn"
+DEFAULT = "learned"
 
 # Imported on use: some need numba or minisom.
 _HOMES = {
     "learned": ("cbr.retrieve.learned.method", "LearnedSimilarity"),
     "knn": ("cbr.retrieve.knn", "WeightedNeighbours"),
+    "icarus": ("cbr.retrieve.methods.icarus", "Icarus"),
+    "circuit": ("cbr.retrieve.methods.circuit", "Circuit"),
+    "telemetry": ("cbr.retrieve.methods.telemetry", "Telemetry"),
+    "robot-sound": ("cbr.retrieve.methods.robot_sound", "RobotSound"),
+    "motor-art": ("cbr.retrieve.methods.motor", "MotorArt"),
+    "motor-som": ("cbr.retrieve.methods.motor", "MotorSom"),
+    "dtw": ("cbr.retrieve.methods.cycles", "TimeWarping"),
 }
 NAMES = tuple(_HOMES)
 
