@@ -1,7 +1,9 @@
 """Running jobs on a Dask cluster. Everything travels as data: workers need no shared disk."""
 
+import logging
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from importlib.metadata import version
 from typing import Any
 
@@ -19,6 +21,8 @@ def on_cluster(
     try:
         import cloudpickle
         from distributed import Client, KilledWorker
+        from distributed.client import ClosedClientError
+        from distributed.utils import silence_logging_cmgr
     except ImportError:
         raise InputError(f"--scheduler needs Dask: pip install '{DISTRIBUTION}[dask]'.") from None
     try:
@@ -29,7 +33,7 @@ def on_cluster(
             " prints, such as tcp://HOST:8786, or leave --scheduler out to work on this computer."
         ) from None
     # As bytes, Dask does not take arguments apart; as part of a task, it can send them again.
-    with client, warnings.catch_warnings():
+    with silence_logging_cmgr(logging.CRITICAL), client, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         _check_workers(client, scheduler)
         shared = client.submit(bytes, cloudpickle.dumps(work), pure=False)
@@ -42,6 +46,8 @@ def on_cluster(
             raise InputError(
                 f"Several workers of {scheduler} died on one job. Give them more memory."
             ) from None
+        except (CancelledError, ClosedClientError):
+            raise InputError(f"The scheduler {scheduler} was lost. Run this again.") from None
 
 
 def _check_workers(client: Any, scheduler: str) -> None:
