@@ -26,6 +26,13 @@ def settings(
     costs: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The costs of wrong decisions.")
     ] = None,
+    option: Annotated[
+        list[str] | None,
+        typer.Option(metavar="METHOD.NAME=VALUE", help="Such as dtw.radius=10; repeatable."),
+    ] = None,
+    schema: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The trend schema of the telemetry method.")
+    ] = None,
     reset: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Back to the default; repeatable.")
     ] = None,
@@ -33,7 +40,7 @@ def settings(
 ) -> None:
     """Show or change how this base answers every query."""
     with opt.open_base(base_path) as base:
-        changes: dict[str, object] = dict.fromkeys(reset or ())
+        changes: dict[str, object] = dict.fromkeys(n for n in reset or () if "." not in n)
         if unset := changes.keys() - documents(base.store, SETTINGS).keys():
             raise InputError(f"There is no setting {min(unset)} to reset. See `cbr settings`.")
         if method:
@@ -44,6 +51,14 @@ def settings(
             changes.setdefault("method", "knn")
         if costs:
             changes["costs"] = read_costs(costs)
+        options: dict[str, str | None] = dict.fromkeys(n for n in reset or () if "." in n)
+        options |= opt.pairs("--option", option)
+        if options or schema:
+            from casebase.logs.schema import read_schema
+            from cbr.engine.method_options import changed_options
+
+            parameters = read_schema(base.attach(str(schema))) if schema else None
+            changes |= changed_options(base, options, parameters)
         if changes:
             with base.changing("settings", f"changed settings: {', '.join(changes)}") as change:
                 for name, value in changes.items():

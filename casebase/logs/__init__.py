@@ -1,0 +1,1 @@
+"""Timestamped logs, cut into cases."""

@@ -1,0 +1,1 @@
+"""The published methods that users select by name."""

@@ -1,0 +1,95 @@
+"""Circuit diagnosis after Pous, Colomer and Melendez (2004)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from casebase.errors import InputError
+from casebase.store.snapshots import Learned
+from cbr.features.extract import MEASUREMENTS, Query
+from cbr.library import Library
+from cbr.retrieve.folds import joined, stratified_sample
+from cbr.retrieve.method import Retrieval, Retriever
+from cbr.retrieve.methods.options import Composed, option
+from cbr.retrieve.parts.features import Stored
+from cbr.retrieve.parts.similarities import Euclidean
+from cbr.retrieve.parts.votes import Majority
+from cbr.retrieve.pipeline import Pipeline
+from cbr.reuse.vote import count_votes
+
+SAMPLE, NEIGHBOURS, LEAST_CASES = 1000, 5, 10
+MINGLED = 1 / 3  # as often among each other's neighbours as among their own
+
+
+@dataclass(frozen=True)
+class Circuit(Composed):
+    """The majority of the nearest cases, by Euclidean distance in each measurement's range."""
+
+    k: int = option(3, 1)
+    case_weight: Mapping[str, float] = option({})  # by case number
+    name: ClassVar[str] = "circuit"
+
+    @property
+    def pipeline(self) -> Pipeline:
+        return Pipeline(
+            Stored((MEASUREMENTS,)),
+            Euclidean(),
+            reuse=Majority(),
+            k=self.k,
+            case_weights={int(case): weight for case, weight in self.case_weight.items()},
+            name=self.name,
+        )
+
+    def check(self, library: Library) -> None:
+        if absent := self.case_weight.keys() - set(map(str, library["id"].tolist())):
+            raise InputError(f"There is no case {min(absent)} to weight. See `cbr list`.")
+
+    def learn(self, library: Library) -> Learned:
+        learned = self.pipeline.learn(library)
+        return learned | {"groups": self._inseparable(learned, library) if learned else []}
+
+    def bind(self, learned: Learned, library: Library) -> Retriever:
+        return _Grouping(self.pipeline.bind(learned, library), learned["groups"], library)
+
+    def _inseparable(self, learned: Learned, library: Library) -> list[list[str]]:
+        """Groups of diagnoses whose cases lie mingled."""
+        pipeline = self.pipeline
+        sample = library.take(library.tables[MEASUREMENTS].rows)
+        sample = sample.take(stratified_sample(sample.labels, SAMPLE))
+        cases, labels = pipeline.features.of_cases(learned["features"], sample), sample.labels
+        counts = np.bincount(labels)
+        met = np.zeros((len(counts), len(counts)))
+        for row in np.flatnonzero(counts[labels] >= LEAST_CASES):
+            similarities = pipeline.similarity.compare(learned["similarity"], cases[row], cases)
+            similarities[row] = -1
+            near = labels[similarities >= np.partition(similarities, -NEIGHBOURS)[-NEIGHBOURS]]
+            np.add.at(met[labels[row]], near, 1 / len(near))
+        rates = met / counts
+        mingled = rates > MINGLED * rates.diagonal()[:, None]
+        mingled &= mingled.T
+        groups = joined(np.arange(len(counts)), *np.where(mingled, 0, -1))
+        found = [np.flatnonzero(groups == group) for group in np.unique(groups)]
+        return [[sample.diagnoses[label] for label in group] for group in found if len(group) > 1]
+
+
+@dataclass(frozen=True, eq=False)
+class _Grouping:
+    """Says so when the answer is only one of several that the measurements cannot separate."""
+
+    retriever: Retriever
+    groups: list[list[str]]
+    library: Library
+
+    def retrieve(
+        self, query: Query, allowed: np.ndarray, k: int | None = None, explain: bool = True
+    ) -> Retrieval:
+        found = self.retriever.retrieve(query, allowed, k, explain)
+        if self.groups and len(found.rows) and not found.unknown:
+            best = self.library.diagnoses[count_votes(found, self.library).labels[0]]
+            for group in self.groups:
+                if best in group:
+                    verdict = f"one of {', '.join(group)}, which these measurements cannot separate"
+                    return replace(found, doubtful=True, verdict=verdict)
+        return found

@@ -1,0 +1,174 @@
+"""Machine cycles, matched by dynamic time warping."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import ClassVar
+
+import numpy as np
+
+from casebase.model import Evidence
+from casebase.store.snapshots import Learned
+from cbr.answer import Reason
+from cbr.features.extract import SERIES, Query
+from cbr.features.series import evenly_spaced, sensor_key
+from cbr.library import Library
+from cbr.retrieve.method import Retrieval
+from cbr.retrieve.methods.options import Named, option
+from cbr.retrieve.parts.evidence import evidence_notes, recalled, remembered, series_of
+from cbr.retrieve.parts.novelty import is_beyond, usual_reach
+from cbr.retrieve.parts.votes import ByCloseness
+from cbr.retrieve.reasons import rounded, strongest
+from cbr.retrieve.search.dtw import dtw_path
+from cbr.retrieve.search.nearest import NearestCases
+
+Cycle = dict[str, np.ndarray]  # by sensor
+PROBES = 30
+# The squared gap between unrelated readings, in standard deviations. A case is charged that for
+# a sensor that it lacks, so that none wins by having little to differ on.
+TYPICAL_GAP = 2.0
+
+
+@dataclass(frozen=True)
+class TimeWarping(Named):
+    """Similarity is 1 / (1 + distance / √n), where the query has n readings.
+
+    With `scale`, each sensor counts in its standard deviation over the base. A series of more
+    than `longest` steps is averaged down to that many, since warping takes quadratic time.
+    """
+
+    k: int = option(3, 1)
+    radius: int | None = option(None)
+    scale: bool = option(True)
+    longest: int = option(2000, 2, 10_000)
+    name: ClassVar[str] = "dtw"
+
+    def cycle(self, evidence: Evidence) -> Cycle:
+        series = series_of(evidence)
+        values = evenly_spaced(series)
+        if len(values) > self.longest:
+            edges = np.linspace(0, len(values), self.longest + 1).astype(int)
+            values = np.add.reduceat(values, edges[:-1]) / np.diff(edges)[:, None]
+        columns = zip(map(sensor_key, series.sensors), values.T, strict=True)
+        return {sensor: column for sensor, column in columns if not np.isnan(column[0])}
+
+    def learn(self, library: Library) -> Learned:
+        rows = library.tables[SERIES].rows
+        cycles = [self.cycle(library.evidence(row)) for row in rows]
+        sensors = sorted({sensor for cycle in cycles for sensor in cycle})
+        readings = [np.concatenate([c[s] for c in cycles if s in c]) for s in sensors]
+        learned = {
+            "sensors": sensors,
+            "means": [each.mean() for each in readings],
+            # A sensor that never moved is evidence too: any change in it is news.
+            "spreads": [each.std() if np.ptp(each) else abs(each[0]) or 1.0 for each in readings],
+            "cycles": remembered(library, rows, [_packed(cycle, sensors) for cycle in cycles]),
+        }
+        search, everyone = _Cycles(self, learned, library), np.ones(len(rows), bool)
+        probes = cycles[:: -(-len(cycles) // PROBES) or 1]
+        return learned | {"reach": usual_reach(search.nearest(c, everyone, 3)[1] for c in probes)}
+
+    def bind(self, learned: Learned, library: Library) -> "_Cycles":
+        return _Cycles(self, learned if learned["sensors"] else self.learn(library), library)
+
+
+class _Cycles:
+    def __init__(self, method: TimeWarping, learned: Learned, library: Library) -> None:
+        self.method, self.learned, self.rows = method, learned, library.tables[SERIES].rows
+        self.labels, sensors = library.labels[self.rows], learned["sensors"]
+        self.means = dict(zip(sensors, learned["means"], strict=True))
+        self.spreads = dict(zip(sensors, learned["spreads"], strict=True))
+        self.units = self.spreads if method.scale else dict.fromkeys(sensors, 1.0)
+        packed = recalled(
+            learned["cycles"],
+            library,
+            self.rows,
+            lambda row: _packed(method.cycle(library.evidence(row)), sensors),
+        )
+        self.cycles = [_unpacked(each, sensors) for each in packed]
+        groups = defaultdict(list)
+        for at, cycle in enumerate(self.cycles):
+            groups[tuple(cycle)].append(at)
+        self.groups = {its_sensors: np.array(found) for its_sensors, found in groups.items()}
+        self._search = lru_cache(maxsize=len(groups) + 2)(self._fit)
+
+    def retrieve(
+        self, query: Query, allowed: np.ndarray, k: int | None = None, explain: bool = True
+    ) -> Retrieval:
+        usable, warnings = evidence_notes(self.method.name, [SERIES], query)
+        if not usable:
+            return Retrieval(warnings=warnings)
+        asked = self.method.cycle(query.evidence)
+        best, similarities = self.nearest(asked, allowed[self.rows], k or self.method.k)
+        if not len(best):
+            return Retrieval(warnings=warnings)
+        found = Retrieval(
+            self.rows[best],
+            similarities,
+            ByCloseness().votes(similarities, self.labels[best], np.ones(len(best))),
+            unknown=is_beyond(self.learned["reach"], similarities[0]),
+            doubtful=len(asked.keys() & self.cycles[best[0]]) < 0.75 * len(self.cycles[best[0]]),
+            warnings=warnings,
+        )
+        why = [self._why(asked, self.cycles[at]) for at in best] if explain else ()
+        return replace(found, why=why)
+
+    def nearest(self, asked: Cycle, allowed: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+        """Positions in `cycles` and similarities, the best first. Ties go to the earlier case."""
+        known = [sensor for sensor in asked if sensor in self.units]
+        places, costs = np.zeros(0, int), np.zeros(0)
+        for sensors, group in self.groups.items():
+            shared, group = tuple(s for s in sensors if s in asked), group[allowed[group]]
+            if shared and len(group):
+                matrix = self._matrix(asked, shared)
+                [distances], [found] = self._search(shared, group.tobytes()).kneighbors([matrix], k)
+                lacking = sum(self._unrelated(s) for s in known if s not in shared)
+                places = np.r_[places, group[found]]
+                costs = np.r_[costs, (distances**2 / len(matrix) + lacking) / len(known)]
+        best = np.lexsort((places, costs))[:k]
+        return places[best], 1 / (1 + np.sqrt(costs[best]))
+
+    def _fit(self, sensors: tuple[str, ...], places: bytes) -> NearestCases:
+        cases = [self._matrix(self.cycles[at], sensors) for at in np.frombuffer(places, int)]
+        return NearestCases("dtw", radius=self.method.radius).fit(cases)
+
+    def _matrix(self, cycle: Cycle, sensors: Sequence[str]) -> np.ndarray:
+        return np.column_stack([(cycle[s] - self.means[s]) / self.units[s] for s in sensors])
+
+    def _unrelated(self, sensor: str) -> float:
+        return float(TYPICAL_GAP * (self.spreads[sensor] / self.units[sensor]) ** 2)
+
+    def _why(self, asked: Cycle, stored: Cycle) -> list[Reason]:
+        """Per sensor, how much of an unrelated case's gap is saved, and where most of it is."""
+        sensors = [sensor for sensor in stored if sensor in asked]
+        ours, theirs = self._matrix(asked, sensors), self._matrix(stored, sensors)
+        path, _ = dtw_path(ours, theirs, self.method.radius)
+        ours, theirs = ours[path[:, 0]], theirs[path[:, 1]]
+        variances = np.array([self._unrelated(sensor) / TYPICAL_GAP for sensor in sensors])
+        saved = (ours**2 + variances - (ours - theirs) ** 2).clip(0)
+        shares = saved.sum(axis=0) / (saved.sum() or 1)
+        return strongest(
+            Reason(
+                f"{sensor}, aligned at step {step + 1}",
+                rounded(asked[sensor][step]),
+                rounded(stored[sensor][its_step]),
+                None,
+                float(share),
+            )
+            for sensor, (step, its_step), share in zip(
+                sensors, path[saved.argmax(axis=0)], shares, strict=True
+            )
+        )
+
+
+def _packed(cycle: Cycle, sensors: Sequence[str]) -> np.ndarray:
+    """A flag for each of the base's sensors, then the readings of those that are present."""
+    flags = [float(sensor in cycle) for sensor in sensors]
+    return np.concatenate([flags, *(cycle[sensor] for sensor in sensors if sensor in cycle)])
+
+
+def _unpacked(packed: np.ndarray, sensors: Sequence[str]) -> Cycle:
+    present = [sensor for sensor, flag in zip(sensors, packed, strict=False) if flag]
+    columns = np.split(packed[len(sensors) :], len(present)) if present else []
+    return dict(zip(present, columns, strict=True))

@@ -1,0 +1,133 @@
+"""Fault-code matching after ICARUS (Varma 1999)."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from casebase.cells.text import listed
+from casebase.store.snapshots import Learned
+from cbr.answer import Reason
+from cbr.features.extract import CODES, Query
+from cbr.features.tokens import terms_of
+from cbr.library import Library
+from cbr.retrieve.method import Retrieval
+from cbr.retrieve.methods.clusters import BUDGET, Clusters
+from cbr.retrieve.methods.options import Named, option
+from cbr.retrieve.parts.evidence import evidence_notes
+from cbr.retrieve.parts.votes import NearestDecides
+from cbr.retrieve.ranking import best_rows
+from cbr.retrieve.reasons import SHOWN, strongest
+
+NO_CLUSTER = (
+    "No cluster of these codes singles out a diagnosis. In a small base, let a single case count:"
+    " cbr settings BASE --option icarus.min_support=1"
+)
+
+
+@dataclass(frozen=True)
+class Icarus(Named):
+    """The case that shares the most weight of code clusters supplies the diagnosis."""
+
+    k: int = option(3, 1)
+    max_size: int = option(3, 1, 6)
+    min_support: int = option(2, 1)
+    threshold: float = option(0.5, 0, 1)
+    budget: int = option(BUDGET, 0, 5e7)
+    name: ClassVar[str] = "icarus"
+
+    def learn(self, library: Library) -> Learned:
+        """Nothing: mining is quick, and so the weights always reflect the newest case."""
+        return {}
+
+    def bind(self, learned: Learned, library: Library) -> "CodeMatcher":
+        return CodeMatcher(self, library)
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """How often a case's own diagnosis was found without it, as shares of `cases`."""
+
+    cases: int
+    nearest_case: float
+    three_nearest_cases: float
+    three_best_diagnoses: float
+
+
+@dataclass(frozen=True)
+class Cluster:
+    codes: list[str]
+    weight: float
+    cases: int
+    diagnosis: str
+
+
+class CodeMatcher:
+    def __init__(self, method: Icarus, library: Library) -> None:
+        self.method, self.library = method, library
+        self.rows = np.flatnonzero(library.trusted & library[CODES].astype(bool))
+        self.cases = [terms_of(codes) for codes in library[CODES][self.rows]]
+        limits = method.max_size, method.min_support, method.threshold, method.budget
+        self.clusters = Clusters(self.cases, library.labels[self.rows], *limits)
+
+    def retrieve(
+        self, query: Query, allowed: np.ndarray, k: int | None = None, explain: bool = True
+    ) -> Retrieval:
+        usable, warnings = evidence_notes(self.method.name, [CODES], query)
+        if not usable or not self.cases:
+            return Retrieval(warnings=warnings)
+        asked, labels = terms_of(query.evidence.codes), self.clusters.labels
+        if unseen := [code for term, code in asked.items() if term not in self.clusters.seen]:
+            warnings.append(f"Codes left out because no stored case has them: {listed(unseen)}.")
+        likeness = self.clusters.likeness(asked)
+        best, stands_for = best_rows(likeness * allowed[self.rows], labels, k or self.method.k)
+        if not len(best):
+            return Retrieval(warnings=warnings if likeness.any() else [*warnings, NO_CLUSTER])
+        return Retrieval(
+            self.rows[best],
+            likeness[best],
+            NearestDecides().votes(likeness[best], labels[best], stands_for),
+            [self._why(asked, self.cases[at]) for at in best] if explain else (),
+            doubtful=2 * len(unseen) >= len(asked),
+            warnings=warnings,
+        )
+
+    def heaviest(self, count: int) -> list[Cluster]:
+        """By the evidence behind them: a weight of 1 from two cases says less than 0.9 from 100."""
+        clusters, spelled = self.clusters, {t: c for case in self.cases for t, c in case.items()}
+        weights, support = clusters.weights, clusters.support
+        best = np.argsort(-weights * support / (support + 2), kind="stable")[:count]
+        return [
+            Cluster(
+                [spelled[term] for term in clusters.codes_of(at)],
+                round(float(weights[at]), 6),
+                int(support[at]),
+                self.library.diagnoses[clusters.label_of(at)],
+            )
+            for at in best
+            if weights[at]
+        ]
+
+    def leave_one_out(self) -> LeftOut:
+        """Each case against the others, with the weights recomputed. Ties go to the earlier."""
+        labels, hits = self.clusters.labels, np.zeros(3)
+        for at, codes in enumerate(self.cases):
+            likeness = self.clusters.likeness_without(at, codes)
+            order = np.argsort(-likeness, kind="stable")[: np.count_nonzero(likeness)]
+            ranked = labels[order].tolist()
+            lists = ranked[:1], ranked[:3], list(dict.fromkeys(ranked))[:3]
+            hits += [labels[at] in each for each in lists]
+        return LeftOut(len(labels), *(hits / max(len(labels), 1)).tolist())
+
+    def _why(self, asked: dict[str, str], stored: dict[str, str]) -> list[Reason]:
+        shared = self.clusters.within(asked.keys() & stored.keys())
+        weights = self.clusters.weights[shared]
+        reasons = []
+        for at in np.lexsort((-self.clusters.support[shared], -weights))[:SHOWN]:
+            terms = self.clusters.codes_of(shared[at])
+            codes = " + ".join(asked[term] for term in terms)
+            name = f"code {codes}" if len(terms) == 1 else f"codes {codes}"
+            # Thousands of clusters may share the weight; those named must not round to nothing.
+            share = max(float(weights[at] / weights.sum()), 1e-4)
+            reasons.append(Reason(name, codes, codes, None, share))
+        return strongest(reasons)

@@ -1,0 +1,186 @@
+"""Trend matching for telemetry, after Penta and Khemani (2004)."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import ClassVar
+
+import numpy as np
+
+from casebase.cells.text import listed
+from casebase.errors import InputError
+from casebase.logs.schema import Parameter
+from casebase.store.snapshots import Learned
+from cbr.answer import Reason
+from cbr.features.extract import SERIES, Query
+from cbr.features.series import sensor_key, sensor_of
+from cbr.library import Library
+from cbr.plant.healthy import USUAL, Healthy
+from cbr.retrieve.method import Retrieval
+from cbr.retrieve.methods.options import Named, option
+from cbr.retrieve.methods.trends import derived_schema, scaled, segment_distances, trend
+from cbr.retrieve.parts.evidence import evidence_notes, recalled, remembered, series_of
+from cbr.retrieve.parts.votes import NearestDecides
+from cbr.retrieve.ranking import best_rows
+from cbr.retrieve.reasons import rounded, strongest
+
+NO_SCHEMA = (
+    "No trend schema is set, so look-backs and bounds are those of the stored series."
+    " Set one with: cbr settings BASE --schema FILE"
+)
+
+NO_HEALTHY_CASE = (
+    "No stored trend is healthy, so every match counts as an anomaly. Add some, or name the"
+    " healthy diagnoses with `cbr machines healthy`."
+)
+
+
+@dataclass(frozen=True)
+class Telemetry(Named):
+    """A series is a trend that ends at its case point. Two thresholds give the verdict."""
+
+    k: int = option(3, 1)
+    segments: int = option(4, 1)
+    novel_below: float = option(0.8, 0, 1)
+    known_from: float = option(0.9, 0, 1)
+    schema: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # as in `Parameter`
+    healthy: Sequence[str] = USUAL
+    name: ClassVar[str] = "telemetry"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.known_from < self.novel_below:
+            raise InputError(
+                f"telemetry.known_from ({self.known_from:g}) must not lie below"
+                f" telemetry.novel_below ({self.novel_below:g})."
+            )
+
+    def check(self, library: Library) -> None:
+        stored = sorted({sensor_of(name) for name in library.tables[SERIES].names})
+        if stored and (absent := [name for name in self.schema if sensor_key(name) not in stored]):
+            raise InputError(f"No stored series has {listed(absent)}. They have {listed(stored)}.")
+
+    def learn(self, library: Library) -> Learned:
+        rows = library.tables[SERIES].rows
+        stored = [series_of(library.evidence(row)) for row in rows]
+        schema = {sensor_key(name): Parameter(**given) for name, given in self.schema.items()}
+        schema = schema or derived_schema(stored)
+        return {
+            "schema": {name: asdict(parameter) for name, parameter in schema.items()},
+            "trends": remembered(library, rows, [trend(series, schema) for series in stored]),
+        }
+
+    def bind(self, learned: Learned, library: Library) -> "_Trends":
+        return _Trends(self, learned if learned["schema"] else self.learn(library), library)
+
+
+class _Trends:
+    def __init__(self, method: Telemetry, learned: Learned, library: Library) -> None:
+        self.method, self.rows = method, library.tables[SERIES].rows
+        self.schema = {name: Parameter(**given) for name, given in learned["schema"].items()}
+        trends = recalled(
+            learned["trends"],
+            library,
+            self.rows,
+            lambda row: trend(series_of(library.evidence(row)), self.schema),
+        )
+        self.means = self._by_parameter(np.array(trends)) if trends else {}
+        self.levels = {n: scaled(m, self.schema[n]).clip(0, 1) for n, m in self.means.items()}
+        self.labels, self.diagnoses = library.labels[self.rows], library.diagnoses
+        self.anomalous = ~Healthy(tuple(method.healthy)).mask(library.diagnoses, self.labels)
+
+    def retrieve(
+        self, query: Query, allowed: np.ndarray, k: int | None = None, explain: bool = True
+    ) -> Retrieval:
+        method = self.method
+        usable, warnings = evidence_notes(method.name, [SERIES], query)
+        if not usable or not self.means:
+            return Retrieval(warnings=warnings, verdict="novel anomaly" if usable else None)
+        series = series_of(query.evidence)
+        means = self._by_parameter(trend(series, self.schema))
+        if not method.schema:  # the stored sensors may be those of many kinds of machine
+            warnings.append(NO_SCHEMA)
+            sensors = set(map(sensor_key, series.sensors))
+            means = {name: values for name, values in means.items() if name in sensors}
+        empty = np.isnan(np.concatenate([[], *means.values()]))
+        if empty.all() or 2 * empty.sum() > len(empty):
+            warnings.append(f"Only {(~empty).sum()} of the {len(empty)} windows have a reading.")
+            return Retrieval(warnings=warnings, verdict="insufficient data")
+        means = {name: values for name, values in means.items() if not np.isnan(values).all()}
+        levels = {name: scaled(values, self.schema[name]) for name, values in means.items()}
+        if outside := [name for name, values in levels.items() if (abs(values - 0.5) > 0.5).any()]:
+            warnings.append(f"Outside the bounds, and compared as if at them: {listed(outside)}.")
+        distances, similarities = self._compare({n: v.clip(0, 1) for n, v in levels.items()})
+        similarities = np.where(allowed[self.rows], similarities, 0)
+        if self.anomalous.all():
+            warnings.append(NO_HEALTHY_CASE)
+        verdict, notes = self._verdict(similarities)
+        best, stands_for = best_rows(similarities, self.labels, k or method.k)
+        found = Retrieval(
+            self.rows[best],
+            similarities[best],
+            NearestDecides().votes(similarities[best], self.labels[best], stands_for),
+            unknown=verdict == "novel anomaly",
+            doubtful=bool(notes) or verdict == "review",
+            verdict=verdict,
+            warnings=warnings + notes,
+        )
+        return replace(found, why=self._why(means, distances, best)) if explain else found
+
+    def _by_parameter(self, trends: np.ndarray) -> dict[str, np.ndarray]:
+        ends = np.cumsum([parameter.windows for parameter in self.schema.values()])
+        return dict(zip(self.schema, np.split(trends, ends[:-1], axis=-1), strict=True))
+
+    def _compare(self, levels: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """Distances by parameter and case; similarities, 0 for a case that lacks most windows."""
+        segments = self.method.segments
+        distances = np.array(
+            [segment_distances(v, self.levels[name], segments) for name, v in levels.items()]
+        )
+        weights = np.array([self.schema[name].weight for name in levels])
+        compared = weights @ ~np.isnan(distances)
+        similarities = 1 - weights @ np.nan_to_num(distances) / np.where(compared, compared, 1)
+        shared = sum((~np.isnan(self.levels[name] - v)).sum(axis=1) for name, v in levels.items())
+        asked = sum((~np.isnan(values)).sum() for values in levels.values())
+        return distances, np.where(2 * shared >= asked, similarities.round(12), 0)
+
+    def _verdict(self, similarities: np.ndarray) -> tuple[str, list[str]]:
+        """With any reason to doubt it."""
+        best, of_anomalies = similarities.max(), similarities * self.anomalous
+        closest = of_anomalies.max()
+        if best < self.method.novel_below:
+            return "novel anomaly", []
+        if closest < self.method.known_from or not closest:
+            return "review" if closest == best else "no alert", []
+        if closest < best:
+            anomaly = self.diagnoses[self.labels[of_anomalies.argmax()]]
+            return "known anomaly", [
+                f"The nearest case is healthy, but one of {anomaly} is similar enough"
+                f" ({closest:.3f}) to count. If that is usual, raise telemetry.known_from."
+            ]
+        return "known anomaly", []
+
+    def _why(
+        self, means: dict[str, np.ndarray], distances: np.ndarray, best: np.ndarray
+    ) -> list[list[Reason]]:
+        """A parameter's share is how much nearer it brings this case than it does the others."""
+        usual = np.ma.filled(np.ma.masked_invalid(distances).mean(axis=1), 0)
+        weights = np.array([self.schema[name].weight for name in means])
+        found = []
+        for at in best:
+            gains = weights * np.nan_to_num(usual - distances[:, at]).clip(0)
+            gains = gains if gains.any() else weights * np.nan_to_num(1 - distances[:, at])
+            shares = dict(zip(means, gains / gains.sum(), strict=True))
+            found.append(
+                strongest(
+                    _reason(name, means[name], self.means[name][at], share)
+                    for name, share in shares.items()
+                    if share
+                )
+            )
+        return found
+
+
+def _reason(name: str, asked: np.ndarray, stored: np.ndarray, share: float) -> Reason:
+    last = np.flatnonzero(~np.isnan(asked - stored))[-1]
+    label = f"trend of {name}, latest mean"
+    return Reason(label, rounded(asked[last]), rounded(stored[last]), None, float(share))

@@ -1,0 +1,1 @@
+"""Features, similarities, indexes and voting rules from which methods are put together."""
