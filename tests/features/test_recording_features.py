@@ -189,10 +189,9 @@ def test_a_healthy_gearbox_or_belt_drive_shows_no_bearing_fault(machine_type):
 
 def test_a_bad_tooth_on_the_other_shaft_is_no_bearing_fault():
     wheel = SimulatedMachine(rpm=MACHINE.rpm * 23 / 58, teeth=(58, 23))
-    healthy, found = (features(simulate(wheel, state)) for state in ("healthy", "gear tooth"))
+    found = features(simulate(wheel, "gear tooth", seconds=10))
     assert reading(found) == "healthy"
-    slow = "envelope level of slow impacts [dB]"
-    assert found[slow] > healthy[slow] + 4
+    assert found["envelope level of slow impacts [dB]"] > CLEAR
 
 
 def test_the_orders_of_another_bearing_do_not_hide_a_fault(inner):
@@ -209,7 +208,7 @@ def test_the_orders_of_another_bearing_do_not_hide_a_fault(inner):
         ("misalignment", "level at 2× shaft speed"),
         ("looseness", "level at half orders of shaft speed"),
         ("gear tooth", "shaft-speed sidebands of gear mesh frequency"),
-        ("gear tooth", "envelope level at 2–8× shaft speed"),
+        ("gear tooth", "impulsiveness"),
         ("vane pass", "level at vane pass frequency"),
         ("belt", "level at 2–3× belt frequency"),
         ("stator", "level at twice line frequency"),
