@@ -1,0 +1,90 @@
+"""`cbr serve`."""
+
+import socket
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from casebase.errors import InputError
+from cbr.cli import options as opt
+from cbr.cli.app import app
+from cbr.cli.output import note
+from cbr.engine.base import Base
+
+# A request gives up Python's lock at every call to SQLite, and must not then wait the usual 5 ms
+# behind an import each time.
+SWITCH_SECONDS = 0.0005
+Pem = Annotated[Path | None, typer.Option(metavar="FILE", help="For HTTPS, in PEM format.")]
+
+
+@app.command()
+def serve(
+    base_path: opt.BasePath,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="0 picks a free one.")
+    ] = 8000,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Any other needs accounts: see `cbr users`.")
+    ] = "127.0.0.1",
+    allow_host: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A name that the server goes by; repeatable."),
+    ] = None,
+    max_upload: Annotated[
+        int, typer.Option(min=1, metavar="MB", help="The most that one request may send.")
+    ] = 200,
+    certificate: Pem = None,
+    key: Pem = None,
+) -> None:
+    """Start the web app and its HTTP API."""
+    import uvicorn
+
+    from cbr.web.app import create_app
+    from cbr.web.site import Serving
+
+    if not base_path.exists():
+        raise InputError(
+            f"{base_path}: no such case base. Check the name. To begin a new one, run"
+            " `cbr starter BASE` or `cbr import BASE TABLE`; `cbr demo` makes one to try."
+        )
+    if key and not certificate:
+        raise InputError("--key belongs to a certificate. Give --certificate too.")
+    serving = Serving(host, tuple(allow_host or ()), max_upload)
+    with Base.open(base_path) as base:
+        config = uvicorn.Config(
+            create_app(base, serving),
+            log_level="warning",
+            ssl_certfile=certificate,
+            ssl_keyfile=key,
+            server_header=False,
+            timeout_graceful_shutdown=3,
+        )
+        try:
+            config.load()
+        except OSError as error:
+            raise InputError(f"{certificate} and its key cannot be used: {error}") from None
+        with _listening(host, port) as listener:
+            address = f"{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+            scheme = "https" if certificate else "http"
+            note(f"Serving {base_path} at {scheme}://{address}/ (Ctrl+C stops it)")
+            if serving.is_shared and not certificate:
+                note("Warning: without --certificate or an HTTPS proxy, passwords travel in clear.")
+            sys.setswitchinterval(SWITCH_SECONDS)
+            with suppress(KeyboardInterrupt):
+                uvicorn.Server(config).run([listener])
+
+
+def _listening(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        problem = str(error.strerror).partition(" (")[0]
+        raise InputError(
+            f"Cannot listen on {host}, port {port}: {problem}. Give another --port or --host."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

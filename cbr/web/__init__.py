@@ -1,0 +1,1 @@
+"""The web app and its HTTP API. Both parse, call the engine, and show the result."""
