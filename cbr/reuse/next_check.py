@@ -12,9 +12,8 @@ from cbr.reuse.vote import Tally
 OPEN_DIAGNOSES = 5
 CASES_PER_DIAGNOSIS = 200
 LEAST_GAIN = 0.02  # in nats
-# Within a diagnosis, the weight of a case halves over about this many nearer ones.
+# Within a diagnosis, about this many cases nearest to the query hold half of the weight.
 NEAR_CASES = 10
-POWER = 1
 
 
 def next_check(
@@ -71,7 +70,7 @@ def _plausible_cases(
         its = misfit[library.labels[rows] == label]
         nearer = np.searchsorted(np.sort(its), its, "right")
         closeness = 1 / (NEAR_CASES + nearer) ** 2
-        weights.append((share**POWER + 1e-9) * closeness / closeness.sum())
+        weights.append((share + 1e-9) * closeness / closeness.sum())
     return rows, np.concatenate(weights)
 
 
