@@ -1,6 +1,8 @@
 """`cbr diagnose`."""
 
 import shlex
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -17,6 +19,7 @@ from cbr.cli.output import emit, note, say, say_table, warn
 from cbr.engine.answering import Asking
 from cbr.engine.base import Base
 from cbr.engine.costs import read_costs
+from cbr.models.opinion import with_second_opinion
 
 
 @app.command()
@@ -71,6 +74,7 @@ def diagnose(
         read_costs(costs) if costs else None,
     )
     with opt.open_base(base_path) as base:
+        asking = replace(asking, afterwards=partial(with_second_opinion, base))
         if table is None:
             answer = _answer_one(base, fields, asking, keep is not False, plot)
             _show(answer, base_path, k, json)
@@ -84,7 +88,7 @@ def diagnose(
             for answer in answers:
                 emit(answer.to_dict())
         else:
-            header = ["#", "Query", "Status", "Diagnosis", "Confidence", "Repair"]
+            header = ["#", "Query", "Status", "Diagnosis", "Confidence", "Repair", "Second opinion"]
             say_table(header, [_summary(*numbered) for numbered in enumerate(answers, 1)])
 
 
@@ -116,9 +120,12 @@ def _show(answer: Answer, base_path: Path, k: int | None, json: bool) -> None:
 
 def _summary(number: int, answer: Answer) -> list[object]:
     warn(f"query {number}: {warning}" for warning in answer.warnings)
+    opinion = answer.second_opinion
+    second = opinion and f"{opinion.diagnosis}, {wording.percent(opinion.probability)}"
     if answer.status == "unknown":
-        return [number, answer.query_id, answer.status, None, None, None]
+        return [number, answer.query_id, answer.status, None, None, None, second]
     best = answer.diagnoses[0]
     name = best.diagnosis if answer.status == "match" else f"possibly {best.diagnosis}"
     repair = best.repairs[0].repair if best.repairs else None
-    return [number, answer.query_id, answer.status, name, wording.percent(best.confidence), repair]
+    confidence = wording.percent(best.confidence)
+    return [number, answer.query_id, answer.status, name, confidence, repair, second]

@@ -1,6 +1,6 @@
 """Answering queries from a base."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -31,6 +31,8 @@ class Asking:
     where: Mapping[str, object] = field(default_factory=dict)
     weights: Mapping[str, float] = field(default_factory=dict)
     costs: Costs | None = None
+    # A front end's addition to each answer, made before the answer is kept.
+    afterwards: Callable[[Query, Answer], Answer] | None = None
 
 
 def method_for(base: "Base", asking: Asking) -> Method:
@@ -55,7 +57,7 @@ class Answerer:
     def __init__(self, base: "Base", asking: Asking) -> None:
         if asking.k is not None and asking.k < 1:
             raise InputError(f"k is the number of cases that vote: 1 or more, not {asking.k}.")
-        self._k = asking.k
+        self._k, self._afterwards = asking.k, asking.afterwards
         self._costs = asking.costs or setting(base.store, "costs")
         self._register = Register.load(base.store)
         wanted = find_ids(base.store, Selection(STORED, asking.where)) if asking.where else None
@@ -67,9 +69,10 @@ class Answerer:
     def answer(self, query: Query) -> Answer:
         answer = self._diagnoser.answer(query, within=self._within, k=self._k)
         chances = {each.diagnosis: each.confidence + 1e-9 for each in answer.diagnoses}
-        return replace(
+        answer = replace(
             answer,
             warnings=self._warnings + answer.warnings,
             decision=least_risk(chances, self._costs) if self._costs and chances else None,
             condition=condition_of(query, self._diagnoser.library, self._register),
         )
+        return self._afterwards(query, answer) if self._afterwards else answer

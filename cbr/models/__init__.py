@@ -1,0 +1,1 @@
+"""The companion: train, tune and rank diagnosis models on a case base."""

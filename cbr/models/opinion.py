@@ -1,0 +1,66 @@
+"""The chosen model's second opinion. Until a model is chosen, nothing heavy is imported."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from casebase.errors import InputError
+from casebase.model import spelling_key
+from casebase.store.models import load_model, model_digest
+from cbr.answer import Answer, SecondOpinion
+from cbr.engine.base import Base
+from cbr.features.extract import Query
+
+if TYPE_CHECKING:
+    from cbr.models.trained import TrainedModel
+
+_last_loaded: tuple[object, "TrainedModel"] | None = None
+
+
+def chosen_model(base: Base) -> "TrainedModel | None":
+    """None if no model is chosen. An InputError says why a saved one cannot be used."""
+    global _last_loaded
+    if (digest := model_digest(base.store)) is None:
+        return None
+    key, loaded = (base.store.path, digest), _last_loaded
+    if loaded is None or loaded[0] != key:
+        from cbr.models.catalogue import Catalogue, read_plugins
+        from cbr.models.trained import TrainedModel
+
+        catalogue = Catalogue.load(read_plugins())
+        model = TrainedModel.from_bytes(load_model(base.store) or b"", catalogue)
+        loaded = _last_loaded = key, model
+    return loaded[1]
+
+
+def with_second_opinion(base: Base, query: Query, answer: Answer) -> Answer:
+    """A model that cannot judge the query adds a warning instead."""
+    try:
+        if (model := chosen_model(base)) is None:
+            return answer
+        chances = model.probabilities(query)
+    except InputError as error:
+        return _warned(answer, f"No second opinion from the chosen model: {error}")
+    current = {spelling_key(name): name for name in base.library().diagnoses}
+    named = model.diagnoses[chances.argmax()]
+    if spelling_key(named) not in current:
+        return _warned(
+            answer,
+            f"No second opinion: {model.name} names {named}, which no case has any more."
+            " Run `cbr models rank` again",
+        )
+    opinion = SecondOpinion(
+        model.name, current[spelling_key(named)], round(float(chances.max()), 4)
+    )
+    answer = replace(answer, second_opinion=opinion)
+    if answer.status == "unknown" or model.far_from_every_rule(query):
+        doubt = "The second opinion can only name a known diagnosis, and this query may be new"
+        return _warned(answer, doubt)
+    known = set(map(spelling_key, model.diagnoses))
+    if answer.diagnoses and spelling_key(first := answer.diagnoses[0].diagnosis) not in known:
+        stale = f"The second opinion was trained without {first}. Run `cbr models rank` again"
+        return _warned(answer, stale)
+    return answer
+
+
+def _warned(answer: Answer, warning: str) -> Answer:
+    return replace(answer, warnings=[*answer.warnings, f"{warning.rstrip('.')}."])

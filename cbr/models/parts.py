@@ -1,0 +1,77 @@
+"""What a contest is made of. A plug-in lists its own of these in `ADD`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Literal, Protocol, Self
+
+import numpy as np
+
+from cbr.models.kinds.estimators import train_estimator
+
+Space = Callable[[Any], dict[str, Any]]  # from an Optuna trial to a model's options
+
+
+class Predictor(Protocol):
+    def probabilities(self, x: np.ndarray) -> np.ndarray:
+        """A row for each row of `x`, and a column for each class."""
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """`transform` must treat each row alone. What learns from cases belongs in the model.
+
+    Signals come as row, channel, sample; the engine's features as row, feature.
+    """
+
+    name: str
+    transform: Callable[[np.ndarray], np.ndarray]
+    reads: Literal["signals", "features"] = "signals"
+    keeps_time: bool = False  # the result is still row, channel, sample
+
+
+@dataclass(frozen=True)
+class Model:
+    """`train(x, labels, seed, **options)` gets scaled rows, and classes numbered from 0."""
+
+    name: str
+    train: Callable[..., Predictor]
+    space: Space | None = None
+    sequences: bool = False  # it takes row, channel, sample, not flat rows
+    imports: tuple[str, ...] = ()  # loaded before its clock starts
+
+    @classmethod
+    def of(cls, name: str, estimator: Any, space: Space | None = None) -> Self:
+        """From a classifier with `fit`, and `predict_proba` or `predict`."""
+        return cls(name, partial(train_estimator, estimator), space)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    preprocessing: str
+    model: str
+    options: dict[str, Any] = field(default_factory=dict)  # from tuning
+
+    @property
+    def name(self) -> str:
+        return f"{self.preprocessing}/{self.model}{'-tuned' if self.options else ''}"
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """How a candidate did on held-out cases. Diagnoses are text; no answer is None."""
+
+    candidate: Candidate
+    truth: np.ndarray
+    predicted: np.ndarray
+    train_time: float
+    predict_time: float
+    size: int
+
+
+@dataclass(frozen=True)
+class Criterion:
+    name: str
+    measure: Callable[[Outcome], float]
+    cost: bool = False  # less is better
+    weight: float = 1.0
