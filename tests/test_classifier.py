@@ -9,8 +9,10 @@ import cbr
 X, Y = load_iris(return_X_y=True)
 
 
-def test_passes_the_estimator_checks():
-    results = check_estimator(cbr.CaseBasedClassifier(), on_skip=None)
+# The checks fit some hundred times, which takes the default method most of a minute.
+@pytest.mark.parametrize("options", [{"method": "knn"}, pytest.param({}, marks=pytest.mark.full)])
+def test_passes_the_estimator_checks(options):
+    results = check_estimator(cbr.CaseBasedClassifier(**options), on_skip=None)
     assert sum(each["status"] == "passed" for each in results) > 40
 
 

@@ -16,7 +16,7 @@ from scipy.io import wavfile
 import cbr
 from cbr import cluster
 from cbr.engine import extraction
-from cbr.evaluate import evaluate
+from cbr.evaluate import evaluate, validation
 from cbr.retrieve.knn import WeightedNeighbours
 
 
@@ -98,6 +98,19 @@ def test_the_commands_give_the_same_on_a_cluster(cli, fleet):
     assert features("remote.db") == features("local.db")
     local = cli("evaluate", "local.db", *scoring).json
     assert cli("evaluate", "remote.db", *scoring, *remote).json == local
+
+
+def test_local_processes_give_the_same_as_threads(cli, monkeypatch):
+    Path("plain.csv").write_text("diagnosis,oil\n" + "".join(f"{n % 2},o{n}\n" for n in range(9)))
+    cli("import", "plain.db", "plain.csv")
+    scoring = ["evaluate", "plain.db", "--method", "knn", "--no-baselines", "--json"]
+    in_threads = cli(*scoring).json
+    cli("import", "threads.db", "cases.csv")
+    monkeypatch.setattr(extraction, "LONG_SECONDS", 0)
+    monkeypatch.setattr(validation, "LONG_SECONDS", 0)
+    cli("import", "processes.db", "cases.csv")
+    assert features("processes.db") == features("threads.db")
+    assert cli(*scoring).json == in_threads
 
 
 def test_an_import_survives_a_killed_worker(fleet):

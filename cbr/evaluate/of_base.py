@@ -50,7 +50,11 @@ def evaluate(
     """
     if seed < 0 or (sample is not None and sample < 1):
         raise InputError("--seed must be 0 or more, and --sample 1 or more.")
-    contestants = _contestants(base, methods) | (BASELINES if baselines else {})
+    if isinstance(methods, str) or not isinstance(methods, Iterable):
+        methods = [methods]
+    given = list(methods.values() if isinstance(methods, Mapping) else methods)
+    labels = list(methods) if isinstance(methods, Mapping) else []
+    contestants = _contestants(base, given, labels) | (BASELINES if baselines else {})
     library = _cases(base, where)
     tested = ~library["simulated"] | library["simulated"].all()
     chosen = _split(base, library.take(tested), split, group, folds, seed).within(tested)
@@ -65,24 +69,25 @@ def evaluate(
         chosen,
         top=top,
         asked=asked,
+        processes=all(isinstance(each, str) for each in given),
         scheduler=scheduler or base.scheduler,
         progress=base.progress,
     )
     return replace(evaluation, notes=evaluation.notes + notes)
 
 
-def _contestants(base: Base, methods: Methods) -> dict[str, Method | Baseline]:
-    def resolved(method: str | Method) -> Method | Baseline:
-        return BASELINES.get(method) or base.method(method) if isinstance(method, str) else method
-
-    if isinstance(methods, Mapping) and methods:
-        return {label: resolved(method) for label, method in methods.items()}
-    given = [methods] if isinstance(methods, str) or not isinstance(methods, Iterable) else methods
-    found = {repr(each): each for each in map(resolved, given)} or {"": base.method()}
-    names = [each.name for each in found.values()]
-    return {
-        each.name if names.count(each.name) == 1 else full: each for full, each in found.items()
-    }
+def _contestants(
+    base: Base, given: list[str | Method], labels: list[str]
+) -> dict[str, Method | Baseline]:
+    """Under their labels, else their names; namesakes are told apart by their options."""
+    methods = [
+        (BASELINES.get(each) or base.method(each)) if isinstance(each, str) else each
+        for each in given or [base.method()]
+    ]
+    if not labels:
+        names = [each.name for each in {repr(each): each for each in methods}.values()]
+        labels = [each.name if names.count(each.name) == 1 else repr(each) for each in methods]
+    return dict(zip(labels, methods, strict=True))
 
 
 def _cases(base: Base, where: Mapping[str, object] | None) -> Library:

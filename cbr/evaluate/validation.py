@@ -71,10 +71,14 @@ def cross_validate(
     *,
     top: int = TOP,
     asked: np.ndarray | None = None,
+    processes: bool = False,
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Evaluation:
-    """Each method learns anew in every fold. `asked` masks the held-out cases to answer."""
+    """Each method learns anew in every fold. `asked` masks the held-out cases to answer.
+
+    Long work moves from threads to `processes` only if allowed: the methods must bear pickling.
+    """
     if top < 1:
         raise InputError(f"--top is a number of places: 1 or more, not {top}.")
     asked = np.ones(len(library), bool) if asked is None else asked
@@ -95,7 +99,7 @@ def cross_validate(
         partial(_replies, portable(blind), split, asked, top),
         (job[1:] for job in jobs),
         scheduler,
-        processes_after=_processes_after(library, len(rows) * len(methods)),
+        processes_after=_patience(library, len(rows) * len(methods)) if processes else np.inf,
     )
     replies: dict[str, list[Reply]] = {name: [] for name in methods}
     for found, (name, *_) in zip(progress(done, "Evaluating", len(jobs)), jobs, strict=True):
@@ -110,7 +114,7 @@ def cross_validate(
     return Evaluation(library, split, rows, results, dict(sorted(counts.items())), notes)
 
 
-def _processes_after(library: Library, answers: int) -> float:
+def _patience(library: Library, answers: int) -> float:
     if RECORDING in library.kinds:
         return np.inf  # each process would hold a copy of every recording
     return 0 if answers >= MANY_ANSWERS else LONG_SECONDS
