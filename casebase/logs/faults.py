@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from casebase.cells.text import MISSING, listed, tidy
+from casebase.cells.text import MISSING, listed, quoted, tidy
 from casebase.errors import InputError
 from casebase.limits import MAX_CODES, check_limit
 from casebase.logs.findings import read_findings
@@ -46,6 +46,11 @@ class FaultLog:
             self._columns["machine"] = self._machine_column(log)
         self._times, self._machines = log.times(), log.machines()
         self._cells = log.table.column(self._columns["codes"])
+        if not any(map(_split, self._cells)):
+            raise InputError(
+                f"{log.table.name} has no codes in column {quoted(self._columns['codes'])}. Name "
+                "the column that has them with --map COLUMN=codes."
+            )
         self._rows = rows_by_machine(self._machines, self._times)
         self._sorted = {name: self._times[rows] for name, rows in self._rows.items()}
 

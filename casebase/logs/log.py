@@ -7,7 +7,7 @@ from datetime import timedelta
 
 import numpy as np
 
-from casebase.cells.dates import EPOCH
+from casebase.cells.dates import EPOCH, looks_like_date
 from casebase.cells.numbers import number_and_unit, to_number
 from casebase.cells.text import MISSING, CellError, cell_text, listed, quoted, tidy
 from casebase.errors import InputError
@@ -109,12 +109,14 @@ class Log:
         """In seconds, since 1970 for dates. Numbers without a unit stay as they are."""
         table, column = self.table, self.require("date")
         cells = self.filled(column, "time")
-        if to_number(cells[0]) is None or re.match(r"\d+\.\d+\.", cells[0]):
-            times = np.array([(at - EPOCH).total_seconds() for at in table.dates(column) if at])
-            clocks = self.clocks
-            return times + self._clock(clocks[0]) if len(clocks) == 1 and are_days(times) else times
-        values = table.numbers(column)
-        return values * (seconds_per_unit(column, np.sort(values)) or 1)
+        if to_number(cells[0]) is not None and not looks_like_date(cells[0]):
+            values = table.numbers(column)
+            unit = seconds_per_unit(column, np.sort(values)) or 1
+            if unit != DAY:  # else a spreadsheet's count of days
+                return values * unit
+        times = np.array([(at - EPOCH).total_seconds() for at in table.dates(column) if at])
+        clocks = self.clocks
+        return times + self._clock(clocks[0]) if len(clocks) == 1 and are_days(times) else times
 
     def machines(self) -> list[str] | None:
         column = self.find("machine")

@@ -167,14 +167,17 @@ class _Bound:
         rows, similarities = rows[best], similarities[best]
         if not len(rows):
             return Retrieval(warnings=warnings)
+        # What the query leaves out makes it less sure, but no stranger.
+        partial = bool(given.sum() < ENOUGH_FEATURES * self.usual_count)
+        closest = self._compare(asked, np.where(given, self.values[rows], np.nan)).max()
         return Retrieval(
             rows,
             similarities,
             method.reuse.votes(similarities, library.labels[rows], stands_for * self.weights[rows]),
             [self._why(query, asked, row) for row in rows] if explain else (),
-            unknown=is_beyond(self.learned["reach"], similarities.max()),
-            doubtful=novel or given.sum() < ENOUGH_FEATURES * self.usual_count,
-            verdict="novel, since it fits no cell of the index" if novel else None,
+            unknown=is_beyond(self.learned["reach"], closest),
+            doubtful=novel or partial,
+            verdict="novel, since it fits no cell of the index" if novel and not partial else None,
             warnings=warnings,
         )
 

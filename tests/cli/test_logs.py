@@ -46,6 +46,7 @@ def test_a_case_has_its_machines_earlier_codes_without_chatter(cli):
     [
         ("date,code\n2024-03-04,A\n2024-03-05,B\n", "A"),
         ("date,time,code\n2024-03-05,11:00,A\n2024-03-05,13:00,B\n", "A"),
+        ("date,code\n45356.25,A\n45356.75,B\n", "A"),
         ("time,code\n2024-03-05T13:00+02:00,A\n2024-03-05T11:00-02:00,B\n", "A"),
     ],
 )

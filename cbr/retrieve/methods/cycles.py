@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from casebase.model import Evidence
+from casebase.model import Series
 from casebase.store.snapshots import Learned
 from cbr.answer import Reason
 from cbr.features.extract import SERIES, Query
@@ -44,8 +44,7 @@ class TimeWarping(Named):
     longest: int = option(2000, 2, 10_000)
     name: ClassVar[str] = "dtw"
 
-    def cycle(self, evidence: Evidence) -> Cycle:
-        series = series_of(evidence)
+    def cycle(self, series: Series) -> Cycle:
         values = evenly_spaced(series)
         if len(values) > self.longest:
             edges = np.linspace(0, len(values), self.longest + 1).astype(int)
@@ -55,7 +54,7 @@ class TimeWarping(Named):
 
     def learn(self, library: Library) -> Learned:
         rows = library.tables[SERIES].rows
-        cycles = [self.cycle(library.evidence(row)) for row in rows]
+        cycles = [self.cycle(series_of(library.evidence(row))) for row in rows]
         sensors = sorted({sensor for cycle in cycles for sensor in cycle})
         readings = [np.concatenate([c[s] for c in cycles if s in c]) for s in sensors]
         learned = {
@@ -84,7 +83,7 @@ class _Cycles:
             learned["cycles"],
             library,
             self.rows,
-            lambda row: _packed(method.cycle(library.evidence(row)), sensors),
+            lambda row: _packed(method.cycle(series_of(library.evidence(row))), sensors),
         )
         self.cycles = [_unpacked(each, sensors) for each in packed]
         groups = defaultdict(list)
@@ -99,7 +98,8 @@ class _Cycles:
         usable, warnings = evidence_notes(self.method.name, [SERIES], query)
         if not usable:
             return Retrieval(warnings=warnings)
-        asked = self.method.cycle(query.evidence)
+        series = series_of(query.evidence)
+        asked, names = self.method.cycle(series), {sensor_key(s): s for s in series.sensors}
         best, similarities = self.nearest(asked, allowed[self.rows], k or self.method.k)
         if not len(best):
             return Retrieval(warnings=warnings)
@@ -111,7 +111,7 @@ class _Cycles:
             doubtful=len(asked.keys() & self.cycles[best[0]]) < 0.75 * len(self.cycles[best[0]]),
             warnings=warnings,
         )
-        why = [self._why(asked, self.cycles[at]) for at in best] if explain else ()
+        why = [self._why(asked, self.cycles[at], names) for at in best] if explain else ()
         return replace(found, why=why)
 
     def nearest(self, asked: Cycle, allowed: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
@@ -139,7 +139,7 @@ class _Cycles:
     def _unrelated(self, sensor: str) -> float:
         return float(TYPICAL_GAP * (self.spreads[sensor] / self.units[sensor]) ** 2)
 
-    def _why(self, asked: Cycle, stored: Cycle) -> list[Reason]:
+    def _why(self, asked: Cycle, stored: Cycle, names: dict[str, str]) -> list[Reason]:
         """Per sensor, how much of an unrelated case's gap is saved, and where most of it is."""
         sensors = [sensor for sensor in stored if sensor in asked]
         ours, theirs = self._matrix(asked, sensors), self._matrix(stored, sensors)
@@ -150,7 +150,7 @@ class _Cycles:
         shares = saved.sum(axis=0) / (saved.sum() or 1)
         return strongest(
             Reason(
-                f"{sensor}, aligned at step {step + 1}",
+                f"{names[sensor]}, aligned at step {step + 1}",
                 rounded(asked[sensor][step]),
                 rounded(stored[sensor][its_step]),
                 None,

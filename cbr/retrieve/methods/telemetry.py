@@ -97,17 +97,17 @@ class _Trends:
             return Retrieval(warnings=warnings, verdict="novel anomaly" if usable else None)
         series = series_of(query.evidence)
         means = self._by_parameter(trend(series, self.schema))
+        names = {sensor_key(sensor): sensor for sensor in series.sensors}
         if not method.schema:  # the stored sensors may be those of many kinds of machine
             warnings.append(NO_SCHEMA)
-            sensors = set(map(sensor_key, series.sensors))
-            means = {name: values for name, values in means.items() if name in sensors}
+            means = {name: values for name, values in means.items() if name in names}
         empty = np.isnan(np.concatenate([[], *means.values()]))
         if empty.all() or 2 * empty.sum() > len(empty):
             warnings.append(f"Only {(~empty).sum()} of the {len(empty)} windows have a reading.")
             return Retrieval(warnings=warnings, verdict="insufficient data")
         means = {name: values for name, values in means.items() if not np.isnan(values).all()}
         levels = {name: scaled(values, self.schema[name]) for name, values in means.items()}
-        if outside := [name for name, values in levels.items() if (abs(values - 0.5) > 0.5).any()]:
+        if outside := [names[n] for n, values in levels.items() if (abs(values - 0.5) > 0.5).any()]:
             warnings.append(f"Outside the bounds, and compared as if at them: {listed(outside)}.")
         distances, similarities = self._compare({n: v.clip(0, 1) for n, v in levels.items()})
         similarities = np.where(allowed[self.rows], similarities, 0)
@@ -124,7 +124,7 @@ class _Trends:
             verdict=verdict,
             warnings=warnings + notes,
         )
-        return replace(found, why=self._why(means, distances, best)) if explain else found
+        return replace(found, why=self._why(means, names, distances, best)) if explain else found
 
     def _by_parameter(self, trends: np.ndarray) -> dict[str, np.ndarray]:
         ends = np.cumsum([parameter.windows for parameter in self.schema.values()])
@@ -160,7 +160,11 @@ class _Trends:
         return "known anomaly", []
 
     def _why(
-        self, means: dict[str, np.ndarray], distances: np.ndarray, best: np.ndarray
+        self,
+        means: dict[str, np.ndarray],
+        names: dict[str, str],
+        distances: np.ndarray,
+        best: np.ndarray,
     ) -> list[list[Reason]]:
         """A parameter's share is how much nearer it brings this case than it does the others."""
         usual = np.ma.filled(np.ma.masked_invalid(distances).mean(axis=1), 0)
@@ -172,7 +176,7 @@ class _Trends:
             shares = dict(zip(means, gains / gains.sum(), strict=True))
             found.append(
                 strongest(
-                    _reason(name, means[name], self.means[name][at], share)
+                    _reason(names[name], means[name], self.means[name][at], share)
                     for name, share in shares.items()
                     if share
                 )

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 import cbr
+from casebase.model import Evidence
 from casebase.store.snapshots import from_bytes, to_bytes
 from cbr.diagnoser import Diagnoser, learn
+from cbr.features.extract import extract
 from cbr.retrieve.registry import method_named
 from cbr.simulate.plant import plant_recordings
 from cbr.simulate.plant_records import plant_records
@@ -68,3 +70,10 @@ def test_a_base_without_its_evidence_gives_no_answer(method, library):
     bare = library.take(np.isin(library["diagnosis"], ["air lock", "leaking shaft seal"]))
     answer = Diagnoser.fit(method, bare).answer(query)
     assert (answer.status, answer.cases) == ("unknown", [])
+
+
+@pytest.mark.parametrize("name", ["circuit", "motor-art", "motor-som"])
+def test_a_query_with_half_the_measurements_is_uncertain_but_not_unknown(name, library):
+    query = extract(Evidence(measurements={"water [ppm]": 1300.0, "iron [ppm]": 40.0}))
+    answer = Diagnoser.fit(method_named(name), library).answer(query)
+    assert (answer.status, answer.diagnoses[0].diagnosis) == ("uncertain", "water in oil")
