@@ -8,12 +8,13 @@ from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
 from cbr.engine.base import Base
+from cbr.web import api
 from cbr.web.errors import EXPECTED, refusal
 from cbr.web.guard import Guard
-from cbr.web.pages import sign_in
+from cbr.web.pages import cases, diagnosis, importing, machines, sign_in, upkeep
 from cbr.web.site import Serving, Site
 
-PAGES = (sign_in,)
+PAGES = (sign_in, diagnosis, cases, importing, machines, upkeep)
 
 
 def create_app(base: Base, serving: Serving | None = None) -> FastAPI:
@@ -39,5 +40,6 @@ def create_app(base: Base, serving: Serving | None = None) -> FastAPI:
         app.add_exception_handler(kind, refusal)
     for module in PAGES:
         app.include_router(module.router, include_in_schema=False)
+    app.include_router(api.router)
     app.mount("/static", StaticFiles(packages=[("cbr.web", "static")]))
     return app

@@ -1,13 +1,21 @@
-"""The engine's messages name commands and options. Here they name what is on the screen."""
+"""The engine's names and messages, in the words of the screen."""
 
 import re
 import shlex
+
+import orjson
+
+from casebase.cells.text import cell_text
+from casebase.names import BEARING_ORDERS, FIELDS
+from casebase.store.rows import repairs_from_json
+from cbr.plant.facts import NUMBERS
 
 _QUOTED = r"""(?:'[^']*'|"[^"]*")+|[^\s'"]*[^\s'".,]"""
 _MAPPING = re.compile(rf"(?:([Gg]ive|with|Try) )?--map ({_QUOTED})")
 _INSTEAD = {
     r" `cbr (list|queries|machines list|show|route)[^`]*` [^.]*\.| See `cbr history`\.": "",
     r"`cbr history` shows": "The history shows",
+    r" with `cbr review`": "",
     r"`cbr edit` can": "Editing them can",
     r"Release it with `cbr pin --off`": "Unpin it first",
     r"Give --update to replace it": "Turn on “update” to replace it",
@@ -16,9 +24,44 @@ _INSTEAD = {
     r"--(encoding|decimal|date-order|sheet)\b": r"the “\1” option",
     r"--set (\w+)=": r"\1 = ",
 }
+_LABELS = {name: name.replace("_", " ").capitalize() for name in (*FIELDS, *NUMBERS)} | {
+    **{order: order.upper() for order in BEARING_ORDERS},
+    "id": "Your own id",
+    "text": "Symptom",
+    "codes": "Fault codes",
+    "rpm": "Speed (rpm)",
+    "alarm": "Alarm (mm/s)",
+    "trip": "Trip (mm/s)",
+    "sample_rate": "Sample rate (Hz)",
+    "line_frequency": "Line frequency (Hz)",
+}
+
+
+def label(field: str) -> str:
+    """Users' own names stay as they were typed."""
+    return _LABELS.get(field) or re.sub(r"^(meta|number|category):", "", field)
+
+
+def stored_text(value: object, column: str) -> str:
+    """A value in a case's history, where some columns are JSON."""
+    if value is None:
+        return "(empty)"
+    if column == "repairs":
+        attempts = repairs_from_json(str(value))
+        return "; ".join(f"{a.action} ({a.outcome})" if a.outcome else a.action for a in attempts)
+    if column in ("recording", "series"):
+        details = orjson.loads(str(value)) | {"digest": None}
+        return ", ".join(cell_text(each) for each in details.values() if each)
+    if column in ("codes", "measurements", "orders", "meta"):
+        items = orjson.loads(str(value))
+        if isinstance(items, dict):
+            return ", ".join(f"{name} {cell_text(each)}" for name, each in items.items())
+        return " ".join(items)
+    return ("yes" if value else "no") if column in ("pinned", "simulated") else cell_text(value)
 
 
 def for_the_web(message: str) -> str:
+    """Messages name commands and options, which a page does not have."""
     message = _MAPPING.sub(_mapping, message)
     for pattern, words in _INSTEAD.items():
         message = re.sub(pattern, words, message)

@@ -8,9 +8,10 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from casebase.cells.text import cell_text
 from cbr import wording
 from cbr.engine.listing import evidence_in_brief
-from cbr.web.phrasing import for_the_web
+from cbr.web.phrasing import for_the_web, label, stored_text
 from cbr.web.site import site_of
 
 _TEMPLATES = Environment(
@@ -33,6 +34,9 @@ _TEMPLATES.filters |= {
     "thousands": "{:,}".format,
     "in_brief": evidence_in_brief,
     "for_the_web": for_the_web,
+    "label": label,
+    "cell_text": cell_text,
+    "stored_text": stored_text,
 }
 
 

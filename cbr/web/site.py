@@ -1,6 +1,7 @@
 """What all the requests to one server share."""
 
 import hashlib
+import threading
 from dataclasses import dataclass, replace
 from typing import Annotated
 
@@ -10,7 +11,9 @@ from starlette.requests import HTTPConnection
 from casebase.errors import InputError
 from cbr.engine.base import Base
 from cbr.web.accounts import Accounts
+from cbr.web.importing import Drafts
 from cbr.web.jobs import Workers
+from cbr.web.reports import Reports
 from cbr.web.sessions import Sessions
 from cbr.web.uploads import no_files
 
@@ -43,6 +46,8 @@ class Site:
         # Cookies ignore ports, and one computer may serve several bases.
         self.cookie = f"cbr-{hashlib.sha256(bytes(self.accounts.path)).hexdigest()[:8]}"
         self.workers = Workers(self.base)
+        self.reports, self.drafts = Reports(self.workers), Drafts()
+        self.confirming = threading.Lock()
 
     @property
     def has_accounts(self) -> bool:

@@ -1,1 +1,14 @@
 """The HTTP API, a module for each part of it."""
+
+from fastapi import APIRouter, Security
+from fastapi.security import HTTPBearer
+
+from cbr.web.api import cases, diagnosis, machines, media, upkeep
+from cbr.web.api.shapes import REFUSALS
+
+# Only describes the token: the guard has checked it by now.
+_TOKEN = HTTPBearer(auto_error=False, description="From `cbr users token`, if there are accounts.")
+
+router = APIRouter(prefix="/api", responses=REFUSALS, dependencies=[Security(_TOKEN)])
+for _module in (diagnosis, cases, machines, upkeep, media):
+    router.include_router(_module.router)

@@ -1,0 +1,108 @@
+"""Asking, and closing the loop."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, ConfigDict
+
+from casebase.model import Outcome
+from casebase.store.cases import diagnosis_counts
+from casebase.store.queries import KeptQuery, Purged, get_query, open_queries, purge_queries
+from cbr.answer import Answer
+from cbr.engine.answering import Asking
+from cbr.engine.listing import case_summary, evidence_in_brief
+from cbr.web import asking
+from cbr.web.access import Maintainer, Technician, Viewer, require, user_of
+from cbr.web.api import shapes
+from cbr.web.browsing import PER_PAGE, Filters, PageNumber, pairs
+from cbr.web.given import Given
+from cbr.web.rendering import as_json
+from cbr.web.site import TheSite
+
+router = APIRouter(tags=["Diagnosis"])
+
+
+class Finding(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    diagnosis: str
+    repair: str | None = None
+    outcome: Outcome | None = None
+    severity: str | None = None
+    component: str | None = None
+    notes: str | None = None
+
+
+@router.post("/diagnose", response_model=Answer, openapi_extra=shapes.EVIDENCE)
+def diagnose(
+    request: Request,
+    base: Viewer,
+    fields: Given,
+    where: Filters,
+    k: Annotated[int | None, Query(ge=1, le=1000, description="How many cases vote.")] = None,
+    method: str | None = None,
+    after: Annotated[str | None, Query(description="Add to this kept query's evidence.")] = None,
+    keep: Annotated[bool | None, Query(description="By default yes, unless a viewer asks.")] = None,
+) -> Response:
+    """Answer one query, and keep it for confirming."""
+    if keep:
+        require(request, "technician")
+    keep = keep is not False and user_of(request).may("technician")
+    _, answer = asking.ask(base, fields, Asking(method, k, pairs(where)), after, keep)
+    return as_json(answer.to_dict())
+
+
+@router.get("/queries")
+def list_open_queries(base: Viewer, page: PageNumber = 1) -> list[dict[str, Any]]:
+    """The queries that nobody has confirmed, newest first, 50 a page."""
+    return list(map(_summary, open_queries(base.store, PER_PAGE, (page - 1) * PER_PAGE)))
+
+
+@router.delete("/queries")
+def purge_open_queries(
+    base: Maintainer, older_than: Annotated[int, Query(ge=0, le=36_525, description="In days.")]
+) -> Purged:
+    """Delete old open queries and their files. This cannot be undone."""
+    return purge_queries(base.store, older_than)
+
+
+@router.get("/queries/{query_id}")
+def read_query(base: Viewer, query_id: str) -> dict[str, Any]:
+    """A kept query, with the answer that it was given."""
+    return _summary(get_query(base.store, query_id))
+
+
+@router.post("/queries/{query_id}/confirm")
+def confirm_query(
+    site: TheSite,
+    base: Technician,
+    query_id: str,
+    finding: Finding,
+    revision: Annotated[int | None, Query(description="Its case's, to confirm again.")] = None,
+) -> dict[str, Any]:
+    """Record what was found; the query becomes a case."""
+    return case_summary(asking.confirm(site, base, query_id, revision, finding.model_dump()))
+
+
+@router.get("/diagnoses")
+def list_diagnoses(base: Viewer) -> dict[str, int]:
+    """Each diagnosis with its number of cases, commonest first."""
+    return diagnosis_counts(base.store)
+
+
+@router.get("/measurements")
+def list_measurements(base: Viewer) -> dict[str, str]:
+    """The base's measurements: each is a number or a category."""
+    return dict(base.measurement_types())
+
+
+def _summary(query: KeptQuery) -> dict[str, Any]:
+    return {
+        "query_id": query.id,
+        "at": query.at,
+        "author": query.author,
+        "machine": query.evidence.machine,
+        "evidence": evidence_in_brief(query.evidence),
+        "case_id": query.case_id,
+        "answer": query.answer,
+    }

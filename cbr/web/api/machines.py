@@ -1,0 +1,59 @@
+"""The machine register, timelines and trends."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+
+from cbr.engine.listing import case_summary
+from cbr.plant.registering import Registered, import_machines, remove_machines
+from cbr.plant.trend import Trend, trend_of
+from cbr.web import plant
+from cbr.web.access import Maintainer, Viewer
+from cbr.web.api import shapes
+from cbr.web.given import Given, Submitted
+from cbr.web.rendering import as_json
+from cbr.web.table_forms import machine_table_of
+
+# A machine's name may hold a slash, so it is a parameter and not part of the path.
+router = APIRouter(tags=["Machines"])
+
+
+@router.get("/machines")
+def list_machines(base: Viewer) -> list[plant.Known]:
+    """Every machine that is registered, or that a case names."""
+    return list(plant.known_machines(base).values())
+
+
+@router.post("/machines", openapi_extra=shapes.MACHINE)
+def save_machine(
+    base: Maintainer,
+    fields: Given,
+    revision: Annotated[str | None, Query(description="Needed to change a machine.")] = None,
+) -> plant.Known:
+    """Register or change a machine, or one of its points."""
+    return plant.known_machine(base, plant.save_machine(base, fields, revision))
+
+
+@router.delete("/machines", status_code=204)
+def remove_machine(base: Maintainer, machine: str) -> None:
+    """Take a machine out of the register. Its cases stay."""
+    remove_machines(base, [machine])
+
+
+@router.post("/machines/import", openapi_extra=shapes.MACHINE_TABLE)
+def import_machine_table(base: Maintainer, form: Submitted) -> Registered:
+    """Add or update machines from a table."""
+    return import_machines(base, machine_table_of(form))
+
+
+@router.get("/machines/timeline")
+def read_timeline(base: Viewer, machine: str) -> list[dict[str, Any]]:
+    """A machine's latest 100 cases, by date."""
+    name = plant.known_machine(base, machine).machine.name
+    return list(map(case_summary, plant.timeline(base, name)))
+
+
+@router.get("/machines/trend", response_model=Trend)
+def read_trend(base: Viewer, machine: str, point: str | None = None) -> Response:
+    """A machine's levels and defect lines over time, and its repairs."""
+    return as_json(trend_of(base, machine, point))

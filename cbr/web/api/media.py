@@ -1,0 +1,116 @@
+"""Plots, sound and the original files."""
+
+import re
+from typing import Annotated, Literal
+from urllib.parse import quote
+
+from fastapi import APIRouter, Query, Request, Response
+
+from casebase.errors import NotFoundError
+from casebase.model import Evidence
+from casebase.store.queries import get_query
+from cbr.plant.trend import trend_of
+from cbr.web import pictures
+from cbr.web.access import Viewer
+from cbr.web.api.shapes import media
+from cbr.web.asking import kept_answer
+from cbr.web.reports import HEALTH
+from cbr.web.site import TheSite
+from cbr.web.sound import playable
+
+router = APIRouter(tags=["Plots and files"], default_response_class=Response)
+
+SVG, WAV, BYTES, HTML = "image/svg+xml", "audio/wav", "application/octet-stream", "text/html"
+# These documents bring their own styles, and may do nothing else.
+_INERT = {
+    "Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline';"
+    " img-src data:; frame-ancestors 'self'"
+}
+Narrow = Annotated[bool, Query(description="Drawn for a phone.")]
+
+
+@router.get("/queries/{query_id}/plot", responses=media(SVG))
+def plot_query(
+    base: Viewer, query_id: str, case: int | None = None, narrow: Narrow = False
+) -> Response:
+    """The query laid over one of its answer's cases; by default the closest."""
+    query = get_query(base.store, query_id)
+    answer = kept_answer(query)
+    similar = next((each for each in answer.cases if case in (None, each.id)), None)
+    if case is not None and similar is None:
+        raise NotFoundError(f"Case {case} took no part in the answer to {query.id}.")
+    return _svg(pictures.comparison(base, query.evidence, answer, similar, narrow))
+
+
+@router.get("/queries/{query_id}/audio", responses=media(WAV))
+def play_query(request: Request, base: Viewer, query_id: str) -> Response:
+    """Up to 30 seconds of a query's recording."""
+    return _sound(request, get_query(base.store, query_id).evidence)
+
+
+@router.get("/cases/{case_id}/plot", responses=media(SVG))
+def plot_case(base: Viewer, case_id: int, narrow: Narrow = False) -> Response:
+    """A case's evidence."""
+    return _svg(pictures.case_alone(base, base.case(case_id), narrow))
+
+
+@router.get("/cases/{case_id}/audio", responses=media(WAV))
+def play_case(request: Request, base: Viewer, case_id: int) -> Response:
+    """Up to 30 seconds of a case's recording."""
+    return _sound(request, base.case(case_id).evidence)
+
+
+@router.get("/cases/{case_id}/files/{kind}", responses=media(BYTES))
+def download_file(base: Viewer, case_id: int, kind: Literal["recording", "series"]) -> Response:
+    """A case's file, as it was given."""
+    evidence = base.case(case_id).evidence
+    recording = evidence.recording.attachment if evidence.recording else None
+    if (file := recording if kind == "recording" else evidence.series) is None:
+        raise NotFoundError(f"Case {case_id} has no {kind}.")
+    saving = f"attachment; filename*=UTF-8''{quote(file.name, safe='')}"
+    return Response(file.read(), headers={"Content-Disposition": saving}, media_type=BYTES)
+
+
+@router.get("/machines/trend/plot", responses=media(SVG))
+def plot_trend(
+    base: Viewer, machine: str, point: str | None = None, narrow: Narrow = False
+) -> Response:
+    """A machine's trend, with its repairs marked."""
+    return _svg(pictures.trend(trend_of(base, machine, point), narrow))
+
+
+@router.get("/health/map", responses=media(SVG))
+def plot_map(site: TheSite, base: Viewer) -> Response:
+    """The cases on their self-organising map, as of the latest health report."""
+    latest = site.reports.latest.get(HEALTH)
+    health = (latest.job if latest else site.reports.health(base)).future.result()
+    if health.map is None:
+        raise NotFoundError("There is no active case to draw.")
+    return _svg(pictures.case_map(health.map, [each.id for each in health.mislabelled]))
+
+
+@router.get("/models/report", responses=media(HTML))
+def read_models_report(base: Viewer) -> Response:
+    """The last ranking of trained models, as a page that stands alone."""
+    if (report := pictures.models_report(base)) is None:
+        raise NotFoundError("No models have been ranked yet. `cbr models rank` does that.")
+    return Response(report, headers=_INERT, media_type=HTML)
+
+
+def _svg(content: bytes) -> Response:
+    return Response(content, headers=_INERT, media_type=SVG)
+
+
+def _sound(request: Request, evidence: Evidence) -> Response:
+    """In ranges if asked: Safari plays nothing else."""
+    if evidence.recording is None:
+        raise NotFoundError("There is no recording to play.")
+    content, headers = playable(evidence.recording), {"Accept-Ranges": "bytes"}
+    if asked := re.fullmatch(
+        r"bytes=([0-9]{1,12})-([0-9]{0,12})", request.headers.get("range", "")
+    ):
+        start = int(asked[1])
+        if part := content[start : int(asked[2] or len(content)) + 1]:
+            headers["Content-Range"] = f"bytes {start}-{start + len(part) - 1}/{len(content)}"
+            return Response(part, 206, headers, WAV)
+    return Response(content, 200, headers, WAV)

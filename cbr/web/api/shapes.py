@@ -1,0 +1,83 @@
+"""For the OpenAPI description: the bodies that are parsed by hand, and the refusals."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from casebase.names import BEARING_ORDERS, SOLUTION
+from cbr.plant.facts import NUMBERS
+from cbr.plant.machine_table import NAMES
+
+Schema = dict[str, Any]
+
+_TEXT, _NUMBER = {"type": "string"}, {"type": "number"}
+_FILE = {"type": "string", "format": "binary"}
+_TEXTS = {"type": "array", "items": _TEXT}
+_VALUE = {"type": ["number", "string", "null"]}
+_EVIDENCE = {
+    "codes": _TEXT | {"examples": ["E101 E204"]},
+    "text": _TEXT | {"examples": ["shaft seal drips"]},
+    **dict.fromkeys(("machine", "machine_type", "point", "date"), _TEXT),
+    **dict.fromkeys(("channel", "quantity", "unit"), _TEXT),
+    **dict.fromkeys(("rpm", "sample_rate", *BEARING_ORDERS), _NUMBER),
+}
+_CASE = _EVIDENCE | dict.fromkeys((*SOLUTION, "notes"), _TEXT)
+_CASE["outcome"] = {"enum": ["fixed", "not-fixed"]}
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+REFUSALS: dict[int | str, Schema] = {
+    "4XX": {"model": Problem, "description": "Refused. `detail` says why, and how to mend it."}
+}
+
+
+def _body(meaning: str, required: list[str], **by_type: Schema) -> Schema:
+    types = {"json": "application/json", "form": "multipart/form-data"}
+    whole = {"type": "object", "required": required, "additionalProperties": _VALUE}
+    content = {
+        types[kind]: {"schema": whole | {"properties": properties}}
+        for kind, properties in by_type.items()
+    }
+    return {"requestBody": {"required": True, "description": meaning, "content": content}}
+
+
+def _fields(known: Schema, *required: str) -> Schema:
+    return _body(
+        "Fields of the case table. Any other name is a measurement. Files are uploaded in a form.",
+        list(required),
+        json=known | {"measurements": {"type": "object", "additionalProperties": _VALUE}},
+        form=known | {"recording": _FILE, "series": _FILE},
+    )
+
+
+def media(*types: str) -> dict[int | str, Schema]:
+    return {200: {"content": {kind: {} for kind in types}}}
+
+
+EVIDENCE, NEW_CASE, CHANGES = _fields(_EVIDENCE), _fields(_CASE, "diagnosis"), _fields(_CASE)
+MACHINE = _body(
+    "A row of the machine table. What is left out stays; an empty value clears a fact.",
+    ["machine"],
+    json=dict.fromkeys(NAMES, _TEXT) | dict.fromkeys(NUMBERS, _NUMBER),
+)
+_TABLE = {
+    "table": _FILE,
+    "map": _TEXTS | {"description": "COLUMN=FIELD"},
+    **dict.fromkeys(("encoding", "sheet"), _TEXT),
+    "decimal": {"enum": [".", ","]},
+}
+MACHINE_TABLE = _body("A row for each machine or point.", ["table"], form=_TABLE)
+CASE_TABLE = _body(
+    "A case table, with the `files` that its rows name.",
+    ["table"],
+    form=_TABLE
+    | {
+        "files": {"type": "array", "items": _FILE},
+        "ignore": _TEXTS,
+        "date_order": {"enum": ["dmy", "mdy", "ymd"]},
+        "update": {"type": "boolean"},
+    },
+)

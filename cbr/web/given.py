@@ -1,0 +1,91 @@
+"""The fields of a case or query in a request: a form with its files, or a JSON object."""
+
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+import orjson
+from fastapi import Depends, HTTPException, Request
+from starlette.datastructures import FormData, UploadFile
+
+from casebase.cells.text import quoted
+from casebase.errors import InputError
+from casebase.limits import MAX_COLUMNS
+from casebase.names import STATUS, field_named
+from cbr.web.access import require
+from cbr.web.guard import MOST_TEXT_BYTES
+from cbr.web.uploads import attachment_of
+
+MOST_FILES = 20_000
+_FORMS = ("multipart/form-data", "application/x-www-form-urlencoded")
+# A row of a page's form in which the user names the field too.
+NAME, VALUE = "_name", "_value"
+
+
+async def _form(request: Request) -> AsyncIterator[FormData]:
+    """Closing it deletes the uploads' temporary files."""
+    async with request.form(
+        max_files=MOST_FILES, max_fields=2 * MAX_COLUMNS, max_part_size=MOST_TEXT_BYTES
+    ) as form:
+        yield form
+
+
+Submitted = Annotated[FormData, Depends(_form)]
+
+
+def files_of(form: FormData, name: str) -> list[UploadFile]:
+    """A browser sends a nameless file for an input that was left empty."""
+    return [each for each in form.getlist(name) if isinstance(each, UploadFile) and each.filename]
+
+
+def texts_of(form: FormData, name: str) -> list[str]:
+    return [each for each in form.getlist(name) if isinstance(each, str)]
+
+
+def text_of(form: FormData, name: str) -> str | None:
+    return next(filter(None, map(str.strip, texts_of(form, name))), None)
+
+
+async def _given(request: Request, form: Submitted) -> dict[str, object]:
+    kind = request.headers.get("content-type", "").lower()
+    if kind.startswith(_FORMS):
+        pairs = _of_form(form)
+    elif body := await request.body():
+        if not kind.startswith("application/json"):
+            raise HTTPException(415, "Send a form, or JSON with Content-Type: application/json.")
+        pairs = _of_json(body)
+    else:
+        pairs = []
+    fields: dict[str, object] = {}
+    for name, value in pairs:
+        if fields.get(name) not in (None, "", value):
+            raise InputError(f"{quoted(name)} is given twice. Give it once.")
+        if field_named(name) in STATUS:  # or anyone could remove, accept or pin by editing
+            require(request, "maintainer")
+        fields[name] = value
+    return fields
+
+
+def _of_form(form: FormData) -> list[tuple[str, object]]:
+    named = zip(texts_of(form, NAME), texts_of(form, VALUE), strict=False)
+    return [
+        *(
+            (name, value if isinstance(value, str) else attachment_of(value))
+            for name, value in form.multi_items()
+            if name not in (NAME, VALUE) and (isinstance(value, str) or value.filename)
+        ),
+        *((name, value) for name, value in named if value.strip()),
+    ]
+
+
+def _of_json(body: bytes) -> list[tuple[str, object]]:
+    try:
+        fields = orjson.loads(body)
+    except orjson.JSONDecodeError as error:
+        raise InputError(f"The body is not JSON: {error}.") from None
+    measurements = (fields.pop("measurements", None) or {}) if isinstance(fields, dict) else None
+    if not isinstance(measurements, dict):
+        raise InputError('Send a JSON object, such as {"measurements": {"oil temperature": 71}}.')
+    return [*measurements.items(), *fields.items()]
+
+
+Given = Annotated[dict[str, object], Depends(_given)]

@@ -1,0 +1,92 @@
+"""An uploaded table with its files: looked at, mapped, then imported."""
+
+import secrets
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+
+from casebase.errors import InputError, NotFoundError
+from casebase.model import Attachment
+from casebase.names import FIELDS
+from casebase.tables import CaseTable, Column, TableOptions, read_table
+from cbr.engine.base import Base, ImportReport
+from cbr.web.jobs import Job
+from cbr.web.uploads import Uploads
+
+ROWS_SHOWN = 3
+ROWS_TRIED = 200  # for their files, which the table itself does not check
+MOST_DRAFTS = 8
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user has said about how to read a table."""
+
+    mapping: Mapping[str, str] = field(default_factory=dict)
+    ignore: tuple[str, ...] = ()
+    options: TableOptions = field(default_factory=TableOptions)
+    update: bool = False
+
+
+@dataclass(frozen=True)
+class Preview:
+    """`problem` says why the table cannot be imported as it is read now."""
+
+    rows: int = 0
+    header: tuple[str, ...] = ()
+    first_rows: list[list[str]] = field(default_factory=list)
+    columns: list[Column] = field(default_factory=list)
+    hints: list[str] = field(default_factory=list)
+    problem: str | None = None
+
+
+@dataclass
+class Draft:
+    table: Attachment
+    files: Uploads
+    reading: Reading
+    job: Job[ImportReport] | None = None
+
+    def cases(self, base: Base) -> CaseTable:
+        how, known = self.reading, base.measurement_types()
+        return CaseTable(self.table, self.files.attach, known, how.mapping, how.ignore, how.options)
+
+    def preview(self, base: Base) -> Preview:
+        shown = Preview()
+        try:
+            expected = (*FIELDS, *base.measurement_types(), *self.reading.mapping)
+            table = read_table(self.table, self.reading.options, expected)
+            first_rows = [cells for _, cells in islice(table, ROWS_SHOWN)]
+            shown = Preview(len(table), table.header, first_rows)
+            cases = self.cases(base)
+            shown = Preview(len(table), table.header, first_rows, cases.columns, cases.hints)
+            list(islice(cases.cases(), ROWS_TRIED))
+        except InputError as error:
+            return Preview(**vars(shown) | {"problem": str(error)})
+        return shown
+
+    def run(self, base: Base) -> ImportReport:
+        return base.import_table(self.cases(base), self.reading.update)
+
+
+class Drafts:
+    """The latest uploads from the import page. An import that is under way is never dropped."""
+
+    def __init__(self) -> None:
+        self._drafts: dict[str, Draft] = {}
+        self._lock = threading.Lock()
+
+    def keep(self, draft: Draft) -> str:
+        with self._lock:
+            idle = [k for k, each in self._drafts.items() if not each.job or each.job.future.done()]
+            for old in idle[: 1 - MOST_DRAFTS]:
+                del self._drafts[old]
+            key = secrets.token_hex(12)
+            self._drafts[key] = draft
+            return key
+
+    def get(self, key: str) -> Draft:
+        if draft := self._drafts.get(key):
+            return draft
+        raise NotFoundError("That upload is no longer held. Upload the table again.")

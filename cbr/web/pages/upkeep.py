@@ -1,0 +1,149 @@
+"""Health, the review queue, pruning, the history and the models' report."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Query, Request, Response
+
+from casebase.model import WRONG
+from casebase.store.history import log
+from cbr.engine.confirming import retention_policy, set_retention_policy
+from cbr.models.ranking import last_ranking
+from cbr.retain.policies import POLICIES
+from cbr.web.access import Maintainer, Viewer
+from cbr.web.browsing import PER_PAGE, PageNumber, page_of_cases
+from cbr.web.curating import DECISIONS, MERGES, Decision, Merged
+from cbr.web.pages.suggestions import solutions_offered
+from cbr.web.rendering import go, link, render
+from cbr.web.reports import HEALTH, Rule
+from cbr.web.site import TheSite
+
+router = APIRouter(prefix="/maintain")
+Typed = Annotated[str, Form()]
+
+
+@router.get("")
+def show_health(request: Request, site: TheSite, base: Viewer) -> Response:
+    """The latest report: a new one for every look would keep a busy server checking."""
+    if HEALTH not in site.reports.latest:
+        site.reports.health(base)
+    report = site.reports.latest[HEALTH]
+    failure = report.job.is_ready() and report.job.future.exception()
+    return render(
+        request,
+        "health.html",
+        job=report.job,
+        failure=failure,
+        health=report.job.future.result() if report.job.future.done() and not failure else None,
+        is_current=report.is_current(base),
+        solutions=solutions_offered(base),
+    )
+
+
+@router.post("/health")
+def check_again(request: Request, site: TheSite, base: Viewer) -> Response:
+    site.reports.health(base)
+    return go(request, "/maintain")
+
+
+@router.post("/merge")
+def merge(
+    request: Request,
+    base: Maintainer,
+    name: Annotated[list[str], Form()],
+    into: Typed,
+    field: Merged = "diagnosis",
+) -> Response:
+    MERGES[field](base, name, into)
+    return go(request, link("/maintain/history", done="merged"))
+
+
+@router.get("/review")
+def review_queue(request: Request, base: Viewer, page: PageNumber = 1) -> Response:
+    found = page_of_cases(base, "review", {}, "", page)
+    return render(
+        request,
+        "review.html",
+        found=found,
+        page=page,
+        pages=-(-found.total // PER_PAGE),
+        policy=retention_policy(base),
+        policies=POLICIES,
+    )
+
+
+@router.post("/review")
+def decide(
+    request: Request, base: Maintainer, case: int, decision: Decision, queue: bool = False
+) -> Response:
+    DECISIONS[decision](base, [case])
+    return go(request, link("/maintain/review" if queue else f"/cases/{case}", done="saved"))
+
+
+@router.post("/retention")
+def set_retention(request: Request, base: Maintainer, policy: Typed) -> Response:
+    set_retention_policy(base, policy)
+    return go(request, link("/maintain/review", done="saved"))
+
+
+@router.get("/prune")
+def show_pruning(
+    request: Request, site: TheSite, base: Viewer, method: Rule = "drop4", page: PageNumber = 1
+) -> Response:
+    report = site.reports.latest.get(method)
+    failure = report and report.job.is_ready() and report.job.future.exception()
+    ready = report and report.job.future.done() and not failure
+    pruning = report.job.future.result() if report and ready else None
+    retire = sorted(pruning.retire, key=lambda each: each.reason != WRONG) if pruning else []
+    return render(
+        request,
+        "prune.html",
+        method=method,
+        job=report and report.job,
+        failure=failure,
+        pruning=pruning,
+        is_current=report and report.is_current(base),
+        listed=retire[(page - 1) * PER_PAGE : page * PER_PAGE],
+        page=page,
+        pages=-(-len(retire) // PER_PAGE),
+    )
+
+
+@router.post("/prune")
+def preview_pruning(
+    request: Request, site: TheSite, base: Maintainer, method: Annotated[Rule, Form()]
+) -> Response:
+    site.reports.pruning(base, method)
+    return go(request, link("/maintain/prune", method=method))
+
+
+@router.post("/prune/apply")
+def apply_pruning(
+    request: Request, site: TheSite, base: Maintainer, method: Rule, as_of: int
+) -> Response:
+    site.reports.apply(base, method, as_of)
+    return go(request, link("/maintain/history", done="pruned"))
+
+
+@router.get("/history")
+def show_history(
+    request: Request, base: Viewer, page: Annotated[int, Query(ge=1, le=10_000)] = 1
+) -> Response:
+    entries = log(base.store, page * PER_PAGE + 1)[(page - 1) * PER_PAGE :]
+    more = len(entries) > PER_PAGE
+    return render(request, "history.html", entries=entries[:PER_PAGE], page=page, more=more)
+
+
+@router.post("/undo")
+def undo(request: Request, base: Maintainer, change: int) -> Response:
+    base.undo(change)
+    return go(request, link("/maintain/history", done="undone"))
+
+
+@router.get("/models")
+def show_models(request: Request, base: Viewer) -> Response:
+    return render(request, "models.html", is_ranked=last_ranking(base) is not None)
+
+
+@router.get("/api")
+def show_api(request: Request, _: Viewer) -> Response:
+    return render(request, "api.html", paths=request.app.openapi()["paths"])

@@ -1,0 +1,57 @@
+"""Plots as SVG. matplotlib is loaded on first use, and draws for one thread at a time."""
+
+import threading
+
+from casebase.model import Case, Evidence
+from cbr.answer import Answer, SimilarCase
+from cbr.engine.base import Base
+from cbr.plant.register import Register
+from cbr.plant.trend import Trend
+from cbr.retain.case_map import CaseMap
+
+_drawing = threading.Lock()
+
+
+def comparison(
+    base: Base, query: Evidence, answer: Answer, case: SimilarCase | None, narrow: bool = False
+) -> bytes:
+    with _drawing:
+        from cbr.plots.comparison import case_figure
+        from cbr.plots.figures import svg
+
+        return svg(case_figure(base, query, case, answer.status == "unknown", narrow))
+
+
+def case_alone(base: Base, case: Case, narrow: bool) -> bytes:
+    with _drawing:
+        from cbr.plots.comparison import comparison_figure
+        from cbr.plots.figures import svg
+
+        evidence = Register.load(base.store).complete(case.evidence)
+        figure = comparison_figure(evidence, None, narrow=narrow)
+        figure.subfigs[0].legends.clear()  # it would call the case a query
+        return svg(figure)
+
+
+def trend(found: Trend, narrow: bool) -> bytes:
+    with _drawing:
+        from cbr.plots.comparison import NARROW, WIDE
+        from cbr.plots.figures import svg
+        from cbr.plots.trend import trend_figure
+
+        return svg(trend_figure(found, NARROW if narrow else WIDE))
+
+
+def case_map(cases: CaseMap, suspects: list[int]) -> bytes:
+    with _drawing:
+        from cbr.plots.figures import svg
+        from cbr.plots.som_map import som_map
+
+        return svg(som_map(cases, suspects))
+
+
+def models_report(base: Base) -> str | None:
+    with _drawing:
+        from cbr.models.report import last_report_html
+
+        return last_report_html(base)
