@@ -27,6 +27,10 @@ class UnitScale:
         )
         return cls(low, np.where(categorical, 0, high - low), mean, spread)
 
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.where(self.mean == 0, 1, np.abs(self.mean))
+
     def points(self, cases: np.ndarray) -> np.ndarray:
         """On a scale of 0 to 1, with the mean for what is missing."""
         filled = np.where(np.isnan(cases), self.mean, cases) - self.low
@@ -35,8 +39,8 @@ class UnitScale:
 
     def stranger(self, query: np.ndarray) -> np.ndarray:
         """Values as far from the query's as those of a case picked at random."""
-        offset = self.mean - query
-        values: np.ndarray = query + np.copysign(np.hypot(offset, self.spread), offset)
+        offset, spread = self.mean - query, np.where(self.spread > 0, self.spread, self.sizes)
+        values: np.ndarray = query + np.copysign(np.hypot(offset, spread), offset)
         return values
 
 
@@ -57,7 +61,7 @@ class Euclidean:
     def compare(self, learned: Learned, query: np.ndarray, cases: np.ndarray) -> np.ndarray:
         gaps = _gaps(learned, query, cases)[:, _telling(learned) & ~np.isnan(query)]
         similarities: np.ndarray = 1 / (1 + np.linalg.norm(np.nan_to_num(gaps, nan=1), axis=1))
-        return similarities * bool(gaps.shape[1] or not _telling(learned).any())
+        return similarities * bool(gaps.shape[1])
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,7 @@ class ModifiedCosine:
 
     def learn(self, cases: np.ndarray, labels: np.ndarray, features: Learned) -> Learned:
         learned = _ranges(cases, features)
-        importances = (_telling(learned) | ~_telling(learned).any()).astype(float)
+        importances = _telling(learned).astype(float)
         for pattern, importance in self.importance.items():
             importances[[is_named(name, pattern) for name in features["names"]]] *= importance
         return learned | {"importances": importances}
@@ -97,7 +101,10 @@ def is_named(feature: str, pattern: str) -> bool:
 
 def _ranges(cases: np.ndarray, features: Learned) -> Learned:
     categorical = np.array(features["categorical"], bool)
-    return {"span": UnitScale.of(cases, features["categorical"]).span, "categorical": categorical}
+    scale = UnitScale.of(cases, features["categorical"])
+    # Where nothing varies, as among one case, gaps count against the values themselves.
+    span = scale.span if scale.span.any() else np.where(categorical, 0, scale.sizes)
+    return {"span": span, "categorical": categorical}
 
 
 def _telling(learned: Learned) -> np.ndarray:

@@ -1,5 +1,7 @@
 """What every named method owes the engine."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -77,3 +79,11 @@ def test_a_query_with_half_the_measurements_is_uncertain_but_not_unknown(name, l
     query = extract(Evidence(measurements={"water [ppm]": 1300.0, "iron [ppm]": 40.0}))
     answer = Diagnoser.fit(method_named(name), library).answer(query)
     assert (answer.status, answer.diagnoses[0].diagnosis) == ("uncertain", "water in oil")
+
+
+def test_a_base_of_one_case_explains_it(method, library):
+    row = library.kinds[KINDS[method.name]][:1]
+    method = replace(method, min_support=1) if method.name == "icarus" else method
+    answer = Diagnoser.fit(method, library.take(row)).answer(library.query(row[0]))
+    assert answer.status == "uncertain"
+    assert answer.cases[0].why
