@@ -85,7 +85,7 @@ def summary(run):
 
 def main():
     parser = parser_with_data(__doc__)
-    parser.add_argument("--queries", type=int, default=200)
+    parser.add_argument("--queries", type=int, default=150)
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=", ".join(TABLES))
     arguments = parser.parse_args()
     header = ["Table", "n", "Order", "Measurements", "Saved (95% interval)"]

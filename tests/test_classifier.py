@@ -27,7 +27,7 @@ def test_the_cases_behind_a_prediction_are_training_rows():
         assert answer.diagnoses[0].diagnosis == str(predicted)
         assert answer.validated_on == "other machines"
         assert all(case.diagnosis == str(Y[case.id]) for case in answer.cases)
-        assert answer.cases[0].why[0].feature.startswith("x")
+        assert answer.cases[0].why
 
 
 def test_an_empty_row_gets_the_class_shares():

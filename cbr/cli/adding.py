@@ -6,11 +6,13 @@ from typing import Annotated
 
 import typer
 
+from casebase.fields import case_from
 from casebase.tables import TableOptions
 from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.output import emit, note, say, say_table, warn
 from cbr.engine.listing import case_summary
+from cbr.engine.storing import add_case
 
 Scheduler = Annotated[
     str | None,
@@ -75,9 +77,10 @@ def add(
     solution = {"diagnosis": diagnosis, "repair": repair, "outcome": outcome, "severity": severity}
     fields = opt.given_fields(assignments, machine=machine, **evidence, **solution)
     with opt.open_base(base_path, create=True) as base:
-        case = base.add(**fields)
+        added = add_case(base, case_from(fields, base.attach, base.measurement_types()))
         if json:
-            emit(case_summary(case))
+            emit({**case_summary(added.case), "warnings": added.warnings})
         else:
-            say(f"Added case {case.id}: {case.diagnosis}.")
+            say(f"Added case {added.case.id}: {added.case.diagnosis}.")
+        warn(added.warnings)
         base.refresh()

@@ -26,7 +26,7 @@ class Reply:
     confidence: float  # in the first of them
     status: Status | None = None  # a baseline has none
     neighbours: list[Neighbour] | None = None  # most similar first; a forest has none
-    refusal: str | None = None  # why the query could not be asked
+    refusal: str | None = None  # why there is no answer
 
 
 def method_replies(
@@ -43,7 +43,7 @@ def _reply(diagnoser: Diagnoser, query: Query, top: int) -> Reply:
     except InputError as error:
         return Reply([], 0.0, "unknown", [], str(error))
     if not answer.diagnoses:
-        return Reply([], 0.0, answer.status, [])
+        return Reply([], 0.0, answer.status, [], " ".join(answer.warnings))
     neighbours = [Neighbour(c.id, c.diagnosis, c.similarity, c.vote) for c in answer.cases]
     if len(neighbours) < top:
         voters = {each.case for each in neighbours}

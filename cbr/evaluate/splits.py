@@ -127,7 +127,7 @@ def by_group(
             " Those of a held-out case were left out of its fold's training cases."
         )
     if lacking := np.count_nonzero(numbers < 0):
-        notes.append(f"{lacking:,} cases have no {name}; each counts as a group of its own.")
+        notes.append(f"Cases with no {name}, each taken as a group of its own: {lacking:,}.")
     count = len(set(groups))
     if folds is None:
         folds = count if count <= FEW_GROUPS else FOLDS

@@ -163,7 +163,7 @@ def _results(
 def _refusals(replies: Mapping[str, list[Reply]]) -> list[str]:
     refusals = {name: [r.refusal for r in its if r.refusal] for name, its in replies.items()}
     return [
-        f"{name} refused {len(its):,} queries, which count as wrong: {its[0]}"
+        f"{name} gave no answer to {len(its):,} of the queries, which counts as wrong. {its[0]}"
         for name, its in refusals.items()
         if its
     ]

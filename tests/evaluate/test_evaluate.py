@@ -116,6 +116,14 @@ def test_bad_input_is_named(cli, options, message):
     assert message in cli(*QUICK, *options, fails=True).err
 
 
+def test_a_query_that_gets_no_answer_counts_as_wrong_and_is_explained(cli):
+    with cbr.open("b.db") as base:
+        base.add(diagnosis="a", machine="m1", text="squeals")
+    run = cli(*QUICK, "--json")
+    assert run.json[0]["accuracy"] == 24 / 25
+    assert "knn gave no answer to 1 of the queries" in run.err
+
+
 def test_simulated_cases_teach_but_are_not_scored():
     with cbr.open("b.db") as base:
         base.add(diagnosis=NASTY, heat=98, load=0, case_simulated=True)
