@@ -11,8 +11,8 @@ from casebase.store.connection import Store
 def stored_attachment(store: Store, name: str, digest: str) -> Attachment:
     def read() -> bytes:
         data: bytes | None = store.value("SELECT data FROM attachments WHERE digest = ?", [digest])
-        if data is None:
-            raise InputError(f"{store.path} has lost the file {name}. Run `cbr check`.")
+        if data is None or hashlib.sha256(data).hexdigest() != digest:
+            raise InputError(f"{store.path}: the file {name} is lost or damaged. Run `cbr check`.")
         return data
 
     return Attachment(name, digest, read)

@@ -7,6 +7,7 @@ from typing import Any
 
 from casebase.errors import InputError, NotFoundError
 from casebase.model import Case, MeasurementType, State, spelling_key
+from casebase.names import field_named, is_order
 from casebase.store.connection import Store
 from casebase.store.rows import Row, case_from_row, to_json
 
@@ -14,14 +15,26 @@ STORED: tuple[State, ...] = ("active", "retired", "review")
 PAGE = 1000
 LARGEST_ID = 2**63 - 1
 
-_PLAIN_FIELDS = {
+_TEXT_FIELDS = {
     "id": "key",
-    **{name: name for name in ("machine", "machine_type", "point", "source", "date", "rpm")},
-    **{name: name for name in ("diagnosis", "severity", "component", "notes", "text", "uuid")},
-    "quantity": "recording ->> 'quantity'",
-    "unit": "recording ->> 'unit'",
+    "case_uuid": "uuid",
+    "case_state": "state",
+    **{name: name for name in ("machine", "machine_type", "point", "source", "date")},
+    **{name: name for name in ("severity", "component", "notes", "text")},
+    **{name: f"recording ->> '{name}'" for name in ("quantity", "unit", "channel")},
+    **{name: f"{name} ->> 'name'" for name in ("recording", "series")},
 }
-_SEARCHED = ("diagnosis", "text", "notes", "machine", "component", "key")
+_NUMBER_FIELDS = {
+    **{name: name for name in ("rpm", "line_frequency", "poles")},
+    "sample_rate": "recording ->> 'sample_rate'",
+}
+# The column that holds the list, and the part of an item that counts.
+_LIST_FIELDS = {
+    "codes": ("codes", "value"),
+    "repair": ("repairs", "value ->> 0"),
+    "outcome": ("repairs", "value ->> 1"),
+}
+_SEARCHED = ("diagnosis", "text", "notes", "machine", "machine_type", "component", "key")
 
 
 @dataclass(frozen=True)
@@ -112,44 +125,57 @@ def _condition(store: Store, selection: Selection) -> tuple[str, list[Any]]:
         condition, values = _field_equals(store, name, str(value))
         conditions.append(condition)
         parameters += values
-    haystack = " || ' ' || ".join(
-        [f"coalesce({column}, '')" for column in _SEARCHED]
-        + [
-            f"coalesce((SELECT group_concat({item}, ' ') FROM json_each({column})), '')"
-            for column, item in (("codes", "value"), ("repairs", "value ->> 0"))
-        ]
-    )
+    prose = " || ' ' || ".join([*(f"coalesce({c}, '')" for c in _SEARCHED), _joined("repair")])
     for word in selection.search.split():
-        conditions.append(f"instr(fold({haystack}), fold(?))")
-        parameters.append(word)
+        # A code is found only whole: 42 is not 0042.
+        conditions.append(
+            f"(instr(fold({prose}), fold(?))"
+            f" OR instr(' ' || fold({_joined('codes')}) || ' ', ' ' || fold(?) || ' '))"
+        )
+        parameters += [word, word]
     return " AND ".join(conditions), parameters
+
+
+def _joined(field: str) -> str:
+    column, item = _LIST_FIELDS[field]
+    return f"coalesce((SELECT group_concat({item}, ' ') FROM json_each({column})), '')"
 
 
 def _field_equals(store: Store, name: str, value: str) -> tuple[str, list[Any]]:
     """Text matches without regard to case or spacing, and a number by its value."""
-    name = " ".join(name.casefold().split())
-    if name == "diagnosis":
+    name = _folded(name)
+    field = field_named(name) or name
+    if field == "diagnosis":
         return "diagnosis_key = ?", [spelling_key(value)]
-    if name == "rpm":
-        return "rpm = ?", [value]
-    if name in _PLAIN_FIELDS:
-        return f"fold({_PLAIN_FIELDS[name]}) = fold(?)", [value]
-    if name in ("codes", "repair"):
-        column, item = ("codes", "value") if name == "codes" else ("repairs", "value ->> 0")
+    if field in _TEXT_FIELDS:
+        return f"coalesce(fold({_TEXT_FIELDS[field]}), '') = fold(?)", [value]
+    if field in _NUMBER_FIELDS:
+        return f"{_NUMBER_FIELDS[field]} = ?", [_number(name, value)]
+    if field in _LIST_FIELDS:
+        column, item = _LIST_FIELDS[field]
         return f"EXISTS (SELECT 1 FROM json_each({column}) WHERE fold({item}) = fold(?))", [value]
-    types = {" ".join(k.casefold().split()): kind for k, kind in measurement_types(store).items()}
+    types = {_folded(known): kind for known, kind in measurement_types(store).items()}
     entry = "SELECT 1 FROM json_each({}) AS item WHERE fold(item.key) = ?"
-    if types.get(name) == "number":
-        try:
-            number = float(value)
-        except ValueError:
-            raise InputError(f"Filter {name}={value}: {name} is a number.") from None
-        return f"EXISTS ({entry.format('measurements')} AND item.value = ?)", [name, number]
+    if types.get(name) == "number" or is_order(field):
+        numbers = entry.format("measurements" if name in types else "orders")
+        return f"EXISTS ({numbers} AND item.value = ?)", [name, _number(name, value)]
     column = "measurements" if name in types else "meta"
     if name not in types and not store.value(
         f"SELECT 1 FROM cases WHERE meta IS NOT NULL AND EXISTS ({entry.format('meta')})", [name]
     ):
-        close = difflib.get_close_matches(name, [*_PLAIN_FIELDS, "codes", "repair", *types], 1)
+        names = ["diagnosis", *_TEXT_FIELDS, *_NUMBER_FIELDS, *_LIST_FIELDS, *types]
+        close = difflib.get_close_matches(name, names, 1)
         mend = f"Did you mean {close[0]}?" if close else "`cbr show` gives a case's fields."
         raise InputError(f"No case has a field called {name} to filter by. {mend}")
     return f"EXISTS ({entry.format(column)} AND fold(item.value) = fold(?))", [name, value]
+
+
+def _folded(name: str) -> str:
+    return " ".join(name.casefold().split())
+
+
+def _number(name: str, value: str) -> float:
+    try:
+        return float(value)
+    except ValueError:
+        raise InputError(f"Filter {name}={value}: {name} is a number, such as 12.5.") from None

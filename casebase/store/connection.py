@@ -1,52 +1,57 @@
-"""Opening a base, and its transactions.
+"""An open base, and its transactions."""
 
-The file keeps SQLite's rollback journal rather than a write-ahead log: it is then one file, opens
-from read-only media and works on a shared drive. Writers do their slow work before they lock.
-"""
-
-import os
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from sqlite_utils import Database
 
 from casebase.errors import InputError
-from casebase.store.migrations import APPLICATION_ID, FORMAT_VERSION, format_version, migrate
+from casebase.store import migrations, opening
 
-LOCK_WAIT_SECONDS = 600
-CACHE_KIB = 200_000
+
+class _OwnConnection(threading.local):
+    db: Database | None = None
+    stands_in = False  # for a file that is not there yet
+    has_temporary_tables = False
 
 
 class Store:
-    """An open base. Threads may share it: each gets a connection of its own."""
+    """An open base. Threads may share it: each gets a connection of its own.
+
+    With `create`, a missing base reads as an empty one until its first change makes the file. So
+    refused input leaves nothing to delete, and deleting could take another writer's cases along.
+    """
 
     def __init__(self, path: str | Path, *, create: bool = False) -> None:
         self.path = Path(path)
-        self.created = not self.path.exists()
-        if self.created and not create:
+        self._file = self.path.resolve()
+        self._own = _OwnConnection()
+        self._absent = not self._file.exists()
+        if self._absent and not create:
             raise InputError(
                 f"{path}: no such case base. Check the name, or make one with `cbr import`."
             )
-        if self.path.is_dir() or not self.path.resolve().parent.is_dir():
+        if not (self._file.parent.is_dir() if self._absent else self._file.is_file()):
             raise InputError(f"{path}: a case base is a file in a folder that exists.")
-        self.read_only = not self.created and not _writable(self.path.resolve())
-        self._local = threading.local()
-        try:
-            self._check_format(create)
-        except BaseException:
-            self.close()
-            raise
+        self.read_only = not opening.is_writable(self._file)
+        if not self._absent:
+            self._absent = not (self._open_read_only() if self.read_only else self._open())
+        if self._absent and not create:
+            raise InputError(f"{path} is empty, not a case base. Make one with `cbr import`.")
 
     @property
     def db(self) -> Database:
-        if not hasattr(self._local, "db"):
-            self._local.db = self._connect()
-        db: Database = self._local.db
-        return db
+        own = self._own
+        if own.db is None or (own.stands_in and not self._absent and not own.has_temporary_tables):
+            own.stands_in = self._absent
+            uri = opening.address(self._file, "ro" if self.read_only else "rw")
+            own.db = opening.empty_base() if own.stands_in else opening.connect(uri)
+        return own.db
 
     def execute(self, sql: str, parameters: Sequence[Any] = ()) -> sqlite3.Cursor:
         return self.db.conn.execute(sql, parameters)
@@ -69,78 +74,88 @@ class Store:
             yield
             return
         self.require_writable()
+        self.create()
+        db = self.db
+        if self._own.stands_in:
+            opening.redirect(db, self._file)
         # A deferred transaction that reads first can be refused the lock without waiting.
-        self.execute("BEGIN IMMEDIATE")
+        db.execute("BEGIN IMMEDIATE")
         try:
+            opening.refuse_newer(self.path, migrations.format_version(db))
             yield
-            self.db.commit()
+            db.commit()
         except BaseException:
-            self.db.rollback()
+            db.rollback()
             raise
+
+    def best_effort(self) -> AbstractContextManager[None]:
+        """Around the `writing` of what can be computed again: a full disk is then no error."""
+        # Within a larger change, the failure has rolled that back too.
+        return nullcontext() if self.db.conn.in_transaction else suppress(sqlite3.OperationalError)
+
+    @contextmanager
+    def temporary_tables(self, columns: Mapping[str, str]) -> Iterator[None]:
+        """Tables that take no lock on the base, in which to prepare one change."""
+        db, own = self.db, self._own
+        own.has_temporary_tables = True
+        try:
+            for table in columns:
+                db.execute(f"CREATE TEMP TABLE {table} ({columns[table]})")
+            yield
+        finally:
+            own.has_temporary_tables = False
+            if db.conn.in_transaction:
+                for table in columns:
+                    db.execute(f"DROP TABLE IF EXISTS temp.{table}")
+            else:  # unlike dropping them, this needs no room on the disk
+                db.close()
+                own.db = None
+
+    def create(self) -> None:
+        """Make the file now, if it is not there."""
+        if self._absent:
+            self.require_writable()
+            opening.format_of(self.path, "rwc")
+            opening.bring_up_to_date(self.path)
+            self._absent = False
 
     def require_writable(self) -> None:
         if self.read_only:
-            raise InputError(f"{self.path} is read-only. Work on a copy that you may write to.")
-
-    def discard_if_unused(self) -> None:
-        """Delete a base that was made for a first change which then failed."""
-        if self.created:
-            with self.writing():
-                unused = self.value("SELECT count(*) FROM changes") == 0
-            self.close()
-            if unused:
-                self.path.unlink()
+            raise InputError(
+                f"{self.path} or its folder is read-only. Work on a copy that you may write to."
+            )
 
     def close(self) -> None:
         """Close this thread's connection; the others close when they are collected."""
-        if hasattr(self._local, "db"):
-            self._local.db.close()
-        self._local = threading.local()
+        if self._own.db is not None:
+            self._own.db.close()
+        self._own = _OwnConnection()
 
-    def _connect(self) -> Database:
-        mode = "ro" if self.read_only else "rwc" if self.created else "rw"
-        connection = sqlite3.connect(
-            f"{self.path.resolve().as_uri()}?mode={mode}",
-            uri=True,
-            timeout=LOCK_WAIT_SECONDS,
-            isolation_level=None,
-        )
-        connection.execute("PRAGMA foreign_keys = ON")
-        connection.execute("PRAGMA trusted_schema = OFF")
-        # Readers are locked out only once a writer's pages overflow the cache.
-        connection.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
-        connection.create_function("fold", 1, _fold, deterministic=True)
-        return Database(connection, execute_plugins=False)
+    def _open(self) -> bool:
+        """Whether the file holds anything."""
+        version = opening.format_of(self.path, "rw")
+        if 0 < version < migrations.FORMAT_VERSION:
+            opening.bring_up_to_date(self.path)
+        return bool(version)
 
-    def _check_format(self, create: bool) -> None:
-        not_a_base = InputError(f"{self.path} is not a case base. It was left as it is.")
+    def _open_read_only(self) -> bool:
+        """A base that must first be rolled back or migrated is read through a private copy."""
         try:
-            with self.reading():
-                ours = self.value("PRAGMA application_id") == APPLICATION_ID
-                blank = self.value("PRAGMA page_count") == 0
-                version = format_version(self.db)
-        except sqlite3.DatabaseError as error:
-            if error.sqlite_errorcode == sqlite3.SQLITE_NOTADB:
-                raise not_a_base from None
-            raise
-        # SQLite takes a file of one byte for an empty database.
-        if not ours and not (create and blank and self.path.stat().st_size != 1):
-            raise not_a_base
-        if version > FORMAT_VERSION:
-            raise InputError(
-                f"{self.path} has format {version}, and this release reads up to"
-                f" {FORMAT_VERSION}. Upgrade cbr-diagnosis. The file was left as it is."
-            )
-        if version < FORMAT_VERSION:
-            with self.writing():
-                migrate(self.db)
+            version = opening.format_of(self.path, "ro")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_READONLY_ROLLBACK:
+                raise
+            opening.copy_with_journal(self.path, self._switch_to_copy())
+            version = opening.format_of(self._file, "rw")
+        else:
+            if version in (0, migrations.FORMAT_VERSION):
+                return bool(version)
+            with closing(opening.connect(opening.address(self.path, "ro"))) as db:
+                db.execute("VACUUM INTO ?", [str(self._switch_to_copy())])
+        opening.bring_up_to_date(self._file)
+        return bool(version)
 
-
-def _writable(path: Path) -> bool:
-    # The mode is checked too because `os.access` always says yes to the superuser.
-    return all(os.access(p, os.W_OK) and p.stat().st_mode & 0o222 for p in (path, path.parent))
-
-
-def _fold(value: object) -> str | None:
-    """Case folding for any script; SQLite's own knows only ASCII."""
-    return None if value is None else " ".join(str(value).casefold().split())
+    def _switch_to_copy(self) -> Path:
+        self._scratch = TemporaryDirectory(ignore_cleanup_errors=True)  # goes with this object
+        self._file = Path(self._scratch.name, self._file.name)
+        return self._file

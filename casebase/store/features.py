@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 import orjson
 
+from casebase.errors import InputError
 from casebase.model import Measurement, spelling_key
 from casebase.store.connection import Store
+from casebase.store.documents import MACHINES, documents
 from casebase.store.rows import to_json
 
 
@@ -24,6 +26,7 @@ class Sensors(NamedTuple):
 
 
 NO_SENSORS = Sensors()
+_LAYOUT = "SELECT layout FROM layouts WHERE id = ? AND json_valid(layout)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,11 +96,20 @@ def load_features(store: Store, version: int, since: int) -> Iterator[tuple[int,
         " WHERE changed_in > ? AND state != 'removed' AND version = ?",
         [since, version],
     ):
-        if shape not in layouts:
-            layouts[shape] = _layout(
-                store.value("SELECT layout FROM layouts WHERE id = ?", [shape])
-            )
-        yield case_id, Packed(layouts[shape], data)
+        if shape not in layouts and (text := store.value(_LAYOUT, [shape])):
+            layouts[shape] = _layout(text)
+        layout = layouts.get(shape)
+        if layout is None or len(data) != 8 * len(layout.names):
+            raise InputError(f"{store.path} has a damaged cache. Run `cbr check --clear-cache`.")
+        yield case_id, Packed(layout, data)
+
+
+def steering(store: Store) -> object:
+    """What features depend on besides their evidence.
+
+    If another writer changed it while they were computed, they must not be cached.
+    """
+    return documents(store, MACHINES), [names for names in channel_names_seen(store) if names]
 
 
 def channel_names_seen(store: Store) -> list[tuple[str, ...]]:

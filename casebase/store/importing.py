@@ -7,18 +7,17 @@ lock is held only while SQLite copies them over.
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 
 from casebase.errors import InputError
 from casebase.model import Case, MeasurementType
 from casebase.store.attachments import keep_attachments
-from casebase.store.cases import select_rows, usual_spelling
+from casebase.store.cases import select_rows, stored_row, usual_spelling
 from casebase.store.changes import Change, changing
 from casebase.store.connection import Store
-from casebase.store.features import Layout, Packed, layout_id, save_layout
-from casebase.store.rows import CASE_COLUMNS, case_row, content_hash
+from casebase.store.features import Layout, Packed, layout_id, save_layout, steering
+from casebase.store.rows import CASE_COLUMNS, EVIDENCE_COLUMNS, Row, case_row, content_hash
 
 BATCH = 2000
 _COLUMNS = ", ".join(CASE_COLUMNS)
@@ -51,7 +50,8 @@ def import_cases(
     update: bool = False,
 ) -> Imported:
     store.require_writable()
-    with _staging(store):
+    with store.temporary_tables(_STAGING):
+        steered = steering(store)
         total = _stage(store, iter(rows))
         _refuse_repeated_ids(store, name)
         store.execute(
@@ -60,25 +60,17 @@ def import_cases(
         )
         with store.writing():
             added, differing = _match_existing(store)
+            _refuse_shared_cases(store, name)
             if differing and not update:
                 _refuse_differing(store, name, differing)
             if added or differing:
                 summary = f"imported {name}: {added} added, {len(differing)} updated"
                 with changing(store, author, "import", summary) as change:
                     change.declare(types)
-                    _copy_over(change, differing, feature_version)
+                    _copy_over(change, differing)
+                    if steering(store) == steered:
+                        _copy_features(store, feature_version)
     return Imported(added, len(differing), total - added - len(differing))
-
-
-@contextmanager
-def _staging(store: Store) -> Iterator[None]:
-    try:
-        for table, columns in _STAGING.items():
-            store.execute(f"CREATE TEMP TABLE {table} ({columns})")
-        yield
-    finally:
-        for table in _STAGING:
-            store.execute(f"DROP TABLE IF EXISTS temp.{table}")
 
 
 def _stage(store: Store, rows: Iterator[Prepared]) -> int:
@@ -151,6 +143,21 @@ def _match_existing(store: Store) -> tuple[int, list[tuple[int, int]]]:
     return store.value("SELECT count(*) FROM fates WHERE existing IS NULL"), differing
 
 
+def _refuse_shared_cases(store: Store, name: str) -> None:
+    """One row may name a case by its UUID, and another by the id that the first gives up."""
+    shared = store.execute(
+        "SELECT existing, min(line), max(line) FROM fates JOIN staged USING (position)"
+        " WHERE existing IS NOT NULL AND (key IS NOT NULL OR given_uuid IS NOT NULL)"
+        " GROUP BY existing HAVING count(*) > 1"
+    ).fetchone()
+    if shared:
+        case_id, first, last = shared
+        raise InputError(
+            f"{name}, rows {first} and {last}: both stand for case {case_id}, one by its id and"
+            " one by its case_uuid. Give the new case an id of its own."
+        )
+
+
 def _refuse_differing(store: Store, name: str, differing: list[tuple[int, int]]) -> None:
     position, case_id = differing[0]
     line, known_by = store.execute(
@@ -163,17 +170,16 @@ def _refuse_differing(store: Store, name: str, differing: list[tuple[int, int]])
     )
 
 
-def _copy_over(change: Change, differing: list[tuple[int, int]], feature_version: int) -> None:
+def _copy_over(change: Change, differing: list[tuple[int, int]]) -> None:
     store = change.store
     for (diagnosis,) in store.execute("SELECT DISTINCT diagnosis FROM staged").fetchall():
         if (usual := usual_spelling(store, diagnosis)) != diagnosis:
             store.execute("UPDATE staged SET diagnosis = ? WHERE diagnosis = ?", [usual, diagnosis])
     store.execute("INSERT OR IGNORE INTO attachments SELECT * FROM staged_attachments")
-    store.execute("INSERT OR IGNORE INTO layouts (id, kind, layout) SELECT * FROM staged_layouts")
     for position, case_id in differing:
         [row] = select_rows(store, "SELECT * FROM staged WHERE position = ?", [position])
-        change.write_row(case_id, row)
-        store.execute("UPDATE cases SET origin = content WHERE id = ?", [case_id])
+        change.write_row(case_id, row | _kept_standing(stored_row(store, case_id), row))
+        store.execute("UPDATE cases SET origin = ? WHERE id = ?", [row["content"], case_id])
         store.execute("UPDATE fates SET case_id = existing WHERE position = ?", [position])
     store.execute(
         "UPDATE fates SET case_id = ? + new.number FROM (SELECT position, row_number()"
@@ -187,6 +193,24 @@ def _copy_over(change: Change, differing: list[tuple[int, int]], feature_version
         " FROM staged JOIN fates USING (position) WHERE existing IS NULL",
         [change.id],
     )
+
+
+def _kept_standing(stored: Row, row: Row) -> Row:
+    """An update keeps a pin, and a state for as long as the diagnosis and evidence stay.
+
+    An exported row is exempt, since its empty cells say "active" and "not pinned".
+    """
+    if row["given_uuid"]:
+        return {}
+    kept = {"pinned": stored["pinned"] or row["pinned"]}
+    same = all(stored[column] == row[column] for column in ("diagnosis_key", *EVIDENCE_COLUMNS))
+    if same and row["state"] == "active":
+        kept |= {"state": stored["state"], "state_reason": stored["state_reason"]}
+    return kept
+
+
+def _copy_features(store: Store, feature_version: int) -> None:
+    store.execute("INSERT OR IGNORE INTO layouts (id, kind, layout) SELECT * FROM staged_layouts")
     store.execute(
         "INSERT OR REPLACE INTO features SELECT case_id, kind, ?, layout_id, packed"
         " FROM staged_features JOIN fates USING (position) WHERE case_id IS NOT NULL",

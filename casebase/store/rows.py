@@ -33,6 +33,11 @@ def _json_or_null(value: object) -> str | None:
     return orjson.dumps(value, option=options).decode() if value else None
 
 
+def _real(value: float | None) -> float | None:
+    """As SQLite gives it back, so that a stored row keeps its hash."""
+    return None if value is None else float(value) + 0.0
+
+
 def _load(text: str | None) -> Any:
     return orjson.loads(text) if text else None
 
@@ -44,9 +49,9 @@ def evidence_row(evidence: Evidence) -> Row:
         "machine_type": evidence.machine_type,
         "point": evidence.point,
         "date": evidence.date,
-        "rpm": evidence.rpm,
+        "rpm": _real(evidence.rpm),
         "orders": _json_or_null(evidence.orders),
-        "line_frequency": evidence.line_frequency,
+        "line_frequency": _real(evidence.line_frequency),
         "poles": evidence.poles,
         "codes": _json_or_null(evidence.codes),
         "text": evidence.text,

@@ -1,8 +1,10 @@
 """Learned state in the base: JSON and plain arrays, so that opening a base runs no code."""
 
 import io
+import zlib
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import orjson
@@ -12,6 +14,7 @@ from casebase.store.connection import Store
 # Nested dicts and lists of numbers, text and numeric arrays. Tuples come back as lists.
 Learned = dict[str, Any]
 _ARRAY = "$array"
+_CHECKSUM_BYTES = 4
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,10 @@ class Stamp:
 
     change_id: int
     case_count: int
+
+
+# Per open base, the snapshots that were found whole. Checking one means reading all of it.
+_whole: WeakKeyDictionary[Store, dict[str, Stamp]] = WeakKeyDictionary()
 
 
 def to_bytes(learned: Learned) -> bytes:
@@ -57,21 +64,41 @@ def from_bytes(data: bytes) -> Learned:
 
 
 def snapshot_stamp(store: Store, name: str, version: str) -> Stamp | None:
-    row = store.execute(
-        "SELECT change_id, case_count FROM snapshots WHERE name = ? AND version = ?",
-        [name, version],
-    ).fetchone()
-    return Stamp(*row) if row else None
+    """None also for a damaged snapshot, which is then learned again."""
+    with store.reading():
+        row = store.execute(
+            "SELECT change_id, case_count FROM snapshots WHERE name = ? AND version = ?",
+            [name, version],
+        ).fetchone()
+        if row is None:
+            return None
+        stamp, whole = Stamp(*row), _whole.setdefault(store, {})
+        if whole.get(name) != stamp:
+            sealed = _sealed(store, name)
+            if _checksum(memoryview(sealed)[_CHECKSUM_BYTES:]) != sealed[:_CHECKSUM_BYTES]:
+                return None
+            whole[name] = stamp
+    return stamp
 
 
 def load_snapshot(store: Store, name: str) -> Learned:
-    return from_bytes(store.value("SELECT arrays FROM snapshots WHERE name = ?", [name]))
+    return from_bytes(_sealed(store, name)[_CHECKSUM_BYTES:])
 
 
 def save_snapshot(store: Store, name: str, version: str, stamp: Stamp, learned: Learned) -> None:
     data = to_bytes(learned)
-    with store.writing():
+    with store.best_effort(), store.writing():
         store.execute(
             "INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?, ?, ?)",
-            [name, version, stamp.change_id, stamp.case_count, data],
+            [name, version, stamp.change_id, stamp.case_count, _checksum(data) + data],
         )
+
+
+def _sealed(store: Store, name: str) -> bytes:
+    """A snapshot's checksum, followed by its bytes."""
+    sealed: bytes = store.value("SELECT CAST(arrays AS BLOB) FROM snapshots WHERE name = ?", [name])
+    return sealed
+
+
+def _checksum(data: bytes | memoryview) -> bytes:
+    return zlib.crc32(data, 1).to_bytes(_CHECKSUM_BYTES)

@@ -2,7 +2,6 @@
 
 import os
 import pkgutil
-import sqlite3
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -57,8 +56,8 @@ def main(arguments: list[str] | None = None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
-    except sqlite3.Error as error:
-        _fail(f"The case base could not be read or written: {error}. Nothing was half done.")
+    except UnicodeEncodeError as error:
+        _fail(f"{error.object[:60]} holds bytes that are not text. Type it again, or rename it.")
 
 
 def _fail(message: str) -> None:

@@ -10,8 +10,9 @@ from casebase.errors import InputError
 from casebase.store.cases import STORED, Selection
 from cbr.cli import options as opt
 from cbr.cli.app import app
-from cbr.cli.output import emit, note, say, say_table
+from cbr.cli.output import emit, note, say, say_table, warn
 from cbr.engine.listing import case_facts, case_summary, evidence_in_brief
+from cbr.engine.storing import edit_case
 
 CaseNumber = Annotated[int, typer.Argument(metavar="CASE", help="The case's number.")]
 
@@ -89,11 +90,12 @@ def edit(
     if not fields:
         raise InputError("Say what to change, for example with --diagnosis or --set NAME=VALUE.")
     with opt.open_base(base_path) as base:
-        case = base.edit(case_id, fields)
+        edited = edit_case(base, case_id, fields)
         if json:
-            emit(case_summary(case))
+            emit({**case_summary(edited.case), "warnings": edited.warnings})
         else:
-            say(f"Case {case.id} is now at revision {case.revision}.")
+            say(f"Case {case_id} is now at revision {edited.case.revision}.")
+        warn(edited.warnings)
         base.refresh()
 
 

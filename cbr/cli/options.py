@@ -1,11 +1,16 @@
 """Arguments and options that several commands share."""
 
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
+import orjson
 import typer
 
 from casebase.errors import InputError
+from casebase.store.connection import Store
 from cbr.cli.output import show_progress
 from cbr.engine.base import Base
 
@@ -47,8 +52,29 @@ DateOrder = Annotated[str | None, _text("--date-order", "dmy|mdy", "How to read 
 Sheet = Annotated[str | None, _text("--sheet", "NAME", "The sheet of a workbook.")]
 
 
-def open_base(path: Path, create: bool = False) -> Base:
-    return Base.open(path, create=create, progress=show_progress)
+@contextmanager
+def open_base(path: Path, create: bool = False) -> Iterator[Base]:
+    """With `create`, the file appears with the first change. SQLite's errors become messages."""
+    try:
+        with Base.of(Store(path, create=create), progress=show_progress) as base:
+            yield base
+    except sqlite3.OperationalError as error:
+        raise InputError(
+            f"{path} could not be read or written: {error}. Nothing was half done. {_mend(error)}"
+        ) from None
+    except (sqlite3.DatabaseError, orjson.JSONDecodeError) as error:
+        raise InputError(f"{path} seems to be damaged: {error}. Run `cbr check`.") from None
+
+
+def _mend(error: sqlite3.Error) -> str:
+    name = getattr(error, "sqlite_errorname", "")  # absent when stored text cannot be decoded
+    if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+        return "Check that its disk, and that of temporary files, has free space."
+    if name.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY")):
+        return "Check that you may use the file and its folder."
+    if name.startswith("SQLITE_BUSY"):
+        return "Close the program that holds it, and try again."
+    return "Run `cbr check`."
 
 
 def pairs(option: str, given: list[str] | None) -> dict[str, str]:

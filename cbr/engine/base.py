@@ -2,42 +2,38 @@
 
 import getpass
 import os
+import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Self, cast
 
 from casebase.assemble import Attach
 from casebase.errors import InputError, NotFoundError
 from casebase.export import export_cases
-from casebase.fields import case_from, fields_of, files_in
+from casebase.fields import case_from, files_in
+from casebase.limits import MAX_TABLE_BYTES
 from casebase.model import Case, Evidence, MeasurementType, Outcome
 from casebase.store import cases, history
 from casebase.store.cases import STORED, Selection
 from casebase.store.changes import Change, changing, types_of
 from casebase.store.connection import Store
-from casebase.store.features import save_features
-from casebase.store.importing import Imported, Prepared, import_cases
 from casebase.store.queries import keep_query
 from casebase.tables import CaseTable, TableOptions
 from cbr.answer import Answer
 from cbr.engine.answering import Answerer, Asking, method_for
 from cbr.engine.confirming import confirm
-from cbr.engine.extraction import Extractor, Row, packed
+from cbr.engine.extraction import Extractor, Row
 from cbr.engine.memory import Memory
-from cbr.features.extract import FEATURE_VERSION, Query
+from cbr.engine.storing import ImportReport, add_case, edit_case, import_rows
+from cbr.features.extract import Query
 from cbr.library import Library
 from cbr.progress import Progress, silent
 from cbr.retrieve.method import Method
 from cbr.reuse.risk import Costs
 
 ON_DISK = files_in(Path())
-
-
-@dataclass(frozen=True)
-class ImportReport(Imported):
-    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -62,15 +58,18 @@ class Base:
         progress: Progress = silent,
     ) -> Self:
         store = Store(path, create=create)
+        store.create()
+        return cls.of(store, author, progress)
+
+    @classmethod
+    def of(cls, store: Store, author: str | None = None, progress: Progress = silent) -> Self:
         author = author or os.environ.get("CBR_AUTHOR") or _login_name()
         return cls(store, Memory(store, progress), author, progress)
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
-        if error_type:
-            self.store.discard_if_unused()
+    def __exit__(self, *_: object) -> None:
         self.close()
 
     def close(self) -> None:
@@ -111,11 +110,18 @@ class Base:
         return self.keep(query, answer) if keep else answer
 
     def keep(self, query: Query, answer: Answer) -> Answer:
-        """The answer with its `query_id`, unless the base is read-only."""
+        """The answer with its `query_id`, unless the base is read-only or its disk is full."""
         if self.store.read_only:
             return answer
         votes = {case.id: case.vote for case in answer.cases}
-        query_id = keep_query(self.store, self.author, query.evidence, answer.to_dict(), votes)
+        part_of_more = self.store.db.conn.in_transaction
+        try:
+            query_id = keep_query(self.store, self.author, query.evidence, answer.to_dict(), votes)
+        except sqlite3.OperationalError as error:
+            if part_of_more:
+                raise
+            warning = f"The query could not be kept for `confirm`: {error}. Check the free space."
+            return replace(answer, warnings=[*answer.warnings, warning])
         return replace(answer, query_id=query_id)
 
     def answers(
@@ -167,7 +173,7 @@ class Base:
     ) -> CaseTable:
         """A table of cases, or of queries, on disk. Paths in it are relative to it."""
         return CaseTable(
-            ON_DISK(str(path)),
+            files_in(Path(), MAX_TABLE_BYTES)(str(path)),
             files_in(Path(path).parent),
             self.measurement_types(),
             mapping or {},
@@ -179,25 +185,20 @@ class Base:
     def import_table(self, table: CaseTable | str | Path, update: bool = False) -> ImportReport:
         table = table if isinstance(table, CaseTable) else self.table(table)
         rows = self.progress(table.cases(), "Reading cases", len(table))
-        return self._import(rows, table.name, table.measurement_types, update)
+        return import_rows(self, rows, table.name, table.measurement_types, update)
 
     def import_cases(self, new: Iterable[Case], name: str) -> ImportReport:
         """Add cases in one change. Those that an earlier call added are skipped."""
         rows = list(enumerate(new, 1))
         types = {name: kind for _, case in rows for name, kind in types_of(case).items()}
-        return self._import(self.progress(rows, "Reading cases", len(rows)), name, types, False)
+        return import_rows(self, self.progress(rows, "Reading cases", len(rows)), name, types)
 
     def add(self, **fields: object) -> Case:
         """Add one solved case, given as fields of the case table."""
         return self.add_case(case_from(fields, self.attach, self.measurement_types()))
 
     def add_case(self, case: Case) -> Case:
-        query = self.query(case.evidence)
-        with self.changing("add") as change:
-            case_id = change.add(case)
-            save_features(self.store, case_id, FEATURE_VERSION, packed(query))
-            change.describe(f"added case {case_id}: {case.diagnosis}")
-        return self.case(case_id)
+        return add_case(self, case).case
 
     # Browsing and correcting
 
@@ -211,18 +212,9 @@ class Base:
         """By default, the active cases."""
         return cases.find_cases(self.store, selection or Selection())
 
-    def edit(self, case_id: int, fields: Mapping[str, Any], revision: int | None = None) -> Case:
+    def edit(self, case_id: int, fields: Mapping[str, object], revision: int | None = None) -> Case:
         """Change some fields; an empty value clears one. Refused if `revision` is out of date."""
-        before = self.case(case_id)
-        case = case_from({**fields_of(before), **fields}, self.attach, self.measurement_types())
-        case = replace(case, id=case_id, uuid=before.uuid, revision=revision or before.revision)
-        if case == before:
-            return before
-        query = self.query(case.evidence)
-        with self.changing("edit", f"edited case {case_id}") as change:
-            change.update(case)
-            save_features(self.store, case_id, FEATURE_VERSION, packed(query))
-        return cases.get_case(self.store, case_id)
+        return edit_case(self, case_id, fields, revision).case
 
     def remove(self, *case_ids: int) -> None:
         listed = ", ".join(map(str, case_ids[:10])) + (", …" if len(case_ids) > 10 else "")
@@ -234,7 +226,8 @@ class Base:
         return history.undo(self.store, self.author, change_id)
 
     def export(self, folder: str | Path) -> int:
-        return export_cases(self.cases(Selection(STORED)), Path(folder))
+        with self.store.reading():
+            return export_cases(self.cases(Selection(STORED)), Path(folder))
 
     # For the stages
 
@@ -252,30 +245,13 @@ class Base:
         return method_for(self, Asking(name))
 
     def refresh(self) -> None:
-        """Learn now what the next query would otherwise wait for."""
-        self.memory.refresh(self.method())
+        """Learn now what the next query would otherwise wait for.
 
-    def _import(
-        self, rows: Iterable[Row], name: str, types: Mapping[str, MeasurementType], update: bool
-    ) -> ImportReport:
-        warnings: list[str] = []
-
-        def prepared() -> Iterator[Prepared]:
-            queries = Extractor(self.store).in_bulk(rows, f"{name}, row", self.scheduler)
-            for line, case, query in queries:
-                warnings.extend(f"{name}, row {line}: {warning}" for warning in query.warnings)
-                yield line, case, packed(query)
-
-        done = import_cases(
-            self.store,
-            prepared(),
-            name=name,
-            author=self.author,
-            types=types,
-            feature_version=FEATURE_VERSION,
-            update=update,
-        )
-        return ImportReport(done.added, done.updated, done.skipped, warnings)
+        This follows a change that is already saved, and must not make it look failed. The next
+        query meets any lasting trouble again, and reports it.
+        """
+        with suppress(InputError, OSError, MemoryError, sqlite3.Error):
+            self.memory.refresh(self.method())
 
 
 def _login_name() -> str:

@@ -1,0 +1,91 @@
+"""Adding and editing cases. Features are computed first, so that the write lock is held briefly."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from casebase.errors import ConflictError
+from casebase.fields import case_from, fields_of
+from casebase.model import Case, MeasurementType
+from casebase.store.cases import get_case
+from casebase.store.features import save_features, steering
+from casebase.store.importing import Imported, Prepared, import_cases
+from cbr.engine.extraction import Extractor, Row, packed
+from cbr.features.extract import FEATURE_VERSION
+
+if TYPE_CHECKING:
+    from cbr.engine.base import Base
+
+
+@dataclass(frozen=True)
+class ImportReport(Imported):
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A case as the base now holds it, and what was amiss with its files."""
+
+    case: Case
+    warnings: tuple[str, ...] = ()
+
+
+def add_case(base: "Base", case: Case) -> Stored:
+    store = base.store
+    store.require_writable()
+    steered, query = steering(store), base.query(case.evidence)
+    with base.changing("add") as change:
+        case = base.case(change.add(case))
+        if steering(store) == steered:
+            save_features(store, case.id, FEATURE_VERSION, packed(query))
+        change.describe(f"added case {case.id}: {case.diagnosis}")
+    return Stored(case, query.warnings)
+
+
+def edit_case(
+    base: "Base", case_id: int, fields: Mapping[str, object], revision: int | None = None
+) -> Stored:
+    """Change some fields; an empty value clears one. Refused if `revision` is out of date."""
+    store, before = base.store, base.case(case_id)
+    if revision not in (None, before.revision):
+        raise ConflictError(
+            f"Case {case_id} was changed by someone else meanwhile. Look at it again."
+        )
+    case = case_from({**fields_of(before), **fields}, base.attach, base.measurement_types())
+    case = replace(case, id=case_id, uuid=before.uuid, revision=before.revision)
+    if case == before:
+        return Stored(before)
+    steered = steering(store)
+    query = base.query(case.evidence) if case.evidence != before.evidence else None
+    with base.changing("edit", f"edited case {case_id}") as change:
+        change.update(case)
+        if query and steering(store) == steered:
+            save_features(store, case_id, FEATURE_VERSION, packed(query))
+        return Stored(get_case(store, case_id), query.warnings if query else ())
+
+
+def import_rows(
+    base: "Base",
+    rows: Iterable[Row],
+    name: str,
+    types: Mapping[str, MeasurementType],
+    update: bool = False,
+) -> ImportReport:
+    warnings: list[str] = []
+
+    def prepared() -> Iterator[Prepared]:
+        queries = Extractor(base.store).in_bulk(rows, f"{name}, row", base.scheduler)
+        for line, case, query in queries:
+            warnings.extend(f"{name}, row {line}: {warning}" for warning in query.warnings)
+            yield line, case, packed(query)
+
+    done = import_cases(
+        base.store,
+        prepared(),
+        name=name,
+        author=base.author,
+        types=types,
+        feature_version=FEATURE_VERSION,
+        update=update,
+    )
+    return ImportReport(done.added, done.updated, done.skipped, warnings)
