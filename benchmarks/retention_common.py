@@ -3,10 +3,17 @@
 import argparse
 import csv
 import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
+import cbr
+from casebase.model import Case
+from casebase.store.documents import SETTINGS
+from cbr.engine.confirming import set_retention_policy
 from cbr.library import Library
 from cbr.retrieve.folds import assign_folds, numbered
 from cbr.retrieve.registry import DEFAULT
@@ -21,6 +28,16 @@ def parser(description: str | None, method: bool = True) -> argparse.ArgumentPar
     if method:
         options.add_argument("--method", default=DEFAULT)
     return options
+
+
+@contextmanager
+def scratch_base(cases: list[Case], method: str, policy: str) -> Iterator[cbr.Base]:
+    with tempfile.TemporaryDirectory() as folder, cbr.open(f"{folder}/b.db", create=True) as base:
+        base.import_cases(cases, "first cases")
+        with base.changing("settings") as change:
+            change.put(SETTINGS, "method", method)
+        set_retention_policy(base, policy)
+        yield base
 
 
 def cwru(data: Path) -> tuple[Library, np.ndarray]:

@@ -1,18 +1,14 @@
 """Test, then retain: a base starts small, and each query is answered before it is confirmed."""
 
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
 import cbr
-from benchmarks.retention_common import cwru, parser
+from benchmarks.retention_common import cwru, parser, scratch_base
 from benchmarks.timing import print_header, print_row
 from casebase.model import Case, Evidence
-from casebase.store.documents import SETTINGS
 from cbr.engine import curation
-from cbr.engine.confirming import set_retention_policy
 from cbr.retain.policies import POLICIES
 
 START, BLOCK, BLOCKS, TESTED = 30, 100, 4, 500
@@ -45,16 +41,9 @@ def main() -> None:
     rows = [(dict(table.features(row).values), library["diagnosis"][row]) for row in order]
     blocks = (f"Queries {at * BLOCK + 1}–{(at + 1) * BLOCK}" for at in range(BLOCKS))
     print_header("Policy (right / active cases)", "Test at start", *blocks, "Test at end")
+    first = [Case(Evidence(measurements=values), name) for values, name in rows[:START]]
     for policy in POLICIES:
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            cbr.open(Path(folder, "base.db"), create=True) as base,
-        ):
-            first = [Case(Evidence(measurements=values), name) for values, name in rows[:START]]
-            base.import_cases(first, "first cases")
-            with base.changing("settings") as change:
-                change.put(SETTINGS, "method", asked.method)
-            set_retention_policy(base, policy)
+        with scratch_base(first, asked.method, policy) as base:
             print_row([policy, *curve(base, rows[START : START + BLOCK * BLOCKS], rows[-TESTED:])])
 
 

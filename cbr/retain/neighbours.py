@@ -18,12 +18,12 @@ class Lists:
     votes: np.ndarray
 
     @classmethod
-    def empty(cls, lines: int, length: int, precision: type = np.float64) -> Self:
+    def empty(cls, lines: int, length: int) -> Self:
         shape = lines, length
         return cls(
             np.full(shape, NOBODY, np.int32),
-            np.full(shape, np.inf, precision),
-            np.zeros(shape, precision),
+            np.full(shape, np.inf),
+            np.zeros(shape),
         )
 
     def nearest(self, rows: np.ndarray, among: np.ndarray, count: int) -> "Lists":

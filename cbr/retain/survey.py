@@ -17,8 +17,7 @@ FOLDS = 3
 # A larger library is dealt into parts, and a case is compared within its part. That keeps the time
 # in proportion to the number of cases, and errs towards keeping too many.
 PART_SIZE = 5000
-LONGEST_LIST = 1000
-LISTED_IN_ALL = 20_000_000
+LISTED = 64  # neighbours of each case; a case with none of them left counts as unsolved
 FEW = 5  # cases; fewer are outvoted whether they are right or not
 
 
@@ -35,8 +34,7 @@ class Survey:
         size, labels, twins = len(library), library.labels, evidence_numbers(library)
         folds = assign_folds(labels, twins, FOLDS)
         parts = assign_folds(labels, twins, -(-size // PART_SIZE), seed=1)
-        length = min(size, LONGEST_LIST, max(LISTED_IN_ALL // size, 50))
-        lists = Lists.empty(size, length, np.float32)
+        lists = Lists.empty(size, LISTED)
         voters: list[int] = []
         fitted = part_fold = None
         for row in progress(np.lexsort((parts, folds)), "Judging cases", size):
@@ -51,7 +49,7 @@ class Survey:
             query, others = library.query(row), members != row
             if len(voters) < 25:
                 voters.append(len(retriever.retrieve(query, others, explain=False).rows))
-            found = retriever.retrieve(query, others, length, explain=False)
+            found = retriever.retrieve(query, others, LISTED, explain=False)
             _write(lists, row, count_votes(found, part).retrieval, members)
         return cls(library, lists, max(1, int(np.median(voters))), parts, twins)
 

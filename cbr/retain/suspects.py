@@ -25,20 +25,18 @@ class Verdicts:
 def judge(survey: Survey) -> Verdicts:
     labels = survey.library.labels
     rows = np.arange(len(labels))
-    shares = survey.nearest(JURY).shares(labels)
-    confusion = _confusion(labels, shares)
-    suspect = np.zeros(len(labels), bool)
-    # Wrong labels vouch for each other, so the second round is held without the first's suspects.
-    for again in (False, True):
-        if again:
-            shares = survey.nearest(JURY, ~suspect).shares(labels)
-        suggested = shares.argmax(axis=1)
-        suspect = (
-            (shares[rows, suggested] > LEAST_ODDS * shares[rows, labels])
-            & (confusion[labels, suggested] < CONFUSED_FROM)
-            & ~survey.protected
-        )
-    return Verdicts(suggested, shares[rows, suggested], suspect, confusion)
+    everyone = survey.nearest(JURY).shares(labels)
+    confusion = _confusion(labels, everyone)
+
+    def outvoted(shares: np.ndarray) -> np.ndarray:
+        clearly = shares.max(axis=1) > LEAST_ODDS * shares[rows, labels]
+        distinct = confusion[labels, shares.argmax(axis=1)] < CONFUSED_FROM
+        return np.asarray(clearly & distinct & ~survey.protected)
+
+    # Wrong labels vouch for each other, so a second round is held without the first's suspects.
+    shares = survey.nearest(JURY, ~outvoted(everyone)).shares(labels)
+    suggested = shares.argmax(axis=1)
+    return Verdicts(suggested, everyone[rows, suggested], outvoted(shares), confusion)
 
 
 def _confusion(labels: np.ndarray, shares: np.ndarray) -> np.ndarray:
