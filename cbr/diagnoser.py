@@ -15,12 +15,11 @@ from cbr.library import Library
 from cbr.retrieve.comparable import unusable_evidence
 from cbr.retrieve.folds import (
     assign_folds,
-    diagnoses_across_machines,
     stratified_sample,
     validation_groups,
 )
 from cbr.retrieve.method import Method, Retrieval, Retriever
-from cbr.reuse.calibration import SURE, Calibration
+from cbr.reuse.calibration import SURE, Calibration, calibrated
 from cbr.reuse.next_check import next_check
 from cbr.reuse.repairs import is_other_type, repair_records
 from cbr.reuse.severity import estimate_severity
@@ -79,7 +78,8 @@ class Diagnoser:
                 None, "unknown", self.method.name, "same machine", warnings, verdict=found.verdict
             )
         tally = count_votes(found, library)
-        across_machines = library.diagnoses[tally.labels[0]] in self.calibration.across_machines
+        calibration = found.calibration or self.calibration
+        across_machines = library.diagnoses[tally.labels[0]] in calibration.across_machines
         confidences = self._confidences(tally)
         if k is not None:
             confidences = self._with_usual_voters(query, allowed, tally)
@@ -112,7 +112,8 @@ class Diagnoser:
         )
 
     def _confidences(self, tally: Tally) -> np.ndarray:
-        return (tally.retrieval.calibration or self.calibration).confidences(tally.shares)
+        calibration = tally.retrieval.calibration or self.calibration
+        return calibration.confidences(self.library.diagnoses[tally.labels[0]], tally.shares)
 
     def _with_usual_voters(self, query: Query, allowed: np.ndarray, tally: Tally) -> np.ndarray:
         """Confidence holds for the method's own number of voters: one alone always agrees."""
@@ -178,7 +179,7 @@ def _twins_disagree(tally: Tally, library: Library) -> bool:
 
 def _cross_validated(method: Method, library: Library) -> Calibration:
     library = library.take(stratified_sample(library.labels, CALIBRATION_CASES))
-    shares, right = [], []
+    rows, winners, shares = [], [], []
     if len(library.diagnoses) > 1:
         folds = assign_folds(library.labels, validation_groups(library), CALIBRATION_FOLDS)
         for fold in np.unique(folds) if folds.any() else ():
@@ -189,7 +190,7 @@ def _cross_validated(method: Method, library: Library) -> Calibration:
                 found = retriever.retrieve(library.query(row), everything, explain=False)
                 if len(found.rows):
                     tally = count_votes(found, training)
+                    rows.append(row)
                     shares.append(tally.shares[0])
-                    right.append(training.diagnoses[tally.labels[0]] == library["diagnosis"][row])
-    across_machines = diagnoses_across_machines(library)
-    return Calibration.fit(np.array(shares), np.array(right, bool), across_machines)
+                    winners.append(training.diagnoses[tally.labels[0]])
+    return calibrated(library, np.array(rows, int), winners, np.array(shares))

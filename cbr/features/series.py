@@ -7,6 +7,8 @@ import numpy as np
 from casebase.model import Series
 
 SEGMENTS = 16
+# Each band's shortest period, in steps, slowest first. A series must hold two of the slowest.
+SWINGS = {"slow": 16, "medium": 8, "fast": 4, "very fast": 2}
 
 
 def series_features(series: Series) -> dict[str, float]:
@@ -34,6 +36,8 @@ def series_features(series: Series) -> dict[str, float]:
             "largest step": np.abs(steps).max(axis=0),
             "smoothness": np.divide(lagged, spread**2, out=np.ones_like(level), where=spread != 0),
         }
+        if len(values) >= 2 * SWINGS["slow"]:
+            found |= _swings(centred - np.outer(time, found["rise from start to end"]))
         for number, means in enumerate(_segment_means(centred, SEGMENTS), 1):
             found[f"level in part {number} of {SEGMENTS}"] = level + means
     return {
@@ -65,6 +69,16 @@ def evenly_spaced(series: Series) -> np.ndarray:
         if (known := ~np.isnan(column)).any():
             filled[:, sensor] = np.interp(even, times[known], column[known])
     return filled
+
+
+def _swings(detrended: np.ndarray) -> dict[str, np.ndarray]:
+    """The spread about the trend, whole and by speed, which shows a control loop that hunts."""
+    steps = len(detrended)
+    power = 2 * np.abs(np.fft.rfft(detrended, axis=0) / steps) ** 2
+    starts = [1] + [steps // period + 1 for period in SWINGS.values()][:-1]
+    bands = np.sqrt(np.add.reduceat(power, starts))
+    named = {f"{speed} swings": band for speed, band in zip(SWINGS, bands, strict=True)}
+    return named | {"spread about the trend": detrended.std(axis=0)}
 
 
 def _segment_means(values: np.ndarray, count: int) -> np.ndarray:

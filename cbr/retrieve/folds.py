@@ -7,6 +7,10 @@ import numpy as np
 from casebase.model import spelling_key
 from cbr.library import Library
 
+# A few identical cases are copies, and stay together. Evidence that recurs more often, as a code
+# list does, will recur in queries too.
+MOST_COPIES = 3
+
 
 def numbered(keys: Iterable[Hashable]) -> np.ndarray:
     """Equal keys get equal numbers; None gets -1."""
@@ -51,8 +55,8 @@ def validation_groups(library: Library) -> np.ndarray:
     machines, sources = machine_numbers(library), numbered(library["source"])
     by_machine = varies_within_diagnosis(library.labels, machines) & (machines >= 0)
     by_source = varies_within_diagnosis(library.labels, sources)
-    # Code lists and phrases recur on many machines; linking those would chain them all into one.
-    twins = np.where(by_machine, -1, evidence_numbers(library))
+    twins = evidence_numbers(library)
+    twins[by_machine | (np.bincount(twins)[twins] > MOST_COPIES)] = -1
     return joined(np.where(by_machine, machines, -1), np.where(by_source, sources, -1), twins)
 
 

@@ -1,13 +1,19 @@
 """From a share of the vote to the chance of being right."""
 
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from cbr.library import Library
+from cbr.retrieve.folds import diagnoses_across_machines, numbered, validation_groups
+
 SURE = 0.9
-# How strongly the slope is held to 1, where confidence follows the share of the vote.
-SLOPE_PRIOR = 1.0
+# How firmly the curve is held to "confidence is the share of the vote": slope, intercept, and each
+# diagnosis's offset.
+STIFFNESS, OFFSET_STIFFNESS = (1.0, 0.1), 1.0
+# A few episodes cannot show that their answers are independent, so as many copies are presumed.
+PRESUMED_COPIES = 3
 
 
 @dataclass(frozen=True)
@@ -17,36 +23,77 @@ class Calibration:
     slope: float
     intercept: float
     ceiling: float
-    across_machines: list[str]  # the diagnoses that were tested on other machines
+    # Some diagnoses are named wrongly more often than others, at the same share of the vote.
+    offsets: dict[str, float] = field(default_factory=dict)
+    across_machines: list[str] = field(default_factory=list)  # tested on other machines
 
-    @classmethod
-    def fit(cls, shares: np.ndarray, right: np.ndarray, across_machines: list[str]) -> Self:
-        """`shares` are the winners' shares of the vote in held-out answers."""
-        hits, misses = int(right.sum()), int((~right).sum())
-        # Platt's targets: n right answers in a row support (n + 1) / (n + 2), not certainty.
-        ceiling = (hits + 1) / (hits + 2)
-        targets = np.where(right, ceiling, 1 / (misses + 2))
-        inputs = np.c_[_log_odds(shares), np.ones(len(shares))]
-        prior, stiffness = np.array([1.0, 0.0]), np.array([SLOPE_PRIOR, 0.1])
-        curve = prior.copy()
-        for _ in range(100):
-            chance = _chance(inputs @ curve)
-            gradient = inputs.T @ (chance - targets) + stiffness * (curve - prior)
-            curvature = (inputs.T * chance * (1 - chance)) @ inputs + np.diag(stiffness)
-            step = np.linalg.solve(curvature, gradient)
-            curve -= step / max(1, 2 * np.abs(step).max())
-            curve[0] = max(curve[0], 0.05)
-        return cls(float(curve[0]), float(curve[1]), ceiling, across_machines)
-
-    def confidences(self, shares: np.ndarray) -> np.ndarray:
+    def confidences(self, winner: str, shares: np.ndarray) -> np.ndarray:
         """For shares in falling order: the winner's chance, and the rest in proportion."""
-        top = min(float(_chance(self.slope * _log_odds(shares[0]) + self.intercept)), self.ceiling)
+        odds = self.slope * _log_odds(shares[0]) + self.intercept + self.offsets.get(winner, 0)
+        top = min(float(_chance(odds)), self.ceiling)
         if len(shares) > 1:
             # A near tie stays a near tie, however well the clear cases went.
             top = min(top, 0.5 + 2 * (shares[0] - shares[1]))
         # Part of the doubt belongs to diagnoses that got no vote.
         rest = (1 - top) * shares[1:] / (shares[1:].sum() + 0.01)
         return np.r_[top, np.minimum(rest, top)]
+
+
+def calibrated(
+    library: Library, rows: np.ndarray, winners: Sequence[str], shares: np.ndarray
+) -> Calibration:
+    """From the answers to held-out rows: each one's winner, and its share of the vote."""
+    right = library["diagnosis"][rows] == np.array(winners, object)
+    labels = library.labels[rows]
+    episodes = numbered(
+        zip(validation_groups(library)[rows].tolist(), labels.tolist(), strict=True)
+    )
+    worth = independent_worth(_log_odds(shares).clip(0) * np.where(right, 1, -1), episodes, labels)
+    hits, misses = float(worth[right].sum()), float(worth[~right].sum())
+    # Platt's targets: n right answers in a row support (n + 1) / (n + 2), not certainty.
+    ceiling = (hits + 1) / (hits + 2)
+    targets = np.where(right, ceiling, 1 / (misses + 2))
+    slope, intercept = _fit_curve(_log_odds(shares), targets, worth)
+    chances, named = _chance(slope * _log_odds(shares) + intercept), numbered(winners)
+    surplus = np.bincount(named, worth * (targets - chances))
+    offsets = surplus / (np.bincount(named, worth * chances * (1 - chances)) + OFFSET_STIFFNESS)
+    by_name = dict(zip(dict.fromkeys(winners), offsets.tolist(), strict=True))
+    return Calibration(slope, intercept, ceiling, by_name, diagnoses_across_machines(library))
+
+
+def independent_worth(values: np.ndarray, episodes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """What each answer is worth as evidence: ten recordings of one bearing are not ten tests.
+
+    This is one over the design effect, from how alike the answers about one episode (a diagnosis
+    on a machine) are, beside those about other episodes of that diagnosis.
+    """
+    sizes = np.bincount(episodes)
+    freedom = len(sizes) - len(set(labels.tolist()))
+    if len(sizes) == len(values) or not freedom:
+        return np.ones(len(values))
+    of_episode = (np.bincount(episodes, values) / sizes)[episodes]
+    of_diagnosis = np.bincount(labels, values)[labels] / np.bincount(labels)[labels]
+    within = ((values - of_episode) ** 2).sum() / (len(values) - len(sizes))
+    between = ((of_episode - of_diagnosis) ** 2).sum() / freedom
+    seen = max(between - within, 0) / (between + (sizes.mean() - 1) * within + 1e-6)
+    alike = (freedom * seen + PRESUMED_COPIES) / (freedom + PRESUMED_COPIES)
+    worth: np.ndarray = 1 / (1 + (sizes[episodes] - 1) * alike)
+    return worth
+
+
+def _fit_curve(odds: np.ndarray, targets: np.ndarray, worth: np.ndarray) -> tuple[float, float]:
+    """Weighted logistic regression, by damped Newton steps."""
+    inputs, prior = np.c_[odds, np.ones(len(odds))], np.array([1.0, 0.0])
+    curve = prior.copy()
+    for _ in range(100):
+        chance = _chance(inputs @ curve)
+        gradient = inputs.T @ (worth * (chance - targets)) + STIFFNESS * (curve - prior)
+        curvature = (inputs.T * worth * chance * (1 - chance)) @ inputs + np.diag(STIFFNESS)
+        step = np.linalg.solve(curvature, gradient)
+        if curve[0] - step[0] < 0:  # a larger share must not lower the confidence
+            step = np.array([curve[0], gradient[1] / curvature[1, 1]])
+        curve -= step / max(1, 2 * np.abs(step).max())
+    return float(curve[0]), float(curve[1])
 
 
 def _log_odds(share: np.ndarray) -> np.ndarray:

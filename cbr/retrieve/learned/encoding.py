@@ -51,7 +51,7 @@ class Encoding:
         with warnings.catch_warnings():  # a ratio's two features may never occur together
             warnings.simplefilter("ignore", RuntimeWarning)
             mean, scale = np.nan_to_num([np.nanmean(columns, axis=0), np.nanstd(columns, axis=0)])
-        scale = np.where(scale > 1e-12 * np.abs(mean), scale, 1)
+        scale = np.where(scale > 1e-12 * np.abs(mean), scale, _for_constant(mean))
         # Two different categories are then as far apart as two unrelated numbers.
         scale[len(numbers) : len(numbers) + len(unscaled[4])] = 1
         return cls(*unscaled, mean, scale)
@@ -61,6 +61,15 @@ class Encoding:
 
     def encode_main(self, values: np.ndarray) -> np.ndarray:
         return self._standardised(np.hstack(self._main(values)))
+
+    def encode_raw(self, values: np.ndarray) -> np.ndarray:
+        columns = self.raw_numbers
+        scaled: np.ndarray = (values[:, self.numbers] - self.mean[columns]) / self.scale[columns]
+        return scaled.clip(-LARGEST, LARGEST)
+
+    @cached_property
+    def raw_numbers(self) -> np.ndarray:
+        return len(self.main) + np.arange(len(self.numbers))
 
     @cached_property
     def main(self) -> np.ndarray:

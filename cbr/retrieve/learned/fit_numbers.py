@@ -17,8 +17,9 @@ from cbr.retrieve.learned.projection import Projection, diagnosis_means, discrim
 # The columns that each forest splits on: raw values favour large amounts, tamed ones fine detail.
 FORESTS = ("raw", "main_with_ratios")
 SHRINKAGES = (0.01, 0.3)
-VIEWS = 1 + len(FORESTS) + len(SHRINKAGES)
-LEAST_VARIANCE = 0.01
+VIEWS = range(1 + len(FORESTS) + len(SHRINKAGES))
+WITHOUT_PROJECTIONS = range(1 + len(FORESTS))
+LEAST_VARIANCE = 1e-4  # as a share of a feature's variance over all cases
 
 
 def fit_numbers(
@@ -27,7 +28,7 @@ def fit_numbers(
     kind: str,
     names: Sequence[str],
     trees: int,
-    wanted: Collection[int] = range(VIEWS),
+    wanted: Collection[int] = VIEWS,
 ) -> Learned:
     """`wanted` are the views to fit; view 0, plain distance, is always there."""
     table = library.tables[kind]
@@ -50,8 +51,6 @@ def fit_numbers(
     shrinkages = [each for at, each in enumerate(SHRINKAGES, 1 + len(FORESTS)) if at in wanted]
     for axes in discriminant_axes(main, labels, shrinkages) if shrinkages else ():
         views.append(_view("projection", "main", Projection.along(axes, main)))
-    # With one case per diagnosis, nothing but the total spread says how much values vary.
-    scatter = ((inputs - typical[labels]) ** 2).sum(axis=0) + 1
     return {
         "kind": kind,
         "names": names,
@@ -61,12 +60,24 @@ def fit_numbers(
         "usual_count": float(np.quantile((~np.isnan(values)).sum(axis=1), 0.25)),
         "diagnoses": [library.diagnoses[label] for label in present],
         "typical": typical.astype(np.float32),
-        "pooled_variance": scatter / (len(rows) - len(present) + 1) + LEAST_VARIANCE,
+        "usual_variance": _usual_variance(inputs[:, encoding.raw_numbers], labels),
     }
 
 
 def plain_data(model: Any) -> Learned:
     return {field.name: getattr(model, field.name) for field in fields(model)}
+
+
+def _usual_variance(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Within the median diagnosis. With few repeats, it leans on the variance over all cases."""
+    counts = np.bincount(labels)
+    squares = (values - diagnosis_means(values, labels)[labels]) ** 2
+    repeated = counts > 1
+    unbiased = (counts / np.maximum(counts - 1, 1))[repeated, None]
+    variances = diagnosis_means(squares, labels)[repeated] * unbiased
+    usual = np.median(variances, axis=0) if repeated.any() else np.zeros(values.shape[1])
+    floored: np.ndarray = usual + LEAST_VARIANCE + (len(labels) - len(counts) + 1.0) ** -2
+    return floored
 
 
 def _view(kind: str, columns: str, model: Forest | Projection) -> Learned:

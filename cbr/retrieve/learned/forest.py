@@ -31,7 +31,7 @@ class Forest:
 
         values = np.asfortranarray(values, np.float32)
         width = values.shape[1]
-        candidates = int(min(max(np.sqrt(width), width / 5), MOST_SPLIT_CANDIDATES))
+        candidates = int(min(max(min(width / 2, 12), width / 5, 1), MOST_SPLIT_CANDIDATES))
         random = np.random.RandomState(seed)
         feature, threshold, right, starts = [], [], [], [0]
         with sklearn.config_context(skip_parameter_validation=True), warnings.catch_warnings():
@@ -167,7 +167,7 @@ class ForestView:
         return latest[1]
 
     def _before_each_node(self, prior: np.ndarray | None) -> np.ndarray:
-        """The cases in all earlier nodes. A subtree is a run of nodes, so a difference counts it."""
+        """The cases in all earlier nodes. A subtree is a run, so a difference counts it."""
         sizes = np.diff(self._forest.starts)
         counts = [
             np.bincount(leaves, prior, size)

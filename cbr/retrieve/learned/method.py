@@ -10,23 +10,24 @@ import numpy as np
 from casebase.store.snapshots import Learned
 from cbr.features.extract import RECORDING, TOKEN_KINDS
 from cbr.library import Library
-from cbr.retrieve.folds import diagnoses_across_machines, stratified_sample
-from cbr.retrieve.learned import fit_numbers, terms
+from cbr.retrieve.folds import stratified_sample
 from cbr.retrieve.learned.fusion import Testimony, fused
 from cbr.retrieve.learned.numbers import NumberSense
 from cbr.retrieve.learned.retriever import LearnedRetriever, trust_by_skill
 from cbr.retrieve.learned.sense import Sense
-from cbr.retrieve.learned.senses import PORTABLE, bind_sense, fit_sense, sense_rows
-from cbr.retrieve.learned.transfer import machine_gap
+from cbr.retrieve.learned.senses import PORTABLE, bind_sense, fit_sense, sense_rows, views_of
+from cbr.retrieve.learned.transfer import signature_gaps
 from cbr.retrieve.learned.validation import Outcomes, Trial, best_blend, trials
-from cbr.reuse.calibration import Calibration
+from cbr.reuse.calibration import calibrated
 
 SAMPLE = 3000  # cases per sense
 # A large base fills each leaf with many cases, so fewer trees give as steady a vote.
-MOST_TREES, FEWEST_TREES = 150, 20
-# A query is unknown when it is stranger than this share of held-out cases, and than the floor.
-KNOWN_SHARE = 0.95
-LEAST_Z_SCORE = 4.0
+MOST_TREES, FEWEST_TREES = 300, 20
+SMALL_BASE = 500
+# A query is unknown when it is stranger than the first share of held-out cases and the vote is
+# split, or stranger than the second share whatever the vote.
+KNOWN_SHARES = (0.9, 0.99)
+LEAST_Z_SCORES = (4.5, 6.0)
 TERM_LIMITS = (1 / 0.35, 1 / 0.15)  # 1 over the best cosine
 
 
@@ -38,25 +39,26 @@ class LearnedSimilarity:
         everyone = sense_rows(library)
         sampled = _sample(library, everyone)
         sample = library.take(sampled)
-        across_machines = diagnoses_across_machines(sample)
         done: defaultdict[str, dict[int, Trial]] = defaultdict(dict)
         for name, fold, trial in trials(sample):
             done[name][fold] = trial
         senses = {}
         for name, rows in everyone.items():
-            found = _validated(name, list(done[name].values()), sample.labels, across_machines)
-            trees = int(np.clip(MOST_TREES * SAMPLE / len(rows), FEWEST_TREES, MOST_TREES))
+            found = _validated(name, list(done[name].values()), sample)
+            trees = int(
+                np.clip(MOST_TREES * (SMALL_BASE / len(rows)) ** 0.5, FEWEST_TREES, MOST_TREES)
+            )
             views = np.flatnonzero(found["blend"]).tolist()
             state = fit_sense(name, library, np.intersect1d(rows, sampled), trees, views)
             sense: Sense = bind_sense(name, state, library, rows)
             senses[name] = found | {"state": state | {"placed": sense.placements()}}
             if name == RECORDING and isinstance(sense, NumberSense):
-                senses[name]["machine_gap"] = machine_gap(sense)
+                senses[name]["signature"] = asdict(signature_gaps(sense))
         together = Outcomes.of(_fused_answers(done, senses, sample.labels), sample.labels)
         return {
             "senses": senses,
             "validated_together": len(together.truths),
-            "calibration": _calibration(together, across_machines),
+            "calibration": _calibration(together, sample),
         }
 
     def bind(self, learned: Learned, library: Library) -> LearnedRetriever:
@@ -73,10 +75,9 @@ def _sample(library: Library, everyone: Mapping[str, np.ndarray]) -> np.ndarray:
     return np.unique(np.concatenate([np.zeros(0, int), *chosen]))
 
 
-def _validated(
-    name: str, done: Sequence[Trial], labels: np.ndarray, across_machines: list[str]
-) -> Learned:
-    blend = best_blend(done, labels, (terms if name in TOKEN_KINDS else fit_numbers).VIEWS)
+def _validated(name: str, done: Sequence[Trial], library: Library) -> Learned:
+    labels = library.labels
+    blend = best_blend(done, labels, len(views_of(name)))
     answers, strangeness = [], []
     for trial in done:
         its = list(zip(trial.held, trial.blended(blend), strict=True))
@@ -88,23 +89,26 @@ def _validated(
     return {
         "blend": blend,
         "skill": outcomes.skill,
-        "strange_beyond": _limit(name, np.array(strangeness)),
-        "calibration": _calibration(outcomes, across_machines),
+        "strange_beyond": _limits(name, np.array(strangeness)),
+        "calibration": _calibration(outcomes, library),
     }
 
 
-def _limit(name: str, held_out: np.ndarray) -> float:
-    # The fewer cases there are, the more the next one may exceed them all.
-    usual = np.quantile(held_out, KNOWN_SHARE) * (1 + 5 / len(held_out)) if len(held_out) else 0
+def _limits(name: str, held_out: np.ndarray) -> np.ndarray:
+    limits = np.zeros(2)
+    if len(held_out):
+        # The fewer cases there are, the more the next one may exceed them all.
+        limits = np.quantile(held_out, KNOWN_SHARES) * (1 + 5 / len(held_out))
     if name in TOKEN_KINDS:
-        return float(np.clip(usual, *TERM_LIMITS))
-    return max(float(usual), LEAST_Z_SCORE)
+        return np.clip(limits, *TERM_LIMITS)
+    return np.maximum(limits, LEAST_Z_SCORES)
 
 
-def _calibration(outcomes: Outcomes, across_machines: list[str]) -> Learned:
+def _calibration(outcomes: Outcomes, library: Library) -> Learned:
     answered = outcomes.winners >= 0
-    fitted = Calibration.fit(outcomes.shares[answered], outcomes.right[answered], across_machines)
-    return asdict(fitted)
+    rows, shares = outcomes.rows[answered], outcomes.shares[answered]
+    winners = [library.diagnoses[label] for label in outcomes.winners[answered]]
+    return asdict(calibrated(library, rows, winners, shares))
 
 
 def _fused_answers(

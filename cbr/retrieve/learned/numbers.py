@@ -25,7 +25,7 @@ from cbr.retrieve.reasons import SHOWN, feature_reason
 
 BATCH = 2000
 MOST_DEVIANT = 0.02  # the share of features that decides how strange a query is
-CASES_PER_DIAGNOSIS = 200
+NEAREST_OF_DIAGNOSIS = 30
 POOLED_CASES = 3  # a diagnosis's own spread is steadied by this many cases' worth of the pooled one
 PARTIAL_BELOW = 0.8
 MODELS: dict[str, type[Forest | Projection]] = {"forest": Forest, "projection": Projection}
@@ -37,6 +37,7 @@ class NumberSense:
     def __init__(self, state: Learned, library: Library, rows: np.ndarray) -> None:
         self.library, self.rows, self._state = library, rows, state
         self._kind, self._names = state["kind"], state["names"]
+        self._labels = library.labels[rows]
         self._encoding = Encoding(**state["encoding"])
         self._models = [MODELS[view["type"]](**view["model"]) for view in state["views"]]
         self._columns = [self._encoding.main]
@@ -68,21 +69,26 @@ class NumberSense:
         return weights
 
     def strangeness(self, inputs: np.ndarray, labels: Sequence[int]) -> np.ndarray:
-        """The query's most deviant features, as z-scores against a diagnosis's cases."""
-        found = np.zeros(len(inputs))
-        numbers = np.arange(len(self._encoding.numbers))
-        for label in set(labels) if len(numbers) else ():
-            own = np.flatnonzero(self.library.labels[self.rows] == label)
-            values = self.plain.values[own[:: len(own) // CASES_PER_DIAGNOSIS + 1]][:, numbers]
-            counts = (~np.isnan(values)).sum(axis=0)
-            mean = np.nansum(values, axis=0) / np.where(counts, counts, np.nan)
-            scatter = np.nansum((values - mean) ** 2, axis=0)
-            pooled = POOLED_CASES * self._state["pooled_variance"][numbers]
-            deviation = np.sqrt((scatter + pooled) / np.maximum(counts - 1 + POOLED_CASES, 1))
-            asked = np.flatnonzero(np.equal(labels, label))
-            scores = np.nan_to_num(np.abs(inputs[asked][:, numbers] - mean) / deviation)
-            worst = np.sort(scores, axis=1)[:, -max(1, int(MOST_DEVIANT * len(numbers))) :]
-            found[asked] = worst.mean(axis=1)
+        """How far a query's most deviant features are from the diagnosis's best-fitting case.
+
+        The unit is that diagnosis's own standard deviation nearby.
+        """
+        encoding, found = self._encoding, np.zeros(len(inputs))
+        if not len(encoding.numbers):
+            return found
+        most = max(1, int(MOST_DEVIANT * len(encoding.numbers)))
+        squared = self.plain.squared(inputs[:, encoding.main])
+        for at, label in enumerate(labels):
+            own = np.flatnonzero(self._labels == label)
+            own = own[np.argsort(squared[at, own], kind="stable")[:NEAREST_OF_DIAGNOSIS]]
+            values = encoding.encode_raw(self._values(self.library, self.rows[own]))
+            counts = np.maximum((~np.isnan(values)).sum(axis=0), 1)
+            scatter = np.nansum((values - np.nansum(values, axis=0) / counts) ** 2, axis=0)
+            pooled = POOLED_CASES * self._state["usual_variance"]
+            deviation = np.sqrt((scatter + pooled) / (counts - 1 + POOLED_CASES))
+            scores = np.abs(values - inputs[at, encoding.raw_numbers]) / deviation
+            worst = np.partition(np.nan_to_num(scores), -most, axis=1)[:, -most:].mean(axis=1)
+            found[at] = worst.min() if len(own) else 0
         return found
 
     def compare(self, query: Query, allowed: np.ndarray, blend: np.ndarray) -> Comparison:

@@ -17,18 +17,20 @@ from cbr.retrieve.learned.senses import PORTABLE, bind_sense, sense_rows
 from cbr.retrieve.learned.transfer import (
     LEAST_RELATIVE_SKILL,
     Familiarity,
+    SignatureGaps,
     familiarity,
     shows_unseen_line,
 )
 from cbr.retrieve.method import Retrieval
 from cbr.retrieve.ranking import best_rows
 from cbr.retrieve.reasons import strongest
-from cbr.reuse.calibration import Calibration
+from cbr.reuse.calibration import SURE, Calibration
 
 LEAST_TRUST = 0.3
 LEAST_VOTE = 0.002
 # Cases with the very same evidence hold a majority, so that a correction counts at once.
 TWINS_SHARE = 0.7
+CLEAR_VOTE = 0.8
 ENOUGH_JOINT_ANSWERS = 10
 
 
@@ -84,9 +86,10 @@ class LearnedRetriever:
             counts = (votes >= LEAST_VOTE * votes.sum()) | twins[rows]
             rows, votes = rows[counts], votes[counts]
         similarities, why = self._explain(looks, trust, rows)
-        winner = int(np.bincount(library.labels[rows], votes).argmax())
+        shares = normalised(np.bincount(library.labels[rows], votes))
+        winner, split = int(shares.argmax()), bool(shares.max() < CLEAR_VOTE)
         strange = {
-            name: self._is_strange(name, look, query, winner) for name, look in looks.items()
+            name: self._is_strange(name, look, query, winner, split) for name, look in looks.items()
         }
         strange_share = sum(trust[name] for name in looks if strange[name]) / sum(trust.values())
         machines = [look.machine for look in looks.values() if look.machine]
@@ -98,7 +101,7 @@ class LearnedRetriever:
             unknown=strange_share >= 0.5 and not twins.any(),
             doubtful=strange_share > 0 and not twins.any(),
             new_machine=any(not machine.sounds_known for machine in machines),
-            calibration=self._calibration(looks, trust),
+            calibration=self._calibration(looks, trust, shares),
         )
 
     def _looks(self, query: Query, allowed: np.ndarray) -> dict[str, _Look]:
@@ -132,7 +135,7 @@ class LearnedRetriever:
         sense = self._senses.get(RECORDING)
         if not whole or not isinstance(sense, NumberSense):
             return portable
-        machine = familiarity(sense, self._about[RECORDING]["machine_gap"], query, allowed)
+        machine = familiarity(sense, self._gaps(), query, allowed)
         by_physics = portable and self._physics_decides(query, portable[PORTABLE], machine)
         chosen = portable if by_physics else whole
         return {name: replace(look, machine=machine) for name, look in chosen.items()}
@@ -152,10 +155,11 @@ class LearnedRetriever:
         new_to_it = ~np.isin(library.labels, library.labels[machine.own_cases])
         return bool(portable.comparison.weights[carries & new_to_it].sum() > 0.5)
 
-    def _is_strange(self, name: str, look: _Look, query: Query, winner: int) -> bool:
+    def _is_strange(self, name: str, look: _Look, query: Query, winner: int, split: bool) -> bool:
         library = self._library
         if name not in (RECORDING, PORTABLE):
-            return bool(look.comparison.strangeness(winner) > self._about[name]["strange_beyond"])
+            limit = self._about[name]["strange_beyond"][0 if split else 1]
+            return bool(look.comparison.strangeness(winner) > limit)
         # A new machine sounds strange too. So a recording is strange only for a defect line, or
         # when its own machine had this diagnosis and sounded different then.
         machine = look.machine
@@ -184,12 +188,25 @@ class LearnedRetriever:
         ]
         return parts.sum(axis=1), why
 
-    def _calibration(self, looks: Mapping[str, _Look], trust: Mapping[str, float]) -> Calibration:
+    def _gaps(self) -> SignatureGaps:
+        return SignatureGaps(**self._about[RECORDING]["signature"])
+
+    def _calibration(
+        self, looks: Mapping[str, _Look], trust: Mapping[str, float], shares: np.ndarray
+    ) -> Calibration:
         source = self._about[max(trust, key=trust.__getitem__)]
         if len(looks) > 1 and self._learned["validated_together"] >= ENOUGH_JOINT_ANSWERS:
             source = self._learned
         found = Calibration(**source["calibration"])
         if all(look.comparison.partial for look in looks.values()):
             # Validation saw fuller queries, so it may only lower the confidence of this one.
-            return replace(found, slope=min(found.slope, 1), intercept=min(found.intercept, 0))
+            return replace(
+                found, slope=min(found.slope, 1), intercept=min(found.intercept, 0), offsets={}
+            )
+        if any(look.machine and look.machine.repeats == shares.argmax() for look in looks.values()):
+            # The same fault again on the same machine, which validation across machines undersells.
+            repeat = Calibration(1, 1, self._gaps().repeats_right)
+            winner, top = self._library.diagnoses[shares.argmax()], shares.max()[None]
+            usual, as_repeat = (each.confidences(winner, top)[0] for each in (found, repeat))
+            return repeat if usual < SURE <= as_repeat else found
         return found

@@ -23,7 +23,7 @@ from cbr.retrieve.learned.sense import (
 )
 from cbr.retrieve.terms import TermIndex, rarity, term_reasons
 
-VIEWS = 2
+VIEWS = range(2)
 MOST_TERMS = 5000
 BATCH = 500
 USUAL_GAP = 0.2  # between neighbours, as 1 - cosine

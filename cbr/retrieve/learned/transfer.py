@@ -11,13 +11,23 @@ import numpy as np
 from cbr.features.extract import RECORDING, Query
 from cbr.features.recording.names import is_fault_line
 from cbr.library import Library
-from cbr.retrieve.folds import machine_numbers
+from cbr.retrieve.folds import machine_numbers, numbered
 from cbr.retrieve.learned.numbers import NumberSense
+from cbr.retrieve.learned.sense import spread_over
 
 # The portable features are used only if they validate at least this well, beside all features.
 LEAST_RELATIVE_SKILL = 0.6
 STRONG_LINE_DB = 12.0
 CASES_PER_DIAGNOSIS = 500
+
+
+@dataclass(frozen=True)
+class SignatureGaps:
+    """Squared distances from a recording to its nearest neighbour."""
+
+    other: float  # seldom exceeded among the base's machines: beyond it lies a new machine
+    repeat: float  # the usual one between recordings of one fault on one machine
+    repeats_right: float  # how often a neighbour that close had the same diagnosis
 
 
 @dataclass(frozen=True)
@@ -27,31 +37,45 @@ class Familiarity:
     sounds_known: bool
     own_cases: np.ndarray  # a mask of that machine's cases
     named: bool
+    repeats: int | None  # the label of a case that it sounds just like
 
 
-def machine_gap(sense: NumberSense) -> float:
-    """The usual squared distance from a recording to the nearest of another machine or fault."""
-    machines = machine_numbers(sense.library)[sense.rows]
-    labels = sense.library.labels[sense.rows]
-    some = np.arange(len(labels))[:: len(labels) // 300 + 1]
+def signature_gaps(sense: NumberSense) -> SignatureGaps:
+    library, rows = sense.library, sense.rows
+    machines, labels = machine_numbers(library)[rows], library.labels[rows]
+    some = np.arange(len(rows))[:: len(rows) // 300 + 1]
+    squared = sense.plain.squared(sense.plain.values[some])
+    sources = numbered(source or row for row, source in enumerate(library["source"][rows]))
+    squared[sources[some, None] == sources] = np.inf
     others = (machines[some, None] != machines) | (labels[some, None] != labels)
-    gaps = np.where(others, sense.plain.squared(sense.plain.values[some]), np.inf).min(axis=1)
-    return float(np.quantile(gaps, 0.9, method="lower")) if np.isfinite(gaps).all() else 1.0
+    to_other, to_same = (np.where(mask, squared, np.inf).min(axis=1) for mask in (others, ~others))
+    repeat = _quantile(to_same, 0.75, otherwise=0)
+    right = (labels[squared.argmin(axis=1)] == labels[some])[squared.min(axis=1) <= repeat]
+    rate = float((right.sum() + 1) / (len(right) + 2))
+    return SignatureGaps(_quantile(to_other, 0.9, otherwise=1), repeat, rate)
 
 
-def familiarity(sense: NumberSense, gap: float, query: Query, allowed: np.ndarray) -> Familiarity:
-    library = sense.library
+def familiarity(
+    sense: NumberSense, gaps: SignatureGaps, query: Query, allowed: np.ndarray
+) -> Familiarity:
+    library, name = sense.library, query.evidence.machine
     squared = np.where(allowed[sense.rows], sense.distances(query), np.inf)
-    recorded = np.zeros(len(library), bool)
-    recorded[sense.rows] = allowed[sense.rows]
-    if (
-        query.evidence.machine
-        and (own := recorded & library.on_machine(query.evidence.machine)).any()
-    ):
-        return Familiarity(bool(squared.min() <= gap), own, named=True)
-    nearest = library["machine"][sense.rows[squared.argmin()]]
-    own = recorded & (library["machine"] == nearest)
-    return Familiarity(bool(squared.min() <= gap), own, named=False)
+    nearest = sense.rows[squared.argmin()]
+    recorded = spread_over(library, sense.rows, allowed[sense.rows])
+    named = recorded & library.on_machine(name) if name else np.zeros_like(recorded)
+    own = named if named.any() else recorded & (library["machine"] == library["machine"][nearest])
+    repeats = squared.min() <= gaps.repeat and (not name or named[nearest])
+    return Familiarity(
+        bool(squared.min() <= max(gaps.other, gaps.repeat)),
+        own,
+        bool(named.any()),
+        int(library.labels[nearest]) if repeats else None,
+    )
+
+
+def _quantile(gaps: np.ndarray, share: float, otherwise: float) -> float:
+    gaps = gaps[np.isfinite(gaps)]
+    return float(np.quantile(gaps, share)) if len(gaps) else otherwise
 
 
 def shows_unseen_line(query: Query, library: Library, allowed: np.ndarray, label: int) -> bool:

@@ -9,13 +9,15 @@ from cbr.library import Library
 from cbr.retrieve.folds import assign_folds, stratified_sample, validation_groups
 from cbr.retrieve.learned.fusion import VOTERS
 from cbr.retrieve.learned.sense import Sense, normalised, spread_over
-from cbr.retrieve.learned.senses import bind_sense, fit_sense, sense_rows
+from cbr.retrieve.learned.senses import bind_sense, fit_sense, sense_rows, views_of
 from cbr.retrieve.ranking import best_rows
 
 TREES = 40
 MOST_QUERIES = 1500
-# The blend starts even, and this many cases' worth of evidence holds it there.
-EVEN_BLEND_CASES = 3
+EVEN_START = 0.5
+BLEND_STEPS = 16
+ANSWERS_PER_STEP = 25
+RIVALS = 7
 LEAST_VIEW = 0.04
 # Plain distance always keeps a say: it orders the cases that the other views cannot tell apart.
 LEAST_PLAIN = 0.05
@@ -48,49 +50,64 @@ def trials(library: Library) -> Iterator[tuple[str, int, Trial]]:
         for fold in range(count):
             training, held = rows[folds[rows] != fold], rows[(folds[rows] == fold) & asked[rows]]
             if len(held) and len(set(library.labels[training])) > 1:
-                sense = bind_sense(
-                    name, fit_sense(name, library, training, TREES), library, training
-                )
+                state = fit_sense(name, library, training, TREES, views_of(name))
+                sense = bind_sense(name, state, library, training)
                 inputs = sense.inputs(library, held)
                 yield name, fold, Trial(sense, held, inputs, sense.view_weights(inputs, everything))
 
 
 def best_blend(done: Sequence[Trial], labels: np.ndarray, views: int) -> np.ndarray:
-    """The mix of views with the least squared error on held-out diagnoses."""
-    even = np.full(views, 1 / views)
-    overlap, hits = EVEN_BLEND_CASES * np.eye(views), EVEN_BLEND_CASES * even
-    for trial in done:
-        members = np.eye(labels.max() + 1, dtype=np.float32)[labels[trial.sense.rows]]
-        chances = normalised(trial.weights.astype(float)).astype(np.float32) @ members
-        overlap += np.tensordot(chances, chances, ((1, 2), (1, 2)))
-        hits += chances[:, np.arange(len(trial.held)), labels[trial.held]].sum(axis=1)
-    blend, step = even, 1 / overlap.max()
-    for _ in range(3000):
-        blend = normalised(blend * np.exp(step * (hits - overlap @ blend)))
+    """A mix of views, built up by adding the one that helps the held-out answers most.
+
+    It starts even, and moves further from that the more answers there are to go by.
+    """
+    counts = np.full(views, EVEN_START)
+    if done:
+        chances = np.concatenate([_truth_and_rivals(trial, labels) for trial in done], axis=1)
+        for _ in range(min(BLEND_STEPS, chances.shape[1] // ANSWERS_PER_STEP)):
+            errors = [_error(np.tensordot(counts + step, chances, 1)) for step in np.eye(views)]
+            counts[np.argmin(errors)] += 1
+    blend = normalised(counts)
     blend[blend < LEAST_VIEW] = 0
     blend[0] = max(blend[0], LEAST_PLAIN)
     return normalised(blend)
 
 
+def _truth_and_rivals(trial: Trial, labels: np.ndarray) -> np.ndarray:
+    """Views × held × votes: for the true diagnosis first, then for its strongest rivals."""
+    members = np.eye(labels.max() + 1 + RIVALS, dtype=np.float32)[labels[trial.sense.rows]]
+    votes = trial.weights @ members
+    overall = votes.sum(axis=0)
+    overall[np.arange(len(trial.held)), labels[trial.held]] = np.inf
+    return np.take_along_axis(votes, np.argsort(-overall)[None, :, : 1 + RIVALS], axis=2)
+
+
+def _error(votes: np.ndarray) -> float:
+    """The squared error at the best sharpness: timid votes are no fault, calibration mends that."""
+    truth = np.eye(votes.shape[1])[0]
+    return min(float(((normalised(votes**power) - truth) ** 2).sum()) for power in (1, 1.5, 2, 3))
+
+
 @dataclass(frozen=True)
 class Outcomes:
-    """Held-out answers: each one's winning label, its share of the vote, and the true label."""
+    """Held-out answers: each one's winning label, its share of the vote, and the case."""
 
     winners: np.ndarray
     shares: np.ndarray
+    rows: np.ndarray
     truths: np.ndarray
 
     @classmethod
     def of(cls, answers: Iterable[tuple[int, np.ndarray]], labels: np.ndarray) -> "Outcomes":
         """From each held-out row with its weights on the cases."""
-        winners, shares, truths = [], [], []
+        winners, shares, rows = [], [], []
         for row, weights in answers:
             voters, stands_for = best_rows(weights, labels, VOTERS)
             votes = normalised(np.bincount(labels[voters], weights[voters] * stands_for, 1))
             winners.append(votes.argmax() if len(voters) else -1)
             shares.append(votes.max())
-            truths.append(labels[row])
-        return cls(np.array(winners, int), np.array(shares), np.array(truths, int))
+            rows.append(row)
+        return cls(np.array(winners, int), np.array(shares), np.array(rows, int), labels[rows])
 
     @property
     def right(self) -> np.ndarray:
