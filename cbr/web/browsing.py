@@ -10,6 +10,7 @@ from casebase.errors import ConflictError, InputError
 from casebase.fields import case_from
 from casebase.model import Case
 from casebase.store.cases import STORED, Selection, find_ids, get_cases
+from cbr.engine import storing
 from cbr.engine.base import Base
 
 PER_PAGE = 50
@@ -51,8 +52,8 @@ def page_of_cases(
     return Listed(len(ids), get_cases(base.store, ids[::-1][(page - 1) * size : page * size]))
 
 
-def add_case(base: Base, fields: dict[str, object]) -> Case:
-    return base.add_case(case_from(fields, base.attach, base.measurement_types()))
+def add_case(base: Base, fields: dict[str, object]) -> storing.Stored:
+    return storing.add_case(base, case_from(fields, base.attach, base.measurement_types()))
 
 
 def unchanged_case(base: Base, case_id: int, revision: int) -> Case:

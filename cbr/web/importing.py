@@ -10,7 +10,8 @@ from casebase.errors import InputError, NotFoundError
 from casebase.model import Attachment
 from casebase.names import FIELDS
 from casebase.tables import CaseTable, Column, TableOptions, read_table
-from cbr.engine.base import Base, ImportReport
+from cbr.engine.base import Base
+from cbr.engine.storing import ImportReport
 from cbr.web.jobs import Job
 from cbr.web.uploads import Uploads
 

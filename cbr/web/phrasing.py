@@ -1,7 +1,6 @@
 """The engine's names and messages, in the words of the screen."""
 
 import re
-import shlex
 
 import orjson
 
@@ -11,7 +10,8 @@ from casebase.store.rows import repairs_from_json
 from cbr.plant.facts import NUMBERS
 
 _QUOTED = r"""(?:'[^']*'|"[^"]*")+|[^\s'"]*[^\s'".,]"""
-_MAPPING = re.compile(rf"(?:([Gg]ive|with|Try) )?--map ({_QUOTED})")
+_MAPPING = re.compile(rf"([Gg]ive|with|Try)? --map ({_QUOTED})")
+_PIECE = re.compile(r"""'([^']*)'|"([^"]*)"|([^'"]+)""")  # of a word quoted for the shell
 _INSTEAD = {
     r" `cbr (list|queries|machines list|show|route)[^`]*` [^.]*\.| See `cbr history`\.": "",
     r"`cbr history` shows": "The history shows",
@@ -39,6 +39,8 @@ _LABELS = {name: name.replace("_", " ").capitalize() for name in (*FIELDS, *NUMB
 
 def label(field: str) -> str:
     """Users' own names stay as they were typed."""
+    if field.startswith("order_"):
+        return f"{field.removeprefix('order_').replace('_', ' ').capitalize()} (× shaft)"
     return _LABELS.get(field) or re.sub(r"^(meta|number|category):", "", field)
 
 
@@ -69,6 +71,6 @@ def for_the_web(message: str) -> str:
 
 
 def _mapping(found: re.Match[str]) -> str:
-    column, _, field = "".join(shlex.split(found[2].replace("\\", "\\\\"))).rpartition("=")
-    verb = {"Give": "Map", "Try": "Map", "with": "by mapping"}.get(found[1], "map")
-    return f"{verb} {'it' if column == 'COLUMN' else f'“{column}”'} to {field}"
+    column, _, field = "".join(map("".join, _PIECE.findall(found[2]))).rpartition("=")
+    verb = {"Give": "Map", "give": "map", "Try": "Map", "with": "by mapping", None: ", and"}
+    return f"{verb[found[1]]} {'it' if column == 'COLUMN' else f'“{column}”'} to {field}"

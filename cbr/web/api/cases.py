@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 
 from casebase.store.history import LogEntry, case_history
-from cbr.engine.base import ImportReport
+from cbr.engine import storing
 from cbr.engine.listing import case_summary
 from cbr.web import browsing
 from cbr.web.access import Maintainer, Technician, Viewer
@@ -36,7 +36,7 @@ def list_cases(
 @router.post("/cases", status_code=201, openapi_extra=shapes.NEW_CASE)
 def add_case(base: Technician, fields: Given) -> dict[str, Any]:
     """Add one solved case."""
-    return case_summary(browsing.add_case(base, fields))
+    return _with_warnings(browsing.add_case(base, fields))
 
 
 @router.get("/cases/{case_id}")
@@ -48,8 +48,7 @@ def read_case(base: Viewer, case_id: int) -> dict[str, Any]:
 @router.patch("/cases/{case_id}", openapi_extra=shapes.CHANGES)
 def edit_case(base: Technician, case_id: int, revision: Revision, fields: Given) -> dict[str, Any]:
     """Change some fields; an empty value clears one. 409 if someone else changed the case first."""
-    browsing.unchanged_case(base, case_id, revision)
-    return case_summary(base.edit(case_id, fields, revision))
+    return _with_warnings(storing.edit_case(base, case_id, fields, revision))
 
 
 @router.delete("/cases/{case_id}", status_code=204)
@@ -71,6 +70,10 @@ def preview_import(base: Maintainer, form: Submitted) -> Preview:
 
 
 @router.post("/import", openapi_extra=shapes.CASE_TABLE)
-def import_table(site: TheSite, base: Maintainer, form: Submitted) -> ImportReport:
+def import_table(site: TheSite, base: Maintainer, form: Submitted) -> storing.ImportReport:
     """Add a case for each row: all rows or none. Replies when it is done."""
     return site.workers.start(site.workers.imports, base, draft_of(form).run).future.result()
+
+
+def _with_warnings(stored: storing.Stored) -> dict[str, Any]:
+    return case_summary(stored.case) | {"warnings": stored.warnings}

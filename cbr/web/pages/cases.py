@@ -59,13 +59,21 @@ def add_form(request: Request, base: Technician) -> Response:
 
 @router.post("/new")
 def add_case(request: Request, base: Technician, fields: Given) -> Response:
-    return go(request, link(f"/cases/{browsing.add_case(base, fields).id}", done="added"))
+    return go(request, link(f"/cases/{browsing.add_case(base, fields).case.id}", done="added"))
 
 
 @router.get("/{case_id}")
-def show_case(request: Request, base: Viewer, case_id: int) -> Response:
+def show_case(request: Request, base: Viewer, case_id: int, done: str = "") -> Response:
+    """Just after a change, with what is amiss with its files."""
     case, history = get_case(base.store, case_id), case_history(base.store, case_id)
-    return render(request, "case.html", case=case, facts=_editable(case), history=history)
+    return render(
+        request,
+        "case.html",
+        case=case,
+        facts=_editable(case),
+        history=history,
+        warnings=base.query(case.evidence).warnings if done else (),
+    )
 
 
 @router.get("/{case_id}/edit")

@@ -1,0 +1,177 @@
+import re
+import shutil
+
+import pytest
+
+import cbr
+from cbr.web.accounts import Accounts
+
+pytestmark = pytest.mark.full
+
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+PHONE = {"width": 360, "height": 720}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert chromium, "install chromium"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=[*OFFLINE, "--disable-gpu"])
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test on a script error or a breach of the content security policy."""
+    problems = []
+    with browser.new_context() as context:
+        context.set_default_timeout(120_000)
+        context.on("weberror", lambda error: problems.append(error.error))
+        context.on("console", lambda m: "Security Policy" in m.text and problems.append(m.text))
+        context.on("dialog", lambda dialog: dialog.accept())
+        yield context.new_page()
+    assert not problems
+
+
+def press(page, name):
+    named = {"name": re.compile(f"^{name}")}
+    main = page.locator("main")
+    main.get_by_role("button", **named).or_(main.get_by_role("link", **named)).first.click()
+
+
+def see(page, text):
+    page.locator("main").get_by_text(re.compile(text)).locator("visible=true").first.wait_for()
+
+
+def open_section(page, name):
+    page.get_by_role("navigation", name="Main").get_by_role("link", name=name).click()
+
+
+def upload(name, content):
+    return {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+
+
+def is_drawn(page):
+    page.locator(".plot img").first.scroll_into_view_if_needed()
+    return page.locator(".plot img").first.evaluate("img => img.decode().then(() => true)")
+
+
+def test_from_an_empty_base_to_prune_and_undo(page, serve_command, history_table, tmp_path):
+    cbr.open(tmp_path / "new.db", create=True).close()
+    page.goto(serve_command(tmp_path / "new.db"))
+    see(page, "This case base is empty")
+
+    press(page, "Import a spreadsheet")
+    table = history_table.replace(b"diagnosis,repair", b"Befund,Arbeit")
+    page.get_by_label("Table").set_input_files(upload("history.csv", table))
+    press(page, "Preview")
+    see(page, "has no diagnosis column")
+    page.get_by_label("Use Befund as").select_option("diagnosis")
+    page.get_by_label("Use Arbeit as").select_option("repair")
+    press(page, "Update the preview")
+    press(page, "Import 36 rows")
+    see(page, "Added 36 cases")
+
+    press(page, "Diagnose")
+    page.get_by_label("temperature").fill("50")
+    page.keyboard.press("Enter")
+    see(page, "Uncertain: possibly")
+    press(page, "What to check next")
+    page.get_by_role("textbox", name="pressure").fill("8")
+    press(page, "Answer again")
+    see(page, "Likely fault: cavitation")
+    see(page, "Clean strainer")
+    assert is_drawn(page)
+
+    open_section(page, "Diagnose")
+    page.get_by_label("Symptom").fill("smoke from coupling guard")
+    page.get_by_label("Fault codes").fill("E777")
+    press(page, "Diagnose")
+    page.wait_for_url("**/queries/q3")
+    link, before = page.url, page.locator("h1").inner_text()
+    assert "worn coupling" not in before
+
+    open_section(page, "Queries")
+    press(page, "Confirm q3")
+    assert "cavitation" in page.get_by_label("Diagnosis").evaluate("e => e.list.innerHTML")
+    page.get_by_label("Diagnosis").fill("worn coupling")
+    page.get_by_label("Repair", exact=True).fill("Replace insert")
+    page.get_by_label("Yes").check()
+    press(page, "Record the finding")
+    see(page, "Found to be")
+    press(page, "Ask again")
+    page.wait_for_url("**/queries/q4")
+    assert "worn coupling" in page.locator("h1").inner_text()
+    see(page, "Replace insert")
+    page.goto(link)
+    assert page.locator("h1").inner_text() == before
+
+    open_section(page, "Maintain")
+    see(page, "Map of the cases")
+    assert is_drawn(page)
+    press(page, "Prune")
+    press(page, "Preview")
+    press(page, r"Retire these \d+ cases")
+    see(page, "The cases were retired")
+    assert active_cases(tmp_path / "new.db") < 37
+    press(page, "Undo")
+    see(page, "The change was taken back")
+    assert active_cases(tmp_path / "new.db") == 37
+
+
+def active_cases(path):
+    with cbr.open(path) as base:
+        return len(list(base.cases()))
+
+
+def test_a_recording_on_a_phone_plays_and_prints_on_one_page(page, web, wav):
+    for hertz in (100, 104, 108, 900, 920):
+        case = {"diagnosis": "hum" if hertz < 500 else "whine", "repair": "Tighten", "rpm": 1500}
+        web.post("/api/cases", data=case, files={"recording": ("a.wav", wav(hertz))})
+    page.set_viewport_size(PHONE)
+    page.goto(str(web.base_url))
+    page.get_by_label("Shaft speed").fill("fast")
+    dropped = page.evaluate_handle(
+        """bytes => {
+            const transfer = new DataTransfer();
+            transfer.items.add(new File([new Uint8Array(bytes)], "new.wav"));
+            return transfer;
+        }""",
+        list(wav(102)),
+    )
+    page.dispatch_event(".drop", "drop", {"dataTransfer": dropped})
+    press(page, "Diagnose")
+    assert "'fast'" in page.get_by_role("alert").inner_text()
+    page.get_by_label("Shaft speed").fill("1500")  # the file is still chosen
+    press(page, "Diagnose")
+    see(page, "new.wav")
+    assert is_drawn(page)
+    playing = "audio => audio.play().then(() => audio.duration)"
+    page.get_by_text("Why it is close").first.click()  # browsers play only after a gesture
+    assert page.get_by_label("Listen to the query").first.evaluate(playing) == pytest.approx(1)
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(format="Letter"))) == 1
+
+    for path in ("queries/q1", "queries", "cases", "cases/37", "cases/1/edit", "maintain/history"):
+        page.goto(f"{web.base_url.join(path)}")
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], path
+
+
+def test_two_signed_in_editors_do_not_overwrite_each_other(page, serve, plant):
+    Accounts(plant).add("Ana", "technician", "correct horse")
+    address = str(serve(plant).base_url.join("cases/1/edit"))
+    page.goto(address)
+    page.get_by_label("Name").fill("Ana")
+    page.keyboard.press("Tab")
+    page.keyboard.type("correct horse\n")
+    page.get_by_label("Notes").fill("typed slowly")
+    other = page.context.new_page()
+    other.goto(address)
+    other.get_by_label("Notes").fill("typed quickly")
+    press(other, "Save")
+    see(other, "Notes: .* typed quickly")
+    assert "Ana" in other.locator(".timeline li").first.inner_text()
+    press(page, "Save")
+    assert "changed by someone else" in page.get_by_role("alert").inner_text()
+    assert page.get_by_label("Notes").input_value() == "typed slowly"
