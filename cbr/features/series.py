@@ -75,7 +75,7 @@ def _swings(detrended: np.ndarray) -> dict[str, np.ndarray]:
     """The spread about the trend, whole and by speed, which shows a control loop that hunts."""
     steps = len(detrended)
     power = 2 * np.abs(np.fft.rfft(detrended, axis=0) / steps) ** 2
-    starts = [1] + [steps // period + 1 for period in SWINGS.values()][:-1]
+    starts = [1, *(steps // period + 1 for period in SWINGS.values())][:-1]
     bands = np.sqrt(np.add.reduceat(power, starts))
     named = {f"{speed} swings": band for speed, band in zip(SWINGS, bands, strict=True)}
     return named | {"spread about the trend": detrended.std(axis=0)}

@@ -1,7 +1,6 @@
 """Turning each feature's part in a likeness into the few reasons that an answer shows."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from casebase.model import Measurement
 from cbr.answer import Reason
@@ -26,7 +25,11 @@ def feature_reason(
 
 def strongest(reasons: Iterable[Reason]) -> list[Reason]:
     ranked = sorted(reasons, key=lambda reason: -reason.share)[:SHOWN]
-    return [replace(r, share=round(r.share, 4)) for r in ranked if r.share >= 1e-4]
+    return [
+        Reason(each.feature, each.query, each.case, each.unit, round(float(each.share), 4))
+        for each in ranked
+        if each.share >= 1e-4
+    ]
 
 
 def rounded(value: Measurement | None) -> Measurement | None:

@@ -1,6 +1,6 @@
 """Joining what several kinds of evidence say into one weight per case."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,9 @@ from cbr.retrieve.learned.sense import normalised
 VOTERS = 25
 # No kind of evidence rules a diagnosis out altogether.
 SMALLEST_RATIO = 0.03
+LEAST_TRUST = 0.3
+# Cases with the very same evidence hold a majority, so that a correction counts at once.
+TWINS_SHARE = 0.7
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,22 @@ class Testimony:
     weights: np.ndarray  # per case; they sum to 1
     seen: np.ndarray  # a mask of the cases that it could compare
     trust: float  # from 0 to 1
+
+
+def trust_by_skill(skills: Mapping[str, float]) -> dict[str, float]:
+    """How much each of a query's senses counts. Those that validate poorly are left out."""
+    best = max(skills.values(), default=0)
+    trust = {name: (skill / best) ** 0.5 if best else 1 for name, skill in skills.items()}
+    return {name: value for name, value in trust.items() if value >= LEAST_TRUST}
+
+
+def favouring_twins(weights: np.ndarray, twins: np.ndarray) -> np.ndarray:
+    """Twins share their weight evenly: nothing tells them apart."""
+    if not twins.any():
+        return weights
+    others = (1 - TWINS_SHARE) * weights * ~twins
+    favoured: np.ndarray = others + twins * (1 - others.sum()) / twins.sum()
+    return favoured
 
 
 def fused(testimonies: Sequence[Testimony], labels: np.ndarray) -> np.ndarray:

@@ -11,9 +11,9 @@ from casebase.store.snapshots import Learned
 from cbr.features.extract import RECORDING, TOKEN_KINDS
 from cbr.library import Library
 from cbr.retrieve.folds import stratified_sample
-from cbr.retrieve.learned.fusion import Testimony, fused
+from cbr.retrieve.learned.fusion import Testimony, fused, trust_by_skill
 from cbr.retrieve.learned.numbers import NumberSense
-from cbr.retrieve.learned.retriever import LearnedRetriever, trust_by_skill
+from cbr.retrieve.learned.retriever import LearnedRetriever
 from cbr.retrieve.learned.sense import Sense
 from cbr.retrieve.learned.senses import PORTABLE, bind_sense, fit_sense, sense_rows, views_of
 from cbr.retrieve.learned.transfer import signature_gaps
@@ -82,9 +82,11 @@ def _validated(name: str, done: Sequence[Trial], library: Library) -> Learned:
     for trial in done:
         its = list(zip(trial.held, trial.blended(blend), strict=True))
         winners = Outcomes.of(its, labels).winners
+        answers += its
+        if name in (RECORDING, PORTABLE):  # these have a rule of their own for what is unknown
+            continue
         scores = trial.sense.strangeness(trial.inputs, winners.tolist())
         strangeness += scores[np.isin(labels[trial.held], labels[trial.sense.rows])].tolist()
-        answers += its
     outcomes = Outcomes.of(answers, labels)
     return {
         "blend": blend,

@@ -16,6 +16,7 @@ from cbr.retrieve.learned.plain import PlainView
 from cbr.retrieve.learned.projection import Projection
 from cbr.retrieve.learned.sense import (
     Comparison,
+    Explanation,
     normalised,
     placed_cases,
     prior_weights,
@@ -146,7 +147,7 @@ class NumberSense:
 
     def _explain(
         self, query: Query, asked: np.ndarray, blend: np.ndarray, rows: np.ndarray
-    ) -> tuple[np.ndarray, list[list[Reason]]]:
+    ) -> Explanation:
         cases, stored = np.searchsorted(self.rows, rows), self.inputs(self.library, rows)
         similarities, parts = np.zeros(len(rows)), np.zeros(stored.shape)
         for view, columns, weight in zip(self._views, self._columns, blend, strict=True):
@@ -154,12 +155,16 @@ class NumberSense:
             similarities += weight * alike
             its_parts = normalised(its_parts * ~np.isnan(stored[:, columns]))
             parts[:, columns] += weight * alike[:, None] * its_parts
-        reasons = []
-        for row, its_parts in zip(rows, normalised(parts), strict=True):
-            shares = np.bincount(self._encoding.sources, its_parts)
-            best = [at for at in np.argsort(-shares, kind="stable")[:SHOWN] if shares[at] > 0]
-            reasons.append([self._reason(query, row, at, shares[at]) for at in best])
-        return similarities * self._shared(asked[None]).ravel().take(cases, mode="clip"), reasons
+
+        def reasons(at: int, total: float) -> list[Reason]:
+            shares = total * normalised(np.bincount(self._encoding.sources, parts[at]))
+            best = np.argsort(-shares, kind="stable")[:SHOWN].tolist()
+            return [
+                self._reason(query, rows[at], each, shares[each]) for each in best if shares[each]
+            ]
+
+        shared = np.broadcast_to(self._shared(asked[None])[0], len(self.rows))
+        return Explanation(similarities * shared[cases], reasons)
 
     def _reason(self, query: Query, row: int, source: int, share: float) -> Reason:
         if source < len(self._names):

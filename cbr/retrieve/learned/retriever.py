@@ -1,6 +1,6 @@
 """Retrieval by a learned similarity."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,46 +8,31 @@ import numpy as np
 from casebase.store.snapshots import Learned
 from cbr.answer import Reason
 from cbr.features.extract import RECORDING, TOKEN_KINDS, Query
-from cbr.features.recording.names import is_fault_line
 from cbr.library import Library
-from cbr.retrieve.learned.fusion import VOTERS, Testimony, fused
+from cbr.retrieve.learned import transfer
+from cbr.retrieve.learned.fusion import VOTERS, Testimony, favouring_twins, fused, trust_by_skill
 from cbr.retrieve.learned.numbers import NumberSense
 from cbr.retrieve.learned.sense import Comparison, normalised, spread_over
 from cbr.retrieve.learned.senses import PORTABLE, bind_sense, sense_rows
-from cbr.retrieve.learned.transfer import (
-    LEAST_RELATIVE_SKILL,
-    Familiarity,
-    SignatureGaps,
-    familiarity,
-    shows_unseen_line,
-)
 from cbr.retrieve.method import Retrieval
 from cbr.retrieve.ranking import best_rows
 from cbr.retrieve.reasons import strongest
 from cbr.reuse.calibration import SURE, Calibration
 
-LEAST_TRUST = 0.3
 LEAST_VOTE = 0.002
-# Cases with the very same evidence hold a majority, so that a correction counts at once.
-TWINS_SHARE = 0.7
 CLEAR_VOTE = 0.8
 ENOUGH_JOINT_ANSWERS = 10
-
-
-def trust_by_skill(skills: Mapping[str, float]) -> dict[str, float]:
-    """How much each of a query's senses counts. Those that validate poorly are left out."""
-    best = max(skills.values(), default=0)
-    trust = {name: (skill / best) ** 0.5 if best else 1 for name, skill in skills.items()}
-    return {name: value for name, value in trust.items() if value >= LEAST_TRUST}
 
 
 @dataclass(frozen=True)
 class _Look:
     """One sense's look at a query."""
 
+    sense: str
     comparison: Comparison
-    allowed: np.ndarray
-    machine: Familiarity | None = None
+    seen: np.ndarray  # a mask of the cases that it could compare
+    machine: transfer.Familiarity | None = None
+    trust: float = 1.0
 
 
 class LearnedRetriever:
@@ -62,151 +47,119 @@ class LearnedRetriever:
     def retrieve(
         self, query: Query, allowed: np.ndarray, k: int | None = None, explain: bool = True
     ) -> Retrieval:
-        library = self._library
-        looks = self._looks(query, allowed)
-        trust = trust_by_skill({name: self._about[name]["skill"] for name in looks})
-        if not trust:
+        labels = self._library.labels
+        if not (looks := self._looks(query, allowed)):
             return Retrieval()
-        looks = {name: looks[name] for name in trust}
-        weights = fused(
-            [
-                Testimony(look.comparison.weights, look.allowed, trust[name])
-                for name, look in looks.items()
-            ],
-            library.labels,
-        )
-        twins = np.logical_and.reduce([look.comparison.twins for look in looks.values()])
-        if twins.any():
-            weights = (1 - TWINS_SHARE) * weights * ~twins + twins * (
-                TWINS_SHARE + (1 - TWINS_SHARE) * weights[twins].sum()
-            ) / twins.sum()
-        rows, stands_for = best_rows(weights, library.labels, k or VOTERS)
+        testimonies = [Testimony(look.comparison.weights, look.seen, look.trust) for look in looks]
+        twins = np.logical_and.reduce([look.comparison.twins for look in looks])
+        weights = favouring_twins(fused(testimonies, labels), twins)
+        rows, stands_for = best_rows(weights, labels, k or VOTERS)
         votes = weights[rows] * stands_for
         if k is None:
             counts = (votes >= LEAST_VOTE * votes.sum()) | twins[rows]
             rows, votes = rows[counts], votes[counts]
-        similarities, why = self._explain(looks, trust, rows)
-        shares = normalised(np.bincount(library.labels[rows], votes))
-        winner, split = int(shares.argmax()), bool(shares.max() < CLEAR_VOTE)
-        strange = {
-            name: self._is_strange(name, look, query, winner, split) for name, look in looks.items()
-        }
-        strange_share = sum(trust[name] for name in looks if strange[name]) / sum(trust.values())
-        machines = [look.machine for look in looks.values() if look.machine]
+        similarities, why = _explained(looks, rows, explain)
+        shares = normalised(np.bincount(labels[rows], votes))
+        strange = [not twins.any() and self._is_strange(look, query, shares) for look in looks]
         return Retrieval(
             rows,
             np.where(twins[rows], 1, np.minimum(similarities, 0.9999)),
             votes,
             why,
-            unknown=strange_share >= 0.5 and not twins.any(),
-            doubtful=strange_share > 0 and not twins.any(),
-            new_machine=any(not machine.sounds_known for machine in machines),
-            calibration=self._calibration(looks, trust, shares),
+            unknown=bool(np.average(strange, weights=[look.trust for look in looks]) >= 0.5),
+            doubtful=any(strange),
+            new_machine=any(look.machine and not look.machine.sounds_known for look in looks),
+            calibration=self._calibration(looks, shares),
         )
 
-    def _looks(self, query: Query, allowed: np.ndarray) -> dict[str, _Look]:
-        looks = {}
-        for kind in query.kinds:
-            if kind == RECORDING and kind in self._library.kinds:
-                looks |= self._look_at_recording(query, allowed)
-            else:
-                looks |= self._look(kind, query, allowed)
-        return looks
-
-    def _look(self, name: str, query: Query, allowed: np.ndarray) -> dict[str, _Look]:
-        """Empty if the sense finds nothing to compare."""
-        if (sense := self._senses.get(name)) is None:
-            return {}
-        allowed = spread_over(self._library, sense.rows, allowed[sense.rows])
-        if not allowed.any():
-            return {}
-        blend = self._about[name]["blend"]
-        comparison = sense.compare(
-            query, allowed, blend if name in TOKEN_KINDS else blend[blend > 0]
-        )
-        return {name: _Look(comparison, allowed)} if comparison.weights.any() else {}
-
-    def _look_at_recording(self, query: Query, allowed: np.ndarray) -> dict[str, _Look]:
-        allowed = allowed & self._library.comparable_recordings(query.features[RECORDING].sensors)
-        whole, portable = (
-            self._look(RECORDING, query, allowed),
-            self._look(PORTABLE, query, allowed),
-        )
-        sense = self._senses.get(RECORDING)
-        if not whole or not isinstance(sense, NumberSense):
-            return portable
-        machine = familiarity(sense, self._gaps(), query, allowed)
-        by_physics = portable and self._physics_decides(query, portable[PORTABLE], machine)
-        chosen = portable if by_physics else whole
-        return {name: replace(look, machine=machine) for name, look in chosen.items()}
-
-    def _physics_decides(self, query: Query, portable: _Look, machine: Familiarity) -> bool:
-        library = self._library
-        skill, whole_skill = (self._about[name]["skill"] for name in (PORTABLE, RECORDING))
-        textbook = library["simulated"] & portable.allowed
-        has_lines = any(map(is_fault_line, query.features[RECORDING].values))
-        if not textbook.any() and not (has_lines and skill >= LEAST_RELATIVE_SKILL * whole_skill):
-            return False
-        if not machine.sounds_known or skill >= whole_skill:
-            return True
-        # The signature would only name a fault that this machine has had before.
-        across = self._learned["calibration"]["across_machines"]
-        carries = np.isin(library.diagnoses, across)[library.labels] | textbook
-        new_to_it = ~np.isin(library.labels, library.labels[machine.own_cases])
-        return bool(portable.comparison.weights[carries & new_to_it].sum() > 0.5)
-
-    def _is_strange(self, name: str, look: _Look, query: Query, winner: int, split: bool) -> bool:
-        library = self._library
-        if name not in (RECORDING, PORTABLE):
-            limit = self._about[name]["strange_beyond"][0 if split else 1]
-            return bool(look.comparison.strangeness(winner) > limit)
-        # A new machine sounds strange too. So a recording is strange only for a defect line, or
-        # when its own machine had this diagnosis and sounded different then.
-        machine = look.machine
-        if machine and machine.named and not machine.sounds_known:
-            return bool((library.labels[machine.own_cases] == winner).any())
-        return shows_unseen_line(query, library, look.allowed, winner)
-
-    def _explain(
-        self, looks: Mapping[str, _Look], trust: Mapping[str, float], rows: np.ndarray
-    ) -> tuple[np.ndarray, list[list[Reason]]]:
-        """A case scores nothing for a kind of evidence that it lacks."""
-        parts = np.zeros((len(rows), len(looks)))
-        reasons: list[list[tuple[int, Reason]]] = [[] for _ in rows]
-        for column, (name, look) in enumerate(looks.items()):
-            has = np.flatnonzero(look.allowed[rows])
-            similarities, its_reasons = look.comparison.explain(rows[has])
-            parts[has, column] = similarities * trust[name] / sum(trust.values())
-            for at, found in zip(has, its_reasons, strict=True):
-                reasons[at] += [(column, reason) for reason in found]
-        why = [
-            strongest(
-                replace(reason, share=float(reason.share * shares[column]))
-                for column, reason in found
-            )
-            for found, shares in zip(reasons, normalised(parts), strict=True)
+    def _looks(self, query: Query, allowed: np.ndarray) -> list[_Look]:
+        looks = [
+            self._look_at_recording(query, allowed)
+            if kind == RECORDING
+            else self._look(kind, query, allowed)
+            for kind in query.kinds
+            if kind in self._library.kinds
         ]
-        return parts.sum(axis=1), why
+        trust = trust_by_skill({look.sense: self._skill(look) for look in looks if look})
+        return [
+            replace(each, trust=trust[each.sense]) for each in looks if each and each.sense in trust
+        ]
 
-    def _gaps(self) -> SignatureGaps:
-        return SignatureGaps(**self._about[RECORDING]["signature"])
+    def _look(self, name: str, query: Query, allowed: np.ndarray) -> _Look | None:
+        """None if the sense finds nothing to compare."""
+        sense = self._senses.get(name)
+        if sense is None or not allowed[sense.rows].any():
+            return None
+        seen = spread_over(self._library, sense.rows, allowed[sense.rows])
+        blend = self._about[name]["blend"]
+        comparison = sense.compare(query, seen, blend if name in TOKEN_KINDS else blend[blend > 0])
+        return _Look(name, comparison, seen) if comparison.weights.any() else None
 
-    def _calibration(
-        self, looks: Mapping[str, _Look], trust: Mapping[str, float], shares: np.ndarray
-    ) -> Calibration:
-        source = self._about[max(trust, key=trust.__getitem__)]
+    def _look_at_recording(self, query: Query, allowed: np.ndarray) -> _Look | None:
+        library = self._library
+        allowed = allowed & library.comparable_recordings(query.features[RECORDING].sensors)
+        whole, portable = (self._look(name, query, allowed) for name in (RECORDING, PORTABLE))
+        sense = self._senses.get(RECORDING)
+        if whole is None or not isinstance(sense, NumberSense):
+            return portable
+        machine = transfer.familiarity(sense, self._signature_gaps(), query, allowed)
+        if portable and transfer.physics_decides(
+            query,
+            library,
+            portable.comparison.weights,
+            machine,
+            self._skill(portable) / max(self._skill(whole), 1e-9),
+            self._learned["calibration"]["across_machines"],
+        ):
+            return replace(portable, machine=machine)
+        return replace(whole, machine=machine)
+
+    def _skill(self, look: _Look) -> float:
+        return float(self._about[look.sense]["skill"])
+
+    def _signature_gaps(self) -> transfer.SignatureGaps:
+        return transfer.SignatureGaps(**self._about[RECORDING]["signature"])
+
+    def _is_strange(self, look: _Look, query: Query, shares: np.ndarray) -> bool:
+        winner = int(shares.argmax())
+        if look.sense in (RECORDING, PORTABLE):
+            winners = look.seen & (self._library.labels == winner)
+            return transfer.is_strange_recording(query, self._library, winners, look.machine)
+        when_split, when_clear = self._about[look.sense]["strange_beyond"]
+        limit = when_clear if shares[winner] >= CLEAR_VOTE else when_split
+        return bool(look.comparison.strangeness(winner) > limit)
+
+    def _calibration(self, looks: Sequence[_Look], shares: np.ndarray) -> Calibration:
+        source = self._about[max(looks, key=self._skill).sense]
         if len(looks) > 1 and self._learned["validated_together"] >= ENOUGH_JOINT_ANSWERS:
             source = self._learned
-        found = Calibration(**source["calibration"])
-        if all(look.comparison.partial for look in looks.values()):
+        usual = Calibration(**source["calibration"])
+        if all(look.comparison.partial for look in looks):
             # Validation saw fuller queries, so it may only lower the confidence of this one.
-            return replace(
-                found, slope=min(found.slope, 1), intercept=min(found.intercept, 0), offsets={}
-            )
-        if any(look.machine and look.machine.repeats == shares.argmax() for look in looks.values()):
+            slope, intercept = min(usual.slope, 1), min(usual.intercept, 0)
+            return replace(usual, slope=slope, intercept=intercept, offsets={})
+        if any(look.machine and look.machine.repeats == shares.argmax() for look in looks):
             # The same fault again on the same machine, which validation across machines undersells.
-            repeat = Calibration(1, 1, self._gaps().repeats_right)
+            again = Calibration(1, 1, self._signature_gaps().repeats_right)
             winner, top = self._library.diagnoses[shares.argmax()], shares.max()[None]
-            usual, as_repeat = (each.confidences(winner, top)[0] for each in (found, repeat))
-            return repeat if usual < SURE <= as_repeat else found
-        return found
+            if usual.confidences(winner, top)[0] < SURE <= again.confidences(winner, top)[0]:
+                return again
+        return usual
+
+
+def _explained(
+    looks: Sequence[_Look], rows: np.ndarray, with_reasons: bool
+) -> tuple[np.ndarray, list[list[Reason]]]:
+    """Each case's similarity and reasons. It scores nothing for evidence that it lacks."""
+    having = [np.flatnonzero(look.seen[rows]) for look in looks]
+    found = [look.comparison.explain(rows[has]) for look, has in zip(looks, having, strict=True)]
+    parts = np.zeros((len(looks), len(rows)))
+    for part, has, explanation in zip(parts, having, found, strict=True):
+        part[has] = explanation.similarities
+    parts *= normalised(np.array([look.trust for look in looks]))[:, None]
+    reasons: list[list[Reason]] = [[] for _ in rows]
+    if with_reasons:
+        for shares, has, explanation in zip(normalised(parts.T).T, having, found, strict=True):
+            for position, at in enumerate(has):
+                reasons[at] += explanation.reasons(position, shares[at])
+    return parts.sum(axis=0), [strongest(each) for each in reasons]

@@ -16,14 +16,20 @@ SIMULATED_WEIGHT = 0.25
 
 
 @dataclass(frozen=True)
+class Explanation:
+    similarities: np.ndarray
+    # The reasons for one of the rows, by its position, with shares of a given total.
+    reasons: Callable[[int, float], list[Reason]]
+
+
+@dataclass(frozen=True)
 class Comparison:
     """One query against the library, by one sense. Arrays have a value per library row."""
 
     weights: np.ndarray  # sum to 1, or all 0 when nothing can be compared
     twins: np.ndarray  # a mask of the cases with the very same evidence
     partial: bool  # the query has much less than the stored cases have
-    # For some rows: each one's similarity, and its reasons with shares that sum to at most 1.
-    explain: Callable[[np.ndarray], tuple[np.ndarray, list[list[Reason]]]]
+    explain: Callable[[np.ndarray], Explanation]  # for some rows
     # How unlike the cases of a diagnosis, given by its label, the query is.
     strangeness: Callable[[int], float]
 

@@ -16,6 +16,7 @@ from cbr.retrieve.learned.kernel import neighbour_weights
 from cbr.retrieve.learned.projection import Projection, ridge_axes
 from cbr.retrieve.learned.sense import (
     Comparison,
+    Explanation,
     normalised,
     placed_cases,
     prior_weights,
@@ -103,9 +104,7 @@ class TermSense:
         learned = sum(weight for term, weight in shared.items() if term in self._columns)
         return (learned / sum(shared.values())) ** 4 if shared else 0
 
-    def _explain(
-        self, asked: Terms, blend: np.ndarray, rows: np.ndarray
-    ) -> tuple[np.ndarray, list[list[Reason]]]:
+    def _explain(self, asked: Terms, blend: np.ndarray, rows: np.ndarray) -> Explanation:
         cases, stored = np.searchsorted(self.rows, rows), self.inputs(self.library, rows)
         plain = blend[0] * self._index.cosines(asked)[cases]
         projected, parts = self._view.explain(
@@ -113,15 +112,16 @@ class TermSense:
         )
         projected, parts = blend[1] * projected, normalised(parts)
         weights = {term: self._index.weight(term) for term in asked}
-        reasons = []
-        for at, terms in enumerate(stored):
-            shared = [term for term in asked if term in terms]
+
+        def reasons(at: int, total: float) -> list[Reason]:
+            shared = [term for term in asked if term in stored[at]]
             shares = plain[at] * normalised(np.array([weights[term] for term in shared]))
             columns = np.array([self._columns.get(term, -1) for term in shared], int)
             shares += projected[at] * np.where(columns < 0, 0, parts[at, columns])
-            by_term = dict(zip(shared, normalised(shares).tolist(), strict=True))
-            reasons.append(term_reasons(self._kind, asked, terms, by_term))
-        return plain + projected, reasons
+            by_term = dict(zip(shared, (total * normalised(shares)).tolist(), strict=True))
+            return term_reasons(self._kind, asked, stored[at], by_term)
+
+        return Explanation(plain + projected, reasons)
 
 
 def _vectors(

@@ -4,6 +4,7 @@ A spectrum identifies the machine as much as the fault. It is the sharper tool o
 the base knows, and misleads on any other.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +18,7 @@ from cbr.retrieve.learned.sense import spread_over
 
 # The portable features are used only if they validate at least this well, beside all features.
 LEAST_RELATIVE_SKILL = 0.6
-STRONG_LINE_DB = 12.0
+STRONG_LINE_DB, FAINT_LINE_DB = 12.0, 3.0
 CASES_PER_DIAGNOSIS = 500
 
 
@@ -73,23 +74,51 @@ def familiarity(
     )
 
 
+def physics_decides(
+    query: Query,
+    library: Library,
+    portable_weights: np.ndarray,
+    machine: Familiarity,
+    relative_skill: float,
+    across_machines: Collection[str],
+) -> bool:
+    """Whether to go by the portable features, given what they say and how they validated."""
+    textbook = library["simulated"][library.kinds[RECORDING]].any()
+    has_lines = any(map(is_fault_line, query.features[RECORDING].values))
+    if not textbook and not (has_lines and relative_skill >= LEAST_RELATIVE_SKILL):
+        return False
+    if not machine.sounds_known or relative_skill >= 1:
+        return True
+    # The signature would only name a fault that this machine has had before.
+    carries = np.isin(library.diagnoses, list(across_machines))[library.labels]
+    new_to_it = ~np.isin(library.labels, library.labels[machine.own_cases])
+    return bool(portable_weights[(carries | library["simulated"]) & new_to_it].sum() > 0.5)
+
+
+def is_strange_recording(
+    query: Query, library: Library, winners: np.ndarray, machine: Familiarity | None
+) -> bool:
+    """Whether a recording is unlike `winners`, the mask of the winning diagnosis's cases.
+
+    Any new machine sounds strange, so the sound counts only if this machine had that diagnosis
+    before. Otherwise the defect lines decide: one that rang in none of those cases, or silence
+    where all of them rang.
+    """
+    if machine and machine.named and not machine.sounds_known and winners[machine.own_cases].any():
+        return True
+    table, values = library.tables[RECORDING], query.features[RECORDING].values
+    names = [name for name in table.names if name in values and is_fault_line(name)]
+    rows = np.flatnonzero(winners)
+    stored = table.matrix(rows[:: len(rows) // CASES_PER_DIAGNOSIS + 1], names)
+    stored = stored[~np.isnan(stored).any(axis=1)]
+    if not stored.size:
+        return False
+    lines = np.array([values[name] for name in names], float)
+    if lines.max() >= STRONG_LINE_DB:
+        return bool(stored[:, lines.argmax()].max() < lines.max() / 2)
+    return bool(lines.max() < FAINT_LINE_DB and stored.max(axis=1).min() >= STRONG_LINE_DB)
+
+
 def _quantile(gaps: np.ndarray, share: float, otherwise: float) -> float:
     gaps = gaps[np.isfinite(gaps)]
     return float(np.quantile(gaps, share)) if len(gaps) else otherwise
-
-
-def shows_unseen_line(query: Query, library: Library, allowed: np.ndarray, label: int) -> bool:
-    """Whether a defect rings in the query that rang in no case of the winning diagnosis."""
-    table = library.tables[RECORDING]
-    values = query.features[RECORDING].values
-    lines = {
-        name: float(values[name]) for name in table.names if name in values and is_fault_line(name)
-    }
-    if not lines:
-        return False
-    strongest = max(lines, key=lines.__getitem__)
-    rows = table.rows[allowed[table.rows] & (library.labels[table.rows] == label)]
-    stored = table.matrix(rows[:: len(rows) // CASES_PER_DIAGNOSIS + 1], [strongest])
-    if lines[strongest] < STRONG_LINE_DB or np.isnan(stored).all():
-        return False
-    return bool(np.nanmax(stored) < lines[strongest] / 2)
