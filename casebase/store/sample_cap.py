@@ -1,0 +1,72 @@
+"""Keeping the raw samples that monitors store within a size."""
+
+from casebase.store.alerts import drop_unused_files
+from casebase.store.connection import Store
+from casebase.store.queries import get_query
+from casebase.store.streams import ROW_BYTES
+
+_SIZE = f"length(samples) + {ROW_BYTES}"
+_NEAR_ALERT = (
+    "alerts.stream_id = readings.stream_id AND readings.row BETWEEN first_row AND last_row"
+)
+_UNCONFIRMED = "alerts JOIN queries ON queries.id = query_id AND case_id IS NULL"
+_FILE = "coalesce(evidence ->> 'series', evidence ->> 'recording') ->> 'digest'"
+
+
+def stored_bytes(store: Store) -> int:
+    """Readings, and the evidence of alerts that have not become cases."""
+    return int(
+        store.value(f"SELECT total({_SIZE}) FROM readings")
+        + store.value(
+            "SELECT total(length(data)) FROM attachments"
+            f" WHERE digest IN (SELECT {_FILE} FROM {_UNCONFIRMED})"
+        )
+    )
+
+
+def cap_samples(store: Store, most: int) -> None:
+    """Drop the oldest readings first, and those around alerts last. The alerts themselves stay."""
+    # A fifth is left to the latest readings, or old alerts would crowd out the next one's lead-in.
+    _drop_readings(store, stored_bytes(store) - most, spare=most // 5)
+    excess = stored_bytes(store) - most
+    if excess <= 0:
+        return
+    past = store.execute(
+        f"""
+        SELECT alerts.id, iif(case_id IS NULL, query_id, NULL), iif(case_id IS NULL,
+            (SELECT length(data) FROM attachments WHERE digest = {_FILE}), 0)
+        FROM alerts LEFT JOIN queries ON queries.id = query_id
+        WHERE state != 'open' AND (first_row <= last_row OR query_id NOT NULL AND case_id IS NULL)
+        ORDER BY case_id NOT NULL, alerts.id
+        """
+    ).fetchall()
+    for episode, query, file_size in past:
+        sizes = store.execute(
+            "DELETE FROM readings WHERE id IN (SELECT readings.id FROM alerts JOIN readings"
+            f" ON {_NEAR_ALERT} WHERE alerts.id = ?) RETURNING {_SIZE}",
+            [episode],
+        ).fetchall()
+        store.execute("UPDATE alerts SET first_row = last_row + 1 WHERE id = ?", [episode])
+        if query:
+            evidence = get_query(store, str(query)).evidence
+            store.execute("DELETE FROM queries WHERE id = ?", [query])
+            drop_unused_files(store, evidence)
+        excess -= sum(size for (size,) in sizes) + (file_size or 0)
+        if excess <= 0:
+            return
+    _drop_readings(store, stored_bytes(store) - most, spare=0, near_alerts=True)
+
+
+def _drop_readings(store: Store, excess: int, spare: int, near_alerts: bool = False) -> None:
+    if excess > 0:
+        store.execute(
+            f"""
+            DELETE FROM readings WHERE id IN (SELECT id FROM (
+                SELECT id, {_SIZE} AS size, sum({_SIZE}) OVER (ORDER BY id) AS so_far,
+                    sum({_SIZE}) OVER () AS total
+                FROM readings WHERE ?3 OR id NOT IN
+                    (SELECT readings.id FROM alerts CROSS JOIN readings ON {_NEAR_ALERT})
+            ) WHERE so_far - size < ?1 AND total - so_far >= ?2)
+            """,
+            [excess, spare, near_alerts],
+        )

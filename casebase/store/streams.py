@@ -1,0 +1,115 @@
+"""Watched streams and their recent readings."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import orjson
+
+from casebase.store.connection import Store
+from casebase.store.rows import to_json
+
+ALIVE_SECONDS = 30
+ROW_BYTES = 70  # what a reading takes besides its samples
+_READING = "SELECT row, at, departure, probability, width, samples FROM readings"
+
+
+@dataclass(frozen=True)
+class Stream:
+    id: int
+    name: str
+    sensors: list[str]
+    row: int
+    seen_at: float
+    running: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    row: int
+    at: float
+    departure: float | None  # from healthy running; above 1 is abnormal
+    probability: float | None  # of a known fault
+    samples: np.ndarray
+
+    @property
+    def size(self) -> int:
+        return ROW_BYTES + 4 * self.samples.size
+
+
+def list_streams(store: Store) -> list[Stream]:
+    """The latest pass over each source, running ones first."""
+    found = _streams(store, "id IN (SELECT max(id) FROM streams GROUP BY name)", [])
+    return sorted(found, key=lambda each: (not each.running, 0 if each.running else -each.seen_at))
+
+
+def get_stream(store: Store, stream_id: int) -> Stream:
+    return _streams(store, "id = ?", [stream_id])[0]
+
+
+def last_pass(store: Store, name: str) -> tuple[int, bytes | None] | None:
+    """The number and saved state of the latest pass over a source."""
+    sql = "SELECT id, state FROM streams WHERE name = ? ORDER BY id DESC"
+    found: tuple[int, bytes | None] | None = store.execute(sql, [name]).fetchone()
+    return found
+
+
+def new_pass(store: Store, name: str) -> int:
+    store.execute("UPDATE streams SET state = NULL, running = 0 WHERE name = ?", [name])
+    sql = "INSERT INTO streams (name, seen_at) VALUES (?, ?) RETURNING id"
+    return int(store.execute(sql, [name, time.time()]).fetchall()[0][0])
+
+
+def mark_stream(
+    store: Store, stream_id: int, sensors: Sequence[str], row: int, running: bool
+) -> None:
+    store.execute(
+        "UPDATE streams SET sensors = ?, row = ?, seen_at = ?, running = ? WHERE id = ?",
+        [to_json(sensors), row, time.time(), running, stream_id],
+    )
+
+
+def save_state(store: Store, stream_id: int, state: bytes | None) -> None:
+    store.execute("UPDATE streams SET state = ? WHERE id = ?", [state, stream_id])
+
+
+def add_readings(store: Store, stream_id: int, readings: Iterable[Reading]) -> None:
+    """Rows that are read again after a restart replace themselves."""
+    store.db.conn.executemany(
+        "INSERT OR REPLACE INTO readings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            (
+                *(stream_id, each.row, each.at, each.departure, each.probability),
+                *(each.samples.shape[1], each.samples.astype("<f4").tobytes()),
+            )
+            for each in readings
+        ),
+    )
+
+
+def readings_between(
+    store: Store, stream_id: int, first_row: int, last_row: int, most: int = -1
+) -> list[Reading]:
+    """Oldest first; with `most`, the latest that many."""
+    rows = store.execute(
+        f"{_READING} WHERE stream_id = ? AND row BETWEEN ? AND ? ORDER BY row DESC LIMIT ?",
+        [stream_id, first_row, last_row, most],
+    ).fetchall()
+    return [
+        Reading(row, at, departure, probability, np.frombuffer(data, "<f4").reshape(-1, width))
+        for row, at, departure, probability, width, data in reversed(rows)
+        if width == rows[0][4]
+    ]
+
+
+def _streams(store: Store, condition: str, values: Sequence[object]) -> list[Stream]:
+    rows = store.execute(
+        "SELECT id, name, sensors, row, seen_at, running AND seen_at > ? FROM streams"
+        f" WHERE {condition} ORDER BY name",
+        [time.time() - ALIVE_SECONDS, *values],
+    )
+    return [
+        Stream(number, name, orjson.loads(sensors), row, seen_at, bool(running))
+        for number, name, sensors, row, seen_at, running in rows
+    ]

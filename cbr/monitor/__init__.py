@@ -1,0 +1,1 @@
+"""Watching a running machine: sources, windows, detectors and alerts."""

@@ -1,0 +1,54 @@
+"""What an operator does with alerts, and how they are worded."""
+
+from collections import Counter
+from dataclasses import asdict
+from typing import Any
+
+from casebase.cells.text import listed
+from casebase.errors import InputError
+from casebase.model import Case
+from casebase.store.alerts import Alert, Finding, acknowledge_alert, get_alert
+from cbr.engine.base import Base
+from cbr.plant.healthy import Healthy
+
+
+def headline(finding: Finding) -> str:
+    if finding.kind == "silent sensor":
+        return f"Silent: {listed(finding.sensors) or 'the whole stream'}"
+    if finding.diagnosis is None:
+        return "Novel anomaly"
+    return f"{'Likely' if finding.status == 'match' else 'Possibly'} {finding.diagnosis}"
+
+
+def alert_summary(alert: Alert) -> dict[str, Any]:
+    whole = asdict(alert)
+    for name in ("stream_id", "first_row", "last_row"):
+        del whole[name]
+    finding = whole.pop("finding")
+    return {**whole, **finding, "headline": headline(alert.finding)}
+
+
+def confirm_alert(
+    base: Base, episode: int, diagnosis: str | None = None, **solution: str | None
+) -> Case:
+    """Its evidence becomes a case, by default under the name that the alert gave it."""
+    alert = get_alert(base.store, episode)
+    if alert.finding.kind == "silent sensor":
+        raise InputError(f"Alert {episode} is about missing readings, which make no case.")
+    if alert.query_id is None:
+        raise InputError(f"The evidence of alert {episode} is no longer kept, so it makes no case.")
+    if not (diagnosis := diagnosis or alert.found or alert.finding.diagnosis):
+        raise InputError(f"Alert {episode} names no fault. Give the diagnosis that you found.")
+    case = base.confirm(alert.query_id, diagnosis, **solution)
+    acknowledge_alert(base.store, episode, base.author)
+    return case
+
+
+def dismiss_alert(base: Base, episode: int) -> Case | None:
+    """Its evidence becomes a healthy case. An alert without any is only acknowledged."""
+    if get_alert(base.store, episode).query_id is None:
+        acknowledge_alert(base.store, episode, base.author)
+        return None
+    healthy, library = Healthy.load(base.store), base.library()
+    used = Counter(library["diagnosis"][healthy.mask(library.diagnoses, library.labels)].tolist())
+    return confirm_alert(base, episode, max(used, key=used.__getitem__, default=healthy.names[0]))

@@ -1,0 +1,82 @@
+"""Stored readings, thinned out for a chart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from casebase.store.alerts import Alert
+from casebase.store.connection import Store
+from casebase.store.streams import Reading, Stream, get_stream, readings_between
+
+LIVE_READINGS = 240
+MOST_POINTS = 600
+MOST_SENSORS = 8
+
+
+@dataclass(frozen=True)
+class Trace:
+    sensor: str
+    departed: bool
+    rows: list[float]
+    values: list[float | None]
+
+
+@dataclass(frozen=True)
+class StreamTrend:
+    """`rows`, `times`, `departure` and `probability` have an entry for each judged window."""
+
+    sensors: list[str]
+    rows: list[int]
+    times: list[float]
+    departure: list[float | None]
+    probability: list[float | None]
+    traces: list[Trace]
+
+
+def live_trend(store: Store, stream: Stream, departed: list[str], chosen: str = "") -> StreamTrend:
+    readings = readings_between(store, stream.id, 0, stream.row, LIVE_READINGS)
+    return _trend(stream.sensors, readings, departed, chosen)
+
+
+def trend_around(store: Store, alert: Alert, chosen: str = "") -> StreamTrend:
+    readings = readings_between(store, alert.stream_id, alert.first_row, alert.last_row)
+    sensors = get_stream(store, alert.stream_id).sensors
+    return _trend(sensors, readings, alert.finding.sensors, chosen)
+
+
+def _trend(
+    sensors: list[str], readings: list[Reading], departed: list[str], chosen: str
+) -> StreamTrend:
+    """The chosen sensor is drawn first, then those that departed."""
+    traces = []
+    if readings and readings[0].samples.shape[1] == len(sensors):
+        samples = np.concatenate([each.samples for each in readings])
+        ends = np.cumsum([len(each.samples) for each in readings])
+        last_rows = [each.row for each in readings]
+        rows = np.interp(
+            np.arange(len(samples)) + 1, [0, *ends], [last_rows[0] - ends[0], *last_rows]
+        )
+        shown = [name for name in dict.fromkeys([chosen, *departed, *sensors]) if name in sensors]
+        for name in shown[:MOST_SENSORS]:
+            values = samples[:, sensors.index(name)]
+            kept = _extremes(values)
+            points = [float(f"{v:.6g}") if np.isfinite(v) else None for v in values[kept]]
+            traces.append(Trace(name, name in departed, rows[kept].round(1).tolist(), points))
+    return StreamTrend(
+        sensors,
+        [each.row for each in readings],
+        [each.at for each in readings],
+        [each.departure for each in readings],
+        [each.probability for each in readings],
+        traces,
+    )
+
+
+def _extremes(values: np.ndarray) -> np.ndarray:
+    """The position of each stretch's lowest and highest value, so that no spike is lost."""
+    if len(values) <= MOST_POINTS:
+        return np.arange(len(values))
+    parts = np.array_split(np.arange(len(values)), MOST_POINTS // 2)
+    return np.unique(
+        [part[pick(values[part])] for part in parts for pick in (np.argmin, np.argmax)]
+    )
