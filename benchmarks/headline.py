@@ -4,6 +4,7 @@ python -m benchmarks.headline [--data FOLDER] [TASK ...]
 """
 
 import argparse
+import csv
 import os
 from collections import defaultdict
 from contextlib import contextmanager
@@ -15,7 +16,6 @@ import numpy as np
 import cbr
 from benchmarks.headline_tasks import TASKS
 from benchmarks.timing import print_header, print_row
-from casebase.tables import write_csv
 from cbr.engine.answering import Asking
 from cbr.evaluate.baselines import BASELINES
 from cbr.evaluate.metrics import share_interval
@@ -56,7 +56,8 @@ def base_of(cases):
             for number, case in enumerate(cases)
         ]
         header = list({column: None for row in rows for column in row})
-        write_csv(Path(name, "cases.csv"), header, [map(row.get, header) for row in rows])
+        with Path(name, "cases.csv").open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([header, *(map(row.get, header) for row in rows)])
         base.import_table(Path(name, "cases.csv"))
         yield base
 
