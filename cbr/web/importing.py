@@ -3,7 +3,7 @@
 import secrets
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from casebase.errors import InputError, NotFoundError
@@ -64,7 +64,7 @@ class Draft:
             shown = Preview(len(table), table.header, first_rows, cases.columns, cases.hints)
             list(islice(cases.cases(), ROWS_TRIED))
         except InputError as error:
-            return Preview(**vars(shown) | {"problem": str(error)})
+            return replace(shown, problem=str(error))
         return shown
 
     def run(self, base: Base) -> ImportReport:
