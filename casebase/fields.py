@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from math import isfinite
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -85,6 +86,9 @@ def case_from(
                 raise InputError(f"{quoted(slot.name)} cannot be a file; recording and series can.")
             values[slot.name] = value
             continue
+        if isinstance(value, float) and isfinite(value) and _is_known_number(slot, known):
+            measurements[slot.name] = float(value)
+            continue
         text = _text(slot, value)
         if not text or (text in MISSING and slot.role != "meta" and slot.name not in VERBATIM):
             continue
@@ -119,6 +123,10 @@ def _by_slot(fields: Mapping[str, object], names: Names) -> dict[Slot, object]:
             slot = earlier[0] if earlier else slot
         slots[slot.role, key] = slot, value
     return dict(slots.values())
+
+
+def _is_known_number(slot: Slot, known: Mapping[str, MeasurementType]) -> bool:
+    return slot.role == "measurement" and slot.type == known.get(slot.name) == "number"
 
 
 def _text(slot: Slot, value: object) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from casebase.cells.text import tidy
@@ -52,6 +53,7 @@ def is_solution(field: str) -> bool:
     return field in SOLUTION or field in STATUS or field.startswith("earlier_")
 
 
+@lru_cache(maxsize=4096)
 def field_named(name: str) -> str | None:
     key = "_".join(name.casefold().split())
     if EARLIER_ATTEMPT.fullmatch(key):

@@ -14,7 +14,7 @@ from cbr.progress import Progress
 from cbr.retrieve.method import Method
 
 # Raise the second number whenever what a method learns changes shape or meaning.
-VERSION = f"{FEATURE_VERSION}.1"
+VERSION = f"{FEATURE_VERSION}.2"
 RELEARN_AFTER = 0.05  # changed cases, as a share of those that were learned from
 NEW_DIAGNOSIS_COUNTS_AS = 100  # changed cases
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from casebase.model import Measurement
 from cbr.answer import Reason
-from cbr.features.extract import Query, split_unit
+from cbr.features.extract import MEASUREMENTS, Query, split_unit
 from cbr.library import Library
 
 SHOWN = 5
@@ -16,11 +16,13 @@ def feature_reason(
     """One of the engine's numeric or categorical features, with both values."""
     table = library.tables[kind]
     asked = query.features[kind].values.get(name)
-    stored: Measurement | None = float(table.values[table.slots[row], table.columns[name]])
+    stored: Measurement | None = table.values.item(table.slots.item(row), table.columns[name])
     if name in table.categories:
         stored = library.evidence(row).measurements.get(name)
+    if kind != MEASUREMENTS:  # the user's own values stay as they were given
+        asked, stored = rounded(asked), rounded(stored)
     label, unit = split_unit(kind, name)
-    return Reason(label, rounded(asked), rounded(stored), unit, float(share))
+    return Reason(label, asked, stored, unit, float(share))
 
 
 def strongest(reasons: Iterable[Reason]) -> list[Reason]:
@@ -35,4 +37,4 @@ def strongest(reasons: Iterable[Reason]) -> list[Reason]:
 def rounded(value: Measurement | None) -> Measurement | None:
     if value is None or isinstance(value, str):
         return value
-    return float(f"{value:.10g}") if value == value else None
+    return float(f"{value:.6g}") if value == value else None

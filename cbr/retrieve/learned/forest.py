@@ -22,6 +22,7 @@ class Forest:
     feature: np.ndarray  # -1 at a leaf
     threshold: np.ndarray
     right: np.ndarray
+    log_size: np.ndarray  # of the cases that the node was grown from
     starts: np.ndarray  # each tree's root, and last the number of nodes
 
     @classmethod
@@ -33,18 +34,19 @@ class Forest:
         width = values.shape[1]
         candidates = int(min(max(min(width / 2, 12), width / 5, 1), MOST_SPLIT_CANDIDATES))
         random = np.random.RandomState(seed)
-        feature, threshold, right, starts = [], [], [], [0]
+        feature, threshold, right, log_size, starts = [], [], [], [], [0]
         with sklearn.config_context(skip_parameter_validation=True), warnings.catch_warnings():
             # It suspects a regression when most diagnoses have one case.
             warnings.filterwarnings("ignore", "The number of unique classes")
             for _ in range(trees):
                 grower = ExtraTreeClassifier(max_features=candidates, random_state=random)
                 tree = grower.fit(values, labels, check_input=False).tree_
-                feature.append(np.maximum(tree.feature, -1).astype(np.int32))
+                feature.append(np.maximum(tree.feature, -1).astype(int))
                 threshold.append(tree.threshold.copy())
-                right.append((tree.children_right + starts[-1]).astype(np.int32))
+                right.append(tree.children_right + starts[-1])
+                log_size.append(np.log(tree.n_node_samples, dtype=np.float32))
                 starts.append(starts[-1] + tree.node_count)
-        return cls(*map(np.concatenate, (feature, threshold, right)), np.array(starts))
+        return cls(*map(np.concatenate, (feature, threshold, right, log_size)), np.array(starts))
 
     def place(self, values: np.ndarray) -> np.ndarray:
         """Each case's leaf in each tree, counted from the tree's root. No value may be missing."""
@@ -98,36 +100,25 @@ class ForestView:
         A split earns the log of how much it narrowed the cases down, for as long as the query
         and the case go the same way. Similarity is the share of the whole narrowing so earned.
         """
-        forest, before = self._forest, self._first_member
-        trees, width = len(forest.starts) - 1, len(query)
-        owner = np.repeat(np.arange(len(cases)), trees)
-        leaves = (self._placed[cases] + forest.starts[:-1]).ravel()
-        nodes, ends = (
-            np.tile(forest.starts[:-1], len(cases)),
-            np.tile(forest.starts[1:], len(cases)),
-        )
-        earned, lost = np.zeros(len(cases) * width), np.zeros(len(cases))
-        on = nodes != leaves
-        while on.any():
-            owner, leaves, nodes, ends = owner[on], leaves[on], nodes[on], ends[on]
-            feature, right, here = (
-                forest.feature[nodes],
-                forest.right[nodes],
-                before[ends] - before[nodes],
-            )
-            value, goes_left = query[feature], leaves < right
-            agrees = (value <= forest.threshold[nodes]) == goes_left
-            known = value == value
-            nodes, ends = np.where(goes_left, nodes + 1, right), np.where(goes_left, right, ends)
-            gain = np.log(here / (before[ends] - before[nodes])) * (known & agrees)
-            earned += np.bincount(owner * width + feature, gain, len(earned))
-            parts = known & ~agrees
-            in_leaf = before[leaves[parts] + 1] - before[leaves[parts]]
-            lost += np.bincount(owner[parts], np.log(here[parts] / in_leaf), len(cases))
-            on = ~parts & (nodes != leaves)
+        forest, roots, width = self._forest, self._forest.starts[:-1], len(query)
+        leaves = (self._placed[cases] + roots).ravel()
+        pairs, nodes = np.arange(len(leaves)), np.tile(roots, len(cases))
+        on, steps = nodes != leaves, [(pairs[:0], nodes[:0], nodes[:0], np.zeros(0, bool))]
+        while len(pairs := pairs[on]):
+            nodes, leaf = nodes[on], leaves[pairs]
+            right, value = forest.right[nodes], query[forest.feature[nodes]]
+            goes_left, limit = leaf < right, forest.threshold[nodes]
+            parts = np.where(goes_left, value > limit, value <= limit)
+            below = np.where(parts, leaf, np.where(goes_left, nodes + 1, right))
+            steps.append((pairs, nodes, below, parts))
+            nodes, on = below, below != leaf
+        pairs, nodes, below, parts = map(np.concatenate, zip(*steps, strict=True))
+        owner, feature = pairs // len(roots), forest.feature[nodes]
+        gains = (forest.log_size[nodes] - forest.log_size[below]) * ~np.isnan(query[feature])
+        earned = np.bincount(owner * width + feature, gains * ~parts, len(cases) * width)
         by_feature = earned.reshape(len(cases), width)
-        total = by_feature.sum(axis=1)
-        return (total + 1e-12) / (total + lost + 1e-12), by_feature
+        whole = np.bincount(owner, gains, len(cases))
+        return (by_feature.sum(axis=1) + 1e-12) / (whole + 1e-12), by_feature
 
     def _descend(self, queries: np.ndarray, before: np.ndarray) -> tuple[np.ndarray, ...]:
         """Which query reaches which leaf, and with what part of a vote.
@@ -137,6 +128,10 @@ class ForestView:
         forest = self._forest
         trees = len(forest.starts) - 1
         asker = np.repeat(np.arange(len(queries)), trees)
+        if not np.isnan(queries).any():
+            leaves = (forest.place(queries) + forest.starts[:-1]).ravel()
+            if (before[leaves + 1] > before[leaves]).all():
+                return asker, leaves, np.ones(len(asker))
         nodes = np.tile(forest.starts[:-1], len(queries))
         ends, reach = np.tile(forest.starts[1:], len(queries)), np.ones(len(asker))
         arrived = []

@@ -17,7 +17,7 @@ def neighbour_weights(squared: np.ndarray, prior: np.ndarray, usual_gap: float) 
     nearest = np.partition(squared, count, axis=1)[:, : count + 1]
     first = nearest.min(axis=1)
     last = np.where(np.isfinite(nearest), nearest, -1).max(axis=1)
-    askers, cases = np.nonzero(squared <= last[:, None] * (1 + 1e-6))
+    askers, cases = np.divmod(np.flatnonzero(squared <= last[:, None] * (1 + 1e-6)), len(prior))
     width = np.minimum((last - first) / 2, np.maximum(first, usual_gap))[askers]
     beyond = squared[askers, cases] - first[askers]
     weights[askers, cases] = prior[cases] * np.exp(-beyond / (width + 1e-5))

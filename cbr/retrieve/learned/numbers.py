@@ -155,12 +155,15 @@ class NumberSense:
             similarities += weight * alike
             its_parts = normalised(its_parts * ~np.isnan(stored[:, columns]))
             parts[:, columns] += weight * alike[:, None] * its_parts
+        shares = np.zeros((self._encoding.sources.max() + 1, len(rows)))
+        np.add.at(shares, self._encoding.sources, normalised(parts).T)
+        best = np.argsort(-shares.T, kind="stable")[:, :SHOWN]
+        ranked = np.take_along_axis(shares.T, best, axis=1).tolist()
 
         def reasons(at: int, total: float) -> list[Reason]:
-            shares = total * normalised(np.bincount(self._encoding.sources, parts[at]))
-            best = np.argsort(-shares, kind="stable")[:SHOWN].tolist()
+            pairs = zip(best[at].tolist(), ranked[at], strict=True)
             return [
-                self._reason(query, rows[at], each, shares[each]) for each in best if shares[each]
+                self._reason(query, rows[at], each, total * part) for each, part in pairs if part
             ]
 
         shared = np.broadcast_to(self._shared(asked[None])[0], len(self.rows))

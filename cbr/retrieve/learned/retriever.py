@@ -161,5 +161,5 @@ def _explained(
     if with_reasons:
         for shares, has, explanation in zip(normalised(parts.T).T, having, found, strict=True):
             for position, at in enumerate(has):
-                reasons[at] += explanation.reasons(position, shares[at])
+                reasons[at] += explanation.reasons(position, shares.item(at))
     return parts.sum(axis=0), [strongest(each) for each in reasons]

@@ -66,6 +66,8 @@ def normalised(weights: np.ndarray) -> np.ndarray:
 
 def spread_over(library: Library, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Values for some rows as values for all of them."""
+    if len(rows) == len(library):
+        return values
     whole = np.zeros((*values.shape[:-1], len(library)), values.dtype)
     whole[..., rows] = values
     return whole
