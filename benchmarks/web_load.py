@@ -2,7 +2,6 @@
 
 import argparse
 import re
-import signal
 import subprocess
 import sys
 import tempfile
@@ -59,7 +58,7 @@ def serving(base: Path) -> Iterator[str]:
             echo.submit(sys.stderr.writelines, server.stderr)
             yield address
         finally:
-            server.send_signal(signal.SIGINT)
+            server.terminate()
             echo.shutdown()
 
 

@@ -1,5 +1,6 @@
 """`cbr serve`."""
 
+import signal
 import socket
 import sys
 from contextlib import suppress
@@ -73,6 +74,7 @@ def serve(
             if serving.is_shared and not certificate:
                 note("Warning: without --certificate or an HTTPS proxy, passwords travel in clear.")
             sys.setswitchinterval(SWITCH_SECONDS)
+            signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that uploads are tidied
             with suppress(KeyboardInterrupt):
                 uvicorn.Server(config).run([listener])
 

@@ -19,7 +19,7 @@ _ANSWER = TypeAdapter(Answer)
 
 
 def ask(
-    base: Base, fields: dict[str, object], asking: Asking, after: str | None, keep: bool
+    site: Site, base: Base, fields: dict[str, object], asking: Asking, after: str | None, keep: bool
 ) -> tuple[Evidence, Answer]:
     """`after` names a kept query, to whose evidence the fields are added."""
     fields = {name: value for name, value in fields.items() if value not in (None, "")}
@@ -27,7 +27,7 @@ def ask(
         fields = fields_of(Case(get_query(base.store, after).evidence, "")) | fields
     query = base.query(base.evidence(fields))
     asking = replace(asking, afterwards=partial(with_second_opinion, base))
-    return query.evidence, base.answer(query, asking, keep)
+    return query.evidence, site.workers.answers.submit(base.answer, query, asking, keep).result()
 
 
 def kept_answer(query: KeptQuery) -> Answer:

@@ -13,6 +13,8 @@ from cbr.progress import Item
 
 Result = TypeVar("Result")
 PATIENCE_SECONDS = 1.0  # what ends sooner is shown without a progress page
+# Each answer under way holds on to its own state of a changing base, so more cost memory only.
+ANSWERS_AT_ONCE = 4
 
 
 class Job(Generic[Result]):
@@ -36,11 +38,12 @@ class Job(Generic[Result]):
 
 
 class Workers:
-    """A thread for each kind of work, so that a report holds up neither imports nor learning."""
+    """A lane for each kind of work, so that a report or an import holds up no answer."""
 
     def __init__(self, base: Base) -> None:
         self._base = base
         self.imports, self.reports, self._learning = (ThreadPoolExecutor(1) for _ in range(3))
+        self.answers = ThreadPoolExecutor(ANSWERS_AT_ONCE)
         self._stopping, self._will_learn = threading.Event(), threading.Event()
 
     def start(
@@ -64,7 +67,7 @@ class Workers:
 
     def stop(self) -> None:
         self._stopping.set()
-        for lane in (self.imports, self.reports, self._learning):
+        for lane in (self.answers, self.imports, self.reports, self._learning):
             lane.shutdown(cancel_futures=True)
 
     def _learn(self) -> None:

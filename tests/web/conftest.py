@@ -1,7 +1,6 @@
 import io
 import re
 import shutil
-import signal
 import socket
 import subprocess
 import sys
@@ -109,6 +108,6 @@ def serve_command():
 
     yield start
     for server in servers:
-        server.send_signal(signal.SIGINT)
+        server.terminate()
         _, log = server.communicate(timeout=120)
         assert (server.returncode, "Traceback" in log) == (0, False), log

@@ -36,6 +36,7 @@ class Finding(BaseModel):
 @router.post("/diagnose", response_model=Answer, openapi_extra=shapes.EVIDENCE)
 def diagnose(
     request: Request,
+    site: TheSite,
     base: Viewer,
     fields: Given,
     where: Filters,
@@ -48,7 +49,7 @@ def diagnose(
     if keep:
         require(request, "technician")
     keep = keep is not False and user_of(request).may("technician")
-    _, answer = asking.ask(base, fields, Asking(method, k, pairs(where)), after, keep)
+    _, answer = asking.ask(site, base, fields, Asking(method, k, pairs(where)), after, keep)
     return as_json(answer.to_dict())
 
 

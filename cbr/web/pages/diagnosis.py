@@ -37,8 +37,11 @@ def diagnose_form(request: Request, base: Viewer, after: str | None = None) -> R
 
 
 @router.post("/diagnose")
-def diagnose(request: Request, base: Viewer, fields: Given, after: str | None = None) -> Response:
-    evidence, answer = asking.ask(base, fields, Asking(), after, user_of(request).may("technician"))
+def diagnose(
+    request: Request, site: TheSite, base: Viewer, fields: Given, after: str | None = None
+) -> Response:
+    keep = user_of(request).may("technician")
+    evidence, answer = asking.ask(site, base, fields, Asking(), after, keep)
     if answer.query_id:
         return go(request, f"/queries/{answer.query_id}")
     return _answer_page(request, base, evidence, answer, None)
