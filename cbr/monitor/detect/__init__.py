@@ -1,0 +1,1 @@
+"""Telling when a stream has left healthy running."""

@@ -1,0 +1,73 @@
+"""Novelty of whole cycles and recordings, by the features that the engine compares."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from casebase.errors import InputError
+from cbr.features.series import sensor_key, sensor_of
+from cbr.monitor.detect.departure import TOLERANCE, Departure, folds, foremost, highest
+
+FEWEST_EXAMPLES = 4
+MARGIN = 1.5
+LOWEST_LIMIT = 5.0  # in healthy spreads
+DEVIANT_SHARE = 0.01
+
+Values = Mapping[str, float | str]
+
+
+class FeatureNovelty:
+    """The distance to an example is what its most deviant features reach. One alone is chance."""
+
+    def __init__(
+        self, sensors: list[str], healthy: Sequence[Values], dismissed: Sequence[Values]
+    ) -> None:
+        if len(healthy) < FEWEST_EXAMPLES:
+            raise InputError(
+                f"The healthy cases give {len(healthy)} window(s) to learn from, and at least"
+                f" {FEWEST_EXAMPLES} are needed. Add more healthy running, or shorten --window."
+            )
+        self._sensors = sensors
+        self._names = sorted({name for example in healthy for name in example})
+        self._healthy, self._dismissed = self._matrix(healthy), self._matrix(dismissed)
+        self._scales = _spreads(self._healthy)
+        at = {sensor_key(sensor): column for column, sensor in enumerate(sensors)}
+        at |= {f"channel {column + 1}": column for column in range(len(sensors))}
+        self._owners = np.array([at.get(sensor_of(name), -1) for name in self._names])
+        peaks = []
+        for kept, block in folds(len(healthy)):
+            others, scales = self._healthy[kept], _spreads(self._healthy[kept])
+            peaks.append(max(_nearest(row, others, scales)[0] for row in self._healthy[block]))
+        self._limit = max(MARGIN * highest(peaks, 2), LOWEST_LIMIT)
+
+    def departure(self, values: Values) -> Departure:
+        row = self._matrix([values])[0]
+        plain, gaps = _nearest(row, self._healthy, self._scales)
+        distance = plain
+        if len(self._dismissed):
+            beside = _nearest(row, self._dismissed, self._scales)[0] - TOLERANCE * plain
+            distance = min(plain, max(beside, 0))
+        worst = [gaps[self._owners == at].max(initial=0) for at in range(len(self._sensors))]
+        sensors = foremost(self._sensors, np.array(worst) / self._limit)
+        return Departure(distance / self._limit, sensors, distance <= self._limit < plain)
+
+    def _matrix(self, examples: Sequence[Values]) -> np.ndarray:
+        cells = [[example.get(name, np.nan) for name in self._names] for example in examples]
+        return np.array(cells, float).reshape(len(examples), len(self._names))
+
+
+def _spreads(examples: np.ndarray) -> np.ndarray:
+    """Infinite for a feature that too few examples have, which leaves it out."""
+    counts = np.isfinite(examples).sum(axis=0)
+    means = np.nansum(examples, axis=0) / np.maximum(counts, 1)
+    spreads = np.sqrt(np.nansum((examples - means) ** 2, axis=0) / np.maximum(counts - 1, 1))
+    varies = spreads > 1e-9 * np.abs(means)
+    return np.where(counts > 1, np.where(varies, spreads, 0.01 * np.abs(means) + 1e-9), np.inf)
+
+
+def _nearest(row: np.ndarray, others: np.ndarray, scales: np.ndarray) -> tuple[float, np.ndarray]:
+    """The distance to the nearest of the others, and each feature's gap to it."""
+    gaps = np.nan_to_num(np.abs(others - row) / scales)
+    rank = min(len(row), max(3, round(DEVIANT_SHARE * len(row))))
+    distances = np.partition(gaps, -rank, axis=1)[:, -rank]
+    return float(distances.min()), gaps[distances.argmin()]

@@ -1,0 +1,166 @@
+"""From verdicts on windows to episodes: opened once, named as evidence builds up, closed once."""
+
+import hashlib
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from casebase.store.alerts import Finding
+from cbr.monitor.detect.departure import MOST_NAMED
+from cbr.monitor.detect.level import SMOOTHING
+from cbr.monitor.judge import Verdict
+from cbr.monitor.rows import Window
+from cbr.monitor.views.view import Plan
+from cbr.reuse.calibration import SURE
+
+CALM = 0.9  # of the limit; a machine that hovers at the limit has not recovered
+FADING = 0.97  # of earlier windows' votes, per window
+OVERTAKE = 1.2  # how far a name must lead to replace another
+ENOUGH_VOTES = 0.3
+HEALTHY_AS_NOVEL = 0.3  # the vote of a window that departs, yet is most like the healthy cases
+NOVEL = ""
+CASES_NAMED = 3
+
+
+@dataclass
+class Episode:
+    fingerprint: str
+    start_row: int
+    finding: Finding
+    number: int = 0  # given when it is stored
+    row: int = 0
+    last_kept_row: int = 0
+    windows: int = 0
+    calm: int = 0
+    left_its_level: bool = False
+    votes: dict[str, float] = field(default_factory=dict)
+    blame: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Change:
+    """Without an `event`, only the evidence has changed."""
+
+    episode: Episode
+    event: Literal["opened", "renamed", "closed"] | None
+    row: int
+    finding: Finding
+    evidence: Verdict | None = None
+
+
+@dataclass
+class Episodes:
+    """A stream's open episodes: one of the machine, and one of silence."""
+
+    stream: str
+    fault: Episode | None = None
+    silence: Episode | None = None
+
+    def judged(self, verdict: Verdict, plan: Plan) -> Iterator[Change]:
+        window, episode = verdict.look.window, self.fault
+        per_window = math.ceil(plan.length / plan.hop)
+        if episode is None:
+            if not verdict.abnormal:
+                return
+            finding = Finding("novel anomaly", [])
+            episode = self.fault = Episode(self._fingerprint(window), window.row, finding)
+        episode.row, episode.windows = window.row, episode.windows + 1
+        if episode.windows <= max(8 * per_window, 100 if plan.length == 1 else 0):
+            episode.last_kept_row = window.row
+        if verdict.abnormal:
+            episode.calm = 0
+            yield from _named(episode, verdict, per_window)
+        elif not CALM < verdict.departure.score <= 1:
+            episode.calm += 1
+            if episode.calm >= (SMOOTHING if plan.length == 1 else max(2, per_window)):
+                self.fault = None
+                yield Change(episode, "closed", window.row, episode.finding)
+
+    def silent(self, sensors: list[str] | None, row: int, mark: object) -> Iterator[Change]:
+        """The sensors that are silent now; an empty list is the whole stream, None is nothing."""
+        episode = self.silence
+        if episode:
+            episode.row = row
+        if sensors is None:
+            if episode:
+                self.silence = None
+                yield Change(episode, "closed", row, episode.finding)
+            return
+        finding = Finding("silent sensor", sensors)
+        if episode is None:
+            fingerprint = _digest(repr((self.stream, row, sensors, mark)).encode())
+            self.silence = Episode(fingerprint, row, finding, row=row, last_kept_row=row)
+            yield Change(self.silence, "opened", row, finding)
+        elif finding != episode.finding:
+            episode.finding = finding
+            yield Change(episode, "renamed", row, finding)
+
+    def _fingerprint(self, window: Window) -> str:
+        rows = window.recent
+        place = repr((self.stream, window.row)).encode()
+        return _digest(place + rows.values.tobytes() + rows.times.tobytes())
+
+
+def _named(episode: Episode, verdict: Verdict, per_window: int) -> Iterator[Change]:
+    departure, before, is_new = verdict.departure, episode.finding, episode.windows == 1
+    is_young = episode.windows <= per_window
+    # A pattern still departs for a while after the machine has recovered.
+    is_over = departure.lingering and episode.left_its_level
+    episode.left_its_level |= not departure.lingering
+    if is_over:
+        return
+    for rank, sensor in enumerate(departure.sensors if episode.windows <= 2 * per_window else ()):
+        episode.blame[sensor] = episode.blame.get(sensor, 0) + 1 / (1 + rank)
+    ranked = sorted(episode.blame, key=episode.blame.__getitem__, reverse=True)[:MOST_NAMED]
+    sensors = [name for name in ranked if episode.blame[name] >= episode.blame[ranked[0]] / 6]
+    # The first windows are mostly of the time before.
+    _vote(episode.votes, verdict, min(1, episode.windows / per_window) ** 2)
+    episode.finding = finding = replace(_finding(episode, verdict), sensors=sensors)
+    renamed = (finding.diagnosis, finding.status) != (before.diagnosis, before.status)
+    if is_new or renamed or is_young:
+        event: Literal["opened", "renamed"] = "opened" if is_new else "renamed"
+        row = verdict.look.window.row
+        yield Change(episode, event if is_new or renamed else None, row, finding, verdict)
+
+
+def _vote(votes: dict[str, float], verdict: Verdict, weight: float) -> None:
+    chances = {} if verdict.novel else verdict.chances
+    if chances is None:
+        return
+    rest = 1 if verdict.novel else HEALTHY_AS_NOVEL * max(0, 1 - sum(chances.values()))
+    for name in votes:
+        votes[name] *= FADING
+    for name, chance in {**chances, NOVEL: rest}.items():
+        votes[name] = votes.get(name, 0) + weight * chance
+
+
+def _finding(episode: Episode, verdict: Verdict) -> Finding:
+    """A name is taken up only in a window that bears it out, since that becomes the evidence."""
+    votes, held = episode.votes, episode.finding
+    chances = {} if verdict.novel else verdict.chances or {}
+    name, latest = held.diagnosis or NOVEL, max(chances, key=chances.__getitem__, default=NOVEL)
+    is_sure = chances.get(latest, 0) >= SURE
+    overtakes = votes.get(latest, 0) > OVERTAKE * votes.get(name, 0)
+    leads = votes.get(latest, 0) == max(votes.values(), default=0)
+    if latest != name and overtakes and leads and (is_sure or votes[latest] >= ENOUGH_VOTES):
+        name = latest
+    elif latest != name or held.status == "match" or not is_sure:
+        return held
+    if name == NOVEL:
+        return Finding("novel anomaly", held.sensors)
+    answer = verdict.answer
+    repairs = [r.repair for d in answer.diagnoses if d.diagnosis == name for r in d.repairs]
+    return Finding(
+        "known fault",
+        held.sensors,
+        "match" if is_sure else "uncertain",
+        name,
+        round(chances[name], 4),
+        next(iter(repairs), None),
+        tuple(case.id for case in answer.cases if case.diagnosis == name)[:CASES_NAMED],
+    )
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

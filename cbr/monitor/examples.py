@@ -1,0 +1,99 @@
+"""The cases that a monitor learns healthy running from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from casebase.errors import InputError
+from casebase.store.alerts import Alert, confirmed_alerts
+from casebase.store.streams import get_stream, readings_between
+from cbr.engine.base import Base
+from cbr.features.extract import MEASUREMENTS, NUMERIC_KINDS, SERIES
+from cbr.features.series import sensor_key, sensor_of
+from cbr.library import Library
+from cbr.monitor.options import Watching
+from cbr.plant.healthy import Healthy
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    base: Base
+    library: Library
+    healthy: Healthy
+    machine: str | None
+    dismissals: dict[int, Alert]  # by the number of the healthy case that each became
+
+    @classmethod
+    def of(cls, base: Base, watching: Watching) -> Self:
+        healthy = Healthy.load(base.store, watching.healthy)
+        dismissals = {
+            alert.case_id: alert
+            for alert in confirmed_alerts(base.store)
+            if alert.case_id and alert.found and alert.found in healthy
+        }
+        machine = base.evidence(watching.fields).machine
+        found = cls(base, base.library(), healthy, machine, dismissals)
+        if not found.kinds:
+            raise InputError(
+                f"{base.store.path} has no {' or '.join(healthy.names)} case with a series,"
+                " measurements or a recording. Add a stretch of healthy running (cbr add BASE"
+                f" --series FILE --diagnosis {healthy.names[0]}), or say with --healthy which"
+                " diagnosis means healthy."
+            )
+        return found
+
+    @cached_property
+    def kinds(self) -> list[str]:
+        return [kind for kind in NUMERIC_KINDS if len(self.healthy_rows(kind))]
+
+    @cached_property
+    def stamp(self) -> tuple[bytes, ...]:
+        """Differs when the healthy cases do."""
+        rows = self._is_healthy & self.library.trusted
+        return tuple(self.library[column][rows].tobytes() for column in ("id", "changed_in"))
+
+    def sensors(self, kind: str | None = None) -> dict[str, str]:
+        """The base's name for each sensor and measurement, by `sensor_key`."""
+        names: list[str] = []
+        for each in self.kinds:
+            if each in (SERIES, MEASUREMENTS) and kind in (None, each):
+                given = self.library.tables[each].names
+                names += map(sensor_of, given) if each == SERIES else given
+        return {sensor_key(name): name for name in names}
+
+    def healthy_rows(self, kind: str, among: np.ndarray | None = None) -> np.ndarray:
+        """The machine's own if it has any, and real ones rather than simulated."""
+        rows = self._rows(kind, self._is_healthy & ~self._is_dismissed, among)
+        own = [self.library.on_machine(self.machine)] if self.machine else []
+        for preferred in (*own, ~self.library["simulated"]):
+            rows = rows[preferred[rows]] if preferred[rows].any() else rows
+        return rows
+
+    def fault_rows(self, kind: str, among: np.ndarray | None = None) -> np.ndarray:
+        return self._rows(kind, ~self._is_healthy, among)
+
+    def dismissed_rows(self, kind: str, among: np.ndarray | None = None) -> np.ndarray:
+        return self._rows(kind, self._is_dismissed, among)
+
+    def around_dismissal(self, row: int, sensors: list[str]) -> np.ndarray | None:
+        """The samples from before a dismissed alert to its end, if they are still kept."""
+        store, alert = self.base.store, self.dismissals[int(self.library["id"][row])]
+        readings = readings_between(store, alert.stream_id, alert.first_row, alert.last_row)
+        if not readings or get_stream(store, alert.stream_id).sensors != sensors:
+            return None
+        return np.concatenate([each.samples for each in readings]).astype(float)
+
+    @cached_property
+    def _is_healthy(self) -> np.ndarray:
+        return self.healthy.mask(self.library.diagnoses, self.library.labels)
+
+    @cached_property
+    def _is_dismissed(self) -> np.ndarray:
+        return np.isin(self.library["id"], list(self.dismissals))
+
+    def _rows(self, kind: str, wanted: np.ndarray, among: np.ndarray | None) -> np.ndarray:
+        rows = self.library.tables[kind].rows
+        rows = rows[(wanted & self.library.trusted)[rows]]
+        return rows if among is None else rows[among[rows]]

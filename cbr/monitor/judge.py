@@ -1,0 +1,91 @@
+"""Whether a window is abnormal, and which known fault it is like."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from casebase.errors import InputError
+from cbr.answer import Answer
+from cbr.engine.answering import Answerer, Asking
+from cbr.monitor.detect.departure import Departure
+from cbr.monitor.detect.rows import RunIn
+from cbr.monitor.examples import Examples
+from cbr.monitor.options import Watching
+from cbr.monitor.views.view import Look, Plan, View
+from cbr.reuse.calibration import SURE
+
+
+@dataclass(eq=False)
+class Verdict:
+    look: Look
+    departure: Departure
+    answerer: Answerer
+    abnormal: bool = False
+    # The chance of each fault; the rest is that of a healthy machine. None if nobody was asked.
+    chances: dict[str, float] | None = None
+    novel: bool = False  # unlike every case
+
+    @cached_property
+    def answer(self) -> Answer:
+        return self.answerer.answer(self.look.query)
+
+    @property
+    def probability(self) -> float | None:
+        return None if self.chances is None else round(min(1, sum(self.chances.values())), 4)
+
+
+@dataclass
+class Suspicion:
+    """Counts of windows: since the engine was last asked, and in a row that matched a fault."""
+
+    unasked: int = 0
+    matches: int = 0
+
+
+class Judge:
+    def __init__(self, view: View, examples: Examples, watching: Watching) -> None:
+        self._view, self._examples, self._threshold = view, examples, watching.threshold
+        self._answerer = Answerer(examples.base, Asking())
+        self._knows_faults = len(examples.fault_rows(view.plan.kind)) > 0
+        self._model = watching.model() if watching.model else None
+        if self._model and not any(name in examples.healthy for name in self._model.diagnoses):
+            raise InputError(
+                "The chosen model knows no healthy state. Run `cbr models rank` again."
+            )
+
+    def verdict(
+        self, look: Look, plan: Plan, run_in: RunIn, suspicion: Suspicion, in_alarm: bool
+    ) -> Verdict:
+        departure = self._view.departure(look, run_in)
+        verdict = Verdict(look, departure, self._answerer, departure.score > 1 and not self._model)
+        is_whole = look.window.length >= plan.length or plan.hop >= plan.length
+        if self._model and is_whole:
+            chances = self._model.probabilities(look.query).tolist()
+            verdict.chances = self._faults(dict(zip(self._model.diagnoses, chances, strict=True)))
+            above = sum(verdict.chances.values()) > self._threshold
+            verdict.abnormal = above and not self._is_dismissed(verdict)
+        elif self._knows_faults and is_whole:
+            # Overlapping windows say much the same, so quiet ones are not all put to the engine.
+            half = max(1, plan.length // plan.hop // 2)
+            suspicion.unasked += 1
+            if verdict.abnormal or in_alarm or suspicion.matches or suspicion.unasked >= half:
+                matched = self._ask(verdict)
+                suspicion.unasked, suspicion.matches = 0, suspicion.matches + 1 if matched else 0
+                verdict.abnormal |= suspicion.matches >= half
+        return verdict
+
+    def _ask(self, verdict: Verdict) -> bool:
+        """Whether the engine is sure of a fault, which needs no departure to raise an alert."""
+        answer = verdict.answer
+        verdict.chances = self._faults({d.diagnosis: d.confidence for d in answer.diagnoses})
+        verdict.novel = answer.status == "unknown"
+        is_sure = answer.status == "match" and max(verdict.chances.values(), default=0) >= SURE
+        return is_sure and not self._is_dismissed(verdict)
+
+    def _faults(self, chances: dict[str, float]) -> dict[str, float]:
+        return {name: p for name, p in chances.items() if name not in self._examples.healthy}
+
+    def _is_dismissed(self, verdict: Verdict) -> bool:
+        dismissals = self._examples.dismissals
+        return bool(dismissals) and (
+            verdict.departure.dismissed or any(c.id in dismissals for c in verdict.answer.cases[:1])
+        )

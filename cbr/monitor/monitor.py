@@ -1,0 +1,199 @@
+"""From what a source gives to readings and changes of alerts. Nothing is stored here."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from casebase.errors import InputError
+from casebase.model import Attachment, Recording
+from casebase.read import read_series
+from casebase.store.changes import last_change
+from casebase.store.streams import Reading
+from cbr.engine.base import Base
+from cbr.features.extract import RECORDING, SERIES, Query
+from cbr.monitor.episodes import Change
+from cbr.monitor.examples import Examples
+from cbr.monitor.judge import Judge, Verdict
+from cbr.monitor.options import Watching
+from cbr.monitor.parsing import Parser, Wanted
+from cbr.monitor.rows import Rows, Window
+from cbr.monitor.sources.source import Arrival, Item, Warn
+from cbr.monitor.state import State
+from cbr.monitor.views.choice import view_for
+from cbr.monitor.views.series import SeriesView
+from cbr.monitor.views.stretches import in_columns
+from cbr.monitor.views.view import Look, View
+from cbr.monitor.views.waveform import WaveformView, described
+from cbr.monitor.windows import Sliding
+
+Output = Reading | Change | Verdict
+SAME_RATE = 0.02
+
+
+class Monitor:
+    """The view is chosen when the first samples show what the stream is."""
+
+    def __init__(
+        self, base: Base, watching: Watching, state: State, warn: Warn, tell: Callable[[str], None]
+    ) -> None:
+        self.state = state
+        self.view: View | None = None
+        self._base, self._watching, self._warn, self._tell = base, watching, warn, tell
+        self._change, self._examples = last_change(base.store), Examples.of(base, watching)
+        self._parser = Parser(state.place, self._examples.sensors(), self._choose, warn)
+        self._has_judged = False
+
+    def take(self, item: Item) -> Iterator[Output]:
+        self._catch_up()
+        if isinstance(item, bytes):
+            for rows in self._parser.rows(item):
+                yield from self._rows(rows)
+        elif isinstance(item, Arrival):
+            yield from self._file(item)
+        elif item:
+            if not self.view:
+                self._use(self._waveform_view(item))
+            rows = Rows.of(item.samples, self.state.place.row)
+            self.state.place.row += len(rows)
+            yield from self._rows(rows)
+
+    def finish(self) -> Iterator[Output]:
+        self._parser.finish()
+        if self.view and (rest := self.state.buffer.rows):
+            for window in self.view.plan.cutter.cut(self.state.buffer, rest[:0], ended=True):
+                yield from self._judged(Look(window, self.view.query))
+        if not self._has_judged:
+            self._warn("The stream ended before a whole window came, so nothing was judged.")
+
+    @property
+    def step(self) -> float | None:
+        """Seconds from row to row, as the stream's clock or else the cases have it."""
+        return self.state.order.step or (self.view.plan.step if self.view else None)
+
+    def _choose(self, titles: list[str], cells: list[str], is_json: bool) -> Wanted:
+        view = view_for(self._examples, self._watching, titles, cells, is_json, self._warn)
+        return Wanted(self._use(view).plan.sensors, view.plan.labels)
+
+    def _use(self, view: View) -> View:
+        self.view, self._judge = view, Judge(view, self._examples, self._watching)
+        plan = view.plan
+        self.state.follow(repr((plan.kind, plan.sensors, plan.labels, plan.length, plan.hop)))
+        self._tell(f"Watching {len(plan.sensors)} sensor(s) {plan.description}.")
+        return view
+
+    def _waveform_view(self, recording: Recording) -> View:
+        numbered = [f"channel {at + 1}" for at in range(recording.samples.shape[1])]
+        channels = list(recording.channel_names) or numbered
+        return WaveformView(
+            self._examples, self._watching, channels, recording.rate, recording.unit
+        )
+
+    def _catch_up(self) -> None:
+        """With cases that were confirmed, added or removed meanwhile."""
+        if (change := last_change(self._base.store)) == self._change:
+            return
+        self._change = change
+        try:
+            examples = Examples.of(self._base, self._watching)
+            if self.view:
+                if examples.stamp != self._examples.stamp:
+                    self.view.learn(examples)
+                self._judge = Judge(self.view, examples, self._watching)
+            self._examples = examples
+        except InputError as error:
+            self._warn(f"{error} Going on with the cases as they were.")
+
+    def _rows(self, rows: Rows) -> Iterator[Output]:
+        assert self.view
+        plan, state = self.view.plan, self.state
+        if plan.kind != RECORDING:
+            drop_late = plan.kind == SERIES and isinstance(plan.cutter, Sliding)
+            rows = state.order.sift(rows, drop_late, self._warn)
+        elif not self._has_judged:
+            self._check_rate(rows.times)
+        for window in plan.cutter.cut(state.buffer, rows) if rows else ():
+            yield from self._judged(Look(window, self.view.query))
+
+    def _check_rate(self, times: np.ndarray) -> None:
+        """At a wrong rate every frequency would be wrong."""
+        assert self.view and self.view.plan.step
+        if len(times) > 100 and (span := times[-1] - times[0]) > 0:
+            rate, assumed = (len(times) - 1) / span, 1 / self.view.plan.step
+            is_even = np.diff(times).max() <= 0.05 * span
+            if is_even and abs(rate / assumed - 1) > SAME_RATE + 2 * np.diff(times).max() / span:
+                raise InputError(
+                    f"The stream's time column runs at about {rate:.4g} Hz, not {assumed:g}."
+                    " Give --set sample_rate=HZ."
+                )
+
+    def _file(self, arrival: Arrival) -> Iterator[Output]:
+        """A file is one window, and counts as one row."""
+        kinds, place = self._examples.kinds, self.state.place
+        if RECORDING not in kinds and SERIES not in kinds:
+            raise InputError("The base's cases are single rows. Watch a file, not a folder.")
+        is_table = arrival.path.suffix.lower() in (".csv", ".tsv", ".txt")
+        is_series = SERIES in kinds and (is_table or RECORDING not in kinds)
+        read = self._series_file if is_series else self._recording_file
+        place.row += 1
+        try:
+            query, values = read(
+                Attachment.from_bytes(arrival.path.name, arrival.path.read_bytes())
+            )
+            assert self.view
+            if self.view.plan.kind not in query.kinds or len(values.T) != len(
+                self.view.plan.sensors
+            ):
+                raise InputError(f"{arrival.path.name} has other sensors than the files before it.")
+        except (InputError, OSError) as error:
+            self._warn(f"{str(error).rstrip('.')}. The file was skipped.")
+            if " is silent" in str(error):
+                yield from self.state.episodes.silent([], place.row, arrival.path.name)
+            return
+        rows = replace(Rows.of(values), numbers=np.full(len(values), place.row))
+        yield from self._judged(Look(Window(rows, len(rows), len(rows)), lambda _: query), True)
+
+    def _series_file(self, file: Attachment) -> tuple[Query, np.ndarray]:
+        base, series = self._base, read_series(file)
+        titles = list(series.sensors)
+        view = self.view or self._use(
+            SeriesView(self._examples, self._watching, titles, self._warn)
+        )
+        query = base.query(base.evidence({**self._watching.fields, "series": file}))
+        return query, in_columns(series, view.plan.sensors)
+
+    def _recording_file(self, file: Attachment) -> tuple[Query, np.ndarray]:
+        query = self._base.query(described(self._examples, self._watching, file))
+        assert query.recording
+        if not self.view:
+            self._use(self._waveform_view(query.recording))
+        return query, query.recording.samples
+
+    def _judged(self, look: Look, alone: bool = False) -> Iterator[Output]:
+        assert self.view
+        view, state, window = self.view, self.state, look.window
+        plan = replace(view.plan, hop=view.plan.length) if alone else view.plan
+        new = window.recent.values[-window.new :]
+        missing, frozen = view.silence.silent(new, state.runs)
+        # In a fault, a sensor may sit at its stop.
+        if not state.episodes.fault or state.episodes.silence:
+            missing = missing | frozen
+        silent = [plan.sensors[at] for at in np.flatnonzero(missing)]
+        yield from state.episodes.silent(silent or None, window.row, new.tobytes() if silent else 0)
+        departure = probability = None
+        try:
+            if np.isfinite(window.rows.values).any():
+                in_alarm = state.episodes.fault is not None
+                verdict = self._judge.verdict(look, plan, state.run_in, state.suspicion, in_alarm)
+                departure, probability = verdict.departure.score, verdict.probability
+                for change in list(state.episodes.judged(verdict, plan)):
+                    for warning in change.evidence.answer.warnings if change.evidence else ():
+                        self._warn(warning)
+                    yield change
+                yield verdict
+                self._has_judged = True
+        except InputError as error:
+            if not silent:
+                self._warn(f"A window was not judged: {error}")
+        yield Reading(window.row, time.time(), departure, probability, view.to_keep(window))

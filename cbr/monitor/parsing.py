@@ -1,0 +1,201 @@
+"""Lines of CSV or JSON as rows of samples. A bad line is skipped, never fatal."""
+
+import math
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import orjson
+
+from casebase.cells.numbers import NO_NUMBER, to_number
+from casebase.cells.text import cell_text, tidy
+from casebase.decoding import encoding_of
+from casebase.errors import InputError
+from casebase.read.grid_layout import SPACES, split_line
+from casebase.tables.delimited import NO_SEPARATOR, SEPARATORS
+from cbr.features.series import sensor_key
+from cbr.monitor.clock import Clock
+from cbr.monitor.rows import Rows
+from cbr.monitor.sources.source import Warn
+
+MOST_PREAMBLE_LINES = 300
+OVERLOAD = 1e30  # loggers mark one with 9.9e37
+_STATES = {"true": 1, "on": 1, "open": 1, "yes": 1, "false": 0, "off": 0, "closed": 0, "no": 0}
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The columns to read as numbers, and those to read as text."""
+
+    sensors: list[str]
+    labels: list[str]
+
+
+@dataclass
+class Place:
+    """How far a stream has been read, and what its lines look like."""
+
+    row: int = 0
+    skipped: int = 0
+    separator: str = ","
+    titles: list[str] = field(default_factory=list)
+    missed: int = 0  # lines skipped since the last good one
+
+
+class Parser:
+    """`choose` is asked once, with the titles, the first cells and whether they came as JSON."""
+
+    def __init__(
+        self,
+        place: Place,
+        known: Collection[str],
+        choose: Callable[[list[str], list[str], bool], Wanted],
+        warn: Warn,
+    ) -> None:
+        self.place, self._known, self._choose, self._warn = place, known, choose, warn
+        self._wanted: Wanted | None = None
+        self._clock: Clock | None = None
+        self._above: list[bytes] = []
+
+    def rows(self, data: bytes) -> Iterator[Rows]:
+        lines = [line for line in data.splitlines() if line.strip()]
+        while lines and self._wanted is None:
+            yield from self._line_by_line([lines.pop(0)])
+        if plain := lines and self._plain(lines):
+            yield plain
+        else:
+            yield from self._line_by_line(lines)
+
+    def finish(self) -> None:
+        """The stream has ended. If it had lines but no row, `choose` says what is wrong."""
+        if self._above and self._wanted is None:
+            self._set_header(self._above[0])
+            self._choose(self.place.titles, [""] * len(self.place.titles), False)
+
+    def _plain(self, lines: list[bytes]) -> Rows | None:
+        """The quick way, for nothing but numbers as programs write them."""
+        place, wanted = self.place, self._wanted
+        if not wanted or wanted.labels or not self._clock or place.missed:
+            return None
+        try:
+            separator = None if place.separator == SPACES else place.separator
+            table = np.loadtxt(lines, float, None, separator, ndmin=2)
+        except ValueError:
+            return None
+        if table.shape[1] != len(place.titles):
+            return None
+        columns = _columns(place.titles, wanted.sensors)
+        values = table[:, columns]
+        values[~(np.abs(values) < OVERLOAD) | (np.array(columns) < 0)] = np.nan
+        rows = replace(Rows.of(values, place.row), times=self._clock.of_table(table))
+        place.row += len(rows)
+        return rows
+
+    def _line_by_line(self, lines: list[bytes]) -> Iterator[Rows]:
+        place, found = self.place, []
+        for line in lines:
+            for titles, cells, is_json in self._records(line):
+                place.row += 1
+                if (row := self._row(titles, cells, is_json)) is None:
+                    place.skipped, place.missed = place.skipped + 1, place.missed + 1
+                    if math.log10(place.skipped).is_integer():
+                        self._warn(f"Row {place.row} is malformed; {place.skipped} skipped so far.")
+                else:
+                    found.append((row[0], place.row, row[1], row[2], place.missed))
+                    place.missed = 0
+        if found:
+            kinds = (float, int, float, str, float)
+            yield Rows(*map(np.array, zip(*found, strict=True), kinds))
+
+    def _records(self, line: bytes) -> Iterator[tuple[list[str], list[str], bool]]:
+        text = line.decode("utf-8-sig", "replace")
+        if text.lstrip().startswith(("{", "[{")):
+            for record in _objects(text):
+                yield list(record), [cell_text(value) for value in record.values()], True
+        elif self._is_header(text):
+            self._set_header(line)
+        elif (self.place.titles or self._begins_data(line, text)) and not text.startswith("# "):
+            yield self.place.titles, split_line(text, self.place.separator), False
+
+    def _is_header(self, text: str) -> bool:
+        """It comes again when a file is rotated, perhaps in another order."""
+        cells = _cells(text)
+        keys, titles = list(map(sensor_key, cells)), set(map(sensor_key, self.place.titles))
+        if any(to_number(cell) is not None for cell in cells):
+            return not titles and all(key in self._known for key in keys)
+        return any(key and (key in self._known or key in titles) for key in keys)
+
+    def _begins_data(self, line: bytes, text: str) -> bool:
+        """For a header that names no known sensor: it is the line above the first numbers."""
+        cells = _cells(text)
+        numbers = sum(to_number(cell) is not None for cell in cells)
+        if 2 * numbers < len(cells) or text.startswith("#") or (text[0].isalpha() and numbers == 1):
+            self._above.append(line)
+            if len(self._above) > MOST_PREAMBLE_LINES:
+                self.finish()
+                raise InputError("The stream holds no numbers. Send CSV with a header, as UTF-8.")
+            return False
+        if self._above:
+            self._set_header(self._above[-1])
+        if len(self.place.titles) != len(split_line(text, self.place.separator)):
+            self.place.separator = _separator(text, SPACES)
+            self.place.titles = [f"column {number}" for number in range(1, len(cells) + 1)]
+        return True
+
+    def _set_header(self, line: bytes) -> None:
+        text = line.decode(encoding_of("The stream's header", line), "replace").lstrip("\ufeff#")
+        is_one = sensor_key(text.strip('" ')) in self._known or not self._known or "[" in text
+        self.place.separator = _separator(text, NO_SEPARATOR if is_one else SPACES)
+        self.place.titles = [tidy(title) for title in split_line(text, self.place.separator)]
+        self._clock = None
+
+    def _row(
+        self, titles: list[str], cells: list[str], is_json: bool
+    ) -> tuple[list[float], float, list[str]] | None:
+        if not cells or len(cells) < len(titles) - (not titles[-1]) or any(cells[len(titles) :]):
+            return None
+        cells = [*cells, ""]  # what a column that the line lacks reads as
+        wanted = self._wanted = self._wanted or self._choose(titles, cells, is_json)
+        columns = _columns(titles, wanted.sensors)
+        values = [_number(cells[at]) for at in columns]
+        labels = [cells[at][:200] for at in _columns(titles, wanted.labels)]
+        is_blank = NO_NUMBER.issuperset(cells[at] for at in columns) and max(columns) >= 0
+        if all(map(math.isnan, values)) and not is_blank:
+            return None
+        if is_json or not self._clock:
+            self._clock = Clock.find(titles, cells, wanted.sensors + wanted.labels)
+        time = self._clock.of_cells(cells)
+        self._clock = None if is_json else self._clock
+        return values, time, labels
+
+
+def _objects(text: str) -> list[dict[str, Any]]:
+    """An empty one stands for what is malformed."""
+    with suppress(orjson.JSONDecodeError):
+        found = orjson.loads(text)
+        listed = found if isinstance(found, list) else [found]
+        return [each if isinstance(each, dict) else {} for each in listed]
+    return [{}]
+
+
+def _separator(text: str, otherwise: str) -> str:
+    return next((mark for mark in SEPARATORS if mark in text), otherwise)
+
+
+def _cells(text: str) -> list[str]:
+    return split_line(text, _separator(text, SPACES))
+
+
+def _columns(titles: list[str], names: list[str]) -> list[int]:
+    at = {sensor_key(title): column for column, title in enumerate(titles)}
+    return [at.get(sensor_key(name), -1) for name in names]
+
+
+def _number(cell: str) -> float:
+    try:
+        value: float | None = float(cell)
+    except ValueError:
+        value = _STATES.get(cell.lower(), to_number(cell))
+    return value if value is not None and abs(value) < OVERLOAD else math.nan

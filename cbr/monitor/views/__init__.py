@@ -1,0 +1,1 @@
+"""A stream as the kind of evidence that the base's cases are."""

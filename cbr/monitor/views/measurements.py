@@ -1,0 +1,84 @@
+"""A stream whose every row is a query of measurements."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from casebase.errors import InputError
+from casebase.model import Measurement
+from cbr.features.extract import MEASUREMENTS, Query
+from cbr.features.series import sensor_key
+from cbr.monitor.detect.departure import Departure
+from cbr.monitor.detect.pattern import SPAN
+from cbr.monitor.detect.rows import RowNovelty, RunIn
+from cbr.monitor.detect.silence import SensorSilence
+from cbr.monitor.examples import Examples
+from cbr.monitor.options import Watching
+from cbr.monitor.rows import Window
+from cbr.monitor.sources.source import Warn
+from cbr.monitor.views.view import Look, Plan
+from cbr.monitor.windows import Sliding
+
+MOST_ROWS = 20_000
+FOLLOWS_ON = 0.5  # the correlation of a sensor with its previous row that shows time order
+
+
+class MeasurementView:
+    def __init__(self, examples: Examples, watching: Watching, keys: list[str], warn: Warn) -> None:
+        if watching.window or watching.hop or watching.cycle:
+            raise InputError(
+                "The base's cases are single rows. Leave out --window, --hop and --cycle."
+            )
+        self._base, self._warn = examples.base, warn
+        self._evidence = examples.base.evidence(watching.fields)
+        table = examples.library.tables[MEASUREMENTS]
+        names = sorted(
+            (name for name in table.names if sensor_key(name) in keys),
+            key=lambda name: keys.index(sensor_key(name)),
+        )
+        sensors = [name for name in names if name not in table.categories]
+        labels = [name for name in names if name in table.categories]
+        cutter = Sliding(1, 1, 1, SPAN)
+        self.plan = Plan(MEASUREMENTS, sensors, labels, cutter, 1, 1, None, "row by row")
+        self.learn(examples)
+
+    def learn(self, examples: Examples) -> None:
+        table, sensors = examples.library.tables[MEASUREMENTS], self.plan.sensors
+        healthy = table.matrix(examples.healthy_rows(MEASUREMENTS), sensors)
+        healthy = healthy[np.isfinite(healthy).any(axis=1)][-MOST_ROWS:]
+        dismissed = [
+            table.matrix(row[None], sensors) if around is None else around
+            for row in examples.dismissed_rows(MEASUREMENTS)
+            for around in [examples.around_dismissal(row, sensors)]
+        ]
+        ordered = _in_time_order(healthy)
+        self._novelty = RowNovelty(sensors, [healthy], dismissed, ordered, self._warn)
+        self.silence = SensorSilence.fit([healthy])
+        if not ordered:  # such rows do not show how long a sensor may hold its value
+            self.silence = replace(self.silence, most_frozen=np.full(len(sensors), np.inf))
+
+    def query(self, window: Window) -> Query:
+        row, plan = window.rows, self.plan
+        numbers = zip(plan.sensors, row.values[0].tolist(), strict=True)
+        words = zip(plan.labels, row.labels[0].tolist(), strict=True)
+        known = {name: value for name, value in numbers if not math.isnan(value)}
+        rpm = known.pop("rpm", self._evidence.rpm)
+        given: dict[str, Measurement] = {**known, **{name: word for name, word in words if word}}
+        measurements = self._evidence.measurements | given
+        return self._base.query(replace(self._evidence, measurements=measurements, rpm=rpm))
+
+    def departure(self, look: Look, run_in: RunIn) -> Departure:
+        return self._novelty.departure(look.window, run_in)
+
+    def to_keep(self, window: Window) -> np.ndarray:
+        return window.rows.values
+
+
+def _in_time_order(rows: np.ndarray) -> bool:
+    whole = rows[np.isfinite(rows).all(axis=1)]
+    if len(whole) < 2 * SPAN:
+        return False
+    moving = whole[:, np.ptp(whole, axis=0) > 0]
+    follows = 1 - np.diff(moving, axis=0).var(axis=0) / (2 * moving.var(axis=0))
+    return bool(moving.size and (follows > FOLLOWS_ON).mean() >= 1 / 3)

@@ -1,0 +1,55 @@
+"""What a monitor needs to know about one kind of stream."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from cbr.features.extract import Query
+from cbr.monitor.detect.departure import Departure
+from cbr.monitor.detect.rows import RunIn
+from cbr.monitor.detect.silence import SensorSilence
+from cbr.monitor.examples import Examples
+from cbr.monitor.rows import Window
+from cbr.monitor.windows import Cutter
+
+
+@dataclass(frozen=True)
+class Plan:
+    kind: str  # of evidence
+    sensors: list[str]
+    labels: list[str]
+    cutter: Cutter
+    length: int
+    hop: int
+    step: float | None  # seconds from row to row, where the cases say
+    description: str
+
+
+@dataclass(eq=False)
+class Look:
+    """A window, whose features are computed only if they are needed."""
+
+    window: Window
+    extract: Callable[[Window], Query]
+
+    @cached_property
+    def query(self) -> Query:
+        return self.extract(self.window)
+
+
+class View(Protocol):
+    plan: Plan
+    silence: SensorSilence
+
+    def learn(self, examples: Examples) -> None:
+        """Set the limits of healthy running."""
+
+    def query(self, window: Window) -> Query: ...
+
+    def departure(self, look: Look, run_in: RunIn) -> Departure: ...
+
+    def to_keep(self, window: Window) -> np.ndarray:
+        """The rows to store for trends."""
