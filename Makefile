@@ -2,6 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
+# The tests run side by side, so each keeps to one thread.
+test test-all: export OMP_NUM_THREADS = 1
+test test-all: export OPENBLAS_NUM_THREADS = 1
+
 .PHONY: demo test test-all lint docs
 
 demo: .venv/has-core
@@ -10,9 +14,9 @@ demo: .venv/has-core
 test: .venv/has-test
 	$(BIN)/pytest -q -n auto -m "not full"
 
-# The tests that need a browser, a broker or PyTorch.
+# With the tests that need a browser, a broker or PyTorch. MARK=full runs only those.
 test-all: .venv/has-test-all
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto -m "$(MARK)"
 
 lint: .venv/has-test
 	$(BIN)/ruff check .
@@ -20,7 +24,7 @@ lint: .venv/has-test
 	$(BIN)/mypy
 
 docs: .venv/has-core
-	$(BIN)/python -m cbr.cli.reference > docs/commands.md
+	$(BIN)/python -c "from cbr.cli.reference import reference; print(reference(), end='')" > docs/commands.md
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -40,7 +40,7 @@ def write_table(path, count):
     formats = ["%.4f"] * len(NAMES) + ["fault %d"]
     header = ",".join([*NAMES, "diagnosis"])
     np.savetxt(path, np.c_[values, labels], formats, ",", header=header, comments="")
-    return values, labels
+    return values
 
 
 def queries(count):
@@ -65,7 +65,7 @@ def run(*command):
 def warm_answer(folder, _):
     import cbrkit
 
-    values, labels = write_table(folder / "cases.csv", 10_000)
+    values = write_table(folder / "cases.csv", 10_000)
     asked, truths = queries(200)
     casebase = {at: dict(zip(NAMES, row, strict=True)) for at, row in enumerate(values.tolist())}
     spans = zip(NAMES, np.ptp(values, axis=0).tolist(), strict=True)
