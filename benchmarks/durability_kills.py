@@ -99,7 +99,7 @@ def _kill_often(operation: Operation, start: Path, before: object, kills: int) -
         reset()
         # Writing is a small part of the whole, so every other kill is aimed at it.
         aimed = seen["kills"] % 2 == 0
-        delay = chance.expovariate(500) if aimed else chance.uniform(0, seconds)
+        delay = chance.expovariate(500) if aimed else chance.uniform(0, 1.2 * seconds)
         killed, acknowledged = _run(operation, path, delay, aimed)
         if killed:
             seen["kills"] += 1
@@ -122,6 +122,8 @@ def _run(operation: Operation, path: Path, delay: float | None, aimed: bool) -> 
                 os.write(tell, b"done")
                 if not operation.creates:
                     base.refresh()
+                if delay is not None:
+                    time.sleep(60)  # so that some kills come after the report, with the base open
             code = 0
         finally:
             os._exit(code)

@@ -62,7 +62,7 @@ def stored_row(store: Store, case_id: int) -> Row:
 
 def get_case(store: Store, case_id: int) -> Case:
     """A case in any state, removed ones included."""
-    return case_from_row(store, stored_row(store, case_id))
+    return _case(store, stored_row(store, case_id))
 
 
 def get_cases(store: Store, ids: Iterable[int]) -> list[Case]:
@@ -73,7 +73,7 @@ def get_cases(store: Store, ids: Iterable[int]) -> list[Case]:
         " ORDER BY asked.key",
         [to_json([int(case_id) for case_id in ids])],
     )
-    return [case_from_row(store, row) for row in rows]
+    return [_case(store, row) for row in rows]
 
 
 def find_ids(store: Store, selection: Selection) -> list[int]:
@@ -116,6 +116,13 @@ def measurement_types(store: Store) -> dict[str, MeasurementType]:
             " WHERE undone_by IS NULL ORDER BY measurement_types.rowid"
         )
     )
+
+
+def _case(store: Store, row: Row) -> Case:
+    try:
+        return case_from_row(store, row)
+    except (KeyError, ValueError):
+        raise InputError(f"{store.path} holds a damaged case. Run `cbr check`.") from None
 
 
 def _condition(store: Store, selection: Selection) -> tuple[str, list[Any]]:

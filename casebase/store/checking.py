@@ -64,7 +64,11 @@ def _pages(store: Store) -> Iterator[str]:
 
 
 def _tables(store: Store) -> Iterator[str]:
-    names = "SELECT type, name FROM sqlite_schema WHERE sql NOT NULL"
+    names = """
+        SELECT type, name FROM sqlite_schema WHERE sql NOT NULL UNION
+        SELECT 'column', each.name || '.' || info.name
+        FROM sqlite_schema AS each, pragma_table_info(each.name) AS info
+    """
     with closing(empty_base()) as new:
         absent = set(new.execute(names)) - set(store.execute(names))
     return (f"The {kind} {name} is missing." for kind, name in sorted(absent))

@@ -5,7 +5,6 @@ lock is held only while SQLite copies them over.
 """
 
 import os
-import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -21,8 +20,9 @@ from casebase.store.rows import CASE_COLUMNS, EVIDENCE_COLUMNS, Row, case_row, c
 
 BATCH = 2000
 _COLUMNS = ", ".join(CASE_COLUMNS)
+_STAGED_COLUMNS = ("position", "line", "uuid", "given_uuid", "content", *CASE_COLUMNS)
 _STAGING = {
-    "staged": f"position INTEGER PRIMARY KEY, line, uuid, given_uuid, content, {_COLUMNS}",
+    "staged": f"position INTEGER PRIMARY KEY, {', '.join(_STAGED_COLUMNS[1:])}",
     "staged_features": "position, kind, layout_id, packed",
     "staged_layouts": "id UNIQUE, kind, layout",
     "staged_attachments": "digest PRIMARY KEY, data",
@@ -77,11 +77,10 @@ def _stage(store: Store, rows: Iterator[Prepared]) -> int:
     position = 0
     layouts: dict[Layout, int] = {}
     spellings: dict[str, str] = {}
-    insert_case = f"INSERT INTO staged VALUES ({', '.join('?' * (len(CASE_COLUMNS) + 5))})"
-    connection: sqlite3.Connection = store.db.conn
-    while batch := list(islice(rows, BATCH)):
+    while True:
         cases, features = [], []
-        for line, case, packs in batch:
+        # Cases are let go one by one: holding a batch of them keeps the garbage collector busy.
+        for line, case, packs in islice(rows, BATCH):
             position += 1
             row = case_row(case)
             row["diagnosis"] = spellings.setdefault(row["diagnosis_key"], case.diagnosis)
@@ -93,10 +92,21 @@ def _stage(store: Store, rows: Iterator[Prepared]) -> int:
                     save_layout(store, layout, "staged_layouts")
                 features.append((position, layout.kind, shape, data))
             keep_attachments(store, case.evidence.attachments, "staged_attachments")
+        if not cases:
+            return position
         with store.db.atomic():
-            connection.executemany(insert_case, cases)
-            connection.executemany("INSERT INTO staged_features VALUES (?, ?, ?, ?)", features)
-    return position
+            _insert_staged(store, cases)
+            store.db.conn.executemany("INSERT INTO staged_features VALUES (?, ?, ?, ?)", features)
+
+
+def _insert_staged(store: Store, rows: list[tuple[object, ...]]) -> None:
+    """Most columns of a table are empty throughout, and binding None is slow."""
+    columns = zip(_STAGED_COLUMNS, zip(*rows, strict=True), strict=True)
+    filled = {name: cells for name, cells in columns if cells.count(None) < len(cells)}
+    store.db.conn.executemany(
+        f"INSERT INTO staged ({', '.join(filled)}) VALUES ({', '.join('?' * len(filled))})",
+        zip(*filled.values(), strict=True),
+    )
 
 
 def _new_uuid() -> str:

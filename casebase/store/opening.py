@@ -31,7 +31,7 @@ def connect(uri: str) -> Database:
     connection.create_function("fold", 1, _fold, deterministic=True)
     try:
         _tune(connection, "main")
-    except sqlite3.Error:
+    except BaseException:
         connection.close()
         raise
     return Database(connection, execute_plugins=False)
@@ -71,6 +71,8 @@ def format_of(path: Path, mode: str) -> int:
         if error.sqlite_errorcode == sqlite3.SQLITE_CORRUPT:
             raise _cut_short(path) from None
         raise
+    except UnicodeDecodeError:  # SQLite's complaint quotes a garbled schema
+        raise _cut_short(path) from None
     if not size:
         return 0
     if owner != migrations.APPLICATION_ID:

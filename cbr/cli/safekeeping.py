@@ -49,6 +49,6 @@ def check(
         sound = not problems and f"is sound: {found.cases:,} cases, {found.files:,} files."
         say("\n".join(problems) or f"{base_path} {sound}")
     if found.problems:
-        raise InputError(f"{base_path} is damaged. Restore a backup, or mend the cases named.")
+        raise InputError(f"{base_path} is damaged. Restore a backup.")
     if found.cache_problems:
         raise InputError(f"{base_path} has a damaged cache; no case is lost. Add --clear-cache.")

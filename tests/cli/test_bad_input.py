@@ -40,7 +40,8 @@ def test_a_bad_recording(pumps, name, fields, cause):
         f"diagnosis,recording,sample_rate\na,good.wav,\nb,{name},{fields.get('sample_rate', '')}"
     )
     messages = [pumps.refused("diagnose", *given), pumps.refused("edit", 1, *given)]
-    for pumps.path in (pumps.path, Path("new.db")):
+    for name_of_base in ("plant.db", "new.db"):
+        pumps.path = Path(name_of_base)
         messages += [pumps.refused("add", "--diagnosis", "a", *given), pumps.refused_table(table)]
         assert "table.csv, row 3" in messages[-1]
     for message in messages:
@@ -62,7 +63,8 @@ def test_a_bad_recording(pumps, name, fields, cause):
     ],
 )
 def test_a_bad_table(pumps, table, cause):
-    for pumps.path in (pumps.path, Path("new.db")):
+    for name_of_base in ("plant.db", "new.db"):
+        pumps.path = Path(name_of_base)
         message = pumps.refused_table(table)
         assert "table.csv" in message
         assert cause in message
