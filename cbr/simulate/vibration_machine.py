@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.io import wavfile
 
+from casebase.bearing import bearing_orders
 from casebase.model import Attachment, Evidence, RecordingFile
-from cbr.features.recording.geometry import bearing_orders
 
 
 @dataclass(frozen=True)

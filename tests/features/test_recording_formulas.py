@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import signal
 
+from casebase.bearing import bearing_orders
 from casebase.errors import InputError
 from casebase.model import Recording
 from cbr.features.recording import (
-    bearing_orders,
     cycle_statistics,
     envelope_spectrum,
     spectrum,

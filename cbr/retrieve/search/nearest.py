@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from casebase.errors import InputError
+from cbr.parallel import usable_cores
 from cbr.retrieve.search.art import ArtNetwork
 from cbr.retrieve.search.best import Neighbours, nearest_first
 from cbr.retrieve.search.checks import as_count, as_series_list, as_table, as_weights
@@ -14,7 +15,7 @@ from cbr.retrieve.search.dtw import as_radius
 from cbr.retrieve.search.dtw_search import DtwSearch
 from cbr.retrieve.search.indexes import build_search
 from cbr.retrieve.search.som import SelfOrganisingMap
-from cbr.retrieve.search.threads import Search, search_in_threads, usable_cores
+from cbr.retrieve.search.threads import Search, search_in_threads
 
 INDEXES = {"euclidean": ("auto", "scan", "art", "som"), "dtw": ("auto", "scan")}
 _ADDING = Lock()  # Shared by all, since a lock of its own would stop an instance being copied.

@@ -1,6 +1,5 @@
 """Share a search among plain threads. They live for one call, so callers may fork or overlap."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol
 
@@ -23,10 +22,6 @@ class Search(Protocol):
 
     def search(self, queries: Any, k: int, part: int = 0, parts: int = 1) -> Neighbours:
         """Unsorted squared distances and rows, from one of `parts` shares of the cases."""
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def search_in_threads(search: Search, queries: Any, k: int, threads: int) -> Neighbours:
