@@ -10,7 +10,7 @@ from cbr.engine.base import Base
 from cbr.models import trials
 from cbr.models.catalogue import ENGINE, check_names
 from cbr.models.contest import Contest, prepare_contest
-from cbr.models.judge import Judge
+from cbr.models.judge import OUTCLASSED, Judge
 from cbr.models.parts import Candidate
 from cbr.models.plan import Plan, Priorities
 from cbr.models.ranking import Entry, Ranking, last_ranking
@@ -20,6 +20,7 @@ from cbr.models.tuning import tune, worth_tuning
 # The shares of the budget by which comparing and tuning end. The rest is for the finalists.
 COMPARED_BY, TUNED_BY = 0.7, 0.9
 FINALISTS = 3
+WORRYING_DROP = 0.15
 # A finalist learns from more cases than in its trial, and is not to be lost for that.
 FINAL_LEEWAY = 3
 _TRAINING = ("sample", "window", "undersample", "seed")
@@ -34,7 +35,8 @@ def rank_models(
     judge = Judge(contest, priorities or Priorities())
     with running(base, contest, plan) as runner:
         entries = judge.ranked(_validated(contest, plan, judge, runner, start))
-        chosen = next((entry for entry in entries if entry.rank and entry.savable), None)
+        # The engine may outclass every model; the best of them still has an opinion.
+        chosen = next((e for e in entries if e.savable and e.reason in (None, OUTCLASSED)), None)
         entries, notes = _tested(entries, chosen, judge, runner)
         if resumed := len(runner.resumed):
             notes.append(f"{resumed} trials were taken from an earlier run (--fresh repeats them).")
@@ -133,14 +135,20 @@ def _tested(
     ):
         if isinstance(result, Setback):
             notes.append(f"{entries[at].name} has no final test: {result.reason}.")
-        else:
-            entries[at] = replace(entries[at], test=judge.final_test(entries[at].candidate, result))
+            continue
+        test = judge.final_test(entries[at].candidate, result)
+        entry = entries[at] = replace(entries[at], test=test)
+        if entry.scores["accuracy"] - test.scores["accuracy"] > WORRYING_DROP:
+            notes.append(
+                f"{entry.name} fell to {test.scores['accuracy']:.0%} in the final test. Its"
+                " validation score may be luck; more cases or machines would tell."
+            )
     return entries, notes
 
 
 def _adopt(base: Base, chosen: Entry | None, runner: Runner) -> str:
     if chosen is None:
-        return "No ranked model can give a second opinion, so that was left as it was."
+        return "No model is fit to give second opinions, so that choice was left as it was."
     saved = _fitted(chosen, runner)
     if isinstance(saved, Setback):
         return f"{chosen.name} could not be trained for second opinions: {saved.reason}."

@@ -110,7 +110,7 @@ class Catalogue:
                 " recording or a series in half of them, and rnn, lstm and dtw-knn take"
                 " `untransformed` or a wavelet. Choose other names, or none."
             )
-        return pairs
+        return _broadest_first(pairs)
 
 
 def read_plugins(paths: Iterable[Path] = ()) -> tuple[Plugin, ...]:
@@ -124,6 +124,15 @@ def check_names(what: str, names: Iterable[str], known: Collection[str]) -> None
     for name in names:
         if name not in known:
             raise InputError(f"There is no {what} called {name}. Choose from {', '.join(known)}.")
+
+
+def _broadest_first(pairs: list[Candidate]) -> list[Candidate]:
+    """Under a short budget, every model and every preprocessing still gets a turn."""
+    firsts = [
+        *{pair.model: pair for pair in reversed(pairs)}.values(),
+        *{pair.preprocessing: pair for pair in reversed(pairs)}.values(),
+    ]
+    return sorted(pairs, key=lambda pair: pair not in firsts)
 
 
 def _named(parts: Mapping[str, Any], names: Collection[str]) -> list[Any]:

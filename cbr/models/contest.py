@@ -91,7 +91,7 @@ def prepare_contest(base: Base, plan: Plan) -> Contest:
         plan.seed,
         plan.undersample,
         f"Validated on {len(asked):,} cases ({inner.description}). Final test on {len(held):,}"
-        f" others (one fold, {outer.description}).",
+        f" more (one fold, {outer.description}).",
         list(dict.fromkeys([*outer.notes, *inner.notes, *notes])),
         hashlib.sha256(repr((made_of, plan.undersample, releases)).encode()).hexdigest(),
     )

@@ -19,6 +19,7 @@ from cbr.models.topsis import checked_weights, closeness, ranks, sweep
 from cbr.models.trials import Trial
 
 GUESSING = "not clearly better than guessing"
+OUTCLASSED = "F1 too far below the best (--tolerance)"
 
 
 class Judge:
@@ -62,9 +63,8 @@ class Judge:
     def ranked(self, entries: list[Entry]) -> list[Entry]:
         """Best first; then those kept out, by F1; then those that did not finish."""
         best = max((entry.scores["f1"] for entry in entries if not entry.reason), default=0)
-        short = f"F1 is more than {self._priorities.tolerance:g} below the best (--tolerance)"
         entries = [
-            replace(entry, reason=short)
+            replace(entry, reason=OUTCLASSED)
             if not entry.reason and entry.scores["f1"] < best - self._priorities.tolerance - 1e-12
             else entry
             for entry in entries

@@ -38,7 +38,7 @@ def with_second_opinion(base: Base, query: Query, answer: Answer) -> Answer:
         if (model := chosen_model(base)) is None:
             return answer
         chances = model.probabilities(query)
-    except InputError as error:
+    except (InputError, OSError) as error:  # a plug-in's file may have gone
         return _warned(answer, f"No second opinion from the chosen model: {error}")
     current = {spelling_key(name): name for name in base.library().diagnoses}
     named = model.diagnoses[chances.argmax()]

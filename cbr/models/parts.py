@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from importlib.util import find_spec
 from typing import Any, Literal, Protocol, Self
 
 import numpy as np
@@ -43,7 +44,8 @@ class Model:
     @classmethod
     def of(cls, name: str, estimator: Any, space: Space | None = None) -> Self:
         """From a classifier with `fit`, and `predict_proba` or `predict`."""
-        return cls(name, partial(train_estimator, estimator), space)
+        imports = tuple(filter(find_spec, ("sklearn", "skl2onnx", "onnxruntime")))
+        return cls(name, partial(train_estimator, estimator), space, imports=imports)
 
 
 @dataclass(frozen=True)

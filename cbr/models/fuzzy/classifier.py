@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from casebase.errors import InputError
 from cbr.models.chances import fit_temperature, softmax
 from cbr.models.fuzzy.genetic import best_subset
 from cbr.models.fuzzy.marquardt import RIDGE, improvements
@@ -13,7 +14,7 @@ from cbr.retrieve.folds import stratified_sample
 
 NARROWEST = 0.5
 PRICE_OF_ALL_RULES = 0.02
-MOST_ROWS, MOST_RULES = 1000, 36
+MOST_ROWS, MOST_RULES, MOST_CLASSES = 1000, 36, 60
 FAR = 1.5  # times as far as the farthest training row
 
 
@@ -46,6 +47,8 @@ def train_fuzzy(
     x: np.ndarray, labels: np.ndarray, seed: int, inputs: int = 12, clusters: int = 3
 ) -> FuzzyClassifier:
     """The rules read at most `inputs` columns; each class proposes up to `clusters` rules."""
+    if labels.max() >= MOST_CLASSES:
+        raise InputError(f"fuzzy rules take at most {MOST_CLASSES} diagnoses")
     columns = _telling_columns(x, labels, inputs, seed)
     x = x[:, columns].astype(float)
     means, spreads = x.mean(axis=0), np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1)

@@ -5,8 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
+from casebase.errors import InputError
 from cbr.models.chances import FLOOR, sigmoid, softmax
 
+MOST_CLASSES = 150  # the pairs grow as the square
 STEEPNESS = 3  # a row on the margin wins its pair with 95%
 
 
@@ -46,6 +48,8 @@ def train_svm(
     """Without `gamma`, the kernel is as wide as a typical row is long, over `narrowing`."""
     from sklearn.svm import SVC
 
+    if labels.max() >= MOST_CLASSES:
+        raise InputError(f"an SVM takes at most {MOST_CLASSES} diagnoses")
     x = x.astype(float)
     gamma = gamma or narrowing / max(float(np.median(np.square(x).sum(axis=1))), 1)
     model = SVC(C=c, kernel=kernel, gamma=gamma, random_state=seed).fit(x, labels)

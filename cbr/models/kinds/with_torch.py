@@ -13,6 +13,7 @@ from cbr.models.kinds.recurrent import RecurrentNetwork, framed, frames_for
 from cbr.models.sampling import validation_split
 
 PATIENCE, FEWEST_BATCHES = 5, 20
+WIDE = 100  # units; a wider network takes smaller steps, or it diverges
 OPTIMISERS = {
     "adam": (torch.optim.Adam, 3e-3),
     "rmsprop": (torch.optim.RMSprop, 1e-3),
@@ -51,7 +52,8 @@ def train_recurrent(
         penalty = l2 * kernel.square().sum() if cell.training else 0
         return nn.functional.cross_entropy(scores, truth[rows]) + penalty
 
-    _minimise(loss, nn.ModuleList([cell, drop, head]), labels, seed, epochs, batch, optimiser)
+    network = nn.ModuleList([cell, drop, head])
+    _minimise(loss, network, units, labels, seed, epochs, batch, optimiser)
     parts = kernel.T, state_weights.T, biases[0] + biases[1], head.weight.T, head.bias
     return RecurrentNetwork(frames, *map(_array, parts))
 
@@ -68,7 +70,7 @@ def train_autoencoder(
     torch.manual_seed(seed)
     inputs, truth = torch.tensor(x), torch.tensor(labels)
     sizes = [x.shape[1], *layers]
-    encoder, decoder = _stack(sizes), _stack(sizes[::-1])[:-1]
+    encoder, decoder = _stack(sizes), _stack(sizes[::-1])
     classifier = nn.Sequential(*encoder, nn.Linear(sizes[-1], int(labels.max()) + 1))
 
     def rebuilding(rows: np.ndarray) -> torch.Tensor:
@@ -77,21 +79,24 @@ def train_autoencoder(
     def telling(rows: np.ndarray) -> torch.Tensor:
         return nn.functional.cross_entropy(classifier(inputs[rows]), truth[rows])
 
-    _minimise(rebuilding, encoder + decoder, labels, seed, max(1, epochs // 4), batch)
-    _minimise(telling, classifier, labels, seed, epochs, batch)
-    linear = [layer for layer in classifier if isinstance(layer, nn.Linear)]
-    return DenseNetwork(
-        [_array(layer.weight.T) for layer in linear], [_array(layer.bias) for layer in linear]
-    )
+    _minimise(rebuilding, encoder + decoder, max(layers), labels, seed, max(1, epochs // 4), batch)
+    _minimise(telling, classifier, max(layers), labels, seed, epochs, batch)
+    *hidden, code, head = (layer for layer in classifier if isinstance(layer, nn.Linear))
+    weights = [*(layer.weight.T for layer in hidden), code.weight.T @ head.weight.T]
+    biases = [*(layer.bias for layer in hidden), head(code.bias)]
+    return DenseNetwork(list(map(_array, weights)), list(map(_array, biases)))
 
 
 def _stack(sizes: Sequence[int]) -> nn.Sequential:
-    return nn.Sequential(*(part for io in pairwise(sizes) for part in (nn.Linear(*io), nn.ReLU())))
+    """The last layer is linear: a narrow code of ReLUs dies in training."""
+    parts = [part for io in pairwise(sizes) for part in (nn.Linear(*io), nn.ReLU())]
+    return nn.Sequential(*parts[:-1])
 
 
 def _minimise(
     loss: Callable[[np.ndarray], torch.Tensor],
     network: nn.Module,
+    width: int,
     labels: np.ndarray,
     seed: int,
     epochs: int,
@@ -102,7 +107,7 @@ def _minimise(
     fit, check = validation_split(labels, 0.15, seed)
     generator = np.random.default_rng(seed)
     kind, rate = OPTIMISERS[optimiser]
-    stepper = kind(network.parameters(), lr=rate)
+    stepper = kind(network.parameters(), lr=rate * min(1, WIDE / width))
     # An epoch over a handful of cases would be too short to judge progress by.
     passes = -(-FEWEST_BATCHES * min(batch, len(fit)) // len(fit))
     least, best, best_epoch = np.inf, deepcopy(network.state_dict()), 0
