@@ -99,7 +99,7 @@ def crowd(address: str, clients: int, seconds: float, adds: bool = True) -> Tall
 
     with ThreadPoolExecutor(clients) as pool:
         list(pool.map(client, range(clients)))
-    report(f"{clients} at once" + ", no adding" * (not adds), tally, start)
+    report(f"{clients}" + ", no adding" * (not adds), tally, start)
     return tally
 
 
@@ -114,11 +114,27 @@ def during_import(address: str, table: Path) -> Tally:
     return tally
 
 
+def browse(client: httpx.Client, cases: int) -> None:
+    tally = Tally()
+    pages = {
+        "the diagnosis form": "/",
+        "the last page of cases": f"/cases?page={cases // 50}",
+        "a search of the cases": "/cases?search=M-17",
+    }
+    for name, address in [*pages.items()] * 3:
+        tally.seconds[name].append(client.get(address).raise_for_status().elapsed.total_seconds())
+    for name, seconds in tally.seconds.items():
+        print_row([1, name, len(seconds), "", *latencies(seconds)])
+
+
+def latencies(seconds: list[float]) -> list[str]:
+    return list(map(milliseconds, np.percentile(seconds, [50, 95, 100])))
+
+
 def report(label: str, tally: Tally, start: float) -> None:
     elapsed = time.perf_counter() - start
     for kind, seconds in sorted(tally.seconds.items(), reverse=True):
-        latencies = map(milliseconds, np.percentile(seconds, [50, 95, 100]))
-        print_row([label, kind, len(seconds), f"{len(seconds) / elapsed:.1f}", *latencies])
+        print_row([label, kind, len(seconds), f"{len(seconds) / elapsed:.1f}", *latencies(seconds)])
 
 
 def measure(base: Path, cases: int, clients: int, seconds: float) -> None:
@@ -126,7 +142,8 @@ def measure(base: Path, cases: int, clients: int, seconds: float) -> None:
     with serving(base) as address:
         with httpx.Client(base_url=address, timeout=LONGEST_WAIT, trust_env=False) as client:
             client.post("/api/diagnose", json={NAMES[0]: 0}).raise_for_status()  # warms it up
-        print_header("Clients", "Request", "Count", "A second", "Median", "95%", "Slowest")
+            print_header("Clients", "Request", "Count", "A second", "Median", "95%", "Slowest")
+            browse(client, cases)
         tallies = [
             crowd(address, 1, seconds / 4, adds=False),
             crowd(address, 1, seconds / 4),

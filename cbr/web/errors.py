@@ -26,6 +26,7 @@ EXPECTED = (
 
 def refusal(request: Request, error: Exception) -> Response:
     status, message = _explained(error)
+    message = message.encode(errors="replace").decode()  # JSON can bring half a character
     path, base_path = request.scope["path"], site_of(request).base.store.path
     if base_path.parent.name:  # where the base lies is the server's business
         message = message.replace(str(base_path), base_path.name)
@@ -52,7 +53,7 @@ def _explained(error: Exception) -> tuple[int, str]:
         case RequestValidationError():
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"][1:] or first["loc"]))
-            return 422, f"{place}: {first['msg']}.".encode(errors="replace").decode()
+            return 422, f"{place}: {first['msg']}."
         case InputError():
             status = {NotFoundError: 404, ConflictError: 409}.get(type(error), 400)
             return status, for_the_web(str(error))

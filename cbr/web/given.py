@@ -38,7 +38,10 @@ def files_of(form: FormData, name: str) -> list[UploadFile]:
 
 
 def texts_of(form: FormData, name: str) -> list[str]:
-    return [each for each in form.getlist(name) if isinstance(each, str)]
+    texts = [each for each in form.getlist(name) if isinstance(each, str)]
+    if any("\0" in text for text in texts):
+        raise InputError(f"{quoted(name)} holds bytes that are not text. Type it again.")
+    return texts
 
 
 def text_of(form: FormData, name: str) -> str | None:

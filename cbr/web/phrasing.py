@@ -22,6 +22,7 @@ _INSTEAD = {
     r"(leave it out|keep the column as bookkeeping) with --ignore( \w+)?": "ignore the column",
     r"--ignore id": "ignore the id column",
     r"--(encoding|decimal|date-order|sheet)\b": r"the “\1” option",
+    r"in a sample_rate column or as --set \S+\.": "as the field or column sample_rate.",
     r"--set (\w+)=": r"\1 = ",
 }
 _LABELS = {name: name.replace("_", " ").capitalize() for name in (*FIELDS, *NUMBERS)} | {

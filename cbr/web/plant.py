@@ -59,16 +59,24 @@ def save_machine(base: Base, fields: dict[str, object], revision: str | None) ->
         raise InputError("A machine needs a name, such as P-101.")
     if any(isinstance(value, Attachment) for value in fields.values()):
         raise InputError("A machine's facts are words and numbers. Leave out the file.")
-    table = MachineTable(Attachment.from_bytes("The machine", orjson.dumps(fields)), {})
+    try:
+        _register(base, name, Attachment.from_bytes(name, orjson.dumps(fields)), revision)
+    except InputError as error:  # a form has no rows
+        raise type(error)(
+            str(error).replace(f"{name}, row 1", name).replace(", column ", ", ")
+        ) from None
+    return name
+
+
+def _register(base: Base, name: str, row: Attachment, revision: str | None) -> None:
+    table = MachineTable(row, {})
     with base.store.writing():
         if _revision(Register.load(base.store).find(name)) != (revision or None):
             raise ConflictError(
                 f"{quoted(name)} was registered or changed meanwhile, so nothing was saved."
                 " Load it again, and edit it from there."
             )
-        table.name = name  # for the history
         import_machines(base, table)
-    return name
 
 
 def _revision(machine: Machine | None) -> str | None:

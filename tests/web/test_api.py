@@ -211,3 +211,8 @@ def test_bad_input_gets_one_message(web, sent, status, words):
     reply = web.post("/api/diagnose", **sent)
     assert reply.status_code == status
     assert words in reply.json()["detail"]
+
+
+def test_half_a_character_is_refused(web):
+    half, json = rb'{"names": ["\ud800"], "into": "a"}', {"Content-Type": "application/json"}
+    assert web.post("/api/merge", content=half, headers=json).status_code == 400

@@ -158,6 +158,20 @@ def test_a_recording_on_a_phone_plays_and_prints_on_one_page(page, web, wav):
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], path
 
 
+def test_a_table_is_imported_with_its_folder(page, web, wav, tmp_path):
+    for name, hertz in (("a", 100), ("b", 900)):
+        (tmp_path / "round" / name).mkdir(parents=True)
+        (tmp_path / "round" / name / "1.wav").write_bytes(wav(hertz))
+    page.goto(str(web.base_url.join("import")))
+    table = b"diagnosis,recording\nhum,a/1.wav\nwhine,b/1.wav\n"
+    page.get_by_label("Table").set_input_files(upload("round.csv", table))
+    page.get_by_label("whole folder").set_input_files(tmp_path / "round")
+    press(page, "Preview")
+    press(page, "Import 2 rows")
+    see(page, "Added 2 cases")
+    assert web.get("/api/cases/38/files/recording").content == wav(900)
+
+
 def test_two_signed_in_editors_do_not_overwrite_each_other(page, serve, plant):
     Accounts(plant).add("Ana", "technician", "correct horse")
     address = str(serve(plant).base_url.join("cases/1/edit"))

@@ -43,5 +43,6 @@ def test_generated_requests_cause_no_server_error(web, wav, tmp_path, config):
         command += ["--exclude-name-regex", "DELETE|undo|plot"]
     local = os.environ | {"NO_PROXY": "127.0.0.1"}
     run = subprocess.run(command, cwd=tmp_path, env=local, capture_output=True, text=True)
-    assert run.returncode == 0, run.stdout + run.stderr
+    print(run.stdout)
+    assert run.returncode == 0, run.stderr
     assert len(web.get("/api/history").json()) > 3  # some requests were valid

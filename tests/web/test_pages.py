@@ -126,3 +126,14 @@ def test_a_read_only_base_answers_and_offers_no_change(serve, plant):
 )
 def test_messages_name_no_command_line(message, expected):
     assert for_the_web(message) == expected
+
+
+def test_the_chosen_model_gives_its_opinion_and_its_report(web, plant, cli):
+    assert web.get("/api/models/report").status_code == 404
+    cli("models", "rank", plant, "--model", "knn", "--trials", "0", "--timeout", "200")
+    asked = {"temperature": 90, "pressure": 5, "codes": "E305", "text": "squeals and runs hot"}
+    opinion = web.post("/api/diagnose", json=asked).json()["second_opinion"]
+    assert opinion["diagnosis"] == "dry bearing"
+    assert "Second opinion" in web.get("/queries/q1").text
+    assert 'src="/api/models/report"' in web.get("/maintain/models").text
+    assert opinion["model"] in web.get("/api/models/report").text
