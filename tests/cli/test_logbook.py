@@ -4,6 +4,7 @@ def test_a_logbook_of_problems_and_actions_answers_with_past_actions(cli, data):
     assert "6,169 cases" in done.out
     assert "stands in" in done.err
     [answer] = cli("diagnose", "b.db", "--text", "#2 intak gskt leeking", "--json").json
+    assert answer["status"] == "uncertain"
     best = answer["diagnoses"][0]
     assert "GASKET" in best["diagnosis"]
     assert best["repairs"][0]["repair"] == best["diagnosis"]

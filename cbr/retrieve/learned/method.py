@@ -28,7 +28,7 @@ SMALL_BASE = 500
 # split, or stranger than the second share whatever the vote.
 KNOWN_SHARES = (0.9, 0.99)
 LEAST_Z_SCORES = (4.5, 6.0)
-TERM_LIMITS = (1 / 0.35, 1 / 0.15)  # 1 over the best cosine
+TERM_LIMITS = (1 / 0.3, 1 / 0.15)  # 1 over the best cosine
 
 
 @dataclass(frozen=True)

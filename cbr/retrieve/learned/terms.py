@@ -8,7 +8,8 @@ import numpy as np
 
 from casebase.store.snapshots import Learned
 from cbr.answer import Reason
-from cbr.features.extract import Query
+from cbr.features.extract import TEXT, Query
+from cbr.features.spelling import Spelling
 from cbr.features.tokens import terms_of
 from cbr.library import Library
 from cbr.retrieve.learned.fit_numbers import plain_data
@@ -56,6 +57,7 @@ class TermSense:
         self._vocabulary, self._rarities = state["vocabulary"], state["rarities"]
         self._columns = {term: at for at, term in enumerate(self._vocabulary)}
         self._index = TermIndex(map(terms_of, library[self._kind][rows]))
+        self._spelling = Spelling(library[TEXT][rows] if self._kind == TEXT else ())
         self._projection = Projection(**state["projection"])
         self._placed = placed_cases(library, rows, state.get("placed"), self._place, BATCH)
         self._view = self._projection.over(self._placed["views"][0], np.ones(0))
@@ -64,7 +66,7 @@ class TermSense:
         return self._placed
 
     def inputs(self, library: Library, rows: np.ndarray) -> list[Terms]:
-        return [terms_of(evidence) for evidence in library[self._kind][rows]]
+        return [self._terms(evidence) for evidence in library[self._kind][rows]]
 
     def view_weights(self, inputs: Sequence[Terms], allowed: np.ndarray) -> np.ndarray:
         prior = prior_weights(self.library, self.rows, allowed)
@@ -81,7 +83,7 @@ class TermSense:
         return np.array([1 / (self._index.cosines(terms).max() + 1e-3) for terms in inputs])
 
     def compare(self, query: Query, allowed: np.ndarray, blend: np.ndarray) -> Comparison:
-        asked = terms_of(getattr(query.evidence, self._kind))
+        asked = self._terms(getattr(query.evidence, self._kind))
         weights = normalised(blend @ self.view_weights([asked], allowed)[:, 0])
         twins = (self._index.cosines(asked) > 1 - 1e-9) & allowed[self.rows]
         return Comparison(
@@ -91,6 +93,9 @@ class TermSense:
             partial(self._explain, asked, normalised(blend * [1, self._learned_share(asked)])),
             lambda label: float(self.strangeness([asked], [label])[0]),
         )
+
+    def _terms(self, evidence: str | Sequence[str]) -> Terms:
+        return self._spelling.terms(evidence) if isinstance(evidence, str) else terms_of(evidence)
 
     def _vectors(self, cases: Sequence[Terms]) -> np.ndarray:
         return _vectors(cases, self._columns, self._rarities)
