@@ -12,6 +12,7 @@ from casebase.store.documents import setting
 from cbr.answer import Answer
 from cbr.features.extract import Query
 from cbr.plant.condition import condition_of
+from cbr.plant.healthy import Healthy
 from cbr.plant.register import Register
 from cbr.retrieve.knn import WeightedNeighbours, check_weights
 from cbr.retrieve.method import Method
@@ -47,7 +48,10 @@ def method_for(base: "Base", asking: Asking) -> Method:
         weights = {**setting(base.store, "weights", {}), **asking.weights}
         return WeightedNeighbours(dict(sorted(weights.items())))
     if isinstance(chosen, str):
-        return method_named(chosen, **setting(base.store, f"options of {chosen}", {}))
+        options = setting(base.store, f"options of {chosen}", {})
+        if chosen == "telemetry":  # the one method that tells faults from health
+            options.setdefault("healthy", list(Healthy.load(base.store).names))
+        return method_named(chosen, **options)
     return chosen
 
 

@@ -74,3 +74,10 @@ def test_windows_hold_their_end_despite_rounding():
 def test_the_longer_segments_come_first():
     distances = segment_distances(np.zeros(5), np.array([[1.0, 0, 0, 0, 0], [0, 0, 0, 0, 1]]), 4)
     assert distances == pytest.approx([0.5**0.5 / 4, 1 / 4])
+
+
+def test_the_base_says_which_diagnoses_are_healthy(cli, ask):
+    cli("add", "b.db", "--series", written("idle.csv", [10] * 8), "--diagnosis=idle")
+    assert ask([10] * 8)["verdict"] == "known anomaly"
+    cli("machines", "healthy", "b.db", "healthy", "idle")
+    assert ask([10] * 8)["verdict"] == "no alert"
