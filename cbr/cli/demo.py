@@ -82,4 +82,5 @@ def _next_commands(folder: Path, samples: "Samples", query_id: str | None) -> di
         "Ask with an oil sample": f"diagnose {base} --table {path(OIL)}",
         "Diagnose a round of readings": f"route {base} {path(ROUTE)} --set unit={UNIT}",
         "Plot a machine's history": f"trend {base} --machine {machine} --plot {path('trend.png')}",
+        "Work in the browser": f"serve {base}",
     }
