@@ -54,10 +54,7 @@ def import_cases(
         steered = steering(store)
         total = _stage(store, iter(rows))
         _refuse_repeated_ids(store, name)
-        store.execute(
-            "INSERT INTO fates (position, occurrence) SELECT position,"
-            " row_number() OVER (PARTITION BY content ORDER BY position) FROM staged"
-        )
+        _count_occurrences(store)
         with store.writing():
             added, differing = _match_existing(store)
             _refuse_shared_cases(store, name)
@@ -127,6 +124,16 @@ def _refuse_repeated_ids(store: Store, name: str) -> None:
                 f"{name}, rows {first} and {last}: both have {field} {value}. Give each case its"
                 f" own, or keep the column as bookkeeping with --ignore {field}."
             )
+
+
+def _count_occurrences(store: Store) -> None:
+    """Only rows without an id can be identical, and few of them are."""
+    store.execute("INSERT INTO fates (position, occurrence) SELECT position, 1 FROM staged")
+    store.execute(
+        "UPDATE fates SET occurrence = number FROM (SELECT position, row_number() OVER"
+        " (PARTITION BY content ORDER BY position) AS number FROM staged WHERE key IS NULL) AS row"
+        " WHERE number > 1 AND row.position = fates.position"
+    )
 
 
 def _match_existing(store: Store) -> tuple[int, list[tuple[int, int]]]:
