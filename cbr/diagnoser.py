@@ -10,6 +10,7 @@ from casebase.model import best_repair
 from casebase.store.rows import repairs_from_json
 from casebase.store.snapshots import Learned
 from cbr.answer import Answer, Diagnosis, SimilarCase, Status
+from cbr.features.doubt import Doubt
 from cbr.features.extract import Query
 from cbr.library import Library
 from cbr.retrieve.comparable import unusable_evidence
@@ -86,6 +87,7 @@ class Diagnoser:
         if (
             found.unknown
             or found.doubtful
+            or any(isinstance(warning, Doubt) for warning in query.warnings)
             or (found.new_machine and not across_machines)
             or _twins_disagree(tally, library)
             or (within is not None and np.ptp(library.labels[allowed]) == 0)

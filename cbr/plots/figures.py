@@ -2,6 +2,7 @@
 
 import base64
 import io
+import warnings
 from pathlib import Path
 
 import matplotlib
@@ -26,6 +27,8 @@ _STYLE = {
 
 def new_figure(width: float = 8, height: float = 4) -> Figure:
     """Not registered with pyplot, so it needs no display and no closing."""
+    # The bundled font lacks some scripts. An SVG shows them all the same, in the viewer's fonts.
+    warnings.filterwarnings("ignore", "Glyph .* missing from font")
     matplotlib.rcParams.update(_STYLE)  # type: ignore[arg-type]
     return Figure((width, height), dpi=130, layout="constrained")
 

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from cbr.features.doubt import Doubt
 from cbr.features.recording.families import Families, Family
 from cbr.features.recording.speed import HARMONIC_ERROR
 
@@ -23,6 +24,7 @@ def bearing_features(
 ) -> tuple[dict[str, float], list[str]]:
     """The height and share of each part's fault line and how it is modulated, and warnings."""
     parts = _at_stated_orders(families, orders, SLIP + speed_error)
+    hidden = _hidden_races(families, orders)
     families = families.out_of_step
     parts = _without_rivals(families, parts)
     found = _search(families, speed_error)
@@ -31,12 +33,16 @@ def bearing_features(
     if all(found.height > family.height + FAINT for family in parts.values()):
         part = _part_at_fault(families, found)
         if found.height > 2 * FAINT:
-            warnings.append(
-                f"Impacts repeat at {found.order:.2f}× shaft speed, where no bearing order was"
-                f" given. From their sidebands they were taken for the {part} frequency; give"
-                " this bearing's bpfo, bpfi and bsf to be sure."
-            )
+            warnings.append(_unstated_impacts(found, part, stated=part in parts))
         parts[part] = found
+    if all(family.height <= 2 * FAINT for family in parts.values()):
+        warnings += [
+            Doubt(
+                f"The {part} frequency lies on the mains hum or on a forcing frequency, which hides"
+                " a fault there. Record at another speed to rule it out."
+            )
+            for part in hidden
+        ]
 
     heights = {part: parts[part].height if part in parts else 0.0 for part in PARTS}
     clear = {part: max(height - FAINT, 0.0) for part, height in heights.items()}
@@ -50,6 +56,27 @@ def bearing_features(
         "shaft-speed sidebands of the fault line [dB]": by_shaft,
         "cage sidebands of the fault line [dB]": by_cage,
     }, warnings
+
+
+def _unstated_impacts(found: Family, part: str, stated: bool) -> str:
+    impacts = f"Impacts repeat at {found.order:.2f}× shaft speed"
+    if stated:
+        return Doubt(
+            f"{impacts}, which is none of this bearing's orders. They were taken for the {part}"
+            " frequency, but may come from a nearby machine; check the rpm and the orders."
+        )
+    return (
+        f"{impacts}, where no bearing order was given. From their sidebands they were taken for"
+        f" the {part} frequency; give this bearing's bpfo, bpfi and bsf to be sure."
+    )
+
+
+def _hidden_races(families: Families, orders: dict[str, float]) -> list[str]:
+    return [
+        part
+        for part, key in ((OUTER, "bpfo"), (INNER, "bpfi"))
+        if key in orders and np.isnan(families.heights(np.array([orders[key]]))[0])
+    ]
 
 
 def _at_stated_orders(

@@ -14,7 +14,8 @@ from cbr.engine.answering import Asking
 from cbr.features.extract import extract
 from cbr.library import Library
 from cbr.retrieve.learned.method import LearnedSimilarity
-from cbr.simulate.plant import new_recording, plant_recordings
+from cbr.simulate.plant import MACHINES, new_recording, plant_recordings
+from cbr.simulate.vibration import RATE, simulate
 
 NAMES = ["temperature", "pressure", "noise a", "noise b", "noise c", "noise d"]
 CENTRES = {"hot": (8, 0), "blocked": (0, 8), "healthy": (0, 0)}
@@ -205,3 +206,21 @@ def test_codes_and_a_recording_settle_what_neither_settles_alone(base):
     together = answer(replace(recorded, codes=("E22",)))
     assert answer(recorded).status == answer(Evidence(codes=("E22",))).status == "uncertain"
     assert (best(together), together.status) == ("outer race, stray current", "match")
+
+
+def test_impacts_off_the_stated_orders_or_a_hidden_race_are_no_match(base):
+    base.import_cases(plant_recordings(), "plant")
+
+    def answer(evidence):
+        return base.answer(base.query(evidence), Asking(), keep=False)
+
+    recorded = new_recording().evidence
+    assert answer(recorded).status == "match"
+    other_bearing = {key: 1.2 * order for key, order in recorded.orders.items()}
+    doubted = answer(replace(recorded, orders=other_bearing))
+    assert doubted.status != "match"
+    assert "none of this bearing's orders" in doubted.warnings[0]
+    [motor] = [each for each in MACHINES if each.machine_type == "motor"]
+    masked = answer(motor.evidence("motor", RATE, simulate(motor, "outer race", seed=50)))
+    assert masked.status != "match"
+    assert "outer-race frequency lies on the mains hum" in masked.warnings[0]
