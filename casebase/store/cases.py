@@ -110,10 +110,23 @@ def usual_spelling(store: Store, diagnosis: str, besides: int = 0) -> str:
 
 def measurement_types(store: Store) -> dict[str, MeasurementType]:
     """The base's measurements, in the order they arrived."""
+    # Every added case leaves rows here, so hop from name to name along the index.
     return dict(
         store.execute(
-            "SELECT name, type FROM measurement_types JOIN changes ON changes.id = change_id"
-            " WHERE undone_by IS NULL ORDER BY measurement_types.rowid"
+            """
+            WITH RECURSIVE names (name) AS (
+                SELECT min(name) FROM measurement_types
+                UNION ALL
+                SELECT (SELECT min(name) FROM measurement_types WHERE name > names.name)
+                FROM names WHERE name IS NOT NULL)
+            SELECT name, type FROM measurement_types WHERE rowid IN (
+                SELECT (
+                    SELECT used.rowid FROM measurement_types AS used
+                    CROSS JOIN changes ON changes.id = change_id
+                    WHERE used.name = names.name AND undone_by IS NULL ORDER BY change_id)
+                FROM names)
+            ORDER BY rowid
+            """
         )
     )
 

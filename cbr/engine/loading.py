@@ -101,7 +101,7 @@ def _recompute(store: Store, ids: list[int], progress: Progress) -> list[tuple[i
     queries = progress(Extractor(store).queries(cases, "case"), "Computing features", len(ids))
     found = {case_id: packed(query) for case_id, _, query in queries}
     if not store.read_only:
-        with store.writing():
+        with store.best_effort(), store.writing():
             meanwhile = store.execute("SELECT id FROM cases WHERE changed_in > ?", [change])
             for case_id in found.keys() - {case_id for (case_id,) in meanwhile}:
                 save_features(store, case_id, FEATURE_VERSION, found[case_id])

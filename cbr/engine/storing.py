@@ -1,5 +1,6 @@
 """Adding and editing cases. Features are computed first, so that the write lock is held briefly."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -15,6 +16,8 @@ from cbr.features.extract import FEATURE_VERSION
 
 if TYPE_CHECKING:
     from cbr.engine.base import Base
+
+ROWS_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -71,12 +74,14 @@ def import_rows(
     types: Mapping[str, MeasurementType],
     update: bool = False,
 ) -> ImportReport:
-    warnings: list[str] = []
+    # A warning that recurs with other figures is given once.
+    warned: dict[str, tuple[str, list[int]]] = {}
 
     def prepared() -> Iterator[Prepared]:
         queries = Extractor(base.store).in_bulk(rows, f"{name}, row", base.scheduler)
         for line, case, query in queries:
-            warnings.extend(f"{name}, row {line}: {warning}" for warning in query.warnings)
+            for warning in query.warnings:
+                warned.setdefault(re.sub(r"\d+\.\d+", "", warning), (warning, []))[1].append(line)
             yield line, case, packed(query)
 
     done = import_cases(
@@ -88,4 +93,12 @@ def import_rows(
         feature_version=FEATURE_VERSION,
         update=update,
     )
+    warnings = [
+        f"{name}, row {line}: {text}{_likewise(more)}" for text, (line, *more) in warned.values()
+    ]
     return ImportReport(done.added, done.updated, done.skipped, warnings)
+
+
+def _likewise(lines: list[int]) -> str:
+    more = f" and {len(lines) - ROWS_NAMED:,} more" if len(lines) > ROWS_NAMED else ""
+    return f" Likewise row {', '.join(map(str, lines[:ROWS_NAMED]))}{more}." if lines else ""

@@ -7,6 +7,7 @@ CREATE TABLE layouts (
     kind TEXT NOT NULL,
     layout TEXT NOT NULL
 );
+CREATE INDEX layouts_by_kind ON layouts (kind);
 
 CREATE TABLE features (
     case_id INTEGER NOT NULL,
