@@ -290,7 +290,8 @@ def _show(ranking: "Ranking", base_path: Path, report: Path | None, json: bool) 
             if rows:
                 say()
                 say_table(header, rows)
-    for caveat in summary.unfinished(ranking.entries) + ranking.notes:
+    unfinished = summary.unranked(entry for entry in ranking.entries if not entry.scores)
+    for caveat in unfinished + ranking.notes:
         note(f"Note: {caveat}")
     if report:
         from cbr.models.report import report_html

@@ -19,7 +19,7 @@ from cbr.models.topsis import checked_weights, closeness, ranks, sweep
 from cbr.models.trials import Trial
 
 GUESSING = "not clearly better than guessing"
-OUTCLASSED = "F1 too far below the best (--tolerance)"
+OUTCLASSED = "F1 is further below the best than --tolerance"
 
 
 class Judge:

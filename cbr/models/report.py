@@ -23,14 +23,15 @@ def last_report_html(base: Base) -> str | None:
 
 def report_html(ranking: Ranking, base_name: str) -> str:
     weights = ", ".join(f"{name} {weight:g}" for name, weight in ranking.weights.items() if weight)
+    header, rows = summary.validation_table(ranking)
     sections = [
         Section(
             "Ranking",
             [
                 f"Ranked on {ranking.at[:10]}. {ranking.description} Weights: {weights}.",
                 *map(Note, ranking.notes),
-                Table(*summary.validation_table(ranking)),
-                *summary.unfinished(ranking.entries),
+                Table(header[:-1], [row[:-1] for row in rows]),  # the reasons follow as text
+                *summary.unranked(ranking.entries),
             ],
         )
     ]

@@ -99,7 +99,7 @@ def _attempt(shared: Shared, seconds: float, deadline: float, job: Job) -> Any:
     try:
         with worker_for(shared) as worker:
             worker.call(min(WARM_UP_SECONDS, deadline - time.time()), warm_up, job.candidate)
-            overran = Setback("overran", f"stopped after {seconds:g} s (--timeout)", seconds)
+            overran = Setback("overran", f"stopped at the --timeout of {seconds:g} s", seconds)
             allowed = min(seconds, deadline - time.time())
             return worker.call(allowed, job.work, job.candidate, job.temperature)
     except OverranError:

@@ -1,7 +1,7 @@
 """A ranking in words and tables, for the terminal and the report alike."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -47,11 +47,12 @@ def final_test_table(ranking: Ranking) -> tuple[list[str], Rows]:
     return ["Final test", "95% interval", *ranking.weights], rows
 
 
-def unfinished(entries: Sequence[Entry]) -> list[str]:
+def unranked(entries: Iterable[Entry]) -> list[str]:
     names = defaultdict(list)
     for entry in entries:
-        if not entry.scores:
-            names[f"{entry.status.capitalize()} ({entry.reason})"].append(entry.name)
+        if entry.reason:
+            status = "Not ranked" if entry.scores else entry.status.capitalize()
+            names[f"{status} ({entry.reason})"].append(entry.name)
     return [f"{why}: {', '.join(its)}." for why, its in names.items()]
 
 
