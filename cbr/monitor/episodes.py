@@ -57,6 +57,9 @@ class Episodes:
     fault: Episode | None = None
     silence: Episode | None = None
 
+    def is_naming(self, plan: Plan) -> bool:
+        return bool(self.fault and self.fault.windows * plan.hop <= 2 * plan.length)
+
     def judged(self, verdict: Verdict, plan: Plan) -> Iterator[Change]:
         window, episode = verdict.look.window, self.fault
         per_window = math.ceil(plan.length / plan.hop)
@@ -106,7 +109,7 @@ def _named(episode: Episode, verdict: Verdict, per_window: int) -> Iterator[Chan
     departure, before, is_new = verdict.departure, episode.finding, episode.windows == 1
     is_young = episode.windows <= per_window
     # A pattern still departs for a while after the machine has recovered.
-    is_over = departure.lingering and episode.left_its_level
+    is_over = departure.lingering and episode.left_its_level and not verdict.recognised
     episode.left_its_level |= not departure.lingering
     if is_over:
         return
@@ -115,8 +118,9 @@ def _named(episode: Episode, verdict: Verdict, per_window: int) -> Iterator[Chan
     ranked = sorted(episode.blame, key=episode.blame.__getitem__, reverse=True)[:MOST_NAMED]
     sensors = [name for name in ranked if episode.blame[name] >= episode.blame[ranked[0]] / 6]
     # The first windows are mostly of the time before.
-    _vote(episode.votes, verdict, min(1, episode.windows / per_window) ** 2)
-    episode.finding = finding = replace(_finding(episode, verdict), sensors=sensors)
+    share = 1 if verdict.recognised and is_new else min(1, episode.windows / per_window)
+    _vote(episode.votes, verdict, share**2)
+    episode.finding = finding = replace(_finding(episode, verdict, share == 1), sensors=sensors)
     renamed = (finding.diagnosis, finding.status) != (before.diagnosis, before.status)
     if is_new or renamed or is_young:
         event: Literal["opened", "renamed"] = "opened" if is_new else "renamed"
@@ -135,15 +139,18 @@ def _vote(votes: dict[str, float], verdict: Verdict, weight: float) -> None:
         votes[name] = votes.get(name, 0) + weight * chance
 
 
-def _finding(episode: Episode, verdict: Verdict) -> Finding:
+def _finding(episode: Episode, verdict: Verdict, is_whole: bool) -> Finding:
     """A name is taken up only in a window that bears it out, since that becomes the evidence."""
     votes, held = episode.votes, episode.finding
-    chances = {} if verdict.novel else verdict.chances or {}
+    if verdict.chances is None:
+        return held
+    chances = {} if verdict.novel else verdict.chances
     name, latest = held.diagnosis or NOVEL, max(chances, key=chances.__getitem__, default=NOVEL)
-    is_sure = chances.get(latest, 0) >= SURE
+    is_sure = is_whole and chances.get(latest, 0) >= SURE
     overtakes = votes.get(latest, 0) > OVERTAKE * votes.get(name, 0)
     leads = votes.get(latest, 0) == max(votes.values(), default=0)
-    if latest != name and overtakes and leads and (is_sure or votes[latest] >= ENOUGH_VOTES):
+    is_first = verdict.recognised and episode.windows == 1
+    if latest != name and (is_first or (overtakes and leads and votes[latest] >= ENOUGH_VOTES)):
         name = latest
     elif latest != name or held.status == "match" or not is_sure:
         return held

@@ -1,5 +1,6 @@
 """The cases that a monitor learns healthy running from."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -13,8 +14,12 @@ from cbr.engine.base import Base
 from cbr.features.extract import MEASUREMENTS, NUMERIC_KINDS, SERIES
 from cbr.features.series import sensor_key, sensor_of
 from cbr.library import Library
+from cbr.monitor.detect.departure import DISMISSED
 from cbr.monitor.options import Watching
 from cbr.plant.healthy import Healthy
+
+FEW_CASES, MOST_RARE, MOST_DISMISSED = 4, 20, 50
+MOST_AROUND = 800  # rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,18 +28,14 @@ class Examples:
     library: Library
     healthy: Healthy
     machine: str | None
-    dismissals: dict[int, Alert]  # by the number of the healthy case that each became
+    alerts: dict[int, Alert]  # by the number of the case that each became
 
     @classmethod
     def of(cls, base: Base, watching: Watching) -> Self:
         healthy = Healthy.load(base.store, watching.healthy)
-        dismissals = {
-            alert.case_id: alert
-            for alert in confirmed_alerts(base.store)
-            if alert.case_id and alert.found and alert.found in healthy
-        }
+        alerts = {alert.case_id or 0: alert for alert in confirmed_alerts(base.store)}
         machine = base.evidence(watching.fields).machine
-        found = cls(base, base.library(), healthy, machine, dismissals)
+        found = cls(base, base.library(), healthy, machine, alerts)
         if not found.kinds:
             raise InputError(
                 f"{base.store.path} has no {' or '.join(healthy.names)} case with a series,"
@@ -49,10 +50,9 @@ class Examples:
         return [kind for kind in NUMERIC_KINDS if len(self.healthy_rows(kind))]
 
     @cached_property
-    def stamp(self) -> tuple[bytes, ...]:
-        """Differs when the healthy cases do."""
-        rows = self._is_healthy & self.library.trusted
-        return tuple(self.library[column][rows].tobytes() for column in ("id", "changed_in"))
+    def dismissals(self) -> set[int]:
+        """The numbers of the healthy cases that were alerts."""
+        return set(self.library["id"][self._is_dismissed].tolist())
 
     def sensors(self, kind: str | None = None) -> dict[str, str]:
         """The base's name for each sensor and measurement, by `sensor_key`."""
@@ -74,16 +74,25 @@ class Examples:
     def fault_rows(self, kind: str, among: np.ndarray | None = None) -> np.ndarray:
         return self._rows(kind, ~self._is_healthy, among)
 
-    def dismissed_rows(self, kind: str, among: np.ndarray | None = None) -> np.ndarray:
-        return self._rows(kind, self._is_dismissed, among)
+    def remembered(self, kind: str, among: np.ndarray | None = None) -> dict[str, np.ndarray]:
+        """Dismissed alerts, and the faults that have too few cases for the engine to be of use."""
+        faults = self.fault_rows(kind, among)
+        labels = self.library.labels[faults]
+        counts = Counter(labels.tolist())
+        rare = [label for label, count in counts.items() if count < FEW_CASES][-MOST_RARE:]
+        found = {self.library.diagnoses[label]: faults[labels == label] for label in rare}
+        dismissed = self._rows(kind, self._is_dismissed, among)[-MOST_DISMISSED:]
+        return found | {DISMISSED: dismissed} if len(dismissed) else found
 
-    def around_dismissal(self, row: int, sensors: list[str]) -> np.ndarray | None:
-        """The samples from before a dismissed alert to its end, if they are still kept."""
-        store, alert = self.base.store, self.dismissals[int(self.library["id"][row])]
+    def around(self, row: int, sensors: list[str]) -> list[np.ndarray]:
+        """The samples from before a case's alert on, if it was one and they are still kept."""
+        store = self.base.store
+        if (alert := self.alerts.get(int(self.library["id"][row]))) is None:
+            return []
         readings = readings_between(store, alert.stream_id, alert.first_row, alert.last_row)
         if not readings or get_stream(store, alert.stream_id).sensors != sensors:
-            return None
-        return np.concatenate([each.samples for each in readings]).astype(float)
+            return []
+        return [np.concatenate([each.samples for each in readings])[-MOST_AROUND:].astype(float)]
 
     @cached_property
     def _is_healthy(self) -> np.ndarray:
@@ -91,7 +100,7 @@ class Examples:
 
     @cached_property
     def _is_dismissed(self) -> np.ndarray:
-        return np.isin(self.library["id"], list(self.dismissals))
+        return np.asarray(self._is_healthy & np.isin(self.library["id"], list(self.alerts)))
 
     def _rows(self, kind: str, wanted: np.ndarray, among: np.ndarray | None) -> np.ndarray:
         rows = self.library.tables[kind].rows

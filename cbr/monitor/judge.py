@@ -3,15 +3,20 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from casebase.errors import InputError
 from cbr.answer import Answer
+from cbr.diagnoser import DOUBTFUL_CONFIDENCE
 from cbr.engine.answering import Answerer, Asking
-from cbr.monitor.detect.departure import Departure
-from cbr.monitor.detect.rows import RunIn
+from cbr.monitor.detect.departure import DISMISSED, Departure
+from cbr.monitor.detect.run_in import RunIn
 from cbr.monitor.examples import Examples
 from cbr.monitor.options import Watching
 from cbr.monitor.views.view import Look, Plan, View
 from cbr.reuse.calibration import SURE
+
+EVEN_CHANCE = 0.5
 
 
 @dataclass(eq=False)
@@ -20,6 +25,7 @@ class Verdict:
     departure: Departure
     answerer: Answerer
     abnormal: bool = False
+    recognised: bool = False  # as a fault, by the engine or the model, whether or not it departs
     # The chance of each fault; the rest is that of a healthy machine. None if nobody was asked.
     chances: dict[str, float] | None = None
     novel: bool = False  # unlike every case
@@ -53,7 +59,7 @@ class Judge:
             )
 
     def verdict(
-        self, look: Look, plan: Plan, run_in: RunIn, suspicion: Suspicion, in_alarm: bool
+        self, look: Look, plan: Plan, run_in: RunIn, suspicion: Suspicion, naming: bool
     ) -> Verdict:
         departure = self._view.departure(look, run_in)
         verdict = Verdict(look, departure, self._answerer, departure.score > 1 and not self._model)
@@ -62,15 +68,16 @@ class Judge:
             chances = self._model.probabilities(look.query).tolist()
             verdict.chances = self._faults(dict(zip(self._model.diagnoses, chances, strict=True)))
             above = sum(verdict.chances.values()) > self._threshold
-            verdict.abnormal = above and not self._is_dismissed(verdict)
+            verdict.recognised = above and not self._is_dismissed(verdict)
         elif self._knows_faults and is_whole:
-            # Overlapping windows say much the same, so quiet ones are not all put to the engine.
+            # Overlapping windows say much the same, so all are asked only while `naming`.
             half = max(1, plan.length // plan.hop // 2)
             suspicion.unasked += 1
-            if verdict.abnormal or in_alarm or suspicion.matches or suspicion.unasked >= half:
+            if naming or 0 < suspicion.matches < half or suspicion.unasked >= half:
                 matched = self._ask(verdict)
                 suspicion.unasked, suspicion.matches = 0, suspicion.matches + 1 if matched else 0
-                verdict.abnormal |= suspicion.matches >= half
+            verdict.recognised = suspicion.matches >= half
+        verdict.abnormal |= verdict.recognised
         return verdict
 
     def _ask(self, verdict: Verdict) -> bool:
@@ -79,6 +86,9 @@ class Judge:
         verdict.chances = self._faults({d.diagnosis: d.confidence for d in answer.diagnoses})
         verdict.novel = answer.status == "unknown"
         is_sure = answer.status == "match" and max(verdict.chances.values(), default=0) >= SURE
+        if (like := verdict.departure.like) and not is_sure:
+            chance = np.clip(verdict.chances.get(like, 0), EVEN_CHANCE, DOUBTFUL_CONFIDENCE)
+            verdict.chances, verdict.novel = {like: float(chance)}, False
         return is_sure and not self._is_dismissed(verdict)
 
     def _faults(self, chances: dict[str, float]) -> dict[str, float]:
@@ -86,6 +96,6 @@ class Judge:
 
     def _is_dismissed(self, verdict: Verdict) -> bool:
         dismissals = self._examples.dismissals
-        return bool(dismissals) and (
-            verdict.departure.dismissed or any(c.id in dismissals for c in verdict.answer.cases[:1])
+        return verdict.departure.like == DISMISSED or (
+            bool(dismissals) and any(case.id in dismissals for case in verdict.answer.cases[:1])
         )

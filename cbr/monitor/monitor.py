@@ -98,8 +98,7 @@ class Monitor:
         try:
             examples = Examples.of(self._base, self._watching)
             if self.view:
-                if examples.stamp != self._examples.stamp:
-                    self.view.learn(examples)
+                self.view.learn(examples)
                 self._judge = Judge(self.view, examples, self._watching)
             self._examples = examples
         except InputError as error:
@@ -184,8 +183,8 @@ class Monitor:
         departure = probability = None
         try:
             if np.isfinite(window.rows.values).any():
-                in_alarm = state.episodes.fault is not None
-                verdict = self._judge.verdict(look, plan, state.run_in, state.suspicion, in_alarm)
+                naming = state.episodes.is_naming(plan)
+                verdict = self._judge.verdict(look, plan, state.run_in, state.suspicion, naming)
                 departure, probability = verdict.departure.score, verdict.probability
                 for change in list(state.episodes.judged(verdict, plan)):
                     for warning in change.evidence.answer.warnings if change.evidence else ():

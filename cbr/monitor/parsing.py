@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from casebase.cells.numbers import NO_NUMBER, to_number
+from casebase.cells.numbers import JOIN, NO_NUMBER, plain_numbers, to_number
 from casebase.cells.text import cell_text, tidy
 from casebase.decoding import encoding_of
 from casebase.errors import InputError
@@ -22,6 +22,7 @@ from cbr.monitor.sources.source import Warn
 
 MOST_PREAMBLE_LINES = 300
 OVERLOAD = 1e30  # loggers mark one with 9.9e37
+_DIGITS = b"0123456789.eE+- "
 _STATES = {"true": 1, "on": 1, "open": 1, "yes": 1, "false": 0, "off": 0, "closed": 0, "no": 0}
 
 
@@ -60,13 +61,10 @@ class Parser:
         self._above: list[bytes] = []
 
     def rows(self, data: bytes) -> Iterator[Rows]:
-        lines = [line for line in data.splitlines() if line.strip()]
-        while lines and self._wanted is None:
-            yield from self._line_by_line([lines.pop(0)])
-        if plain := lines and self._plain(lines):
+        if plain := self._plain(data):
             yield plain
         else:
-            yield from self._line_by_line(lines)
+            yield from self._line_by_line([line for line in data.splitlines() if line.strip()])
 
     def finish(self) -> None:
         """The stream has ended. If it had lines but no row, `choose` says what is wrong."""
@@ -74,18 +72,19 @@ class Parser:
             self._set_header(self._above[0])
             self._choose(self.place.titles, [""] * len(self.place.titles), False)
 
-    def _plain(self, lines: list[bytes]) -> Rows | None:
+    def _plain(self, data: bytes) -> Rows | None:
         """The quick way, for nothing but numbers as programs write them."""
         place, wanted = self.place, self._wanted
         if not wanted or wanted.labels or not self._clock or place.missed:
             return None
-        try:
-            separator = None if place.separator == SPACES else place.separator
-            table = np.loadtxt(lines, float, None, separator, ndmin=2)
-        except ValueError:
+        data, count = data.replace(b"\r\n", b"\n"), data.count(b"\n")
+        frame = (place.separator * (len(place.titles) - 1) + "\n").encode()
+        if data.translate(None, _DIGITS) != frame * count or not data.endswith(b"\n"):
             return None
-        if table.shape[1] != len(place.titles):
+        cells = data[:-1].decode().replace("\n", JOIN).replace(place.separator, JOIN)
+        if (table := plain_numbers(cells)) is None or np.isnan(table).any():
             return None
+        table = table.reshape(count, -1)
         columns = _columns(place.titles, wanted.sensors)
         values = table[:, columns]
         values[~(np.abs(values) < OVERLOAD) | (np.array(columns) < 0)] = np.nan

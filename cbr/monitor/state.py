@@ -9,7 +9,7 @@ import numpy as np
 from casebase.store.alerts import Finding
 from casebase.store.snapshots import from_bytes, to_bytes
 from cbr.monitor.clock import STEPS_KEPT, Order
-from cbr.monitor.detect.rows import RunIn
+from cbr.monitor.detect.run_in import RunIn
 from cbr.monitor.detect.silence import Runs
 from cbr.monitor.episodes import Episode, Episodes
 from cbr.monitor.judge import Suspicion

@@ -8,7 +8,8 @@ import numpy as np
 
 FOLDS = 5
 MOST_NAMED = 5
-# An event counts as a dismissed one again if it differs by up to this share of its own size.
+DISMISSED = ""  # in place of a diagnosis
+# An event counts as a remembered one again if it differs by up to this share of its own size.
 TOLERANCE = 0.25
 
 
@@ -16,7 +17,8 @@ TOLERANCE = 0.25
 class Departure:
     score: float = 0.0  # 1 is the limit
     sensors: list[str] = field(default_factory=list)
-    dismissed: bool = False  # it departs, but only as an alert did that was dismissed
+    # The remembered event that it departs like: a fault with few cases, or DISMISSED.
+    like: str | None = None
     lingering: bool = False  # what departs may already be over
 
 
@@ -41,6 +43,11 @@ def foremost(sensors: list[str], scores: np.ndarray) -> list[str]:
     return [sensors[at] for at in order if scores[at] > max(1, scores.max() / 10)] or [
         sensors[order[0]]
     ]
+
+
+def likest(scores: dict[str, float]) -> str | None:
+    """The remembered event beside which the window is nearest to its limits, if within them."""
+    return min((name for name in scores if scores[name] <= 1), key=scores.__getitem__, default=None)
 
 
 def nearest(points: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -6,7 +6,15 @@ import numpy as np
 
 from casebase.errors import InputError
 from cbr.features.series import sensor_key, sensor_of
-from cbr.monitor.detect.departure import TOLERANCE, Departure, folds, foremost, highest
+from cbr.monitor.detect.departure import (
+    DISMISSED,
+    TOLERANCE,
+    Departure,
+    folds,
+    foremost,
+    highest,
+    likest,
+)
 
 FEWEST_EXAMPLES = 4
 MARGIN = 1.5
@@ -20,7 +28,10 @@ class FeatureNovelty:
     """The distance to an example is what its most deviant features reach. One alone is chance."""
 
     def __init__(
-        self, sensors: list[str], healthy: Sequence[Values], dismissed: Sequence[Values]
+        self,
+        sensors: list[str],
+        healthy: Sequence[Values],
+        remembered: Mapping[str, Sequence[Values]],
     ) -> None:
         if len(healthy) < FEWEST_EXAMPLES:
             raise InputError(
@@ -29,7 +40,8 @@ class FeatureNovelty:
             )
         self._sensors = sensors
         self._names = sorted({name for example in healthy for name in example})
-        self._healthy, self._dismissed = self._matrix(healthy), self._matrix(dismissed)
+        self._healthy = self._matrix(healthy)
+        self._memories = {name: self._matrix(each) for name, each in remembered.items()}
         self._scales = _spreads(self._healthy)
         at = {sensor_key(sensor): column for column, sensor in enumerate(sensors)}
         at |= {f"channel {column + 1}": column for column in range(len(sensors))}
@@ -43,13 +55,14 @@ class FeatureNovelty:
     def departure(self, values: Values) -> Departure:
         row = self._matrix([values])[0]
         plain, gaps = _nearest(row, self._healthy, self._scales)
-        distance = plain
-        if len(self._dismissed):
-            beside = _nearest(row, self._dismissed, self._scales)[0] - TOLERANCE * plain
-            distance = min(plain, max(beside, 0))
+        beside = {
+            name: max(_nearest(row, each, self._scales)[0] - TOLERANCE * plain, 0) / self._limit
+            for name, each in self._memories.items()
+        }
+        score = min(plain / self._limit, beside.get(DISMISSED, np.inf))
         worst = [gaps[self._owners == at].max(initial=0) for at in range(len(self._sensors))]
         sensors = foremost(self._sensors, np.array(worst) / self._limit)
-        return Departure(distance / self._limit, sensors, distance <= self._limit < plain)
+        return Departure(score, sensors, likest(beside) if plain > self._limit else None)
 
     def _matrix(self, examples: Sequence[Values]) -> np.ndarray:
         cells = [[example.get(name, np.nan) for name in self._names] for example in examples]

@@ -33,12 +33,11 @@ class Pattern:
     span: int
     scales: np.ndarray
     healthy: np.ndarray
-    tolerated: np.ndarray | None
     limit: float
     margin: float
 
     @classmethod
-    def fit(cls, stretches: list[np.ndarray], tolerated: list[np.ndarray]) -> Self | None:
+    def fit(cls, stretches: list[np.ndarray]) -> Self | None:
         """From standardised stretches without gaps. None if they are too short."""
         rows = sum(map(len, stretches))
         span = min(SPAN, rows // FEWEST_SPANS, int(np.median(list(map(len, stretches)))))
@@ -46,12 +45,7 @@ class Pattern:
         if span < SHORTEST_SPAN:
             return None
         stride = max(2, rows // MOST_SUMMARIES)
-
-        def summarised(parts: list[np.ndarray], stride: int) -> np.ndarray | None:
-            long = [summaries(p, span, stride, np.zeros(len(p))) for p in parts if len(p) >= span]
-            return np.concatenate(long, axis=1) if long else None
-
-        healthy, others = summarised(stretches, stride), summarised(tolerated, 2)
+        healthy = _summarised(stretches, span, stride)
         if healthy is None or healthy.shape[1] < FEWEST_SPANS:
             return None
         scales = np.maximum(healthy.std(axis=1, keepdims=True), FINEST)
@@ -63,17 +57,24 @@ class Pattern:
         ]
         margin = MARGIN + MARGIN_OF_ONE_SPAN * span / rows
         limit = max(margin * highest(peaks, 1), LOWEST_LIMIT)
-        return cls(
-            span, scales, healthy, None if others is None else others / scales, limit, margin
-        )
+        return cls(span, scales, healthy, limit, margin)
+
+    def remembered(self, stretches: list[np.ndarray]) -> np.ndarray | None:
+        found = _summarised(stretches, self.span, 2)
+        return None if found is None else found / self.scales
 
     def distances(
-        self, values: np.ndarray, new: int, missed: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Per sensor, the worst among the new rows' spans: plainly, and less what is tolerated."""
+        self, values: np.ndarray, new: int, missed: np.ndarray, tolerated: np.ndarray | None
+    ) -> np.ndarray:
+        """Per sensor, the worst among the new rows' spans: from healthy or tolerated ones."""
         last = slice(-self.span - new + 1, None)
         points = summaries(values[last], self.span, self.span // 8, missed[last]) / self.scales
-        found = beside = nearest(points, self.healthy)
-        if self.tolerated is not None:
-            beside = np.clip(nearest(points, self.tolerated) - TOLERANCE * found, 0, found)
-        return found.max(axis=1), beside.max(axis=1)
+        found = nearest(points, self.healthy)
+        if tolerated is not None:
+            found = np.clip(nearest(points, tolerated) - TOLERANCE * found, 0, found)
+        return np.asarray(found.max(axis=1))
+
+
+def _summarised(parts: list[np.ndarray], span: int, stride: int) -> np.ndarray | None:
+    long = [summaries(p, span, stride, np.zeros(len(p))) for p in parts if len(p) >= span]
+    return np.concatenate(long, axis=1) if long else None

@@ -1,6 +1,7 @@
 """Novelty in a stream of sensor rows: their levels, and the pattern of each."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,41 +9,22 @@ from casebase.cells.text import listed
 from casebase.errors import InputError
 from casebase.model import Series
 from cbr.features.series import evenly_spaced
-from cbr.monitor.detect.departure import Departure, foremost
+from cbr.monitor.detect.departure import DISMISSED, Departure, foremost, likest
 from cbr.monitor.detect.level import SMOOTHING, Level
 from cbr.monitor.detect.pattern import SPAN, Pattern
+from cbr.monitor.detect.run_in import RunIn
+from cbr.monitor.detect.silence import SensorSilence, runs_of
 from cbr.monitor.rows import Window
 from cbr.monitor.sources.source import Warn
 
 FEWEST_ROWS = 5
-RUN_IN_ROWS = 8 * SPAN
-RUN_IN_LENIENCE = 2.0
-MOST_TOLERATED = 4000
+MOST_REMEMBERED = 4000  # rows
+STUCK = 16  # rows; a lively sensor that holds its value so long is left to the silence alert
 
 
-@dataclass
-class RunIn:
-    """What a stream's first rows show to be usual for it, beyond the healthy cases.
-
-    Stored cases are older than the stream, and its patterns and settings have often moved a little.
-    Distances wait in `recent` and `earlier`, so that the onset of a fault is not taken for usual.
-    """
-
-    rows: int = 0
-    settings: list[float] = field(default_factory=list)
-    usual: list[float] = field(default_factory=list)
-    earlier: list[float] = field(default_factory=list)
-    recent: list[float] = field(default_factory=list)
-
-    def learn(self, distances: np.ndarray, new: int, span: int, abnormal: bool) -> None:
-        if not self.usual:
-            self.usual = distances.tolist()
-        if abnormal or not self.recent:
-            self.earlier = self.recent = self.usual
-        if not abnormal:
-            self.recent = np.maximum(self.recent, distances).tolist()
-        if self.rows // span > (self.rows - new) // span:
-            self.usual, self.earlier = self.earlier, self.recent
+class Memory(NamedTuple):
+    rows: np.ndarray | None = None
+    spans: np.ndarray | None = None
 
 
 class RowNovelty:
@@ -50,7 +32,7 @@ class RowNovelty:
         self,
         sensors: list[str],
         healthy: list[np.ndarray],
-        dismissed: list[np.ndarray],
+        remembered: Mapping[str, list[np.ndarray]],
         in_time_order: bool,
         warn: Warn,
     ) -> None:
@@ -63,46 +45,57 @@ class RowNovelty:
         self._switches = self._constant & np.isin(self._mean, (0, 1))
         resolution = np.where(self._mean, 1e-3 * np.abs(self._mean), 1e-3)
         self._scale = np.where(self._constant, resolution, np.nanstd(rows, axis=0))
-        healthy, dismissed = ([self._standard(p) for p in ps] for ps in (healthy, dismissed))
+        healthy = list(map(self._standard, healthy))
+        self._lively = np.isfinite(SensorSilence.fit(healthy).most_frozen)
         self._level = Level(np.concatenate(healthy), in_time_order)
-        self._tolerated = np.concatenate(dismissed)[-MOST_TOLERATED:] if dismissed else None
-        bridged = [list(map(_bridged, parts)) for parts in (healthy, dismissed)]
-        self._pattern = Pattern.fit(*bridged) if in_time_order else None
+        self._pattern = Pattern.fit(list(map(_bridged, healthy))) if in_time_order else None
+        self._memories = {name: self._memory(parts) for name, parts in remembered.items()}
 
     def departure(self, window: Window, run_in: RunIn) -> Departure:
         rows = self._as_set(window.recent.values[-window.new - SPAN :], window.new, run_in)
-        level = plain = self._level.score(rows, window.new)
-        if level > 0.5 and self._tolerated is not None:
-            level = self._level.score(rows, window.new, self._tolerated)
-        unexplained, patterns = self._patterns(rows, window, run_in, level)
-        score, sensors = max(level, patterns.max()), []
+        pattern, limits = self._pattern, np.ones(rows.shape[1])
+        if pattern:
+            limits = run_in.limits(pattern.limit, pattern.margin, len(limits))
+
+        def scores(memory: Memory) -> tuple[float, np.ndarray]:
+            level = self._level.score(rows, window.new, memory.rows)
+            return level, self._pattern_distances(rows, window, memory) / limits
+
+        level, patterns = scores(Memory())
+        like = None
+        if max(level, patterns.max()) > 1:
+            like = self._likest(scores, by_level=level > 1)
+        if max(level, patterns.max()) > 0.5 and DISMISSED in self._memories:
+            level, patterns = scores(self._memories[DISMISSED])
+        score, sensors = float(max(level, patterns.max())), []
+        if pattern:
+            if level <= 1 < score and run_in.is_beginning(pattern.span):
+                self._taken_as_usual("moved unlike the healthy cases", np.flatnonzero(patterns > 1))
+            run_in.learn(patterns * limits, window.new, pattern.span, score > 1)
         if score > 0.5:
             blame = self._level.model.blame(rows[-max(window.new, SMOOTHING // 2) :])
             sensors = foremost(self._sensors, blame if level > min(1, patterns.max()) else patterns)
-        dismissed = score <= 1 < max(plain, unexplained)
-        return Departure(float(score), sensors, bool(dismissed), level <= 1)
+        return Departure(score, sensors, like, lingering=level <= 1)
 
-    def _patterns(
-        self, rows: np.ndarray, window: Window, run_in: RunIn, level: float
-    ) -> tuple[float, np.ndarray]:
-        """The worst score if nothing were tolerated, and each sensor's as it is."""
-        pattern = self._pattern
-        if pattern is None or len(rows) < pattern.span:
-            return 0.0, np.zeros(rows.shape[1])
+    def _likest(
+        self, scores: Callable[[Memory], tuple[float, np.ndarray]], by_level: bool
+    ) -> str | None:
+        found = {name: scores(memory) for name, memory in self._memories.items()}
+        return likest({n: level if by_level else max(rest) for n, (level, rest) in found.items()})
+
+    def _memory(self, parts: list[np.ndarray]) -> Memory:
+        parts = list(map(self._standard, parts))
+        spans = self._pattern.remembered(list(map(_bridged, parts))) if self._pattern else None
+        return Memory(np.concatenate(parts)[-MOST_REMEMBERED:], spans)
+
+    def _pattern_distances(self, rows: np.ndarray, window: Window, memory: Memory) -> np.ndarray:
+        if self._pattern is None or len(rows) < self._pattern.span:
+            return np.zeros(rows.shape[1])
         missed = window.recent.missed[-len(rows) :]
-        enough = np.isnan(rows[-pattern.span :]).mean(axis=0) <= 0.25
-        plain, distances = (
-            d * enough for d in pattern.distances(_bridged(rows), window.new, missed)
-        )
-        if len(run_in.usual) != len(distances):
-            run_in.usual = run_in.earlier = run_in.recent = []
-        limits = np.maximum(pattern.limit, pattern.margin * np.array(run_in.usual or 0))
-        if run_in.rows <= RUN_IN_ROWS:
-            limits = RUN_IN_LENIENCE * limits
-            if not run_in.usual and (odd := np.flatnonzero(distances > limits)).size:
-                self._taken_as_usual("moved unlike the healthy cases", odd)
-            run_in.learn(distances, window.new, pattern.span, level > 1 or any(distances > limits))
-        return float((plain / limits).max()), distances / limits
+        stuck = self._lively & (runs_of(np.diff(rows, axis=0) == 0).max(axis=0) >= STUCK)
+        usable = ~stuck & (np.isnan(rows[-self._pattern.span :]).mean(axis=0) <= 0.25)
+        distances = self._pattern.distances(_bridged(rows), window.new, missed, memory.spans)
+        return np.where(usable, distances, 0)
 
     def _as_set(self, values: np.ndarray, new: int, run_in: RunIn) -> np.ndarray:
         """Standardised, without the pulses of switches, and against this stream's own settings."""
@@ -111,7 +104,7 @@ class RowNovelty:
         if not self._constant.any():
             return rows
         if before and not run_in.settings:  # so the first window still raises its alert
-            steady = self._constant & (np.ptp(rows, axis=0) == 0) & (before <= RUN_IN_ROWS)
+            steady = self._constant & (np.ptp(rows, axis=0) == 0)
             run_in.settings = np.where(steady, rows[0], 0).tolist()
             if (moved := np.flatnonzero(np.abs(run_in.settings) > 1)).size:
                 self._taken_as_usual("held another value than in the healthy cases", moved)
@@ -128,7 +121,7 @@ class RowNovelty:
 
     def _taken_as_usual(self, how: str, columns: np.ndarray) -> None:
         names = listed([self._sensors[at] for at in columns])
-        self._warn(f"{names} {how} from the first row on. That now counts as usual in this stream.")
+        self._warn(f"{names} {how} from the start. That now counts as usual in this stream.")
 
 
 def _watched(rows: np.ndarray) -> np.ndarray:

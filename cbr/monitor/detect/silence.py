@@ -28,9 +28,9 @@ class SensorSilence:
 
     @classmethod
     def fit(cls, healthy: list[np.ndarray]) -> Self:
-        missing = np.max([_runs(np.isnan(part)).max(axis=0) for part in healthy], axis=0)
+        missing = np.max([runs_of(np.isnan(part)).max(axis=0) for part in healthy], axis=0)
         same = [np.diff(part, axis=0, prepend=np.nan) == 0 for part in healthy]
-        frozen = np.max([_runs(part).max(axis=0) for part in same], axis=0)
+        frozen = np.max([runs_of(part).max(axis=0) for part in same], axis=0)
         never_given = np.all([np.isnan(part).all(axis=0) for part in healthy], axis=0)
         return cls(
             np.where(never_given, np.inf, np.maximum(TIMES_HEALTHY * missing, FEWEST_MISSING)),
@@ -71,7 +71,7 @@ class StreamSilence:
         return now - self.last > limit
 
 
-def _runs(mask: np.ndarray) -> np.ndarray:
+def runs_of(mask: np.ndarray) -> np.ndarray:
     """For each row and column, how many rows in a row have been true up to it."""
     rows = np.arange(1, len(mask) + 1)[:, None]
     return np.asarray(rows - np.maximum.accumulate(np.where(mask, 0, rows), axis=0))

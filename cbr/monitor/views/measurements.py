@@ -11,7 +11,8 @@ from cbr.features.extract import MEASUREMENTS, Query
 from cbr.features.series import sensor_key
 from cbr.monitor.detect.departure import Departure
 from cbr.monitor.detect.pattern import SPAN
-from cbr.monitor.detect.rows import RowNovelty, RunIn
+from cbr.monitor.detect.rows import RowNovelty
+from cbr.monitor.detect.run_in import RunIn
 from cbr.monitor.detect.silence import SensorSilence
 from cbr.monitor.examples import Examples
 from cbr.monitor.options import Watching
@@ -47,13 +48,16 @@ class MeasurementView:
         table, sensors = examples.library.tables[MEASUREMENTS], self.plan.sensors
         healthy = table.matrix(examples.healthy_rows(MEASUREMENTS), sensors)
         healthy = healthy[np.isfinite(healthy).any(axis=1)][-MOST_ROWS:]
-        dismissed = [
-            table.matrix(row[None], sensors) if around is None else around
-            for row in examples.dismissed_rows(MEASUREMENTS)
-            for around in [examples.around_dismissal(row, sensors)]
-        ]
+        remembered = {
+            name: [
+                part
+                for row in rows
+                for part in (table.matrix(row[None], sensors), *examples.around(row, sensors))
+            ]
+            for name, rows in examples.remembered(MEASUREMENTS).items()
+        }
         ordered = _in_time_order(healthy)
-        self._novelty = RowNovelty(sensors, [healthy], dismissed, ordered, self._warn)
+        self._novelty = RowNovelty(sensors, [healthy], remembered, ordered, self._warn)
         self.silence = SensorSilence.fit([healthy])
         if not ordered:  # such rows do not show how long a sensor may hold its value
             self.silence = replace(self.silence, most_frozen=np.full(len(sensors), np.inf))

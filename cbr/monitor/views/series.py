@@ -15,7 +15,8 @@ from cbr.features.series import sensor_key, series_features
 from cbr.monitor.detect.departure import Departure
 from cbr.monitor.detect.features import FeatureNovelty
 from cbr.monitor.detect.pattern import FEWEST_SPANS, SHORTEST_SPAN, SPAN
-from cbr.monitor.detect.rows import RowNovelty, RunIn
+from cbr.monitor.detect.rows import RowNovelty
+from cbr.monitor.detect.run_in import RunIn
 from cbr.monitor.detect.silence import SensorSilence
 from cbr.monitor.examples import Examples
 from cbr.monitor.options import Watching
@@ -44,14 +45,12 @@ class SeriesView:
         sensors, cutter = self.plan.sensors, self.plan.cutter
         among = _having(examples, sensors)
         healthy = [in_columns(each, sensors) for each in _healthy(examples, among)]
-        dismissed = examples.dismissed_rows(SERIES, among)
+        remembered = examples.remembered(SERIES, among).items()
         self._novelty: RowNovelty | FeatureNovelty
         if isinstance(cutter, Sliding):
             healthy = stretches(healthy)
-            tolerated = [in_columns(_series(examples, row), sensors) for row in dismissed]
-            around = (examples.around_dismissal(row, sensors) for row in dismissed)
-            tolerated += [samples for samples in around if samples is not None]
-            self._novelty = RowNovelty(sensors, healthy, tolerated, True, self._warn)
+            events = {name: _samples(examples, rows, sensors) for name, rows in remembered}
+            self._novelty = RowNovelty(sensors, healthy, events, True, self._warn)
         else:
             cycles = list(healthy)
             if isinstance(cutter, ShapedCycles) and not cutter.even:  # cut as the stream will be
@@ -62,7 +61,7 @@ class SeriesView:
             self._novelty = FeatureNovelty(
                 sensors,
                 [series_features(Series(cycle, tuple(sensors))) for cycle in cycles],
-                [table.features(row).values for row in dismissed],
+                {name: [table.features(row).values for row in rows] for name, rows in remembered},
             )
         self.silence = SensorSilence.fit(healthy)
 
@@ -137,6 +136,14 @@ def _healthy(examples: Examples, among: np.ndarray) -> list[Series]:
     if not found:
         raise InputError("No healthy case has the stream's sensors. Add a healthy stretch of them.")
     return found
+
+
+def _samples(examples: Examples, rows: np.ndarray, sensors: list[str]) -> list[np.ndarray]:
+    return [
+        part
+        for row in rows
+        for part in (*examples.around(row, sensors), in_columns(_series(examples, row), sensors))
+    ]
 
 
 def _series(examples: Examples, row: int) -> Series:

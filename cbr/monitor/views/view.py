@@ -9,7 +9,7 @@ import numpy as np
 
 from cbr.features.extract import Query
 from cbr.monitor.detect.departure import Departure
-from cbr.monitor.detect.rows import RunIn
+from cbr.monitor.detect.run_in import RunIn
 from cbr.monitor.detect.silence import SensorSilence
 from cbr.monitor.examples import Examples
 from cbr.monitor.rows import Window

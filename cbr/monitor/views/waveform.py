@@ -13,7 +13,7 @@ from casebase.read import read_recording
 from cbr.features.extract import RECORDING, Query
 from cbr.monitor.detect.departure import Departure
 from cbr.monitor.detect.features import FeatureNovelty, Values
-from cbr.monitor.detect.rows import RunIn
+from cbr.monitor.detect.run_in import RunIn
 from cbr.monitor.detect.silence import SensorSilence
 from cbr.monitor.examples import Examples
 from cbr.monitor.options import Watching
@@ -84,18 +84,14 @@ class WaveformView:
         self.learn(examples)
 
     def learn(self, examples: Examples) -> None:
-        library, healthy = examples.library, []
-        table, rows = library.tables[RECORDING], examples.healthy_rows(RECORDING)[-MOST_CASES:]
-        for row in rows:
-            recording, most = _decoded(examples, row), max(1, MOST_PIECES // len(rows))
-            if recording.samples.shape[1] == len(self.plan.sensors):
-                pieces = self._pieces(library.evidence(row), recording, most)
-                healthy += pieces or [table.features(row).values]
-        dismissed: list[Values] = []
-        for row in examples.dismissed_rows(RECORDING):
-            pieces = self._pieces(library.evidence(row), _decoded(examples, row), PIECES_OF_A_FILE)
-            dismissed += pieces or [table.features(row).values]
-        self._novelty = FeatureNovelty(self.plan.sensors, healthy, dismissed)
+        rows = examples.healthy_rows(RECORDING)[-MOST_CASES:]
+        healthy = self._windows(examples, rows, max(1, MOST_PIECES // len(rows)))
+        remembered = {
+            name: self._windows(examples, rows, PIECES_OF_A_FILE)
+            for name, rows in examples.remembered(RECORDING).items()
+        }
+        remembered = {name: windows for name, windows in remembered.items() if windows}
+        self._novelty = FeatureNovelty(self.plan.sensors, healthy, remembered)
 
     def query(self, window: Window) -> Query:
         rows = window.rows
@@ -114,6 +110,15 @@ class WaveformView:
     def to_keep(self, window: Window) -> np.ndarray:
         """The RMS of each channel: a trend of the samples themselves would show nothing."""
         return np.asarray(window.rows.values.std(axis=0, keepdims=True))
+
+    def _windows(self, examples: Examples, rows: np.ndarray, most_each: int) -> list[Values]:
+        library, found = examples.library, []
+        for row in rows:
+            recording = _decoded(examples, row)
+            if recording.samples.shape[1] == len(self.plan.sensors):
+                pieces = self._pieces(library.evidence(row), recording, most_each)
+                found += pieces or [library.tables[RECORDING].features(row).values]
+        return found
 
     def _pieces(self, evidence: Evidence, whole: Recording, most: int) -> list[Values]:
         """The features of windows of a longer recording, since some of them depend on length."""
