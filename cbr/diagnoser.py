@@ -1,6 +1,6 @@
 """Retrieve, then reuse: a method bound to a library answers queries. No base is needed."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -19,7 +19,7 @@ from cbr.retrieve.folds import (
     stratified_sample,
     validation_groups,
 )
-from cbr.retrieve.method import Method, Retrieval, Retriever
+from cbr.retrieve.method import Method, Retrieval, Retriever, Updatable
 from cbr.reuse.calibration import SURE, Calibration, calibrated
 from cbr.reuse.next_check import next_check
 from cbr.reuse.repairs import is_other_type, repair_records
@@ -56,6 +56,12 @@ class Diagnoser:
     def bind(cls, method: Method, learned: Learned, library: Library) -> Self:
         calibration = Calibration(**learned["calibration"])
         return cls(method, library, method.bind(learned, library), calibration)
+
+    def updated(self, learned: Learned, library: Library) -> Self:
+        """For a later state of its library, with the same learned state."""
+        if isinstance(self.retriever, Updatable):
+            return replace(self, library=library, retriever=self.retriever.updated(library))
+        return self.bind(self.method, learned, library)
 
     def answer(
         self,

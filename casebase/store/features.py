@@ -92,7 +92,7 @@ def load_features(store: Store, version: int, since: int) -> Iterator[tuple[int,
     """The current features of the cases that changed after a given change."""
     layouts: dict[int, Layout] = {}
     for case_id, shape, data in store.execute(
-        "SELECT case_id, layout_id, packed FROM cases JOIN features ON case_id = id"
+        "SELECT case_id, layout_id, packed FROM cases CROSS JOIN features ON case_id = id"
         " WHERE changed_in > ? AND state != 'removed' AND version = ?",
         [since, version],
     ):

@@ -14,7 +14,7 @@ from cbr.progress import Progress
 from cbr.retrieve.method import Method
 
 # Raise the second number whenever what a method learns changes shape or meaning.
-VERSION = f"{FEATURE_VERSION}.2"
+VERSION = f"{FEATURE_VERSION}.3"
 RELEARN_AFTER = 0.05  # changed cases, as a share of those that were learned from
 NEW_DIAGNOSIS_COUNTS_AS = 100  # changed cases
 
@@ -41,10 +41,9 @@ class Memory:
 
     def diagnoser(self, method: Method) -> Diagnoser:
         name, library = repr(method), self.library()
-        if name in self._bound and self._bound[name][1].library is library:
-            snapshot, diagnoser = self._bound[name]
-            if snapshot is self._snapshots[name]:
-                return diagnoser
+        bound = self._bound.get(name)
+        if bound and bound[0] is self._snapshots[name] and bound[1].library is library:
+            return bound[1]
         known = self._snapshot(name)
         if known is None or not _fields(library) <= set(known.learned["fields"]):
             self._learn(method, force=True)
@@ -52,11 +51,13 @@ class Memory:
             self.refresh(method)
         with self._loading:
             snapshot, library = self._snapshots[name], self.library()
-            bound = self._bound.get(name)
-            if bound is None or bound[0] is not snapshot or bound[1].library is not library:
-                bound = snapshot, Diagnoser.bind(method, snapshot.learned, library)
-                self._bound[name] = bound
-            return bound[1]
+            earlier, diagnoser = self._bound.get(name, (None, None))
+            if diagnoser is None or earlier is not snapshot:
+                diagnoser = Diagnoser.bind(method, snapshot.learned, library)
+            elif diagnoser.library is not library:
+                diagnoser = diagnoser.updated(snapshot.learned, library)
+            self._bound[name] = snapshot, diagnoser
+            return diagnoser
 
     def refresh(self, method: Method) -> None:
         """Learn again if the cases have changed enough. Finding that out costs little."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -36,6 +36,13 @@ class Retriever(Protocol):
         self, query: Query, allowed: np.ndarray, k: int | None = None, explain: bool = True
     ) -> Retrieval:
         """Search the cases in the mask `allowed`. Without `k`, the method's own number vote."""
+
+
+@runtime_checkable
+class Updatable(Protocol):
+    """A retriever that can take in a few changes for less than binding anew costs."""
+
+    def updated(self, library: Library) -> Retriever: ...
 
 
 class Method(Protocol):

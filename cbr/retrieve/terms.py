@@ -9,6 +9,8 @@ import numpy as np
 from cbr.answer import Reason
 from cbr.features.extract import CODES
 
+LEAST_SHARED_RUNS = 3
+
 
 def rarity(cases_with_term: np.ndarray, cases: int) -> np.ndarray:
     weights: np.ndarray = 1 + np.log((1 + cases) / (1 + cases_with_term))
@@ -50,14 +52,14 @@ def term_reasons(
     kind: str, asked: Mapping[str, str], stored: Mapping[str, str], shares: Mapping[str, float]
 ) -> list[Reason]:
     """Terms' shares, gathered under the query's codes or words that they came from."""
-    pairs: defaultdict[str, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
+    pairs: defaultdict[tuple[str, str], list[float]] = defaultdict(list)
     for term, share in shares.items():
         if term in asked and term in stored:
-            pairs[asked[term]][stored[term]] += share
+            pairs[asked[term], stored[term]].append(share)
     what = "code" if kind == CODES else "word"
-    return [
-        Reason(
-            f"{what} {ours}", ours, max(theirs, key=theirs.__getitem__), None, sum(theirs.values())
-        )
-        for ours, theirs in pairs.items()
-    ]
+    alike: dict[str, Reason] = {}
+    for (ours, theirs), parts in sorted(pairs.items(), key=lambda pair: sum(pair[1])):
+        # Two words that only begin with the same letter are no reason to show.
+        if kind == CODES or ours == theirs or len(parts) >= LEAST_SHARED_RUNS:
+            alike[ours] = Reason(f"{what} {ours}", ours, theirs, None, sum(parts))
+    return list(alike.values())

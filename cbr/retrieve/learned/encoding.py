@@ -1,7 +1,7 @@
 """Putting features of any scale and shape on one footing. Missing values stay NaN."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Self
@@ -27,8 +27,8 @@ class Encoding:
     category_code: np.ndarray
     ratios: np.ndarray  # pairs of features
     ratio_floor: np.ndarray
-    mean: np.ndarray  # per column
-    scale: np.ndarray
+    mean: np.ndarray = field(default_factory=lambda: np.zeros(0))  # per column
+    scale: np.ndarray = field(default_factory=lambda: np.ones(0))
 
     @classmethod
     def fit(cls, values: np.ndarray, categorical: np.ndarray, with_ratios: bool) -> Self:
@@ -45,16 +45,18 @@ class Encoding:
         positive = np.flatnonzero(floor > 0)
         few = with_ratios and len(numbers) <= MOST_RATIO_FEATURES
         pairs = np.array(list(combinations(positive, 2)) if few else [], int).reshape(-1, 2)
-        unscaled = (numbers, log_scale, median, deviation, *_categories(values, categorical))
-        unscaled += (numbers[pairs], floor[pairs])
-        columns = cls(*unscaled, np.zeros(1), np.ones(1))._columns(values)
+        category_of, codes = _categories(values, categorical)
+        unscaled = cls(
+            numbers, log_scale, median, deviation, category_of, codes, numbers[pairs], floor[pairs]
+        )
+        columns = unscaled._columns(values)
         with warnings.catch_warnings():  # a ratio's two features may never occur together
             warnings.simplefilter("ignore", RuntimeWarning)
             mean, scale = np.nan_to_num([np.nanmean(columns, axis=0), np.nanstd(columns, axis=0)])
         scale = np.where(scale > 1e-12 * np.abs(mean), scale, _for_constant(mean))
         # Two different categories are then as far apart as two unrelated numbers.
-        scale[len(numbers) : len(numbers) + len(unscaled[4])] = 1
-        return cls(*unscaled, mean, scale)
+        scale[len(numbers) : len(numbers) + len(codes)] = 1
+        return replace(unscaled, mean=mean, scale=scale)
 
     def encode(self, values: np.ndarray) -> np.ndarray:
         return self._standardised(self._columns(values))

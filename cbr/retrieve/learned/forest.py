@@ -46,7 +46,8 @@ class Forest:
                 right.append(tree.children_right + starts[-1])
                 log_size.append(np.log(tree.n_node_samples, dtype=np.float32))
                 starts.append(starts[-1] + tree.node_count)
-        return cls(*map(np.concatenate, (feature, threshold, right, log_size)), np.array(starts))
+        nodes = [np.concatenate(each) for each in (feature, threshold, right, log_size)]
+        return cls(nodes[0], nodes[1], nodes[2], nodes[3], np.array(starts))
 
     def place(self, values: np.ndarray) -> np.ndarray:
         """Each case's leaf in each tree, counted from the tree's root. No value may be missing."""
@@ -64,21 +65,48 @@ class Forest:
         return (leaves.reshape(len(roots), -1).T - roots).astype(np.uint16)
 
     def over(self, placed: np.ndarray, usual_prior: np.ndarray) -> "ForestView":
-        return ForestView(self, placed, usual_prior)
+        by_tree = np.ascontiguousarray(placed.T)
+        members = [np.argsort(leaves, kind="stable").astype(np.int32) for leaves in by_tree]
+        first_member = self.before_each_node(by_tree).astype(int)
+        return ForestView(self, placed, np.concatenate(members), first_member, usual_prior)
+
+    def before_each_node(self, by_tree: np.ndarray, prior: np.ndarray | None = None) -> np.ndarray:
+        """The cases in all earlier nodes. A subtree is a run, so a difference counts it."""
+        sizes = zip(by_tree, np.diff(self.starts), strict=True)
+        return np.concatenate(
+            [[0], *(np.bincount(each, prior, size) for each, size in sizes)]
+        ).cumsum()
 
 
 class ForestView:
-    """A forest with cases in its leaves. In each tree, the query's leaf shares out one vote."""
+    """A forest with cases in its leaves. In each tree, the query's leaf shares out one vote.
 
-    def __init__(self, forest: Forest, placed: np.ndarray, usual_prior: np.ndarray) -> None:
+    `members` lists the cases leaf by leaf, and `first_member` is where each node's begin.
+    """
+
+    def __init__(
+        self,
+        forest: Forest,
+        placed: np.ndarray,
+        members: np.ndarray,
+        first_member: np.ndarray,
+        usual_prior: np.ndarray,
+    ) -> None:
         self._forest, self._placed = forest, placed
-        self._by_tree = np.ascontiguousarray(placed.T)
-        by_leaf = [np.argsort(leaves, kind="stable").astype(np.int32) for leaves in self._by_tree]
-        self._members = np.concatenate(by_leaf)
-        self._first_member = self._before_each_node(None).astype(int)
+        self._members, self._first_member = members, first_member
         uniform = bool((usual_prior == 1).all())
-        masses = self._first_member if uniform else self._before_each_node(usual_prior)
+        masses = first_member if uniform else forest.before_each_node(placed.T, usual_prior)
         self._usual = self._latest = (usual_prior, masses)
+
+    def extended(self, placed: np.ndarray, usual_prior: np.ndarray) -> "ForestView":
+        """With the cases that follow its own in `placed`, without sorting those again."""
+        forest, new = self._forest, placed[len(self._placed) :]
+        leaves = (new + forest.starts[:-1]).ravel()
+        order = np.argsort(leaves, kind="stable")
+        cases = len(self._placed) + order // placed.shape[1]
+        members = np.insert(self._members, self._first_member[leaves[order] + 1], cases)
+        first_member = self._first_member + forest.before_each_node(new.T)
+        return ForestView(forest, placed, members, first_member, usual_prior)
 
     def weights(self, queries: np.ndarray, prior: np.ndarray) -> np.ndarray:
         """A row per query. `prior` weighs the cases, and is 0 for those left out."""
@@ -158,14 +186,5 @@ class ForestView:
         if np.count_nonzero(prior != usual[0]) <= NEARLY_THE_SAME * np.count_nonzero(prior):
             return usual[1]
         if not np.array_equal(prior, latest[0]):
-            latest = self._latest = (prior, self._before_each_node(prior))
+            latest = self._latest = (prior, self._forest.before_each_node(self._placed.T, prior))
         return latest[1]
-
-    def _before_each_node(self, prior: np.ndarray | None) -> np.ndarray:
-        """The cases in all earlier nodes. A subtree is a run, so a difference counts it."""
-        sizes = np.diff(self._forest.starts)
-        counts = [
-            np.bincount(leaves, prior, size)
-            for leaves, size in zip(self._by_tree, sizes, strict=True)
-        ]
-        return np.concatenate([[0], *counts]).cumsum()

@@ -62,7 +62,7 @@ class LearnedSimilarity:
         }
 
     def bind(self, learned: Learned, library: Library) -> LearnedRetriever:
-        return LearnedRetriever(learned, library)
+        return LearnedRetriever(learned, library, {})
 
 
 def _sample(library: Library, everyone: Mapping[str, np.ndarray]) -> np.ndarray:

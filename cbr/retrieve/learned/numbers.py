@@ -11,12 +11,14 @@ from cbr.features.extract import Query
 from cbr.features.table import vector
 from cbr.library import Library
 from cbr.retrieve.learned.encoding import Encoding
-from cbr.retrieve.learned.forest import Forest
+from cbr.retrieve.learned.forest import Forest, ForestView
 from cbr.retrieve.learned.plain import PlainView
-from cbr.retrieve.learned.projection import Projection
+from cbr.retrieve.learned.projection import Projection, ProjectionView
 from cbr.retrieve.learned.sense import (
     Comparison,
     Explanation,
+    Sense,
+    continues,
     normalised,
     placed_cases,
     prior_weights,
@@ -33,9 +35,14 @@ MODELS: dict[str, type[Forest | Projection]] = {"forest": Forest, "projection": 
 
 
 class NumberSense:
-    """The first view is plain distance; the rest are in `state`, made by `fit_numbers`."""
+    """The first view is plain distance; the rest are in `state`, made by `fit_numbers`.
 
-    def __init__(self, state: Learned, library: Library, rows: np.ndarray) -> None:
+    An `earlier` sense of the same state saves work if cases were only added since.
+    """
+
+    def __init__(
+        self, state: Learned, library: Library, rows: np.ndarray, earlier: Sense | None = None
+    ) -> None:
         self.library, self.rows, self._state = library, rows, state
         self._kind, self._names = state["kind"], state["names"]
         self._labels = library.labels[rows]
@@ -43,15 +50,23 @@ class NumberSense:
         self._models = [MODELS[view["type"]](**view["model"]) for view in state["views"]]
         self._columns = [self._encoding.main]
         self._columns += [getattr(self._encoding, view["columns"]) for view in state["views"]]
-        main = np.empty((len(rows), len(self._encoding.main)), np.float32)
-        for start in range(0, len(rows), BATCH):
-            part = slice(start, start + BATCH)
-            main[part] = self._encoding.encode_main(self._values(library, rows[part]))
-        self.plain = PlainView(main, state["usual_gap"])
-        self._placed = placed_cases(library, rows, state.get("placed"), self._place, BATCH)
-        usual = prior_weights(library, rows, library.active)
-        pairs = zip(self._models, self._placed["views"], strict=True)
-        self._views = [self.plain, *(model.over(placed, usual) for model, placed in pairs)]
+        saved = earlier.placements() if earlier else state.get("placed")
+        self._placed = placed_cases(library, rows, saved, self._place, BATCH)
+        usual, placed = prior_weights(library, rows, library.active), self._placed["views"]
+        main = [np.empty((0, len(self._encoding.main)), np.float32)]
+        self._fitted: list[ForestView | ProjectionView]
+        if isinstance(earlier, NumberSense) and continues(self._placed, earlier.placements()):
+            main = [earlier.plain.values]
+            self._fitted = [
+                v.extended(p, usual) for v, p in zip(earlier._fitted, placed, strict=True)
+            ]
+        else:
+            self._fitted = [m.over(p, usual) for m, p in zip(self._models, placed, strict=True)]
+        for start in range(len(main[0]), len(rows), BATCH):
+            values = self._values(library, rows[start : start + BATCH])
+            main.append(self._encoding.encode_main(values))
+        self.plain: PlainView = PlainView(np.concatenate(main), state["usual_gap"])
+        self._views: list[PlainView | ForestView | ProjectionView] = [self.plain, *self._fitted]
 
     def placements(self) -> Learned:
         return self._placed

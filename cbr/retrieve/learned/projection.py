@@ -43,7 +43,10 @@ class Projection:
 class ProjectionView:
     def __init__(self, projection: Projection, placed: np.ndarray) -> None:
         self._projection, self._placed = projection, placed
-        self._lengths = (placed**2).sum(axis=1)
+        self._lengths = np.einsum("ij,ij->i", placed, placed)
+
+    def extended(self, placed: np.ndarray, usual_prior: np.ndarray) -> "ProjectionView":
+        return ProjectionView(self._projection, placed)
 
     def weights(self, queries: np.ndarray, prior: np.ndarray) -> np.ndarray:
         squared = squared_distances(self._projection.place(queries), self._placed, self._lengths)

@@ -1,6 +1,6 @@
 """Retrieval by a learned similarity."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +12,7 @@ from cbr.library import Library
 from cbr.retrieve.learned import transfer
 from cbr.retrieve.learned.fusion import VOTERS, Testimony, favouring_twins, fused, trust_by_skill
 from cbr.retrieve.learned.numbers import NumberSense
-from cbr.retrieve.learned.sense import Comparison, normalised, spread_over
+from cbr.retrieve.learned.sense import Comparison, Sense, normalised, spread_over
 from cbr.retrieve.learned.senses import PORTABLE, bind_sense, sense_rows
 from cbr.retrieve.method import Retrieval
 from cbr.retrieve.ranking import best_rows
@@ -36,13 +36,16 @@ class _Look:
 
 
 class LearnedRetriever:
-    def __init__(self, learned: Learned, library: Library) -> None:
+    def __init__(self, learned: Learned, library: Library, earlier: Mapping[str, Sense]) -> None:
         self._library, self._learned, self._about = library, learned, learned["senses"]
         self._senses = {
-            name: bind_sense(name, self._about[name]["state"], library, rows)
+            name: bind_sense(name, self._about[name]["state"], library, rows, earlier.get(name))
             for name, rows in sense_rows(library).items()
             if name in self._about
         }
+
+    def updated(self, library: Library) -> "LearnedRetriever":
+        return LearnedRetriever(self._learned, library, self._senses)
 
     def retrieve(
         self, query: Query, allowed: np.ndarray, k: int | None = None, explain: bool = True

@@ -82,19 +82,31 @@ def placed_cases(
 ) -> Learned:
     """Each view's placements of the rows. Saved ones are reused for cases that are unchanged."""
     ids, changes = library["id"][rows], library["changed_in"][rows]
-    found, old = np.zeros(len(rows), int), np.zeros(len(rows), bool)
-    if saved and len(saved["ids"]):
+    current = {"ids": ids, "changes": changes}
+    shapes = [(each.shape[1], each.dtype) for each in place(rows[:1])]
+    views = [np.empty((len(rows), width), kind) for width, kind in shapes]
+    old = np.zeros(len(rows), bool)
+    if saved and continues(current, saved):
+        if len(saved["ids"]) == len(ids):
+            return saved
+        old[: len(saved["ids"])] = True
+        for view, earlier in zip(views, saved["views"], strict=True):
+            view[: len(earlier)] = earlier
+    elif saved:
         order = np.argsort(saved["ids"], kind="stable")
         found = order[np.searchsorted(saved["ids"], ids, sorter=order).clip(max=len(order) - 1)]
         old = (saved["ids"][found] == ids) & (saved["changes"][found] == changes)
-        if old.all() and np.array_equal(saved["ids"], ids):
-            return saved
-    views = [np.empty((len(rows), each.shape[1]), each.dtype) for each in place(rows[:1])]
-    for view, earlier in zip(views, saved["views"] if saved else (), strict=False):
-        view[old] = earlier[found[old]]
+        for view, earlier in zip(views, saved["views"], strict=True):
+            view[old] = earlier[found[old]]
     new = np.flatnonzero(~old)
     for start in range(0, len(new), batch):
         part = new[start : start + batch]
         for view, placed in zip(views, place(rows[part]), strict=True):
             view[part] = placed
-    return {"ids": ids, "changes": changes, "views": views}
+    return current | {"views": views}
+
+
+def continues(later: Learned, earlier: Learned) -> bool:
+    """Whether the later placements begin with the earlier ones' cases, unchanged."""
+    count = len(earlier["ids"])
+    return all(np.array_equal(later[key][:count], earlier[key]) for key in ("ids", "changes"))

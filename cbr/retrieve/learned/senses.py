@@ -46,5 +46,7 @@ def fit_sense(
     return fit_numbers(library, rows, kind, names, trees, views)
 
 
-def bind_sense(name: str, state: Learned, library: Library, rows: np.ndarray) -> Sense:
-    return (terms.TermSense if name in TOKEN_KINDS else NumberSense)(state, library, rows)
+def bind_sense(
+    name: str, state: Learned, library: Library, rows: np.ndarray, earlier: Sense | None = None
+) -> Sense:
+    return (terms.TermSense if name in TOKEN_KINDS else NumberSense)(state, library, rows, earlier)

@@ -18,6 +18,7 @@ from cbr.retrieve.learned.projection import Projection, ridge_axes
 from cbr.retrieve.learned.sense import (
     Comparison,
     Explanation,
+    Sense,
     normalised,
     placed_cases,
     prior_weights,
@@ -52,14 +53,17 @@ def fit_terms(library: Library, rows: np.ndarray, kind: str) -> Learned:
 class TermSense:
     """Two views: the cosine between today's terms, and a projection of those that were learned."""
 
-    def __init__(self, state: Learned, library: Library, rows: np.ndarray) -> None:
+    def __init__(
+        self, state: Learned, library: Library, rows: np.ndarray, earlier: Sense | None = None
+    ) -> None:
         self.library, self.rows, self._kind = library, rows, state["kind"]
         self._vocabulary, self._rarities = state["vocabulary"], state["rarities"]
         self._columns = {term: at for at, term in enumerate(self._vocabulary)}
         self._index = TermIndex(map(terms_of, library[self._kind][rows]))
         self._spelling = Spelling(library[TEXT][rows] if self._kind == TEXT else ())
         self._projection = Projection(**state["projection"])
-        self._placed = placed_cases(library, rows, state.get("placed"), self._place, BATCH)
+        saved = earlier.placements() if earlier else state.get("placed")
+        self._placed = placed_cases(library, rows, saved, self._place, BATCH)
         self._view = self._projection.over(self._placed["views"][0], np.ones(0))
 
     def placements(self) -> Learned:

@@ -224,3 +224,14 @@ def test_impacts_off_the_stated_orders_or_a_hidden_race_are_no_match(base):
     masked = answer(motor.evidence("motor", RATE, simulate(motor, "outer race", seed=50)))
     assert masked.status != "match"
     assert "outer-race frequency lies on the mains hum" in masked.warnings[0]
+
+
+@pytest.mark.parametrize("later", [np.arange(90), np.arange(60), np.r_[0:20, 30:70]])
+def test_updating_a_bound_method_equals_binding_it_anew(later):
+    method, library = LearnedSimilarity(), Library.from_matrix(*plant(90), NAMES)
+    learned = learn(method, library.take(np.arange(30)))
+    earlier = Diagnoser.bind(method, learned, library.take(np.arange(60)))
+    updated = earlier.updated(learned, library.take(later))
+    anew = Diagnoser.bind(method, learned, library.take(later))
+    for values in plant(6, seed=1)[0]:
+        assert ask(updated, values) == ask(anew, values)
