@@ -17,6 +17,7 @@ from cbr.monitor.views.view import Look, Plan, View
 from cbr.reuse.calibration import SURE
 
 EVEN_CHANCE = 0.5
+CALM = 0.7  # of the limit
 
 
 @dataclass(eq=False)
@@ -29,14 +30,11 @@ class Verdict:
     # The chance of each fault; the rest is that of a healthy machine. None if nobody was asked.
     chances: dict[str, float] | None = None
     novel: bool = False  # unlike every case
+    probability: float | None = None  # of any known fault
 
     @cached_property
     def answer(self) -> Answer:
         return self.answerer.answer(self.look.query)
-
-    @property
-    def probability(self) -> float | None:
-        return None if self.chances is None else round(min(1, sum(self.chances.values())), 4)
 
 
 @dataclass
@@ -51,7 +49,8 @@ class Judge:
     def __init__(self, view: View, examples: Examples, watching: Watching) -> None:
         self._view, self._examples, self._threshold = view, examples, watching.threshold
         self._answerer = Answerer(examples.base, Asking())
-        self._knows_faults = len(examples.fault_rows(view.plan.kind)) > 0
+        kind = view.plan.kind
+        self._faults_per_healthy = len(examples.fault_rows(kind)) / len(examples.healthy_rows(kind))
         self._model = watching.model() if watching.model else None
         if self._model and not any(name in examples.healthy for name in self._model.diagnoses):
             raise InputError(
@@ -67,13 +66,19 @@ class Judge:
         if self._model and is_whole:
             chances = self._model.probabilities(look.query).tolist()
             verdict.chances = self._faults(dict(zip(self._model.diagnoses, chances, strict=True)))
-            above = sum(verdict.chances.values()) > self._threshold
+            verdict.probability = min(1, sum(verdict.chances.values()))
+            above = verdict.probability > self._threshold
             verdict.recognised = above and not self._is_dismissed(verdict)
-        elif self._knows_faults and is_whole:
+        elif self._faults_per_healthy and is_whole:
             # Overlapping windows say much the same, so all are asked only while `naming`.
             half = max(1, plan.length // plan.hop // 2)
             suspicion.unasked += 1
-            if naming or 0 < suspicion.matches < half or suspicion.unasked >= half:
+            every = (
+                half
+                if suspicion.matches or departure.score > CALM
+                else max(half, plan.calm_windows)
+            )
+            if naming or 0 < suspicion.matches < half or suspicion.unasked >= every:
                 matched = self._ask(verdict)
                 suspicion.unasked, suspicion.matches = 0, suspicion.matches + 1 if matched else 0
             verdict.recognised = suspicion.matches >= half
@@ -85,6 +90,12 @@ class Judge:
         answer = verdict.answer
         verdict.chances = self._faults({d.diagnosis: d.confidence for d in answer.diagnoses})
         verdict.novel = answer.status == "unknown"
+        if answer.diagnoses and not verdict.novel:
+            # A base is mostly faults, and a running machine is not: give both sides even odds.
+            faulty = sum(verdict.chances.values())
+            healthy = sum(each.confidence for each in answer.diagnoses) - faulty
+            weighed = healthy * max(1, self._faults_per_healthy)
+            verdict.probability = faulty / max(faulty + weighed, 1e-9)
         is_sure = answer.status == "match" and max(verdict.chances.values(), default=0) >= SURE
         if (like := verdict.departure.like) and not is_sure:
             chance = np.clip(verdict.chances.get(like, 0), EVEN_CHANCE, DOUBTFUL_CONFIDENCE)

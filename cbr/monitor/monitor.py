@@ -98,6 +98,8 @@ class Monitor:
         try:
             examples = Examples.of(self._base, self._watching)
             if self.view:
+                if self.view.plan.kind not in examples.kinds:
+                    raise InputError("No healthy case of this stream's kind is left.")
                 self.view.learn(examples)
                 self._judge = Judge(self.view, examples, self._watching)
             self._examples = examples
@@ -172,7 +174,7 @@ class Monitor:
     def _judged(self, look: Look, alone: bool = False) -> Iterator[Output]:
         assert self.view
         view, state, window = self.view, self.state, look.window
-        plan = replace(view.plan, hop=view.plan.length) if alone else view.plan
+        plan = replace(view.plan, hop=view.plan.length, calm_windows=1) if alone else view.plan
         new = window.recent.values[-window.new :]
         missing, frozen = view.silence.silent(new, state.runs)
         # In a fault, a sensor may sit at its stop.

@@ -61,10 +61,13 @@ class Parser:
         self._above: list[bytes] = []
 
     def rows(self, data: bytes) -> Iterator[Rows]:
+        while data and not self._clock and not data.startswith(b"{"):  # the header and a first row
+            line, _, data = data.partition(b"\n")
+            yield from self._line_by_line(line)
         if plain := self._plain(data):
             yield plain
         else:
-            yield from self._line_by_line([line for line in data.splitlines() if line.strip()])
+            yield from self._line_by_line(data)
 
     def finish(self) -> None:
         """The stream has ended. If it had lines but no row, `choose` says what is wrong."""
@@ -92,9 +95,9 @@ class Parser:
         place.row += len(rows)
         return rows
 
-    def _line_by_line(self, lines: list[bytes]) -> Iterator[Rows]:
+    def _line_by_line(self, data: bytes) -> Iterator[Rows]:
         place, found = self.place, []
-        for line in lines:
+        for line in filter(bytes.strip, data.splitlines()):
             for titles, cells, is_json in self._records(line):
                 place.row += 1
                 if (row := self._row(titles, cells, is_json)) is None:

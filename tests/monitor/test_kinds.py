@@ -1,3 +1,7 @@
+import json
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import soundfile
@@ -136,3 +140,25 @@ def test_each_file_in_a_folder_is_judged_once(cli, fan, tmp_path):
         soundfile.write(folder / f"{seed}.wav", hum(1, seed), RATE)
     (closed,) = cli("monitor", fan, folder, "--once", "--json").json
     assert (closed["episode"], closed["event"], closed["row"]) == (1, "closed", 5)
+
+
+@pytest.mark.full
+def test_an_lstm_detects_through_onnx_runtime_without_pytorch(cli, press, cycles, pump):
+    cli("models", "use", press, "untransformed/lstm")
+    program = """if True:
+        import atexit, sys
+        from cbr.cli.app import main
+        sys.modules["torch"] = None
+        atexit.register(lambda: print("onnxruntime" in sys.modules, file=sys.stderr))
+        main(sys.argv[1:])
+    """
+    run = subprocess.run(
+        [sys.executable, "-c", program, "monitor", press, "-", "--detector", "model", "--json"],
+        input=pump.csv(np.vstack(cycles), HEADER.partition(",")[2]),
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    opened = json.loads(run.stdout.splitlines()[0])
+    assert opened["diagnosis"] == "cylinder leak" and run.stderr.endswith("True\n")
+    assert abs(opened["row"] - sum(map(len, cycles[:13]))) < 15

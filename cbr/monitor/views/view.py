@@ -26,6 +26,7 @@ class Plan:
     hop: int
     step: float | None  # seconds from row to row, where the cases say
     description: str
+    calm_windows: int = 1  # how many may pass without asking the engine, while none departs
 
 
 @dataclass(eq=False)

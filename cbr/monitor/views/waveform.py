@@ -25,6 +25,7 @@ MOST_CASES, MOST_PIECES, FEWEST_PIECES = 40, 40, 8
 PIECES_OF_A_FILE = 3
 LONGEST_SECONDS, SHORTEST_SECONDS = 10.0, 0.1
 FEWEST_SAMPLES, MOST_SAMPLES = 256, 500_000
+CALM_SECONDS = 3
 SAME_SPEED = 0.03
 
 
@@ -79,7 +80,8 @@ class WaveformView:
         hop = watching.hop or length
         text = f"in windows of {length / rate:.3g} s at {rate:g} Hz"
         cutter = Sliding(length, hop, length)
-        self.plan = Plan(RECORDING, channels, [], cutter, length, hop, 1 / rate, text)
+        calm = round(CALM_SECONDS * rate / hop)
+        self.plan = Plan(RECORDING, channels, [], cutter, length, hop, 1 / rate, text, calm)
         self.silence = SensorSilence(*np.full((2, len(channels)), length / 2))
         self.learn(examples)
 
