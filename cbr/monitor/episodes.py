@@ -9,6 +9,7 @@ from typing import Literal
 from casebase.store.alerts import Finding
 from cbr.monitor.detect.departure import MOST_NAMED
 from cbr.monitor.detect.level import SMOOTHING
+from cbr.monitor.detect.pattern import SPAN
 from cbr.monitor.judge import Verdict
 from cbr.monitor.rows import Window
 from cbr.monitor.views.view import Plan
@@ -76,7 +77,7 @@ class Episodes:
             yield from _named(episode, verdict, per_window)
         elif not CALM < verdict.departure.score <= 1:
             episode.calm += 1
-            if episode.calm >= (SMOOTHING if plan.length == 1 else max(2, per_window)):
+            if episode.calm >= _calm_windows(plan):
                 self.fault = None
                 yield Change(episode, "closed", window.row, episode.finding)
 
@@ -103,6 +104,12 @@ class Episodes:
         rows = window.recent
         place = repr((self.stream, window.row)).encode()
         return _digest(place + rows.values.tobytes() + rows.times.tobytes())
+
+
+def _calm_windows(plan: Plan) -> int:
+    """How many in a row show that the machine has recovered."""
+    rows = min(plan.length, max(SPAN, plan.length // 2))
+    return SMOOTHING if plan.length == 1 else max(2, math.ceil(rows / plan.hop))
 
 
 def _named(episode: Episode, verdict: Verdict, per_window: int) -> Iterator[Change]:

@@ -127,7 +127,11 @@ class Parser:
         keys, titles = list(map(sensor_key, cells)), set(map(sensor_key, self.place.titles))
         if any(to_number(cell) is not None for cell in cells):
             return not titles and all(key in self._known for key in keys)
-        return any(key and (key in self._known or key in titles) for key in keys)
+        familiar = sum(key in self._known or key in titles for key in keys if key)
+        if not self.place.row and _separator(text, ""):
+            return familiar > 0
+        # A logger's complaint may name a sensor too.
+        return 2 * familiar > max(len(keys), len(titles) if self.place.row else 0)
 
     def _begins_data(self, line: bytes, text: str) -> bool:
         """For a header that names no known sensor: it is the line above the first numbers."""

@@ -19,6 +19,7 @@ from cbr.monitor.judge import Verdict
 from cbr.monitor.monitor import Monitor, Output
 from cbr.monitor.options import Watching
 from cbr.monitor.receivers import Courier, Receiver
+from cbr.monitor.sources.files import Folder
 from cbr.monitor.sources.opening import Feed
 from cbr.monitor.sources.source import Warn
 
@@ -63,12 +64,13 @@ class _Run:
     def follow(self, feed: Feed) -> None:
         monitor, state = self._monitor, self._monitor.state
         silence = StreamSilence(self._watching.silence, time.monotonic())
+        is_folder = isinstance(feed.source, Folder)
         for item in feed.source.items(state.position):
             row = state.place.row - state.place.skipped
             self._take(monitor.take(item))
             if state.place.row - state.place.skipped > row:
                 silence.heard(time.monotonic())
-            elif silence.is_silent(time.monotonic(), monitor.step):
+            elif silence.is_silent(time.monotonic(), None if is_folder else monitor.step):
                 self._take(state.episodes.silent([], state.place.row, time.time()))
             if self._audience.stop.is_set():
                 self._write(running=False)

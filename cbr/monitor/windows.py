@@ -103,7 +103,11 @@ class ShapedCycles:
         others = shapes.sum(axis=0) - shapes
         norms = np.linalg.norm(shapes, axis=1) * np.linalg.norm(others, axis=1)
         likeness = (shapes * others).sum(axis=1) / np.maximum(norms, 1e-300)
-        if not len(columns := np.flatnonzero(np.quantile(likeness, 0.25, axis=0) > ALIKE)):
+        # Windows of one long drift are alike too, but never come back to where they began.
+        starts = _centred(np.array([case[0] for case in cases]))
+        returns = starts.std(axis=0) < 3 * shapes.std(axis=(0, 1))
+        follows = returns & (np.quantile(likeness, 0.25, axis=0) > ALIKE)
+        if not len(columns := np.flatnonzero(follows)):
             return None
         scales = shapes[:, :, columns].std(axis=(0, 1))
         usual = shapes[:, :, columns].mean(axis=0) / scales
@@ -154,6 +158,7 @@ def _stretched(values: np.ndarray, length: int) -> np.ndarray:
 
 
 def _centred(values: np.ndarray) -> np.ndarray:
-    """A missing value counts as the mean."""
+    """A missing value counts as the mean. Rounding error gives a constant sensor no shape."""
+    values = values - np.fmax.reduce(values)
     means = np.nansum(values, 0) / np.maximum(np.isfinite(values).sum(0), 1)
     return np.nan_to_num(values - means)

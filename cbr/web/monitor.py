@@ -28,6 +28,7 @@ def dashboard(
     request: Request, base: Viewer, stream: str = "", sensor: str = "", page: PageNumber = 1
 ) -> Response:
     streams = list_streams(base.store)
+    watched = {each.name for each in streams if each.running}
     alerts = list_alerts(base.store, PER_PAGE + 1, (page - 1) * PER_PAGE)
     return render(
         request,
@@ -35,7 +36,11 @@ def dashboard(
         streams=streams,
         shown=_named(streams, stream),
         sensor=sensor,
-        current=[alert for alert in list_alerts(base.store, PER_PAGE) if alert.state == "open"],
+        current=[
+            alert
+            for alert in list_alerts(base.store, PER_PAGE)
+            if alert.state == "open" and (alert.stream in watched or not alert.acknowledged_by)
+        ],
         alerts=alerts[:PER_PAGE],
         page=page,
         more=len(alerts) > PER_PAGE,

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from cbr.monitor.clock import Order
 from cbr.monitor.detect.level import Gaussian
+from cbr.monitor.detect.silence import StreamSilence
 from cbr.monitor.rows import Rows
 from cbr.monitor.views.stretches import stretches
 from cbr.monitor.windows import Buffer, Sliding
@@ -63,7 +64,15 @@ def test_bad_late_repeated_and_missing_samples_raise_no_alert(replay, day_one, p
     lines[500:500] = lines[440:500]
     lines[400], lines[403] = lines[403], lines[400]
     del lines[300:308]
-    junk = ["oops\n", "1,2\n", "\x00\x01\n", '"1,2,3,4\n', "{\n", f"{stamp(200)},9.9e37,Bad,70\n"]
+    junk = [
+        "flow\n",
+        "error,flow,timeout\n",
+        "1,2\n",
+        "\x00\x01\n",
+        '"1,2,3,4\n',
+        "{\n",
+        f"{stamp(200)},9.9e37,Bad,70\n",
+    ]
     lines[200:200] = [*junk, "time,flow,pressure,heat\n", "x" * 1_200_000 + "\n"]
     run = replay(day_one, "time,flow,pressure,heat\n" + "".join(lines))
     (opened,) = run.json
@@ -164,3 +173,12 @@ def test_overlapping_cases_are_put_back_together(pump):
     run, far = pump.rows(100), pump.rows(20, (90, 0, 0))
     joined, apart = stretches([*(run[at : at + 20] for at in range(0, 81, 5)), far])
     assert np.array_equal(joined, run) and np.array_equal(apart, far)
+
+
+def test_silence_follows_the_streams_own_rhythm():
+    backlog, slow = StreamSilence(None, 0), StreamSilence(None, 0)
+    for second in range(5):
+        backlog.heard(second)
+        slow.heard(600 * second)
+    assert not backlog.is_silent(1000, None) and backlog.is_silent(1000, 180)
+    assert not slow.is_silent(2400 + 1700, None) and slow.is_silent(2400 + 1900, None)

@@ -9,7 +9,8 @@ from cbr.monitor.detect.departure import TOLERANCE, folds, highest, nearest
 SMOOTHING = 10  # rows
 MARGIN_AT_ONCE, MARGIN_SMOOTHED = 1.6, 1.3
 # Healthy data too short to show its own tails must not set a limit that noise passes.
-LOWEST_AT_ONCE, LOWEST_SMOOTHED = 6.0, 2.5
+LOWEST_AT_ONCE = 6.0
+AMPLE_ROWS = 1000
 RIDGE = 1e-4
 USUAL_SPREAD = 3.0
 
@@ -68,12 +69,22 @@ class Level:
             lasting = MARGIN_SMOOTHED * highest([_smoothed(each).max() for each in held], 3)
         else:  # a stream may dwell wherever one of these rows lies
             lasting = float(np.quantile(np.concatenate(held), 0.995))
-        self._smoothed = max(lasting, LOWEST_SMOOTHED)
+        self._smoothed = max(lasting, _reach_of_noise(rows))
 
     def score(self, rows: np.ndarray, new: int, tolerated: np.ndarray | None = None) -> float:
         distances = self.model.distances(rows[-new - SMOOTHING + 1 :], tolerated)
         smoothed = _smoothed(distances)[-new:].max() / self._smoothed
         return float(max(distances[-new:].max() / self._at_once, smoothed))
+
+
+def _reach_of_noise(rows: np.ndarray) -> float:
+    """Smoothing takes less off sensors that wander, and a short stretch misses their far swings."""
+    follows = np.clip(1 - (np.nan_to_num(np.diff(rows, axis=0)) ** 2).mean() / 2, 0, 1)
+    return float(
+        np.sqrt(max(1, np.nan_to_num(rows).any(axis=0).sum()))
+        + 1.5
+        + 2.5 * follows * min(1, AMPLE_ROWS / len(rows))
+    )
 
 
 def _smoothed(distances: np.ndarray) -> np.ndarray:

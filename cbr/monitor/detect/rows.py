@@ -19,6 +19,7 @@ from cbr.monitor.sources.source import Warn
 
 FEWEST_ROWS = 5
 MOST_REMEMBERED = 4000  # rows
+PULSE = 30  # rows; a switch that is thrown for no longer is a command, not a state
 STUCK = 16  # rows; a lively sensor that holds its value so long is left to the silence alert
 
 
@@ -112,8 +113,7 @@ class RowNovelty:
             rows -= run_in.settings
         for at in np.flatnonzero(self._switches & rows.any(axis=0)):
             if np.isin(values[:, self._columns[at]], (0, 1)).all():
-                held = np.convolve(rows[:, at] != 0, np.ones(SMOOTHING))[: len(rows)] == SMOOTHING
-                rows[~held, at] = 0
+                rows[runs_of(rows[:, [at]] != 0)[:, 0] <= PULSE, at] = 0
         return rows
 
     def _standard(self, values: np.ndarray) -> np.ndarray:

@@ -54,18 +54,21 @@ class StreamSilence:
     waits: list[float] = field(default_factory=list)
     _longest: float = 0.0
     _first: float | None = None
+    _has_idled: bool = False
 
     def heard(self, now: float) -> None:
         if self._first is None:
-            self._first = now
+            self._first, self._has_idled = now, False
         else:
             self._longest = max(self._longest, now - self.last)
-            if now - self._first >= 1:  # a backlog that is read at once shows no rhythm
+            # A backlog that is read at once shows no rhythm.
+            if now - self._first >= (1 if self._has_idled else SHORTEST_WAIT):
                 self.waits = [*self.waits, self._longest][-WAITS_KEPT:]
                 self._first, self._longest = now, 0.0
         self.last = now
 
     def is_silent(self, now: float, step: float | None) -> bool:
+        self._has_idled = True
         usual = max([*self.waits, step or 0])
         limit = self.limit or (max(SHORTEST_WAIT, TIMES_HEALTHY * usual) if usual else np.inf)
         return now - self.last > limit
