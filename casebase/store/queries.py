@@ -107,7 +107,8 @@ def purge_queries(store: Store, older_than: float = 0) -> Purged:
         ).fetchall()
     # Rewriting the file is slow, and SQLite fills a little free space again by itself.
     if store.value("PRAGMA freelist_count") > store.value("PRAGMA page_count") / 10:
-        store.execute("VACUUM")
+        with store.best_effort():
+            store.execute("VACUUM")
     return Purged(len(queries), len(sizes), sum(size for (size,) in sizes))
 
 

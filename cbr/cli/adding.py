@@ -14,11 +14,6 @@ from cbr.cli.output import emit, note, say, say_table, warn
 from cbr.engine.listing import case_summary
 from cbr.engine.storing import add_case
 
-Scheduler = Annotated[
-    str | None,
-    typer.Option(metavar="ADDRESS", help="Work on this Dask cluster, not on the local cores."),
-]
-
 
 @app.command("import")
 def import_table(
@@ -33,7 +28,7 @@ def import_table(
     decimal: opt.Decimal = None,
     date_order: opt.DateOrder = None,
     sheet: opt.Sheet = None,
-    scheduler: Scheduler = None,
+    scheduler: opt.Scheduler = None,
     json: opt.Json = False,
 ) -> None:
     """Add a case for each row of a table: all rows or none."""

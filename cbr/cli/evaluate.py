@@ -5,9 +5,7 @@ from typing import Annotated
 
 import typer
 
-from casebase.errors import InputError
 from cbr.cli import options as opt
-from cbr.cli.adding import Scheduler
 from cbr.cli.app import app
 from cbr.cli.output import emit, note, say, say_table
 
@@ -44,13 +42,14 @@ def evaluate(
     save_folds: Annotated[Path | None, _file("Write each case's fold as CSV.")] = None,
     save_neighbours: Annotated[Path | None, _file("Write each query's neighbours as CSV.")] = None,
     save_features: Annotated[Path | None, _file("Write the feature matrix as CSV.")] = None,
-    scheduler: Scheduler = None,
+    scheduler: opt.Scheduler = None,
     json: opt.Json = False,
 ) -> None:
     """Cross-validate the base, beside k-NN and forest baselines; by machine unless told."""
     from cbr.evaluate import files, of_base, summary
 
-    _check_targets(report, [save_folds, save_neighbours, save_features], base_path)
+    tables = ((path, ".csv") for path in (save_folds, save_neighbours, save_features))
+    opt.check_targets(base_path, (report, ".html"), *tables)
     with opt.open_base(base_path) as base:
         evaluation = of_base.evaluate(
             base,
@@ -85,18 +84,3 @@ def evaluate(
             from cbr.evaluate.report import write_report
 
             write_report(evaluation, report, f"Evaluation of {base_path.name}")
-
-
-def _check_targets(report: Path | None, tables: list[Path | None], base_path: Path) -> None:
-    """Before the long work, and so that no slip overwrites a case base."""
-    taken = {base_path.resolve()}
-    for path, ending in [(report, ".html"), *((table, ".csv") for table in tables)]:
-        if path is None:
-            continue
-        if path.suffix.lower() != ending or path.is_dir():
-            raise InputError(f"{path}: give the name of a file that ends in {ending}.")
-        if not path.parent.is_dir():
-            raise InputError(f"{path}: there is no folder {path.parent}. Make it first.")
-        if path.resolve() in taken:
-            raise InputError(f"{path} is named twice. Give each file a name of its own.")
-        taken.add(path.resolve())

@@ -11,7 +11,6 @@ from casebase.store.models import forget_model, save_model
 from casebase.tables import TableOptions, read_table
 from cbr import wording
 from cbr.cli import options as opt
-from cbr.cli.adding import Scheduler
 from cbr.cli.app import app
 from cbr.cli.output import emit, note, say, say_table, warn
 from cbr.engine.base import ON_DISK, Base
@@ -72,7 +71,7 @@ def rank(
     fresh: Annotated[bool, typer.Option("--fresh", help="Repeat finished trials.")] = False,
     use: Annotated[bool, typer.Option(help="Let the best model give second opinions.")] = True,
     report: Report = None,
-    scheduler: Scheduler = None,
+    scheduler: opt.Scheduler = None,
     json: opt.Json = False,
 ) -> None:
     """Train, tune and rank models on the base, beside the engine. An interrupted run resumes."""
@@ -96,7 +95,7 @@ def rank(
     )
     limits = opt.numbers("--max", most), opt.numbers("--min", least)
     priorities = Priorities(opt.numbers("--weight", weight), *limits, tolerance, positive)
-    _check_target(report, ".html", base_path)
+    opt.check_targets(base_path, (report, ".html"))
     with opt.open_base(base_path) as base:
         ranking = rank_models(replace(base, scheduler=scheduler), plan, priorities, use)
     _show(ranking, base_path, report, json)
@@ -107,7 +106,7 @@ def show(base_path: opt.BasePath, report: Report = None, json: opt.Json = False)
     """Show the last ranking again."""
     from cbr.models.ranking import last_ranking
 
-    _check_target(report, ".html", base_path)
+    opt.check_targets(base_path, (report, ".html"))
     with opt.open_base(base_path) as base:
         if (ranking := last_ranking(base)) is None:
             raise InputError(f"{base_path} has no ranking yet. Make one with `cbr models rank`.")
@@ -240,7 +239,7 @@ def export(
     """Write the chosen model, with its preprocessing, as ONNX."""
     from cbr.models.export import to_onnx
 
-    _check_target(file, ".onnx", base_path)
+    opt.check_targets(base_path, (file, ".onnx"))
     with opt.open_base(base_path) as base:
         trained = _model(base, model)
     file.write_bytes(to_onnx(trained))
@@ -297,13 +296,3 @@ def _show(ranking: "Ranking", base_path: Path, report: Path | None, json: bool) 
         from cbr.models.report import report_html
 
         report.write_text(report_html(ranking, base_path.name), "utf-8")
-
-
-def _check_target(path: Path | None, ending: str, base_path: Path) -> None:
-    """Before the long work, and so that no slip overwrites a case base."""
-    if path is None:
-        return
-    if path.suffix.lower() != ending or path.is_dir() or path.resolve() == base_path.resolve():
-        raise InputError(f"{path}: give the name of a new file that ends in {ending}.")
-    if not path.parent.is_dir():
-        raise InputError(f"{path}: there is no folder {path.parent}. Make it first.")

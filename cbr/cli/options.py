@@ -46,6 +46,10 @@ Mappings = Annotated[
 Ignored = Annotated[
     list[str] | None, _text("--ignore", "COLUMN", "Keep a column out of the evidence; repeatable.")
 ]
+Scheduler = Annotated[
+    str | None,
+    _text("--scheduler", "ADDRESS", "Work on this Dask cluster, not on the local cores."),
+]
 Encoding = Annotated[str | None, _text("--encoding", "NAME", "The table's text encoding.")]
 Decimal = Annotated[str | None, _text("--decimal", "MARK", "The table's decimal mark.")]
 DateOrder = Annotated[str | None, _text("--date-order", "dmy|mdy", "How to read 03/04/2025.")]
@@ -104,3 +108,18 @@ def given_fields(assignments: list[str] | None, **named: str | None) -> dict[str
     """The fields of a case or query, from `--set` and from the options of their own."""
     own = [f"{name}={value}" for name, value in named.items() if value is not None]
     return dict(pairs("--set", [*(assignments or ()), *own]))
+
+
+def check_targets(base_path: Path, *targets: tuple[Path | None, str]) -> None:
+    """Files to write, with their endings: before the long work, and so that none is the base."""
+    taken = {base_path.resolve()}
+    for path, ending in targets:
+        if path is None:
+            continue
+        if path.suffix.lower() != ending or path.is_dir():
+            raise InputError(f"{path}: give the name of a file that ends in {ending}.")
+        if not path.parent.is_dir():
+            raise InputError(f"{path}: there is no folder {path.parent}. Make it first.")
+        if path.resolve() in taken:
+            raise InputError(f"{path} is named twice. Give each file a name of its own.")
+        taken.add(path.resolve())

@@ -57,7 +57,7 @@ def evaluate(
     contestants = _contestants(base, given, labels) | (BASELINES if baselines else {})
     library = _cases(base, where)
     tested = ~library["simulated"] | library["simulated"].all()
-    chosen = _split(base, library.take(tested), split, group, folds, seed).within(tested)
+    chosen = split_of(base, library.take(tested), split, group, folds, seed).within(tested)
     asked = np.isin(chosen.folds, chosen.numbers)
     notes = _notes(library, tested)
     if sample is not None and sample < asked.sum():
@@ -115,7 +115,7 @@ def _notes(library: Library, tested: np.ndarray) -> list[str]:
     return notes
 
 
-def _split(
+def split_of(
     base: Base,
     library: Library,
     split: str | None,

@@ -11,7 +11,7 @@ from casebase.errors import InputError
 from casebase.model import Evidence
 from casebase.store.changes import last_change
 from cbr.engine.base import Base
-from cbr.evaluate.of_base import _split
+from cbr.evaluate.of_base import split_of
 from cbr.evaluate.splits import FOLDS, Split, default_split
 from cbr.features.extract import FEATURE_VERSION
 from cbr.features.table import FeatureTable
@@ -55,7 +55,7 @@ def prepare_contest(base: Base, plan: Plan) -> Contest:
     change, method, plugins = last_change(base.store), base.method(), read_plugins(plan.plugins)
     library, notes = _cases(base, plan)
     tested = ~library["simulated"] | library["simulated"].all()
-    outer = _split(base, library.take(tested), plan.split, plan.group, FOLDS, plan.seed)
+    outer = split_of(base, library.take(tested), plan.split, plan.group, FOLDS, plan.seed)
     outer = outer.within(tested)
     learning, held = _final_fold(outer, library.labels)
     inner = _inner_split(base, library.take(learning[tested[learning]]), plan)
@@ -131,7 +131,7 @@ def _inner_split(base: Base, library: Library, plan: Plan) -> Split:
     if not len(library):
         raise InputError("Every case is a duplicate or a window of one recording. Add others.")
     with suppress(InputError):
-        split = _split(base, library, plan.split, plan.group, plan.folds, plan.seed)
+        split = split_of(base, library, plan.split, plan.group, plan.folds, plan.seed)
         if split.testable(library.labels).any():
             return split
     return default_split(library, plan.folds, plan.seed)
