@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
-from casebase.cells.text import listed
 from casebase.errors import InputError
 from casebase.model import Case
 from casebase.store.alerts import Alert, Finding, acknowledge_alert, get_alert
@@ -14,7 +13,7 @@ from cbr.plant.healthy import Healthy
 
 def headline(finding: Finding) -> str:
     if finding.kind == "silent sensor":
-        return f"Silent: {listed(finding.sensors) or 'the whole stream'}"
+        return f"Silent: {', '.join(finding.sensors) or 'the whole stream'}"
     if finding.diagnosis is None:
         return "Novel anomaly"
     return f"{'Likely' if finding.status == 'match' else 'Possibly'} {finding.diagnosis}"
