@@ -1,5 +1,7 @@
 """Telling the user which of a query's evidence the stored cases cannot be compared with."""
 
+from functools import lru_cache
+
 from casebase.errors import InputError
 from cbr.features.channels import same_quantity
 from cbr.features.extract import RECORDING, SERIES, Query
@@ -20,8 +22,8 @@ def unusable_evidence(query: Query, library: Library) -> list[str]:
 
 
 def _unshared_sensors(query: Query, library: Library) -> list[str]:
-    given = {sensor_of(name) for name in query.features[SERIES].values}
-    stored = {sensor_of(name) for name in library.tables[SERIES].names}
+    given = _sensors(tuple(query.features[SERIES].values))
+    stored = _sensors(library.tables[SERIES].names)
     return [
         f"Sensors left out because {reason}: {', '.join(sorted(sensors))}."
         for sensors, reason in (
@@ -30,6 +32,11 @@ def _unshared_sensors(query: Query, library: Library) -> list[str]:
         )
         if sensors
     ]
+
+
+@lru_cache(maxsize=8)
+def _sensors(features: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(map(sensor_of, features))
 
 
 def _unpaired_recording(query: Query, library: Library) -> list[str]:

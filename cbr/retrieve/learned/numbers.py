@@ -30,6 +30,7 @@ BATCH = 2000
 MOST_DEVIANT = 0.02  # the share of features that decides how strange a query is
 NEAREST_OF_DIAGNOSIS = 30
 POOLED_CASES = 3  # a diagnosis's own spread is steadied by this many cases' worth of the pooled one
+SIZE_VARIES_BY = 0.25
 PARTIAL_BELOW = 0.8
 MODELS: dict[str, type[Forest | Projection]] = {"forest": Forest, "projection": Projection}
 
@@ -99,7 +100,10 @@ class NumberSense:
             own = own[np.argsort(squared[at, own], kind="stable")[:NEAREST_OF_DIAGNOSIS]]
             values = encoding.encode_raw(self._values(self.library, self.rows[own]))
             counts = np.maximum((~np.isnan(values)).sum(axis=0), 1)
-            scatter = np.nansum((values - np.nansum(values, axis=0) / counts) ** 2, axis=0)
+            mean = np.nansum(values, axis=0) / counts
+            scatter = np.nansum((values - mean) ** 2, axis=0)
+            # A case or two cannot show how a fault varies, but it does vary in size.
+            scatter += max(POOLED_CASES - len(own), 0) * (SIZE_VARIES_BY * mean) ** 2
             pooled = POOLED_CASES * self._state["usual_variance"]
             deviation = np.sqrt((scatter + pooled) / (counts - 1 + POOLED_CASES))
             scores = np.abs(values - inputs[at, encoding.raw_numbers]) / deviation

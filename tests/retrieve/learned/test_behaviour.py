@@ -118,6 +118,14 @@ def test_a_diagnosis_with_one_case_can_win():
     assert best(ask(with_one, [8.2, 7.9, 0.3, 0, -0.2, 0])) == "both"
 
 
+def test_a_fault_seen_once_is_recognised_at_another_size():
+    values = np.random.default_rng(0).normal(size=(40, 6))
+    once = fitted([*values, [60, 0, 0, 0, 0, 0]], ["healthy"] * 40 + ["hot"])
+    again = ask(once, [80, 0.5, 0, 0, -1, 0])
+    assert (best(again), again.status) == ("hot", "uncertain")
+    assert ask(once, [60, 0, 0, 30, 0, 0]).status == "unknown"
+
+
 def test_five_hundred_diagnoses():
     random = np.random.default_rng(0)
     centres = random.normal(size=(500, 6))
