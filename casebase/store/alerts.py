@@ -8,7 +8,7 @@ import orjson
 
 from casebase.errors import NotFoundError
 from casebase.model import Evidence
-from casebase.store.attachments import keep_attachments
+from casebase.store.attachments import drop_unused, keep_attachments
 from casebase.store.cases import LARGEST_ID, select_rows
 from casebase.store.changes import now
 from casebase.store.connection import Store
@@ -151,20 +151,7 @@ def keep_evidence(
         store.db.conn.executemany(
             "INSERT INTO votes VALUES (?, ?, ?)", [(kept.number, *vote) for vote in votes.items()]
         )
-        drop_unused_files(store, kept.evidence)
-
-
-def drop_unused_files(store: Store, evidence: Evidence) -> None:
-    for file in evidence.attachments:
-        store.execute(
-            """
-            DELETE FROM attachments WHERE digest = ?1
-            AND NOT EXISTS (SELECT 1 FROM queries WHERE instr(evidence, ?1))
-            AND NOT EXISTS (SELECT 1 FROM cases WHERE instr(series, ?1) OR instr(recording, ?1))
-            AND NOT EXISTS (SELECT 1 FROM replaced_cases WHERE instr(before, ?1))
-            """,
-            [file.digest],
-        )
+        drop_unused(store, kept.evidence.attachments)
 
 
 def add_event(store: Store, stream: str, line: Mapping[str, Any]) -> None:

@@ -1,6 +1,7 @@
 """Original files, kept once each under the hash of their content."""
 
 import hashlib
+import json
 from collections.abc import Iterable
 
 from casebase.errors import InputError
@@ -28,3 +29,31 @@ def keep_attachments(
         if hashlib.sha256(data).hexdigest() != attachment.digest:
             raise InputError(f"{attachment.name} changed while it was read. Try again.")
         store.execute(f"INSERT INTO {table} VALUES (?, ?)", [attachment.digest, data])
+
+
+def drop_unused(store: Store, attachments: Iterable[Attachment]) -> list[int]:
+    """Delete those of these files that nothing uses, and give their sizes.
+
+    Removed cases and earlier revisions keep their files, so that they can be restored.
+    """
+    sizes = store.execute(
+        f"""
+        DELETE FROM attachments WHERE digest IN (SELECT value FROM json_each(?))
+        AND digest NOT IN ({_files_in("queries", "evidence")})
+        AND digest NOT IN ({_files_in("replaced_cases", "before")})
+        AND digest NOT IN (SELECT recording ->> 'digest' FROM cases WHERE recording NOT NULL)
+        AND digest NOT IN (SELECT series ->> 'digest' FROM cases WHERE series NOT NULL)
+        RETURNING length(data)
+        """,
+        [json.dumps([file.digest for file in attachments])],
+    )
+    return [size for (size,) in sizes]
+
+
+def _files_in(table: str, column: str) -> str:
+    """SQL for the digests of the files in a column that holds a row of evidence as JSON."""
+    return " UNION ".join(
+        f"SELECT {column} ->> '{kind}' ->> 'digest' FROM {table}"
+        f" WHERE {column} ->> '{kind}' NOT NULL"
+        for kind in ("recording", "series")
+    )

@@ -10,7 +10,7 @@ import orjson
 
 from casebase.errors import NotFoundError
 from casebase.model import REDUNDANT, Case, Evidence
-from casebase.store.attachments import keep_attachments
+from casebase.store.attachments import drop_unused, keep_attachments
 from casebase.store.cases import get_case, select_rows
 from casebase.store.changes import now
 from casebase.store.connection import Store
@@ -92,24 +92,13 @@ def purge_queries(store: Store, older_than: float = 0) -> Purged:
             f"DELETE FROM queries WHERE id IN (SELECT id FROM ({_OPEN})) RETURNING evidence",
             [_days_ago(older_than)],
         ).fetchall()
-        # Removed cases and earlier revisions keep their files, so that they can be restored.
-        sizes = store.execute(
-            f"""
-            DELETE FROM attachments
-            WHERE digest IN ({_files_in("(SELECT value AS old FROM json_each(?1))", "old")})
-            AND digest NOT IN ({_files_in("queries", "evidence")})
-            AND digest NOT IN ({_files_in("replaced_cases", "before")})
-            AND digest NOT IN (SELECT recording ->> 'digest' FROM cases WHERE recording NOT NULL)
-            AND digest NOT IN (SELECT series ->> 'digest' FROM cases WHERE series NOT NULL)
-            RETURNING length(data)
-            """,
-            [to_json([evidence for (evidence,) in queries])],
-        ).fetchall()
+        evidence = [evidence_from_row(store, orjson.loads(text)) for (text,) in queries]
+        sizes = drop_unused(store, [file for each in evidence for file in each.attachments])
     # Rewriting the file is slow, and SQLite fills a little free space again by itself.
     if store.value("PRAGMA freelist_count") > store.value("PRAGMA page_count") / 10:
         with store.best_effort():
             store.execute("VACUUM")
-    return Purged(len(queries), len(sizes), sum(size for (size,) in sizes))
+    return Purged(len(queries), len(sizes), sum(sizes))
 
 
 def removed_case(store: Store, query: KeptQuery) -> Case | None:
@@ -146,15 +135,6 @@ def track_records(store: Store) -> dict[int, tuple[int, int]]:
         [REDUNDANT],
     )
     return {case_id: (right, used) for case_id, right, used in rows}
-
-
-def _files_in(table: str, column: str) -> str:
-    """SQL for the digests of the files in a column that holds a row of evidence as JSON."""
-    return " UNION ".join(
-        f"SELECT {column} ->> '{kind}' ->> 'digest' FROM {table}"
-        f" WHERE {column} ->> '{kind}' NOT NULL"
-        for kind in ("recording", "series")
-    )
 
 
 def _days_ago(days: float) -> str:

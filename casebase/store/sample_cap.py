@@ -1,6 +1,6 @@
 """Keeping the raw samples that monitors store within a size."""
 
-from casebase.store.alerts import drop_unused_files
+from casebase.store.attachments import drop_unused
 from casebase.store.connection import Store
 from casebase.store.queries import get_query
 from casebase.store.streams import ROW_BYTES
@@ -50,7 +50,7 @@ def cap_samples(store: Store, most: int) -> None:
         if query:
             evidence = get_query(store, str(query)).evidence
             store.execute("DELETE FROM queries WHERE id = ?", [query])
-            drop_unused_files(store, evidence)
+            drop_unused(store, evidence.attachments)
         excess -= sum(size for (size,) in sizes) + (file_size or 0)
         if excess <= 0:
             return
