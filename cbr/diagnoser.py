@@ -95,6 +95,8 @@ class Diagnoser:
             or found.doubtful
             or any(isinstance(warning, Doubt) for warning in query.warnings)
             or (found.new_machine and not across_machines)
+            # No validation can test a diagnosis that has one case.
+            or self._case_counts[tally.labels[0]] < 2
             or _twins_disagree(tally, library)
             or (within is not None and np.ptp(library.labels[allowed]) == 0)
         ):
@@ -128,6 +130,10 @@ class Diagnoser:
         usual = count_votes(self.retriever.retrieve(query, allowed, explain=False), self.library)
         chances = dict(zip(usual.labels, self._confidences(usual), strict=True))
         return np.minimum.accumulate([chances.get(label, 0.0) for label in tally.labels])
+
+    @cached_property
+    def _case_counts(self) -> np.ndarray:
+        return np.bincount(self.library.labels, self.library.trusted)
 
     @cached_property
     def _repaired(self) -> np.ndarray:
