@@ -49,6 +49,7 @@ def import_table(
         for hint in cases.hints:
             note(f"Note: {hint}")
         warn(report.warnings)
+        del cases  # a large table's memory is needed for learning
         base.refresh()
 
 

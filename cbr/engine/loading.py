@@ -1,5 +1,6 @@
 """Reading a base's cases into a Library. Recordings stay where they are."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
@@ -21,6 +22,7 @@ from cbr.plant.register import Register
 from cbr.progress import Progress
 from cbr.retain.confidence import influence
 
+BATCH = 5000
 # Windows of one file belong together even when the user names no source.
 _EXPRESSIONS = {
     "source": "coalesce(source, recording ->> 'digest', series ->> 'digest')",
@@ -46,7 +48,7 @@ def load_library(
     stored = stored[np.argsort(changed[stored])]
     columns = {name: column[stored] for name, column in columns.items()}
     cached = [np.array(ids, int) for ids, _ in groups.values()]
-    lacking = np.setdiff1d(columns["id"], np.concatenate([changed[:0], *cached]))
+    lacking = columns["id"][~np.isin(columns["id"], np.concatenate([changed[:0], *cached]))]
     _gather(groups, _recompute(store, lacking.tolist(), progress))
     for row in np.flatnonzero(columns["machine"].astype(bool)) if register.machines else ():
         own_type = columns["machine_type"][row]
@@ -64,9 +66,14 @@ def load_library(
 
 
 def _columns(store: Store, since: int) -> dict[str, np.ndarray]:
-    rows = store.execute(f"SELECT {_SELECT} FROM cases WHERE changed_in > ?", [since]).fetchall()
-    cells = np.array(rows, object).reshape(-1, len(COLUMNS)).T
-    columns = {name: cells[at].astype(kind) for at, (name, (kind, _)) in enumerate(COLUMNS.items())}
+    cursor = store.execute(f"SELECT {_SELECT} FROM cases WHERE changed_in > ?", [since])
+    parts = {name: [np.empty(0, kind)] for name, (kind, _) in COLUMNS.items()}
+    # In batches, and with one copy of each repeated name, to spare a large base's memory.
+    while rows := cursor.fetchmany(BATCH):
+        for (name, (kind, _)), cells in zip(COLUMNS.items(), zip(*rows, strict=True), strict=True):
+            shared = map(sys.intern, cells) if name in ("diagnosis", "state") else cells
+            parts[name].append(np.fromiter(shared, kind, len(rows)))
+    columns = {name: np.concatenate(parts.pop(name)) for name in COLUMNS}
     codes = columns["codes"]
     for row in np.flatnonzero(codes.astype(bool)):
         codes[row] = tuple(orjson.loads(codes[row]))

@@ -66,9 +66,11 @@ class Forest:
 
     def over(self, placed: np.ndarray, usual_prior: np.ndarray) -> "ForestView":
         by_tree = np.ascontiguousarray(placed.T)
-        members = [np.argsort(leaves, kind="stable").astype(np.int32) for leaves in by_tree]
+        members = np.empty(by_tree.shape, np.int32)
+        for cases, leaves in zip(members, by_tree, strict=True):
+            cases[:] = np.argsort(leaves, kind="stable")
         first_member = self.before_each_node(by_tree).astype(int)
-        return ForestView(self, placed, np.concatenate(members), first_member, usual_prior)
+        return ForestView(self, placed, members.ravel(), first_member, usual_prior)
 
     def before_each_node(self, by_tree: np.ndarray, prior: np.ndarray | None = None) -> np.ndarray:
         """The cases in all earlier nodes. A subtree is a run, so a difference counts it."""

@@ -54,19 +54,20 @@ class NumberSense:
         saved = earlier.placements() if earlier else state.get("placed")
         self._placed = placed_cases(library, rows, saved, self._place, BATCH)
         usual, placed = prior_weights(library, rows, library.active), self._placed["views"]
-        main = [np.empty((0, len(self._encoding.main)), np.float32)]
+        main, done = np.empty((len(rows), len(self._encoding.main)), np.float32), 0
         self._fitted: list[ForestView | ProjectionView]
         if isinstance(earlier, NumberSense) and continues(self._placed, earlier.placements()):
-            main = [earlier.plain.values]
+            done = len(earlier.rows)
+            main[:done] = earlier.plain.values
             self._fitted = [
                 v.extended(p, usual) for v, p in zip(earlier._fitted, placed, strict=True)
             ]
         else:
             self._fitted = [m.over(p, usual) for m, p in zip(self._models, placed, strict=True)]
-        for start in range(len(main[0]), len(rows), BATCH):
+        for start in range(done, len(rows), BATCH):
             values = self._values(library, rows[start : start + BATCH])
-            main.append(self._encoding.encode_main(values))
-        self.plain: PlainView = PlainView(np.concatenate(main), state["usual_gap"])
+            main[start : start + BATCH] = self._encoding.encode_main(values)
+        self.plain: PlainView = PlainView(main, state["usual_gap"])
         self._views: list[PlainView | ForestView | ProjectionView] = [self.plain, *self._fitted]
 
     def placements(self) -> Learned:
