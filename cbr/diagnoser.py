@@ -160,7 +160,10 @@ class Diagnoser:
                 query.evidence.machine_type,
                 dict(zip(voters.tolist(), votes.tolist(), strict=True)),
             )
-        severity = estimate_severity(library["severity"][voters].tolist(), votes)
+        # A vote speaks for the diagnosis. Its size shows in the closest cases: 1 over the distance.
+        alike = tally.retrieval.similarities[its]
+        closeness = (votes > 0) * alike / (1 - alike + 1e-12)
+        severity = estimate_severity(library["severity"][voters].tolist(), closeness)
         return Diagnosis(library.diagnoses[label], round(float(confidence), 4), repairs, severity)
 
     def _case(self, query: Query, found: Retrieval, at: int) -> SimilarCase:
