@@ -14,7 +14,8 @@ demo: .venv/has-core
 test: .venv/has-test
 	$(BIN)/pytest -q -n auto -m "not full"
 
-# With the tests that need a browser, a broker or PyTorch. MARK=full runs only those.
+# With the slow tests, and those that need a browser, a broker or PyTorch.
+# MARK=full runs only those.
 test-all: .venv/has-test-all
 	$(BIN)/pytest -q -n auto -m "$(MARK)"
 
