@@ -5,7 +5,7 @@ from array import array
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -23,6 +23,12 @@ class Sensors(NamedTuple):
     channel_count: int = 0
     channel_names: tuple[str, ...] = ()
     unit: str | None = None
+
+    @classmethod
+    def from_list(cls, saved: list[Any]) -> "Sensors":
+        """As it comes back from JSON."""
+        quantity, count, names, unit = saved
+        return cls(quantity, count, tuple(names), unit)
 
 
 NO_SENSORS = Sensors()
@@ -125,6 +131,5 @@ def _layout_json(layout: Layout) -> str:
 
 
 def _layout(text: str) -> Layout:
-    kind, names, categories, (quantity, count, channel_names, unit) = orjson.loads(text)
-    sensors = Sensors(quantity, count, tuple(channel_names), unit)
-    return Layout(kind, tuple(names), tuple(categories), sensors)
+    kind, names, categories, sensors = orjson.loads(text)
+    return Layout(kind, tuple(names), tuple(categories), Sensors.from_list(sensors))

@@ -67,7 +67,9 @@ def load_library(
 
 def _columns(store: Store, since: int) -> dict[str, np.ndarray]:
     cursor = store.execute(f"SELECT {_SELECT} FROM cases WHERE changed_in > ?", [since])
-    parts = {name: [np.empty(0, kind)] for name, (kind, _) in COLUMNS.items()}
+    parts: dict[str, list[np.ndarray]] = {
+        name: [np.empty(0, kind)] for name, (kind, _) in COLUMNS.items()
+    }
     # In batches, and with one copy of each repeated name, to spare a large base's memory.
     while rows := cursor.fetchmany(BATCH):
         for (name, (kind, _)), cells in zip(COLUMNS.items(), zip(*rows, strict=True), strict=True):

@@ -30,6 +30,7 @@ class RecordingWindows:
     quantity: str | None
     channels: list[str]
     named: bool
+    unit: str | None = None
 
     @classmethod
     def fit(cls, recordings: list[Evidence], longest: int, cases: int) -> Self:
@@ -47,6 +48,7 @@ class RecordingWindows:
             sensors.quantity,
             list(sensors.channel_names) or numbers,
             bool(sensors.channel_names),
+            sensors.unit,
         )
 
     def read(self, evidence: Evidence, decoded: Recording | None = None) -> np.ndarray:
@@ -66,9 +68,14 @@ class RecordingWindows:
 
     def _paired(self, recording: Recording) -> np.ndarray:
         names = tuple(self.channels) if self.named else ()
-        ours, theirs = Sensors(self.quantity, len(self.channels), names), sensors_of(recording)
+        ours, theirs = (
+            Sensors(self.quantity, len(self.channels), names, self.unit),
+            sensors_of(recording),
+        )
         if not same_quantity(ours, theirs):
-            raise InputError(f"it needs a recording of {self.quantity}")
+            raise InputError(
+                f"it needs a recording of {self.quantity} in {self.unit or 'any unit'}"
+            )
         if not channels_pair_up(ours, theirs):
             raise InputError(f"it needs these channels: {', '.join(self.channels)}")
         given = theirs.channel_names if names and theirs.channel_names else self.channels

@@ -128,5 +128,5 @@ class TrainedModel:
 def _built(kind: str, saved: dict[str, Any]) -> Any:
     if kind != FeatureRow.__name__:
         return _KINDS[kind](**saved)
-    sensors = [Sensors(what, count, tuple(names)) for what, count, names in saved["sensors"]]
+    sensors = list(map(Sensors.from_list, saved["sensors"]))
     return FeatureRow(FeatureMatrix(**saved["matrix"]), sensors, saved["fewest"], saved["version"])

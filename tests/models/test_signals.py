@@ -54,6 +54,9 @@ def test_a_model_of_spectra_reads_a_recording_at_any_rate(cli, tmp_path, write_t
         assert judged(hum(tmp_path / "fast.wav", 900, 12000, 99)) == "whine"
         with pytest.raises(InputError, match="these channels"):
             judged(hum(tmp_path / "two.wav", 900, 4000, 99, channels=2))
+    cli("models", "use", "fans.db", "features/forest")
+    [answer] = cli("diagnose", "fans.db", "--recording", "whine0.wav", "--json").json
+    assert answer["second_opinion"]["diagnosis"] == "whine"
 
 
 @pytest.mark.full
