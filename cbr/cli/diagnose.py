@@ -41,10 +41,7 @@ def diagnose(
     k: Annotated[int | None, typer.Option("-k", metavar="N", help="How many cases vote.")] = None,
     where: opt.Where = None,
     method: opt.MethodName = None,
-    weight: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=W", help="Use weighted k-NN with this weight; repeatable."),
-    ] = None,
+    weight: opt.Weights = None,
     costs: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also give the decision of least risk.")
     ] = None,

@@ -40,6 +40,9 @@ Where = Annotated[
 MethodName = Annotated[
     str | None, _text("--method", "NAME", "How to retrieve; by default the learned similarity.")
 ]
+Weights = Annotated[
+    list[str] | None, _text("--weight", "NAME=W", "Use weighted k-NN with this weight; repeatable.")
+]
 Mappings = Annotated[
     list[str] | None, _text("--map", "COLUMN=FIELD", "Read a column as a field; repeatable.")
 ]

@@ -19,10 +19,7 @@ from cbr.retrieve.knn import check_weights
 def settings(
     base_path: opt.BasePath,
     method: opt.MethodName = None,
-    weight: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=W", help="Use weighted k-NN with this weight; repeatable."),
-    ] = None,
+    weight: opt.Weights = None,
     costs: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The costs of wrong decisions.")
     ] = None,
