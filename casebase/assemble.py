@@ -7,12 +7,20 @@ from typing import Any
 
 import orjson
 
-from casebase.bearing import bearing_orders
+from casebase.bearing import bearing_orders, check_orders
 from casebase.cells.text import CellError, cell_text, quoted
 from casebase.errors import InputError
 from casebase.limits import MAX_CODES, check_limit
 from casebase.model import Attachment, Case, Evidence, Measurement, RecordingFile, Repair
-from casebase.names import EARLIER_ATTEMPT, GEOMETRY, RECORDING_DETAILS, SOLUTION, STATUS, is_order
+from casebase.names import (
+    EARLIER_ATTEMPT,
+    GEOMETRY,
+    RECORDING_DETAILS,
+    SOLUTION,
+    STATUS,
+    TACHOMETER,
+    is_order,
+)
 
 Attach = Callable[[str], Attachment]
 
@@ -93,7 +101,7 @@ def assemble(
         get("point"),
         get("date"),
     )
-    if recording:
+    if recording or evidence.orders:
         _check_frequencies(evidence)
     return Case(
         evidence,
@@ -123,7 +131,7 @@ def _recording(values: dict[str, Any], meta: dict[str, str]) -> RecordingFile | 
     get = values.get
     if file := _file(values, "recording"):
         details = get("channel"), get("sample_rate"), get("quantity"), get("unit")
-        return RecordingFile(file, *details, get("channel_names", ()))
+        return RecordingFile(file, *details, get("channel_names", ()), *map(get, TACHOMETER))
     for field in RECORDING_DETAILS:
         if field in values:  # it describes nothing, but is not thrown away
             value = values[field]
@@ -141,15 +149,14 @@ def _orders(values: dict[str, Any]) -> dict[str, float]:
 
 
 def _check_frequencies(evidence: Evidence) -> None:
-    stated = {"rpm": evidence.rpm, "line_frequency": evidence.line_frequency, **evidence.orders}
+    stated = {"line_frequency": evidence.line_frequency, **evidence.orders}
+    if file := evidence.recording:  # without one, the speed is a measurement, and may be 0
+        stated |= {"rpm": evidence.rpm, "pulses_per_turn": file.pulses_per_turn}
     for field, value in stated.items():
         if value is not None and value <= 0:
-            raise InputError(f"{field} is {value:g}. Give a value above 0, or leave it empty.")
-    if evidence.orders.get("ftf", 0) >= 1:
-        raise InputError(
-            f"ftf is {evidence.orders['ftf']:g}, but a cage turns slower than its shaft. Give "
-            "bearing frequencies as multiples of shaft speed, not in Hz."
-        )
+            mend = "leave it empty" + " to have the speed measured" * (field == "rpm")
+            raise InputError(f"{field} is {value:g}. Give a value above 0, or {mend}.")
+    check_orders(evidence.orders, evidence.rpm)
 
 
 def _earlier_attempts(values: dict[str, Any]) -> list[tuple[str, str]]:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self
 
@@ -52,6 +52,17 @@ class RecordingFile:
     quantity: str | None = None
     unit: str | None = None
     channel_names: tuple[str, ...] = ()
+    tachometer: str | None = None  # the channel that holds speed pulses, or speeds
+    pulses_per_turn: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Tachometer:
+    """The speed at some times, in seconds. Unless `counted`, a pulse was taken for a turn."""
+
+    times: np.ndarray
+    rpm: np.ndarray
+    counted: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +79,14 @@ class Recording:
     unit: str | None = None
     channel_names: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    rpm: float | None = None  # as the file's header or name states it
+    tachometer: Tachometer | None = None
+
+    def part(self, span: slice) -> Self:
+        """The samples from `span.start` to `span.stop`."""
+        pickup = self.tachometer
+        moved = pickup and replace(pickup, times=pickup.times - span.start / self.rate)
+        return replace(self, samples=self.samples[span], tachometer=moved)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +120,7 @@ class Evidence:
     machine_type: str | None = None
     point: str | None = None
     date: str | None = None  # ISO 8601
+    rpm_is_registered: bool = field(default=False, compare=False)  # not given; never stored
 
     @property
     def attachments(self) -> list[Attachment]:

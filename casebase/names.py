@@ -10,7 +10,8 @@ from casebase.cells.text import tidy
 from casebase.model import MeasurementType, spelling_key
 
 SOLUTION = ("diagnosis", "repair", "outcome", "severity", "component")
-RECORDING_DETAILS = ("channel", "channel_names", "sample_rate", "quantity", "unit")
+TACHOMETER = ("tachometer", "pulses_per_turn")
+RECORDING_DETAILS = ("channel", "channel_names", "sample_rate", "quantity", "unit", *TACHOMETER)
 BEARING_ORDERS = ("bpfo", "bpfi", "bsf", "ftf")
 GEOMETRY = ("balls", "ball_diameter", "pitch_diameter", "contact_angle")
 STATUS = ("case_uuid", "case_state", "case_state_reason", "case_pinned", "case_simulated")
@@ -25,7 +26,8 @@ FIELDS = (
     *("source", "notes"),
     *STATUS,
 )
-_NUMERIC = {"sample_rate", "rpm", "line_frequency", "poles", *BEARING_ORDERS, *GEOMETRY}
+_NUMERIC = {"sample_rate", "pulses_per_turn", "rpm", "line_frequency", "poles"}
+_NUMERIC |= {*BEARING_ORDERS, *GEOMETRY}
 _BY_LETTERS = {field.replace("_", ""): field for field in FIELDS}
 EARLIER_ATTEMPT = re.compile(r"earlier_(repair|outcome)_([1-9]\d{0,5})")
 # A work order's details, which are no multiples of shaft speed.

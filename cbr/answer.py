@@ -5,10 +5,12 @@ from typing import Any, Literal
 
 import orjson
 
+from cbr.features.doubts import Doubt
+from cbr.features.speed import Speed
 from cbr.plant.condition import Condition
 
 Status = Literal["match", "uncertain", "unknown"]
-ValidatedOn = Literal["other machines", "same machine"]
+ValidatedOn = Literal["other machines", "same machine", "simulated machines"]
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,9 @@ class Answer:
     second_opinion: SecondOpinion | None = None
     condition: Condition | None = None
     verdict: str | None = None  # a named method's own conclusion, such as "known anomaly"
+    doubts: list[Doubt] = field(default_factory=list)  # what speaks against a `match`
+    speed: Speed | None = None
+    when: list[tuple[float, float]] | None = None  # seconds, if it holds for part of a recording
 
     def to_dict(self) -> dict[str, Any]:
         """As in `--json`: the parts that do not apply are left out."""
@@ -110,4 +115,6 @@ class Answer:
         for diagnosis in whole["diagnoses"]:
             if diagnosis["severity"] is None:
                 del diagnosis["severity"]
+        if speed := whole["speed"]:
+            whole["speed"] = {key: value for key, value in speed.items() if value is not None}
         return {k: v for k, v in whole.items() if v is not None or k == "query_id"}

@@ -9,10 +9,11 @@ import numpy as np
 from casebase.model import best_repair
 from casebase.store.rows import repairs_from_json
 from casebase.store.snapshots import Learned
-from cbr.answer import Answer, Diagnosis, SimilarCase, Status
-from cbr.features.doubt import Doubt
+from cbr.answer import Answer, Diagnosis, SimilarCase
+from cbr.features.doubts import UNUSABLE
 from cbr.features.extract import Query
 from cbr.library import Library
+from cbr.plant.healthy import Healthy
 from cbr.retrieve.comparable import unusable_evidence
 from cbr.retrieve.folds import (
     assign_folds,
@@ -20,16 +21,17 @@ from cbr.retrieve.folds import (
     validation_groups,
 )
 from cbr.retrieve.method import Method, Retrieval, Retriever, Updatable
-from cbr.reuse.calibration import SURE, Calibration, calibrated
+from cbr.reuse.calibration import Calibration, calibrated
 from cbr.reuse.next_check import next_check
 from cbr.reuse.repairs import is_other_type, repair_records
 from cbr.reuse.severity import estimate_severity
+from cbr.reuse.status import Assessment, without_recording
 from cbr.reuse.vote import Tally, count_votes
 
+USUAL_HEALTHY = Healthy()
 CALIBRATION_CASES = 1000
 CALIBRATION_FOLDS = 3
 CALIBRATION_QUERIES_PER_FOLD = 100
-DOUBTFUL_CONFIDENCE = 0.85
 
 
 def learn(method: Method, library: Library) -> Learned:
@@ -54,7 +56,7 @@ class Diagnoser:
 
     @classmethod
     def bind(cls, method: Method, learned: Learned, library: Library) -> Self:
-        calibration = Calibration(**learned["calibration"])
+        calibration = Calibration.load(learned["calibration"])
         return cls(method, library, method.bind(learned, library), calibration)
 
     def updated(self, learned: Learned, library: Library) -> Self:
@@ -70,6 +72,7 @@ class Diagnoser:
         within: np.ndarray | None = None,
         k: int | None = None,
         explain: bool = True,
+        healthy: Healthy = USUAL_HEALTHY,
     ) -> Answer:
         """`within` masks the cases to consider. Without `explain`, only votes and confidence."""
         library = self.library
@@ -81,35 +84,35 @@ class Diagnoser:
         warnings += found.warnings
         if not len(found.rows):
             warnings.append("No stored case has evidence that can be compared with this query's.")
+            doubts = [doubt for doubt in query.doubts if doubt.rule in UNUSABLE]
             return Answer(
-                None, "unknown", self.method.name, "same machine", warnings, verdict=found.verdict
+                None,
+                "unknown",
+                self.method.name,
+                "same machine",
+                [doubt.reason for doubt in doubts] + warnings,
+                verdict=found.verdict,
+                doubts=doubts,
+                speed=None if doubts else query.speed,
             )
         tally = count_votes(found, library)
-        calibration = found.calibration or self.calibration
-        across_machines = library.diagnoses[tally.labels[0]] in calibration.across_machines
-        confidences = self._confidences(tally)
+        only_one = within is not None and np.ptp(library.labels[allowed]) == 0
+        judged = Assessment(query, library, tally, self.calibration, healthy, bool(only_one))
+        if judged.unusable and (rest := without_recording(query)).kinds:
+            answer = self.answer(rest, within=within, k=k, explain=explain, healthy=healthy)
+            left_out = [f"The recording was left out. {each.reason}" for each in judged.doubts]
+            doubts = judged.doubts + answer.doubts
+            return replace(answer, warnings=left_out + answer.warnings, doubts=doubts)
+        confidences = self._confidences(judged.calibration, tally)
         if k is not None:
-            confidences = self._with_usual_voters(query, allowed, tally)
-        if (
-            found.unknown
-            or found.doubtful
-            or any(isinstance(warning, Doubt) for warning in query.warnings)
-            or (found.new_machine and not across_machines)
-            # No validation can test a diagnosis that has one case.
-            or self._case_counts[tally.labels[0]] < 2
-            or _twins_disagree(tally, library)
-            or (within is not None and np.ptp(library.labels[allowed]) == 0)
-        ):
-            confidences = np.minimum(confidences, DOUBTFUL_CONFIDENCE)
-        status: Status = "match" if confidences[0] >= SURE else "uncertain"
-        if found.unknown:
-            status = "unknown"
+            confidences = self._with_usual_voters(judged, allowed)
+        status, confidences = judged.limited(confidences)
         return Answer(
             None,
             status,
             self.method.name,
-            "other machines" if across_machines else "same machine",
-            warnings,
+            judged.validated_on,
+            [each.reason for each in judged.doubts if each in query.doubts] + warnings,
             [
                 self._diagnosis(query, tally, label, confidence, within, explain)
                 for label, confidence in zip(tally.labels, confidences, strict=True)
@@ -119,21 +122,20 @@ class Diagnoser:
             if explain and status == "uncertain"
             else None,
             verdict=found.verdict,
+            doubts=judged.doubts,
+            speed=None if judged.unusable else query.speed,
         )
 
-    def _confidences(self, tally: Tally) -> np.ndarray:
-        calibration = tally.retrieval.calibration or self.calibration
+    def _confidences(self, calibration: Calibration, tally: Tally) -> np.ndarray:
         return calibration.confidences(self.library.diagnoses[tally.labels[0]], tally.shares)
 
-    def _with_usual_voters(self, query: Query, allowed: np.ndarray, tally: Tally) -> np.ndarray:
+    def _with_usual_voters(self, judged: Assessment, allowed: np.ndarray) -> np.ndarray:
         """Confidence holds for the method's own number of voters: one alone always agrees."""
-        usual = count_votes(self.retriever.retrieve(query, allowed, explain=False), self.library)
-        chances = dict(zip(usual.labels, self._confidences(usual), strict=True))
-        return np.minimum.accumulate([chances.get(label, 0.0) for label in tally.labels])
-
-    @cached_property
-    def _case_counts(self) -> np.ndarray:
-        return np.bincount(self.library.labels, self.library.trusted)
+        found = self.retriever.retrieve(judged.query, allowed, explain=False)
+        usual = count_votes(found, self.library)
+        confidences = self._confidences(replace(judged, tally=usual).calibration, usual)
+        chances = dict(zip(usual.labels, confidences, strict=True))
+        return np.minimum.accumulate([chances.get(label, 0.0) for label in judged.tally.labels])
 
     @cached_property
     def _repaired(self) -> np.ndarray:
@@ -184,14 +186,6 @@ class Diagnoser:
             ),
             simulated=bool(library["simulated"][row]),
         )
-
-
-def _twins_disagree(tally: Tally, library: Library) -> bool:
-    """Whether cases that cannot be told from the query had other diagnoses, and not rarely."""
-    twins = tally.retrieval.similarities > 1 - 1e-9
-    others = library.labels[tally.retrieval.rows] != tally.labels[0]
-    votes = tally.retrieval.votes
-    return bool(votes[twins & others].sum() > (1 - SURE) * votes[twins].sum())
 
 
 def _cross_validated(method: Method, library: Library) -> Calibration:

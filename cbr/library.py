@@ -31,6 +31,8 @@ COLUMNS: dict[str, tuple[type, Any]] = {
     "repairs": (object, None),  # JSON; see `repairs_from_json`
     "codes": (object, None),  # a tuple
     "text": (object, None),
+    "shaft_rpm": (object, None),  # as the recording shows it
+    "doubts": (object, None),  # the set of the rules that the recording raised
     "influence": (float, 1.0),  # the case's weight in a vote, from its track record
 }
 

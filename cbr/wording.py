@@ -1,6 +1,10 @@
 """An answer in a technician's words, for the terminal and the web app alike."""
 
+from collections.abc import Sequence
+
 from cbr.answer import Answer, Decision, NextCheck, Reason, RepairRecord, Severity
+from cbr.features.doubts import Rule, unusable
+from cbr.features.speed import Speed
 
 
 def number(value: object, unit: str | None = None) -> str:
@@ -17,6 +21,8 @@ def percent(share: float) -> str:
 
 def headline(answer: Answer) -> tuple[str, str]:
     """The finding, and how sure it is. A guess is never worded as a finding."""
+    if answer.status == "unknown" and (doubt := unusable(answer.doubts)):
+        return f"Unknown: the recording cannot be used ({doubt.rule})", doubt.reason
     if not answer.diagnoses:
         return "No answer", "No stored case can be compared with this."
     best = answer.diagnoses[0]
@@ -26,16 +32,67 @@ def headline(answer: Answer) -> tuple[str, str]:
             "The nearest cases are shown for reference only. Confirm what you find, to teach it.",
         )
     if answer.status == "uncertain":
+        if is_part_unclear(answer):
+            return "Uncertain: a bearing fault, part unclear", f"The likeliest is {best.diagnosis}."
         names = " or ".join(each.diagnosis for each in answer.diagnoses[:2])
         return f"Uncertain: possibly {names}", "This is a lead to check, not a finding."
     checked = {
         "other machines": "checked on other machines",
         "same machine": "checked only on machines that the base already knows",
+        "simulated machines": "checked on simulated machines only",
     }
     return (
         f"Likely fault: {best.diagnosis}",
         f"Confidence {percent(best.confidence)}, {checked[answer.validated_on]}.",
     )
+
+
+def finding(answer: Answer) -> str:
+    """The first diagnosis in a few words, for a table."""
+    best = answer.diagnoses[0].diagnosis
+    if answer.status == "match":
+        return best
+    return f"a bearing fault, possibly {best}" if is_part_unclear(answer) else f"possibly {best}"
+
+
+def is_part_unclear(answer: Answer) -> bool:
+    """Whether a bearing clearly knocks, and only its part is a guess."""
+    rules = {doubt.rule for doubt in answer.doubts}
+    return Rule.PART_UNCLEAR in rules and rules.isdisjoint({Rule.FAINT_LINE, Rule.USUAL_LINE})
+
+
+def circumstances(answer: Answer) -> list[str]:
+    """When it happened, at what speed, and what speaks against the answer."""
+    found = [f"Heard {spans(answer.when)} of the recording."] if answer.when else []
+    found += [f"Speed: {speed(answer.speed)}."] if answer.speed else []
+    said = headline(answer)[1]
+    return found + [doubt.reason for doubt in answer.doubts if doubt.reason != said]
+
+
+def other_warnings(answer: Answer) -> list[str]:
+    """Those that neither the headline nor the circumstances give."""
+    return [text for text in answer.warnings if all(text != d.reason for d in answer.doubts)]
+
+
+def spans(seconds: Sequence[tuple[float, float]]) -> str:
+    shown = " and ".join(f"from {start:.0f} to {end:.0f} s" for start, end in seconds[:3])
+    return shown + (f" and {len(seconds) - 3} more times" if len(seconds) > 3 else "")
+
+
+def speed(found: Speed) -> str:
+    source = {
+        "given": "as given",
+        "register": "as registered",
+        "file": "as the file says",
+        "tachometer": "from the tachometer",
+        "measured": "measured from the signal",
+    }
+    text = f"{found.rpm:,.0f} rpm, {source[found.source]}"
+    if found.stated:
+        text += f", not the {found.stated:,.0f} rpm that was stated"
+    if found.low and found.high:
+        text += f"; it varied from {found.low:,.0f} to {found.high:,.0f} rpm and was tracked"
+    return text
 
 
 def repair_record(record: RepairRecord) -> str:

@@ -20,6 +20,7 @@ from casebase.read.axes import (
     stated_rate,
 )
 from casebase.read.signal import SPECTRUM, Signal
+from casebase.read.speed import stated_rpm
 
 Variables = Iterator[tuple[str, np.ndarray]]
 _COMPRESSED = 15
@@ -119,8 +120,9 @@ def _hdf5_arrays(file: Any, node: Any, path: str) -> Iterator[tuple[str, Any]]:
 
 
 def _signals(name: str, variables: dict[str, np.ndarray]) -> list[Signal]:
-    """Scalars may state the rate, and a rising vector the time or frequency, of their siblings."""
+    """Scalars may state their siblings' rate or speed, and a rising vector their axis."""
     rates: dict[str, float] = {}
+    speeds: dict[str, set[float]] = {}
     matrices = {}
     for path, array in variables.items():
         parent, _, leaf = path.rpartition(".")
@@ -128,6 +130,8 @@ def _signals(name: str, variables: dict[str, np.ndarray]) -> list[Signal]:
         if array.size == 1 and (rate := stated_rate(leaf, float(array.real))):
             if not math.isclose(rates.setdefault(parent, rate), rate, rel_tol=0.005):
                 raise InputError(f"{name} states two sample rates. Save it with only one.")
+        elif array.size == 1 and (rpm := stated_rpm(leaf, float(array.real))):
+            speeds.setdefault(parent, set()).add(rpm)
         elif array.size > 1 and array.ndim <= 2:
             array = array.reshape(len(array), -1)
             matrices[path] = array if len(array) >= array.shape[1] else array.T
@@ -156,10 +160,11 @@ def _signals(name: str, variables: dict[str, np.ndarray]) -> list[Signal]:
             axis = None if first[1] - first[0] == 1 else first
             del columns[0]
         spectrum = matrix.dtype.kind == "c" or (parent, len(matrix)) in spectra
+        stated = speeds.get(parent, speeds.get("", set()))
+        rpm = min(stated) if len(stated) == 1 else None
         for at, samples in columns:
             title = path if path and matrix.shape[1] == 1 else f"{path}:{at}".lstrip(":")
             rate = rates.get(parent, rates.get(""))
-            signals.append(
-                Signal(title, samples, path, rate, axis, unusable=SPECTRUM if spectrum else None)
-            )
+            unusable = SPECTRUM if spectrum else None
+            signals.append(Signal(title, samples, path, rate, axis, unusable=unusable, rpm=rpm))
     return signals

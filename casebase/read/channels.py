@@ -5,18 +5,34 @@ from casebase.errors import InputError
 from casebase.limits import MAX_CHANNELS, MIN_SAMPLES, check_limit
 from casebase.model import spelling_key
 from casebase.read.signal import Signal
+from casebase.read.speed import is_pulse_train, is_tachometer
 from casebase.read.units import split_unit, unit_named
 
 
-def choose_channels(name: str, signals: list[Signal], channel: str | None) -> list[Signal]:
+def choose_tachometer(name: str, signals: list[Signal], wanted: str | None) -> Signal | None:
+    """The channel that `wanted` names; without it one whose name or shape shows what it is."""
+    if wanted:
+        return _find(name, signals, wanted)[0]
+    long = [each for each in signals if len(each.samples) >= MIN_SAMPLES and not each.unusable]
+    found = list(filter(is_tachometer, long)) if len(long) > 1 else []
+    if not found and 1 < len(long) <= MAX_CHANNELS:
+        found = [signal for signal in long if is_pulse_train(signal.samples)]
+    return found[0] if 0 < len(found) < len(long) else None
+
+
+def choose_channels(
+    name: str, signals: list[Signal], channel: str | None, tachometer: Signal | None = None
+) -> list[Signal]:
     """Those that `channel` names; without it the file's one waveform, never a guess at one."""
     if not signals:
         raise InputError(f"{name} holds no waveform. Export the time signal from the instrument.")
     if channel:
         parts = [channel] if _named(signals, channel) else channel.replace(",", ";").split(";")
         chosen = [s for part in parts if part.strip() for s in _find(name, signals, part.strip())]
+        chosen = [signal for signal in chosen if signal is not tachometer] or chosen
     else:
-        chosen = [signal for signal in signals if not signal.unusable] or signals[:1]
+        others = [s for s in signals if not (tachometer and (s is tachometer or is_tachometer(s)))]
+        chosen = [signal for signal in others if not signal.unusable] or signals[:1]
         chosen = [signal for signal in chosen if len(signal.samples) >= MIN_SAMPLES] or chosen
     if not chosen or (not channel and len({signal.group for signal in chosen}) > 1):
         groups = list(dict.fromkeys(signal.group or signal.name for signal in chosen or signals))

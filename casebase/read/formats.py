@@ -1,6 +1,8 @@
 """The channels of a file of any format, which is told by its content."""
 
 import re
+from collections.abc import Iterator
+from itertools import starmap
 
 from casebase.cells.numbers import to_number
 from casebase.limits import check_size
@@ -11,9 +13,13 @@ from casebase.read.axes import is_frequency_axis, stated_rate
 from casebase.read.grid import read_grid
 from casebase.read.instruments import read_labview_text, read_tdms, read_uff
 from casebase.read.signal import SPECTRUM, Signal
+from casebase.read.speed import stated_rpm
 from casebase.read.units import unit_in
 
-_SETTING = re.compile(r"[#%\s\"]*([^\d:=,;\t\"]+)[\s:=,;\"]+(\d[\d.,]*(?:[eE][-+]?\d+)?) ?(\w*)")
+_SETTING = re.compile(
+    r"[#%\s\"]*((?:\(1/min\)|[^\d:=,;\t\"])+)[\s:=,;\"]+"
+    r"(\d(?:[.,]?\d| \d{3}\b)*(?:[eE][-+]?\d+)?)(?: |,(?=\w{1,3}\b))?(1/min|[\w/%]*)"
+)
 
 
 def signals_in(attachment: Attachment) -> list[Signal]:
@@ -42,7 +48,10 @@ def signals_in(attachment: Attachment) -> list[Signal]:
 
 def _read_columns(name: str, data: bytes) -> list[Signal]:
     grid = read_grid(name, data)
-    rate = next(filter(None, map(_rate_in, grid.preamble)), None)
+    settings = [setting for line in grid.preamble for setting in _settings_in(line)]
+    rate, rpm = (
+        next(filter(None, starmap(stated, settings)), None) for stated in (stated_rate, stated_rpm)
+    )
     spectrum = any(is_frequency_axis(grid.title_with_unit(at), c) for at, c in grid.columns.items())
     return [
         Signal(
@@ -53,15 +62,17 @@ def _read_columns(name: str, data: bytes) -> list[Signal]:
             unit=unit_in(grid.title_with_unit(at)),
             unusable=SPECTRUM if spectrum else None,
             warnings=tuple(grid.warnings),
+            rpm=rpm,
         )
         for number, (at, values) in enumerate(grid.columns.items())
     ]
 
 
-def _rate_in(line: str) -> float | None:
-    """The rate in a line above the header, such as "Sample rate: 12.8 kHz"."""
-    if not (setting := _SETTING.match(line[:200])):
-        return None
-    value = to_number(re.sub(r"(?<=[1-9]),(?=\d00$)", "", setting[2].rstrip(",")))
-    title = f"{setting[1].strip()} ({setting[3]})" if setting[3] else setting[1].strip()
-    return stated_rate(title, value) if value else None
+def _settings_in(line: str) -> Iterator[tuple[str, float]]:
+    """The names and values in a line above the header, such as "Sample rate: 12.8 kHz"."""
+    for name, number, unit in _SETTING.findall(line[:200]):
+        # 12,800 and 1,485 rpm are thousands; 2,048 kHz is not.
+        rest = r"\d{3}" if re.search("(?i)rpm|min", name + unit) else r"\d00"
+        digits = re.sub(rf"(?<=[1-9]),(?={rest}$)", "", number)
+        if value := to_number(digits):
+            yield f"{name.strip()} ({unit})" if unit else name.strip(), value

@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from casebase.cells.numbers import to_number
 from casebase.decoding import encoding_of, parsing, text_of
 from casebase.limits import check_samples
 from casebase.read.axes import rises_evenly, seconds_per_unit
 from casebase.read.signal import SPECTRUM, Signal
+from casebase.read.speed import stated_rpm
 
 _UFF_FUNCTION = 58
 _UFF_TIME_FUNCTIONS = (0, 1)  # unknown, and time response
@@ -99,9 +101,15 @@ def read_tdms(name: str, data: bytes) -> list[Signal]:
                     unit=str(settings.get("unit_string", "")),
                     unusable=SPECTRUM if spectrum else None,
                     warnings=warnings,
+                    rpm=_rpm_among({**file.properties, **group.properties, **settings}),
                 )
                 signals.append(signal)
     return signals
+
+
+def _rpm_among(properties: dict[str, Any]) -> float | None:
+    numbers = ((name, to_number(str(value))) for name, value in properties.items())
+    return next(filter(None, (stated_rpm(name, value or 0) for name, value in numbers)), None)
 
 
 def _seconds(title: str, values: np.ndarray) -> np.ndarray | None:

@@ -7,28 +7,32 @@ import numpy as np
 from casebase.cells.text import quoted
 from casebase.errors import InputError
 from casebase.limits import MIN_SAMPLES
-from casebase.model import Recording, RecordingFile, spelling_key
-from casebase.read.channels import choose_channels
+from casebase.model import Recording, RecordingFile, Tachometer, spelling_key
+from casebase.read.channels import choose_channels, choose_tachometer
 from casebase.read.formats import signals_in
-from casebase.read.rate import even_times, settle_rate
+from casebase.read.rate import even_times, rate_in_file, settle_rate
 from casebase.read.signal import Signal
+from casebase.read.speed import read_tachometer, rpm_in_name
 from casebase.read.units import QUANTITIES, Unit, quantity_named, unit_named
 
 _MOST_MISSING = 0.1  # beyond this share, filling the gaps would invent a spectrum
+_FEWEST_LEVELS = 32
 _LARGEST = 1e15  # loggers mark an overload with a value such as 9.9e37
 
 
 @np.errstate(all="ignore")
 def read_recording(file: RecordingFile) -> Recording:
     name = file.attachment.name
-    signals = choose_channels(name, signals_in(file.attachment), file.channel)
+    everything = signals_in(file.attachment)
+    pickup = choose_tachometer(name, everything, file.tachometer) if everything else None
+    signals = choose_channels(name, everything, file.channel, pickup)
     length = min(len(signal.samples) for signal in signals)
     if length < MIN_SAMPLES:
         raise InputError(
             f"{name} is too short to diagnose: {length} samples, where at least {MIN_SAMPLES} are "
             "needed. Record for a second or more."
         )
-    _check_names(file, len(signals))
+    names = _names(file, everything, signals, pickup)
     rate = settle_rate(name, signals[0], file.sample_rate)
     units = [_unit(name, signal, file.unit) for signal in signals]
     warnings = list(dict.fromkeys(text for signal in signals for text in signal.warnings))
@@ -43,7 +47,7 @@ def read_recording(file: RecordingFile) -> Recording:
     for at, (signal, unit) in enumerate(zip(signals, units, strict=True)):
         channel = samples[:, at] if even is None else np.empty(length, np.float32)
         channel[:] = signal.samples[:length]
-        title = file.channel_names[at] if file.channel_names else signal.name
+        title = names[at] if names else signal.name
         label = f"{name}: channel {quoted(title)}" if len(signals) > 1 else name
         if problem := _mend(channel, label, warnings):
             if len(signals) == 1:
@@ -60,16 +64,50 @@ def read_recording(file: RecordingFile) -> Recording:
         )
     quantity = _quantity(name, file.quantity, units[0])
     unit_name = units[0].name if units[0] else None
-    return Recording(samples, rate, quantity, unit_name, file.channel_names, tuple(warnings))
+    tachometer = _tachometer(file, pickup, signals, rate, warnings)
+    rpm = signals[0].rpm or rpm_in_name(name)
+    return Recording(samples, rate, quantity, unit_name, names, tuple(warnings), rpm, tachometer)
 
 
-def _check_names(file: RecordingFile, count: int) -> None:
-    names = file.channel_names
+def _tachometer(
+    file: RecordingFile,
+    pickup: Signal | None,
+    signals: list[Signal],
+    rate: float,
+    warnings: list[str],
+) -> Tachometer | None:
+    """Trouble with a pickup that the user named is an error; with any other, a warning."""
+    name = file.attachment.name
+    if pickup is None or (pickup in signals and not file.tachometer):
+        if file.pulses_per_turn:
+            warnings.append(f"{name}: pulses_per_turn was not used. Name the tachometer channel.")
+        return None
+    if pickup in signals:
+        raise InputError(f"{name}: the tachometer is the only channel chosen. Give another one.")
+    # A channel with a length of its own covers the same time at another rate.
+    own_rate = rate_in_file(pickup) or rate * len(pickup.samples) / len(signals[0].samples)
+    try:
+        return read_tachometer(name, pickup, own_rate, file.pulses_per_turn)
+    except InputError as error:
+        if file.tachometer:
+            raise
+        warnings.append(f"{error} It was left out.")
+        return None
+
+
+def _names(
+    file: RecordingFile, everything: list[Signal], chosen: list[Signal], pickup: Signal | None
+) -> tuple[str, ...]:
+    names, count = file.channel_names, len(chosen)
+    if pickup and len(names) == count + 1:  # the tachometer was given a name too
+        read = [signal for signal in everything if signal is pickup or signal in chosen]
+        names = tuple(n for n, signal in zip(names, read, strict=False) if signal is not pickup)
     if names and not len(names) == len(set(map(spelling_key, names))) == count:
         raise InputError(
             f"{file.attachment.name}: channel_names is {quoted(';'.join(names))}, but {count} "
             "channel(s) were read. Give each one name of its own, separated by semicolons."
         )
+    return names
 
 
 def _unit(name: str, signal: Signal, stated: str | None) -> Unit | None:
@@ -106,7 +144,7 @@ def _mend(channel: np.ndarray, label: str, warnings: list[str]) -> str | None:
         warnings.append(f"{label} lacks {len(gaps):,} sample(s), filled in from their neighbours.")
     if channel.min() == channel.max():
         return "is silent: every sample is the same"
-    if share := _clipped_share(channel):
+    if not is_coarse(channel) and (share := clipped_share(channel)):
         warnings.append(
             f"{label} is clipped: {100 * share:.2g}% of its samples sit at the limit, so peaks "
             "read too low. Record again with less gain."
@@ -114,7 +152,12 @@ def _mend(channel: np.ndarray, label: str, warnings: list[str]) -> str | None:
     return None
 
 
-def _clipped_share(channel: np.ndarray) -> float:
+def is_coarse(channel: np.ndarray) -> bool:
+    """Whether the channel spans only the last few bits of its converter."""
+    return len(np.unique(channel[:4096])) < _FEWEST_LEVELS > len(np.unique(channel[::7]))
+
+
+def clipped_share(channel: np.ndarray) -> float:
     """Clipping piles samples up at an extreme, more of them than lie just short of it."""
     low, high = channel.min(), channel.max()
     margin = 0.02 * (high - low)

@@ -19,3 +19,4 @@ class Signal:
     unit: str | None = None
     unusable: str | None = None  # what it is, if it is no waveform
     warnings: tuple[str, ...] = ()
+    rpm: float | None = None  # as the file's settings state it

@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 
 from casebase.model import Case, Evidence, RecordingFile, Repair, spelling_key
+from casebase.names import TACHOMETER
 from casebase.store.attachments import stored_attachment
 from casebase.store.connection import Store
 
@@ -66,6 +67,8 @@ def evidence_row(evidence: Evidence) -> Row:
                 "unit": recording.unit,
                 "channel_names": recording.channel_names,
             }
+            # Only where given, so that other rows keep their hash.
+            | {key: value for key in TACHOMETER if (value := getattr(recording, key))}
         ),
         "series": series and _json_or_null({"name": series.name, "digest": series.digest}),
         "measurements": _json_or_null(evidence.measurements),
@@ -108,6 +111,7 @@ def evidence_from_row(store: Store, row: Mapping[str, Any]) -> Evidence:
             recording["quantity"],
             recording["unit"],
             tuple(recording["channel_names"]),
+            *map(recording.get, TACHOMETER),
         ),
         series=series and stored_attachment(store, series["name"], series["digest"]),
         codes=tuple(_load(row["codes"]) or ()),

@@ -3,12 +3,13 @@
 from cbr import wording
 from cbr.answer import Answer, Diagnosis, SimilarCase
 from cbr.cli.output import say, say_table
+from cbr.features.doubts import unusable
 
 DIAGNOSES_SHOWN = REPAIRS_SHOWN = REASONS_SHOWN = CASES_SHOWN = 3
 
 
 def say_answer(answer: Answer, cases_shown: int | None = None) -> None:
-    for line in wording.headline(answer):
+    for line in (*wording.headline(answer), *wording.circumstances(answer)):
         say(line)
     if answer.verdict:
         say(f"Verdict of the {answer.method} method: {answer.verdict}.")
@@ -30,7 +31,12 @@ def say_answer(answer: Answer, cases_shown: int | None = None) -> None:
         extras.append(f"Second opinion ({opinion.model}): {opinion.diagnosis}, {chance}")
     if extras:
         say("\n" + "\n".join(extras))
-    if shown := answer.cases[: cases_shown or CASES_SHOWN]:
+    if not unusable(answer.doubts) or answer.status != "unknown":
+        _say_cases(answer, cases_shown or CASES_SHOWN)
+
+
+def _say_cases(answer: Answer, count: int) -> None:
+    if shown := answer.cases[:count]:
         say(f"\nClosest cases ({len(shown)} of the {len(answer.cases)} that voted):")
         for case in shown:
             _say_case(case)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cbr import wording
 from cbr.cli import options as opt
 from cbr.cli.answer_text import say_answer
 from cbr.cli.app import app
@@ -42,7 +43,7 @@ def demo(
         fields = {"recording": folder / RECORDING, **_recording_fields(samples)}
         query = base.query(base.evidence(fields))
         [answer] = keep_once(base, [(query, base.answer(query, Asking(), keep=False))])
-    warn(answer.warnings)
+    warn(answer.warnings if json else wording.other_warnings(answer))
     if json:
         emit(answer.to_dict())
         return

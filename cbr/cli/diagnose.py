@@ -19,6 +19,7 @@ from cbr.cli.output import emit, note, say, say_table, warn
 from cbr.engine.answering import Asking
 from cbr.engine.base import Base
 from cbr.engine.costs import read_costs
+from cbr.features.doubts import unusable
 from cbr.models.opinion import with_second_opinion
 
 
@@ -103,7 +104,7 @@ def _answer_one(
 
 
 def _show(answer: Answer, base_path: Path, k: int | None, json: bool) -> None:
-    warn(answer.warnings)
+    warn(answer.warnings if json else wording.other_warnings(answer))
     if json:
         emit(answer.to_dict())
         return
@@ -120,9 +121,18 @@ def _summary(number: int, answer: Answer) -> list[object]:
     opinion = answer.second_opinion
     second = opinion and f"{opinion.diagnosis}, {wording.percent(opinion.probability)}"
     if answer.status == "unknown":
-        return [number, answer.query_id, answer.status, None, None, None, second]
+        doubt = unusable(answer.doubts)
+        return [
+            number,
+            answer.query_id,
+            answer.status,
+            doubt and f"({doubt.rule})",
+            None,
+            None,
+            second,
+        ]
     best = answer.diagnoses[0]
-    name = best.diagnosis if answer.status == "match" else f"possibly {best.diagnosis}"
+    name = wording.finding(answer)
     repair = best.repairs[0].repair if best.repairs else None
     confidence = wording.percent(best.confidence)
     return [number, answer.query_id, answer.status, name, confidence, repair, second]

@@ -11,6 +11,7 @@ from cbr import wording
 from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.output import emit, note, say, say_table, warn
+from cbr.features.doubts import unusable
 from cbr.plant.route import Finding, Route, diagnose_route, folder_readings, table_readings
 
 COLUMNS = ("Priority", "Machine", "Point", "Date", "mm/s", "Finding", "Query")
@@ -84,7 +85,11 @@ def _check_report(report: Path, source: Path) -> None:
 def _warnings(finding: Finding) -> list[str]:
     condition = finding.answer.condition
     nameless = [] if finding.machine else ["It names no registered machine."]
-    return [*nameless, *finding.answer.warnings, *(condition.hints if condition else ())]
+    return [
+        *nameless,
+        *wording.other_warnings(finding.answer),
+        *(condition.hints if condition else ()),
+    ]
 
 
 def _say_route(done: Route) -> None:
@@ -101,11 +106,11 @@ def _say_route(done: Route) -> None:
 def _row(finding: Finding) -> list[object]:
     answer = finding.answer
     velocity = answer.condition.velocity_rms if answer.condition else None
-    what = "unlike any case"
+    doubt = unusable(answer.doubts)
+    what = str(doubt.rule) if doubt else "unlike any case"
     if answer.status != "unknown":
         best = answer.diagnoses[0]
-        what = f"{best.diagnosis} ({wording.percent(best.confidence)})"
-        what = what if answer.status == "match" else f"possibly {what}"
+        what = f"{wording.finding(answer)} ({wording.percent(best.confidence)})"
         if all(case.simulated for case in answer.cases if case.diagnosis == best.diagnosis):
             what += ", from simulated cases"
     place = [finding.machine or finding.reading, finding.point, finding.date and finding.date[:10]]
@@ -114,7 +119,9 @@ def _row(finding: Finding) -> list[object]:
 
 def _details(finding: Finding) -> list[str]:
     answer = finding.answer
-    lines = answer.condition.sentences() if answer.condition else []
+    doubt = unusable(answer.doubts) if answer.status == "unknown" else None
+    lines = [doubt.reason] if doubt else wording.circumstances(answer)
+    lines += answer.condition.sentences() if answer.condition else []
     if answer.status != "unknown" and (best := answer.diagnoses[0]).repairs:
         record = best.repairs[0]
         label = "Repair" if answer.status == "match" else f"If it is {best.diagnosis}"

@@ -1,6 +1,6 @@
 """Answering queries from a base."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -10,8 +10,10 @@ from casebase.errors import InputError
 from casebase.store.cases import STORED, Selection, find_ids
 from casebase.store.documents import setting
 from cbr.answer import Answer
+from cbr.engine.stretches import gravest
+from cbr.features.doubts import is_sensor_fault
 from cbr.features.extract import Query
-from cbr.plant.condition import condition_of
+from cbr.plant.condition import against_its_machine
 from cbr.plant.healthy import Healthy
 from cbr.plant.register import Register
 from cbr.retrieve.knn import WeightedNeighbours, check_weights
@@ -34,6 +36,8 @@ class Asking:
     costs: Costs | None = None
     # A front end's addition to each answer, made before the answer is kept.
     afterwards: Callable[[Query, Answer], Answer] | None = None
+    # The diagnoses that mean that nothing is wrong, if not the base's own.
+    healthy: Sequence[str] | None = None
 
 
 def method_for(base: "Base", asking: Asking) -> Method:
@@ -63,7 +67,7 @@ class Answerer:
             raise InputError(f"k is the number of cases that vote: 1 or more, not {asking.k}.")
         self._k, self._afterwards = asking.k, asking.afterwards
         self._costs = asking.costs or setting(base.store, "costs")
-        self._register = Register.load(base.store)
+        self._register = Register.load(base.store, asking.healthy)
         wanted = find_ids(base.store, Selection(STORED, asking.where)) if asking.where else None
         self._diagnoser = base.memory.diagnoser(method_for(base, asking))
         library = self._diagnoser.library
@@ -71,12 +75,20 @@ class Answerer:
         self._warnings = ["No case passes the filter."] if wanted == [] else []
 
     def answer(self, query: Query) -> Answer:
-        answer = self._diagnoser.answer(query, within=self._within, k=self._k)
+        answered = [(stretch, self._answer_stretch(stretch)) for stretch in query.stretches]
+        answer = gravest(answered, self._register.healthy)
         chances = {each.diagnosis: each.confidence + 1e-9 for each in answer.diagnoses}
         answer = replace(
             answer,
             warnings=self._warnings + answer.warnings,
             decision=least_risk(chances, self._costs) if self._costs and chances else None,
-            condition=condition_of(query, self._diagnoser.library, self._register),
         )
         return self._afterwards(query, answer) if self._afterwards else answer
+
+    def _answer_stretch(self, query: Query) -> Answer:
+        register = self._register
+        query, condition = against_its_machine(query, self._diagnoser.library, register)
+        answer = self._diagnoser.answer(
+            query, within=self._within, k=self._k, healthy=register.healthy
+        )
+        return replace(answer, condition=None if is_sensor_fault(answer.doubts) else condition)

@@ -10,9 +10,9 @@ from itertools import chain
 from casebase.errors import InputError
 from casebase.model import Case, Evidence
 from casebase.store.connection import Store
-from casebase.store.features import Packed, channel_names_seen, pack
+from casebase.store.features import Features, Packed, channel_names_seen, pack
 from cbr.features.channels import ChannelOrder
-from cbr.features.extract import Query, extract
+from cbr.features.extract import CONTEXT, RPM, Query, extract
 from cbr.parallel import LONG_SECONDS, in_parallel
 from cbr.plant.register import Register
 from cbr.portable import with_files
@@ -73,7 +73,10 @@ class Extractor:
 
 
 def packed(query: Query) -> list[Packed]:
-    return [pack(kind, features) for kind, features in query.features.items()]
+    context: dict[str, float] = {str(doubt.rule): 1.0 for doubt in query.doubts}
+    context |= {RPM: query.speed.rpm} if query.speed else {}
+    kinds = {**query.features, CONTEXT: Features(context)} if context else query.features
+    return [pack(kind, features) for kind, features in kinds.items()]
 
 
 def _batches(

@@ -15,7 +15,7 @@ from casebase.store.connection import Store
 from casebase.store.features import Layout, Packed, load_features, save_features
 from casebase.store.queries import track_records
 from cbr.engine.extraction import Extractor, packed
-from cbr.features.extract import FEATURE_VERSION, NUMERIC_KINDS
+from cbr.features.extract import CONTEXT, FEATURE_VERSION, NUMERIC_KINDS, RPM
 from cbr.features.table import FeatureTable
 from cbr.library import COLUMNS, Library
 from cbr.plant.register import Register
@@ -26,6 +26,8 @@ BATCH = 5000
 # Windows of one file belong together even when the user names no source.
 _EXPRESSIONS = {
     "source": "coalesce(source, recording ->> 'digest', series ->> 'digest')",
+    "shaft_rpm": "NULL",
+    "doubts": "NULL",
     "influence": "1.0",
 }
 _SELECT = ", ".join(_EXPRESSIONS.get(name, name) for name in COLUMNS)
@@ -53,6 +55,7 @@ def load_library(
     for row in np.flatnonzero(columns["machine"].astype(bool)) if register.machines else ():
         own_type = columns["machine_type"][row]
         columns["machine_type"][row] = own_type or register.machine_type(columns["machine"][row])
+    _fill_context(columns, groups)
     tables = {kind: _table(kind, groups, columns["id"]) for kind in NUMERIC_KINDS}
     library = Library(columns, tables, partial(_evidence, store, register))
     if earlier is not None:
@@ -99,6 +102,16 @@ def _table(kind: str, groups: Groups, ids: np.ndarray) -> FeatureTable:
         if layout.kind == kind and layout.names
     }
     return FeatureTable.unpack(len(ids), its)
+
+
+def _fill_context(columns: dict[str, np.ndarray], groups: Groups) -> None:
+    for layout, (case_ids, packs) in groups.items():
+        if layout.kind == CONTEXT:
+            rows = np.searchsorted(columns["id"], case_ids)
+            columns["doubts"][rows] = frozenset(layout.names) - {RPM}
+            if RPM in layout.names:
+                values = np.frombuffer(packs).reshape(len(rows), -1)
+                columns["shaft_rpm"][rows] = values[:, layout.names.index(RPM)].tolist()
 
 
 def _recompute(store: Store, ids: list[int], progress: Progress) -> list[tuple[int, Packed]]:

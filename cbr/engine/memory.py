@@ -15,7 +15,9 @@ from cbr.retrieve.method import Method
 
 # Raise the second number whenever what a method learns changes shape or meaning.
 VERSION = f"{FEATURE_VERSION}.3"
-RELEARN_AFTER = 0.05  # changed cases, as a share of those that were learned from
+RELEARN_AFTER = 0.05  # changed cases, as a share of the real ones that were learned from
+# Up to this many real cases, one more can change an answer, and learning anew takes seconds.
+SMALL_BASE = 100
 NEW_DIAGNOSIS_COUNTS_AS = 100  # changed cases
 
 
@@ -100,7 +102,7 @@ class Memory:
             else count + NEW_DIAGNOSIS_COUNTS_AS
             for key, count in changed
         )
-        return bool(weight > RELEARN_AFTER * stamp.case_count)
+        return bool(weight > RELEARN_AFTER * stamp.case_count * (stamp.case_count > SMALL_BASE))
 
     def _learn(self, method: Method, force: bool = False) -> None:
         name, before = repr(method), self._snapshots.get(repr(method))
@@ -111,7 +113,7 @@ class Memory:
                 return
             for _ in self._progress([name], "Learning what is similar", None):
                 learned = learn(method, library) | {"fields": sorted(_fields(library))}
-            stamp = Stamp(change, len(library))
+            stamp = Stamp(change, int((~library["simulated"]).sum()))
             self._snapshots[name] = _Snapshot(stamp, learned)
             if not self._store.read_only:
                 save_snapshot(self._store, name, VERSION, stamp, learned)
@@ -120,4 +122,5 @@ class Memory:
 def _fields(library: Library) -> set[str]:
     """Evidence that a snapshot must have seen to be of use."""
     names = {f"{kind}: {name}" for kind, table in library.tables.items() for name in table.names}
-    return names | set(library.kinds)
+    real = (kind for kind, rows in library.kinds.items() if not library["simulated"][rows].all())
+    return names | set(library.kinds) | {f"real {kind}" for kind in real}

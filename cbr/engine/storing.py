@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from cbr.engine.base import Base
 
 ROWS_NAMED = 10
+FIGURES = re.compile(r"\d+\.\d+|[\d,]+(?= ?(rpm|Hz|%|times))")
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def add_case(base: "Base", case: Case) -> Stored:
         if steering(store) == steered:
             save_features(store, case.id, FEATURE_VERSION, packed(query))
         change.describe(f"added case {case.id}: {case.diagnosis}")
-    return Stored(case, query.warnings)
+    return Stored(case, query.warnings_for_a_case)
 
 
 def edit_case(
@@ -64,7 +65,7 @@ def edit_case(
         change.update(case)
         if query and steering(store) == steered:
             save_features(store, case_id, FEATURE_VERSION, packed(query))
-        return Stored(get_case(store, case_id), query.warnings if query else ())
+        return Stored(get_case(store, case_id), query.warnings_for_a_case if query else ())
 
 
 def import_rows(
@@ -80,8 +81,8 @@ def import_rows(
     def prepared() -> Iterator[Prepared]:
         queries = Extractor(base.store).in_bulk(rows, f"{name}, row", base.scheduler)
         for line, case, query in queries:
-            for warning in query.warnings:
-                warned.setdefault(re.sub(r"\d+\.\d+", "", warning), (warning, []))[1].append(line)
+            for warning in query.warnings_for_a_case:
+                warned.setdefault(FIGURES.sub("", warning), (warning, []))[1].append(line)
             yield line, case, packed(query)
 
     done = import_cases(

@@ -1,19 +1,24 @@
 """All the features of one piece of evidence."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from casebase.errors import InputError
 from casebase.model import Evidence, Recording
 from casebase.read import read_recording, read_series
 from casebase.store.features import Features
 from cbr.features.channels import arranged, sensors_of
+from cbr.features.doubts import Doubt, Rule
 from cbr.features.series import series_features
+from cbr.features.speed import Speed
+from cbr.features.stretch import Stretch
 
 # Raise this whenever a feature changes: cached features and learned state are then made anew.
-FEATURE_VERSION = 1
+FEATURE_VERSION = 2
 
 MEASUREMENTS, RECORDING, SERIES = NUMERIC_KINDS = ("measurements", "recording", "series")
+# Cached beside a recording's features, and never compared: its speed, and a 1 for each doubt.
+CONTEXT, RPM = "recording context", "rpm"
 CODES, TEXT = TOKEN_KINDS = ("codes", "text")
 
 
@@ -25,6 +30,26 @@ class Query:
     features: Mapping[str, Features]
     warnings: tuple[str, ...] = ()
     recording: Recording | None = None  # decoded, when it was at hand
+    doubts: tuple[Doubt, ...] = ()
+    speed: Speed | None = None
+    stretch: Stretch = field(default_factory=Stretch)  # what the recording's features are of
+    other_stretches: tuple["Query", ...] = ()  # of a long recording, without evidence or samples
+
+    @property
+    def rpm(self) -> float | None:
+        return self.speed.rpm if self.speed else None
+
+    @property
+    def stretches(self) -> list["Query"]:
+        """A query for each distinct stretch of the recording."""
+        evidence, recording, others = self.evidence, self.recording, self.other_stretches
+        return [self, *(replace(each, evidence=evidence, recording=recording) for each in others)]
+
+    @property
+    def warnings_for_a_case(self) -> tuple[str, ...]:
+        """With those doubts that the user can mend."""
+        usual = (Rule.NARROW_BAND, Rule.FAINT_LINE)
+        return self.warnings + tuple(each.reason for each in self.doubts if each.rule not in usual)
 
     @property
     def kinds(self) -> list[str]:
@@ -38,26 +63,31 @@ def extract(evidence: Evidence, channel_positions: Sequence[int] = ()) -> Query:
         measurements = {**measurements, "rpm": evidence.rpm}
     # Always present, so that the cache can tell a case without features from one not yet done.
     features = {MEASUREMENTS: Features(measurements)}
-    warnings: list[str] = []
-    recording = None
-    if evidence.recording:
-        from cbr.features.recording import recording_features
-
-        name = evidence.recording.attachment.name
-        recording = read_recording(evidence.recording)
-        try:
-            values, notes = recording_features(
-                arranged(recording, list(channel_positions)), evidence
-            )
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from None
-        features[RECORDING] = Features(values, sensors_of(recording))
-        warnings += [*recording.warnings, *notes]
+    warnings: tuple[str, ...] = ()
     if evidence.series:
         series = read_series(evidence.series)
-        features[SERIES] = Features(series_features(series))
-        warnings += series.warnings
-    return Query(evidence, features, tuple(warnings), recording)
+        features[SERIES], warnings = Features(series_features(series)), series.warnings
+    if not evidence.recording:
+        return Query(evidence, features, warnings)
+    from cbr.features.recording import analyse
+
+    recording = read_recording(evidence.recording)
+    try:
+        found = analyse(arranged(recording, list(channel_positions)), evidence)
+    except InputError as error:
+        raise InputError(f"{evidence.recording.attachment.name}: {error}") from None
+    first, *others = (
+        Query(
+            Evidence(),
+            features | {RECORDING: Features(each.features, sensors_of(recording))},
+            recording.warnings + warnings,
+            doubts=tuple(each.doubts),
+            speed=each.speed,
+            stretch=each.stretch,
+        )
+        for each in found
+    )
+    return replace(first, evidence=evidence, recording=recording, other_stretches=tuple(others))
 
 
 def split_unit(kind: str, name: str) -> tuple[str, str | None]:

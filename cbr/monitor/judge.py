@@ -7,7 +7,6 @@ import numpy as np
 
 from casebase.errors import InputError
 from cbr.answer import Answer
-from cbr.diagnoser import DOUBTFUL_CONFIDENCE
 from cbr.engine.answering import Answerer, Asking
 from cbr.monitor.detect.departure import DISMISSED, Departure
 from cbr.monitor.detect.run_in import RunIn
@@ -15,6 +14,7 @@ from cbr.monitor.examples import Examples
 from cbr.monitor.options import Watching
 from cbr.monitor.views.view import Look, Plan, View
 from cbr.reuse.calibration import SURE
+from cbr.reuse.status import DOUBTFUL_CONFIDENCE
 
 EVEN_CHANCE = 0.5
 CALM = 0.7  # of the limit

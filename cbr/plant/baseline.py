@@ -8,8 +8,10 @@ import numpy as np
 
 from casebase.model import Evidence, Recording, RecordingFile
 from casebase.read import read_recording
+from cbr.features.doubts import Doubt, Rule
 from cbr.features.extract import RECORDING, Query, split_unit
 from cbr.features.recording import is_fault_line, is_portable, velocity_rms
+from cbr.features.recording.names import has_clear_line
 from cbr.library import Library
 from cbr.plant.condition import Rise
 from cbr.plant.register import Machine, Register, name_key
@@ -18,6 +20,7 @@ READINGS, CANDIDATES = 5, 20
 SAME_SPEED = 0.1
 # In dB. Twice the amplitude is the customary sign of a real change. Single lines vary more.
 OVERALL_RISE, LINE_RISE, ABOVE_HIGHEST = 6.0, 10.0, 3.0
+AT_REST = 0.05  # of the quietest healthy reading: a fifth of the speed would still give more
 _SIGNS = (
     "level at ",
     "noise above ",
@@ -58,11 +61,9 @@ class Baseline:
     def of(cls, query: Query, library: Library, register: Register) -> Self:
         """Readings near the query's speed if there are any, since levels go with speed."""
         rows = {row: library.evidence(row) for row in _healthy_rows(query, library, register)}
-        rpm = query.evidence.rpm
+        rpm, then = query.rpm, library["shaft_rpm"]
         alike = [
-            row
-            for row, then in rows.items()
-            if not (rpm and then.rpm) or abs(then.rpm / rpm - 1) <= SAME_SPEED
+            row for row in rows if not (rpm and then[row]) or abs(then[row] / rpm - 1) <= SAME_SPEED
         ]
         latest = {row: rows[row] for row in (alike or list(rows))[-READINGS:]}
         return cls(library, latest, bool(rows) and not alike)
@@ -85,6 +86,30 @@ class Baseline:
         for rises in (lines, signs):
             rises.sort(key=lambda rise: rise.healthy - rise.now)
         return lines + self._overall_rises(levels) + signs
+
+    def doubts(self, query: Query, levels: Levels) -> tuple[Doubt, ...]:
+        """The query's own, but a line is judged against these readings, as is being at rest."""
+        if not self.rows:
+            return query.doubts
+        doubts = [doubt for doubt in query.doubts if doubt.rule != Rule.FAINT_LINE]
+        now = query.features[RECORDING].values
+        if (line := max(filter(is_fault_line, now), key=now.__getitem__, default=None)) is not None:
+            past = self.library.tables[RECORDING].matrix(np.array(list(self.rows)), [line])
+            height, usual = float(now[line]), np.nan_to_num(past).max()
+            if height > usual + ABOVE_HIGHEST:
+                doubts = list(query.doubts)
+            elif has_clear_line(now):
+                reason = f"The bearing line was as tall, at {usual:.0f} dB, in a healthy reading."
+                doubts.append(Doubt(Rule.USUAL_LINE, reason))
+        files = (then.recording for then in self.rows.values() if then.recording and levels.unit)
+        running = [each.rms for each in map(levels_in, files) if each.unit == levels.unit]
+        if running and levels.rms < AT_REST * min(running):
+            reason = (
+                f"The level is {min(running) / levels.rms:.0f} times lower than in this point's"
+                " healthy readings. Check that the machine runs, the sensor is on it, and the unit."
+            )
+            doubts.insert(0, Doubt(Rule.STOPPED, reason))
+        return tuple(doubts)
 
     def _overall_rises(self, now: Levels) -> list[Rise]:
         if now.unit is None:  # the recorder's gain may have changed

@@ -1,6 +1,6 @@
 """A reading against its machine's limits and its own healthy past."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
@@ -70,12 +70,15 @@ def zone_of(velocity: float | None, alarm: float | None, trip: float | None) -> 
     return "alarm" if alarm and velocity >= alarm else "ok"
 
 
-def condition_of(query: "Query", library: "Library", register: "Register") -> Condition | None:
+def against_its_machine(
+    query: "Query", library: "Library", register: "Register"
+) -> tuple["Query", Condition | None]:
+    """The query with the doubts that its healthy readings raise or settle, and its condition."""
     if query.recording is None:
-        return None
+        return query, None
     from cbr.plant.baseline import Baseline, Levels
 
-    evidence, levels = query.evidence, Levels.of(query.recording)
+    evidence, levels = query.evidence, Levels.of(query.recording.part(query.stretch.samples))
     machine = register.find(evidence.machine)
     known = machine.at(evidence.point) if machine else {}
     alarm, trip = known.get("alarm"), known.get("trip")
@@ -97,4 +100,5 @@ def condition_of(query: "Query", library: "Library", register: "Register") -> Co
         baseline.rises(query, levels),
         hints,
     )
-    return condition if condition.sentences() else None
+    query = replace(query, doubts=baseline.doubts(query, levels))
+    return query, condition if condition.sentences() else None

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from casebase.bearing import bearing_orders
+from casebase.bearing import bearing_orders, check_orders
 from casebase.errors import InputError
 from casebase.names import BEARING_ORDERS, GEOMETRY, is_order
 
@@ -59,11 +59,7 @@ def check(facts: Facts) -> None:
     found = derived(facts)
     if found.get("poles", 0) % 2:
         raise InputError(f"poles is {found['poles']:g}. Give the number of poles: 2, 4, 6...")
-    if found.get("ftf", 0) >= 1:
-        raise InputError(
-            f"ftf is {found['ftf']:g}, but a cage turns slower than its shaft. Give bearing"
-            " frequencies as multiples of shaft speed, not in Hz."
-        )
+    check_orders(found, found.get("rpm"))
     if found.get("order_belt", 0) >= 1:
         raise InputError("The belt is shorter than its pulley's rim. Give both in the same unit.")
     if facts.keys() >= {"vanes", "blades"}:

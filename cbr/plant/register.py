@@ -92,6 +92,7 @@ class Register:
             evidence,
             point=machine.point_named(evidence.point),
             rpm=evidence.rpm or known.get("rpm"),
+            rpm_is_registered=evidence.rpm_is_registered or not evidence.rpm,
             orders={k: order for k, order in known.items() if is_order(k)} | evidence.orders,
             line_frequency=evidence.line_frequency or known.get("line_frequency"),
             poles=evidence.poles or int(known.get("poles", 0)) or None,

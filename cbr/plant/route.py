@@ -13,14 +13,15 @@ from cbr.answer import Answer
 from cbr.engine.answering import Answerer, Asking
 from cbr.engine.base import Base
 from cbr.engine.extraction import Extractor
+from cbr.features.doubts import BLIND_SPOTS, Rule, unusable
 from cbr.features.extract import Query
-from cbr.plant.condition import condition_of
 from cbr.plant.healthy import Healthy
 from cbr.plant.readings import keep_once
 from cbr.plant.register import Register, name_key
 from cbr.plant.route_folder import fields_in_path, recordings_in
 
-PRIORITIES = ("trip", "alarm", "fault", "watch", "ok")
+PRIORITIES = ("trip", "alarm", "fault", "retake", "watch", "partial", "ok")
+SIGNS = {Rule.FAINT_LINE, Rule.OTHER_ORDERS}
 
 Reading = tuple[str, Evidence]  # its file or row, and what was measured
 
@@ -69,8 +70,8 @@ def table_readings(table: CaseTable) -> list[Reading]:
 def diagnose_route(
     base: Base, readings: list[Reading], keep: bool = True, healthy: Iterable[str] | None = None
 ) -> Route:
-    answerer, extractor = Answerer(base, Asking()), Extractor(base.store)
-    register, library = Register.load(base.store, healthy), base.library()
+    names_of_health = Healthy.load(base.store, healthy).names
+    answerer, extractor = Answerer(base, Asking(healthy=names_of_health)), Extractor(base.store)
     answered: list[tuple[Query, Answer]] = []
     names, problems = [], []
     for name, evidence in base.progress(readings, "Diagnosing", len(readings)):
@@ -80,13 +81,11 @@ def diagnose_route(
         except InputError as error:
             problems.append(str(error) if str(error).startswith(name) else f"{name}: {error}")
             continue
-        if healthy:
-            answer = replace(answer, condition=condition_of(query, library, register))
         names.append(name)
         answered.append((replace(query, recording=None), answer))
     answers = keep_once(base, answered) if keep else [answer for _, answer in answered]
     findings = [
-        _finding(name, query.evidence, answer, register.healthy)
+        _finding(name, query.evidence, answer, Healthy(names_of_health))
         for name, (query, _), answer in zip(names, answered, answers, strict=True)
     ]
     return Route(worst_first(findings), problems)
@@ -102,12 +101,17 @@ def priority_of(answer: Answer, healthy: Healthy) -> str:
     condition = answer.condition
     if condition and condition.zone in ("trip", "alarm"):
         return condition.zone
+    if unusable(answer.doubts):
+        return "retake"
     if answer.status == "unknown":
         return "watch"
     if answer.diagnoses[0].diagnosis not in healthy:
         return "fault" if answer.status == "match" else "watch"
     risen = condition and condition.rises
-    return "watch" if risen or _fault_chance(answer, healthy) > 0.5 else "ok"
+    rules = {doubt.rule for doubt in answer.doubts}
+    if risen or rules & SIGNS or _fault_chance(answer, healthy) > 0.5:
+        return "watch"
+    return "partial" if rules & BLIND_SPOTS else "ok"
 
 
 def _fault_chance(answer: Answer, healthy: Healthy) -> float:

@@ -96,7 +96,12 @@ def _readings(
     for row in base.progress(np.intersect1d(rows, library.tables[RECORDING].rows), "Cases", None):
         evidence = library.evidence(row)
         found[_identity(evidence)] = replace(
-            _reading(machine, evidence, library.tables[RECORDING].features(row)),
+            _reading(
+                machine,
+                evidence,
+                library.tables[RECORDING].features(row),
+                library["shaft_rpm"][row],
+            ),
             case_id=int(library["id"][row]),
             diagnosis=library["diagnosis"][row],
         )
@@ -105,7 +110,7 @@ def _readings(
     for each in base.progress(kept, "Readings", len(kept)):
         if each.evidence.recording and _identity(each.evidence) not in found:
             query = extractor.query(replace(each.evidence, date=each.evidence.date or each.at[:19]))
-            reading = _reading(machine, query.evidence, query.features[RECORDING])
+            reading = _reading(machine, query.evidence, query.features[RECORDING], query.rpm)
             found[_identity(each.evidence)] = replace(reading, query_id=each.id)
     return list(found.values())
 
@@ -115,7 +120,9 @@ def _identity(evidence: Evidence) -> tuple[str, str | None]:
     return evidence.recording.attachment.digest, evidence.recording.channel
 
 
-def _reading(machine: Machine, evidence: Evidence, features: Features) -> TrendReading:
+def _reading(
+    machine: Machine, evidence: Evidence, features: Features, rpm: float | None
+) -> TrendReading:
     assert evidence.recording and evidence.date
     levels, known = levels_in(evidence.recording), machine.at(evidence.point)
     labels = {name: split_unit(RECORDING, name)[0] for name in features.values}
@@ -131,7 +138,7 @@ def _reading(machine: Machine, evidence: Evidence, features: Features) -> TrendR
         evidence.date,
         evidence.point,
         features.sensors.quantity,
-        evidence.rpm,
+        rpm,
         levels.velocity,
         zone_of(levels.velocity, known.get("alarm"), known.get("trip")),
         levels.rms,

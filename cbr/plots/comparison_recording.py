@@ -10,7 +10,7 @@ from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from casebase.model import Evidence, Recording, spelling_key
 from casebase.read import read_recording
-from cbr.features.recording import envelope_spectrum, refine_rpm, spectrum
+from cbr.features.recording import analyse, envelope_spectrum, spectrum
 from cbr.features.recording.spectra import USABLE
 from cbr.plots.comparison_panels import COLOURS, Panel
 from cbr.plots.figures import GREEN, GREY, RED
@@ -44,16 +44,22 @@ def recording_panels(sides: list[Evidence]) -> list[Panel]:
     if len(recordings) < len(sides) or len({r.quantity for r in recordings} - {None}) > 1:
         return []
     unit = recordings[0].unit if len({each.unit for each in recordings}) == 1 else None
-    in_orders = all(side.rpm for side in sides)
+    analyses = [
+        analyse(recording, side)[0] for recording, side in zip(recordings, sides, strict=True)
+    ]
+    speeds = [each.speed.rpm / 60 if each.speed else None for each in analyses]
+    shafts = speeds if all(speeds) else [None] * len(speeds)
+    recordings = [each.steady(whole) for each, whole in zip(analyses, recordings, strict=True)]
     channels = _channels(recordings)
     traces = []
-    for side, recording, at, colour in zip(sides, recordings, channels, COLOURS, strict=False):
-        samples = recording.samples[:, at] - recording.samples[:, at].mean()
-        shaft = refine_rpm(recording, side.rpm) / 60 if side.rpm and in_orders else None
+    for number, (side, recording) in enumerate(zip(sides, recordings, strict=True)):
+        samples = recording.samples[:, channels[number]]
+        samples, shaft, colour = samples - samples.mean(), shafts[number], COLOURS[number]
         scaled = samples if unit else samples / samples.std()
         traces.append(Trace(scaled, recording.rate, shaft, side.orders, colour))
     names, count = recordings[0].channel_names, recordings[0].samples.shape[1]
     which = f", channel {names[channels[0]] if names else channels[0] + 1}" if count > 1 else ""
+    which += ", order tracked" * any(each.curve is not None for each in analyses)
     unit = unit or "× own RMS"
     panels = [
         Panel(f"Waveform{which}", 1.9, partial(_draw_waveforms, traces, unit)),

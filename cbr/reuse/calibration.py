@@ -1,7 +1,8 @@
 """From a share of the vote to the chance of being right."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from cbr.library import Library
 from cbr.retrieve.folds import diagnoses_across_machines, numbered, validation_groups
 
 SURE = 0.9
+SIMULATED_CEILING = 0.95  # no number of simulated successes shows more about a real machine
 # How firmly the curve is held to "confidence is the share of the vote": slope, intercept, and each
 # diagnosis's offset.
 STIFFNESS, OFFSET_STIFFNESS = (1.0, 0.1), 1.0
@@ -26,6 +28,19 @@ class Calibration:
     # Some diagnoses are named wrongly more often than others, at the same share of the vote.
     offsets: dict[str, float] = field(default_factory=dict)
     across_machines: list[str] = field(default_factory=list)  # tested on other machines
+    # The rest is of real cases alone. This one is of the simulated cases, if there are any.
+    simulated: "Calibration | None" = None
+
+    @classmethod
+    def load(cls, saved: Mapping[str, Any]) -> Self:
+        simulated = saved.get("simulated")
+        return cls(**{**saved, "simulated": simulated and cls(**simulated)})
+
+    def lowered(self) -> Self:
+        """For a query that validation did not cover: it may only lower the confidence."""
+        slope, intercept = min(self.slope, 1), min(self.intercept, 0)
+        simulated = self.simulated and self.simulated.lowered()
+        return replace(self, slope=slope, intercept=intercept, offsets={}, simulated=simulated)
 
     def confidences(self, winner: str, shares: np.ndarray) -> np.ndarray:
         """For shares in falling order: the winner's chance, and the rest in proportion."""
@@ -43,6 +58,26 @@ def calibrated(
     library: Library, rows: np.ndarray, winners: Sequence[str], shares: np.ndarray
 ) -> Calibration:
     """From the answers to held-out rows: each one's winner, and its share of the vote."""
+    simulated = library["simulated"]
+    if not simulated.any():
+        return _fitted(library, rows, winners, shares)
+
+    def of(cases: np.ndarray) -> Calibration:
+        its = np.flatnonzero(cases[rows])
+        own_rows = (np.cumsum(cases) - 1)[rows[its]]
+        return _fitted(
+            library.take(cases), own_rows, [winners[at] for at in its.tolist()], shares[its]
+        )
+
+    textbook = of(simulated)
+    textbook = replace(textbook, ceiling=min(textbook.ceiling, SIMULATED_CEILING))
+    real = Calibration(1, 0, 0.5) if simulated.all() else of(~simulated)
+    return replace(real, simulated=textbook)
+
+
+def _fitted(
+    library: Library, rows: np.ndarray, winners: Sequence[str], shares: np.ndarray
+) -> Calibration:
     right = library["diagnosis"][rows] == np.array(winners, object)
     labels = library.labels[rows]
     episodes = numbered(

@@ -9,6 +9,7 @@ from casebase.model import Case, Repair
 from cbr.simulate.vibration import RATE, SimulatedMachine, possible_faults, simulate
 
 MACHINES_PER_TYPE = 8
+SOUND_MACHINES_PER_TYPE = 20  # more, since health has more faces than any fault
 MACHINE_TYPES = ("motor", "pump", "fan", "gearbox")
 # Every machine gives these, since any machine can have them; healthy ones vary the most.
 ON_EVERY_MACHINE = ("healthy", "healthy", "inner race", "outer race")
@@ -32,22 +33,26 @@ USUAL_REPAIRS = {
 def textbook_cases() -> Iterator[Case]:
     """The same cases on every call, from machines that differ in speed, bearing and build."""
     rng = np.random.default_rng(0)
-    for number in range(1, MACHINES_PER_TYPE + 1):
+    for number in range(1, MACHINES_PER_TYPE + SOUND_MACHINES_PER_TYPE + 1):
         for at, machine_type in enumerate(MACHINE_TYPES):
             machine = random_machine(f"textbook {machine_type} {number}", machine_type, rng)
             common = [IN_TURN[(number + at + step) % len(IN_TURN)] for step in range(3)]
             own = [f for f in possible_faults(machine) if f not in ON_EVERY_MACHINE + IN_TURN]
-            for seed, fault in enumerate([*ON_EVERY_MACHINE, *common, *own]):
-                samples = simulate(machine, fault, seed=seed)
-                packed = np.rint(samples * (30000 / np.abs(samples).max())).astype(np.int16)
-                name = f"{machine.name} {seed + 1}".replace(" ", "-")
-                yield Case(
-                    machine.evidence(name, RATE, packed),
-                    fault,
-                    (Repair(USUAL_REPAIRS[fault]),) if fault in USUAL_REPAIRS else (),
-                    notes="Simulated textbook case",
-                    simulated=True,
-                )
+            faults = [*ON_EVERY_MACHINE, *common, *own]
+            for seed, fault in enumerate(faults if number <= MACHINES_PER_TYPE else ["healthy"]):
+                yield _case(machine, fault, seed)
+
+
+def _case(machine: SimulatedMachine, fault: str, seed: int) -> Case:
+    samples = simulate(machine, fault, seed=seed)
+    packed = np.rint(samples * (30000 / np.abs(samples).max())).astype(np.int16)
+    return Case(
+        machine.evidence(f"{machine.name} {seed + 1}".replace(" ", "-"), RATE, packed),
+        fault,
+        (Repair(USUAL_REPAIRS[fault]),) if fault in USUAL_REPAIRS else (),
+        notes="Simulated textbook case",
+        simulated=True,
+    )
 
 
 def random_machine(name: str, machine_type: str, rng: np.random.Generator) -> SimulatedMachine:

@@ -31,7 +31,7 @@ def simulate(
             f"{machine.name} cannot have {fault!r}; choose from {', '.join(possible)}."
         )
     run = Run(machine, rate, seconds, seed)
-    signal = _background(run) + _drive(run) + FAULTS[fault].vibration(run)
+    signal = _background(run) + _drive(run) + _wear(run) + FAULTS[fault].vibration(run)
     return (BACKGROUND * machine.gain * signal).astype(np.float32)
 
 
@@ -41,16 +41,38 @@ def _background(run: Run) -> np.ndarray:
     slope = (1 + run.hz / 500) ** usual(-1.2, 0.6)
     signal = run.noise(slope * (run.structure + usual(0, 1) * run.ringing), 0)
     signal += run.noise(np.ones_like(run.hz), usual(-25, -5))
+    # Some machines are smooth, and some hum at many orders with nothing wrong.
+    loudest = usual(-18, 0)
     for order in range(1, 11):
-        signal += run.tone(order, usual(-45, -11) + run.between(-3, 3))
+        signal += run.tone(order, loudest - usual(0, 24) + run.between(-3, 3) - 3 * (order < 3))
+    signal += run.tone(usual(0.3, 0.55), usual(-45, -10)) + run.tone(
+        usual(1.2, 3.8), usual(-40, -8)
+    )
     mains = run.machine.line_frequency or run.build.choice([50, 60])
     signal += run.hum(2 * mains, usual(-35, -10) + run.between(-3, 3))
     for _ in range(3):
         signal += run.hum(np.exp(usual(np.log(200), np.log(5000))), usual(-20, 4))
-    # Nearby machines knock a little, and even a sound bearing ticks.
-    signal += run.impacts(np.exp(run.between(-1.5, 2.5)), run.between(-30, -12), 0.005)
     # Even a sound shaft varies the friction noise as it turns.
-    return signal * (1 + usual(0, 0.25) * run.wave(1))
+    return signal * (1 + usual(0, 0.5) ** 2 * run.wave(1))
+
+
+def _wear(run: Run) -> np.ndarray:
+    """The impacts of a sound machine: its bearings' faint ticks, and its neighbours' knocks."""
+    orders, usual = run.machine.orders, run.build.uniform
+    signal = np.zeros_like(run.time)
+    for order, load in (
+        (orders["bpfo"], 0),
+        (orders["bpfi"], 1),
+        (2 * orders["bsf"], orders["ftf"]),
+    ):
+        level = usual(-30, -9) + run.between(-1, 1)
+        signal += run.impacts(
+            order * usual(0.992, 1), level, 0.003, load, usual(0, 0.8) * bool(load)
+        )
+    # A coupling knocks in step with the shaft; another shaft or a nearby machine does not.
+    signal += run.impacts(1, usual(-35, -10), 0)
+    signal += run.impacts(usual(0.15, 2.4), usual(-30, -8), 0.001)
+    return signal + run.impacts(np.exp(run.between(-1.5, 2.5)), run.between(-30, -12), 0.005)
 
 
 def _drive(run: Run) -> np.ndarray:
@@ -69,7 +91,11 @@ def _drive(run: Run) -> np.ndarray:
         )
         signal += run.harmonics(machine.teeth[0], 3, usual(-3, 10), 5) * (1 + runout)
         # No two teeth are quite alike.
-        signal += run.impacts(1, usual(-20, -7), 0)
+        for order in (1, machine.other_shaft):
+            signal += run.impacts(order, usual(-20, -5), 0)
+        # Sliding teeth hiss, more so each time they meet.
+        hiss = run.noise(run.structure + run.ringing, usual(-12, 3))
+        signal += hiss * (1 + usual(0, 0.6) * run.wave(machine.teeth[0]) + runout / 2)
     if machine.belt:
         signal += run.harmonics(machine.belt, 4, usual(-32, -18), 2)
     if machine.rotor_bars:

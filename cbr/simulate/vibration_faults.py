@@ -11,8 +11,8 @@ from cbr.simulate.vibration_sources import Run
 def _race_or_element(run: Run, order: float, load_order: float, load_depth: float) -> np.ndarray:
     # Rolling elements skid a little, so the real rate falls short of the geometric one.
     slipped = order * run.between(0.988, 1.003)
-    jitter = run.between(0.002, 0.012)
-    return run.impacts(slipped, run.between(-4, 16), jitter, load_order, load_depth)
+    jitter = run.between(0.001, 0.012)
+    return run.impacts(slipped, run.between(-3, 18), jitter, load_order, load_depth)
 
 
 def _outer_race(run: Run) -> np.ndarray:

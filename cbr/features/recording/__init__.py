@@ -1,7 +1,7 @@
 """A waveform as named numbers."""
 
 from cbr.features.recording.envelope import envelope_spectrum
-from cbr.features.recording.extract import recording_features, refine_rpm
+from cbr.features.recording.extract import analyse, recording_features, refine_rpm
 from cbr.features.recording.names import is_fault_line, is_portable
 from cbr.features.recording.spectra import spectrum
 from cbr.features.recording.statistics import cycle_statistics, window_statistics
@@ -9,6 +9,7 @@ from cbr.features.recording.velocity import velocity_rms
 from cbr.features.recording.wavelets import wavelet_peaks
 
 __all__ = [
+    "analyse",
     "cycle_statistics",
     "envelope_spectrum",
     "is_fault_line",

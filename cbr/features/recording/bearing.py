@@ -1,45 +1,56 @@
 """Fault lines of a rolling bearing, at its stated orders or at ones found in the signal."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
-from cbr.features.doubt import Doubt
+from cbr.features.doubts import Doubt, Rule
 from cbr.features.recording.families import Families, Family
-from cbr.features.recording.speed import HARMONIC_ERROR
+from cbr.features.recording.names import DEPTH, NOTICEABLE, STRONGEST
+from cbr.features.recording.spectra import decibels
 
 OUTER, INNER, ELEMENT = PARTS = ("outer-race", "inner-race", "rolling-element")
-STRONGEST = "strongest bearing fault line [dB]"
+PART_OF = {"bpfo": OUTER, "bpfi": INNER, "bsf": ELEMENT}
 LOWEST_ORDER, HIGHEST_ORDER = 2.5, 14.0
 LOWEST_INNER = 4.0  # seven rolling elements, each passing more than half a time a turn
+USUAL_INNER = 6.6
 CAGE_ORDERS = np.arange(0.35, 0.47, 0.002)
 SLIP = 0.02
 FAINT = 4.0  # dB; chance and sound bearings line up families this high
+IN_STEP = 0.01  # the most by which a family may miss a shaft harmonic and still be taken for it
+SHALLOWEST = 1e-3
 KNOCKING = 1.0  # dB, at three in four of the shaft's harmonics
 MODULATED = 0.36  # sidebands this high, against their family, mean a defect that moves
 
 
+def stated_orders(orders: Mapping[str, float]) -> dict[str, float]:
+    """How often a turn each stated part's defect strikes; an element hits both races in a spin."""
+    return {key: orders[key] * (2 if key == "bsf" else 1) for key in PART_OF if key in orders}
+
+
 def bearing_features(
     families: Families, orders: dict[str, float], speed_error: float
-) -> tuple[dict[str, float], list[str]]:
-    """The height and share of each part's fault line and how it is modulated, and warnings."""
+) -> tuple[dict[str, float], list[Doubt]]:
+    """The height and share of each part's fault line and how it is modulated, and doubts."""
     parts = _at_stated_orders(families, orders, SLIP + speed_error)
     hidden = _hidden_races(families, orders)
     families = families.out_of_step
     parts = _without_rivals(families, parts)
     found = _search(families, speed_error)
-    warnings = []
+    doubts = []
     # Stated orders may be those of another bearing; clear impacts must not pass for health.
     if all(found.height > family.height + FAINT for family in parts.values()):
         part = _part_at_fault(families, found)
-        if found.height > 2 * FAINT:
-            warnings.append(_unstated_impacts(found, part, stated=part in parts))
+        if found.height > NOTICEABLE:
+            doubts.append(_unstated_impacts(found, part, stated=part in parts))
         parts[part] = found
-    if all(family.height <= 2 * FAINT for family in parts.values()):
-        warnings += [
+    if all(family.height <= NOTICEABLE for family in parts.values()):
+        doubts += [
             Doubt(
+                Rule.HIDDEN_LINE,
                 f"The {part} frequency lies on the mains hum or on a forcing frequency, which hides"
-                " a fault there. Record at another speed to rule it out."
+                " a fault there. Record at another speed to rule it out.",
             )
             for part in hidden
         ]
@@ -53,21 +64,24 @@ def bearing_features(
         **{f"envelope peak at {part} frequency [dB]": heights[part] for part in PARTS},
         **{f"{part} share of the fault lines [%]": 100 * clear[part] / length for part in PARTS},
         STRONGEST: strongest.height,
+        DEPTH: float(decibels(families.depth(strongest) + SHALLOWEST)),
         "shaft-speed sidebands of the fault line [dB]": by_shaft,
         "cage sidebands of the fault line [dB]": by_cage,
-    }, warnings
+    }, doubts
 
 
-def _unstated_impacts(found: Family, part: str, stated: bool) -> str:
+def _unstated_impacts(found: Family, part: str, stated: bool) -> Doubt:
     impacts = f"Impacts repeat at {found.order:.2f}× shaft speed"
     if stated:
         return Doubt(
+            Rule.OTHER_ORDERS,
             f"{impacts}, which is none of this bearing's orders. They were taken for the {part}"
-            " frequency, but may come from a nearby machine; check the rpm and the orders."
+            " frequency, but may come from a nearby machine; check the rpm and the orders.",
         )
-    return (
-        f"{impacts}, where no bearing order was given. From their sidebands they were taken for"
-        f" the {part} frequency; give this bearing's bpfo, bpfi and bsf to be sure."
+    return Doubt(
+        Rule.PART_UNCLEAR,
+        f"{impacts}, as from a bearing, but no order was given for that part. From their sidebands"
+        f" they were taken for the {part} frequency; give bpfo, bpfi and bsf to be sure.",
     )
 
 
@@ -82,17 +96,12 @@ def _hidden_races(families: Families, orders: dict[str, float]) -> list[str]:
 def _at_stated_orders(
     families: Families, orders: dict[str, float], reach: float
 ) -> dict[str, Family]:
-    stated = {
-        OUTER: orders.get("bpfo", 0),
-        INNER: orders.get("bpfi", 0),
-        ELEMENT: 2 * orders.get("bsf", 0),  # it strikes both races in one spin
-    }
     # A stated order may lie on a harmonic of the shaft. That hides it only if the shaft knocks.
     if np.quantile(families.shaft_heights(), 0.25) > KNOCKING:
         families = families.out_of_step
     return {
-        part: families.strongest(order * (1 - reach), order * (1 + reach))
-        for part, order in stated.items()
+        PART_OF[key]: families.strongest(order * (1 - reach), order * (1 + reach))
+        for key, order in stated_orders(orders).items()
         if 0 < order * families.shaft < families.lines.top
     }
 
@@ -112,7 +121,7 @@ def _search(families: Families, speed_error: float) -> Family:
     """The strongest family at a bearing's orders, unless the shaft or a slow part explains it."""
     found = families.strongest(LOWEST_ORDER, HIGHEST_ORDER, needs_first=True)
     found = families.fundamental(found)
-    in_step = abs(round(found.order) / found.order - 1) < min(speed_error, HARMONIC_ERROR)
+    in_step = abs(round(found.order) / found.order - 1) < min(speed_error, IN_STEP)
     return Family(found.order, 0.0) if in_step or found.order < LOWEST_ORDER else found
 
 
@@ -128,6 +137,8 @@ def _part_at_fault(families: Families, family: Family) -> str:
     by_shaft, by_cage = _modulation(families, family)
     if by_cage > max(1.5 * by_shaft, MODULATED * family.height):
         return ELEMENT
-    if by_shaft > MODULATED * family.height and family.order >= LOWEST_INNER:
+    # Most bearings have 7 to 11 balls, so at those orders an inner race is the likelier part.
+    needed = MODULATED * (2 / 3 if family.order < USUAL_INNER else 1)
+    if by_shaft > needed * family.height and family.order >= LOWEST_INNER:
         return INNER
     return OUTER

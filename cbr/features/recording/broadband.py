@@ -21,5 +21,5 @@ def broadband_features(channel: Channel, envelope: Envelope) -> dict[str, float]
         )
         ratios[RINGING] = floor[hz >= 1000].max(), np.median(power[hz < 300])
     if envelope.bands:
-        ratios[IMPULSIVENESS] = envelope.kurtosis(), 1.0
+        ratios[IMPULSIVENESS] = max(envelope.kurtoses), 1.0
     return {name: float(decibels(top) - decibels(bottom)) for name, (top, bottom) in ratios.items()}

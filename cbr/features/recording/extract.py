@@ -1,62 +1,133 @@
 """All the features of a recording."""
 
 import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from casebase.errors import InputError
 from casebase.model import Evidence, Recording
+from cbr.features.doubts import UNUSABLE, Doubt, Rule
 from cbr.features.recording.balance import balance
-from cbr.features.recording.envelope import Envelope
-from cbr.features.recording.portable import obstacle_to_orders, order_spectra, portable_features
+from cbr.features.recording.checks import no_machine, sensor_fault
+from cbr.features.recording.names import STRONGEST, has_clear_line
+from cbr.features.recording.order_tracking import at_steady_speed
+from cbr.features.recording.portable import portable_features
+from cbr.features.recording.running import Running
+from cbr.features.recording.shaft import stated_speeds
 from cbr.features.recording.signature import signature
-from cbr.features.recording.spectra import Channel
-from cbr.features.recording.speed import find_speed
+from cbr.features.recording.spectra import Channel, fast_length
+from cbr.features.recording.stretches import distinct_stretches
+from cbr.features.speed import Speed
+from cbr.features.stretch import Stretch
 
 MIN_SAMPLES, MIN_SECONDS = 256, 0.02
 DERIVATIVES_TO_ACCELERATION: dict[str | None, int] = {"mm/s": 1, "µm": 2}
 
 
-def recording_features(
-    recording: Recording, evidence: Evidence
-) -> tuple[dict[str, float], list[str]]:
-    """Features by name, and warnings. A feature that cannot be measured is left out."""
-    channels = _live_channels(recording, evidence.rpm)
-    times = DERIVATIVES_TO_ACCELERATION.get(recording.unit, 0)
-    is_current = recording.quantity == "current"
-    features, warnings = portable_features(
-        [channel.differentiated(times) for channel in channels.values()],
-        evidence,
-        is_current,
-    )
-    for number, channel in channels.items():
-        features |= {f"channel {number}: {name}": v for name, v in signature(channel).items()}
-    features |= balance(channels, is_current)
-    return {name: value for name, value in features.items() if math.isfinite(value)}, warnings
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """What one stretch of a recording shows. `curve` is its relative speed, if that varied."""
+
+    stretch: Stretch
+    features: dict[str, float]
+    doubts: list[Doubt]
+    speed: Speed | None = None
+    curve: np.ndarray | None = None
+    rms: float = 0.0
+
+    def steady(self, recording: Recording) -> Recording:
+        """The stretch as the features saw it: resampled to its mean speed."""
+        part = recording.part(self.stretch.samples)
+        if self.curve is None:
+            return part
+        rows = part.samples[: fast_length(len(part.samples))].T
+        return replace(part, samples=at_steady_speed(rows, self.curve).T, tachometer=None)
 
 
-def refine_rpm(recording: Recording, rpm: float) -> float:
-    """The shaft speed that the recording shows within 5% of `rpm`, else `rpm` itself."""
-    channels = list(_live_channels(recording, rpm).values())
-    if recording.quantity == "current" or obstacle_to_orders(channels[0], rpm):
-        return rpm
-    spectra, impacts = order_spectra(channels, list(map(Envelope.of, channels)), rpm / 60)
-    return 60 * find_speed(spectra + impacts, rpm / 60).hz
-
-
-def _live_channels(recording: Recording, rpm: float | None) -> dict[int, Channel]:
-    """The channels that carry a signal, by their number from 1."""
+def analyse(recording: Recording, evidence: Evidence) -> list[Analysis]:
+    """One for each distinct stretch. The most telling is first, and stands for a stored case."""
     needed = max(MIN_SAMPLES, math.ceil(MIN_SECONDS * recording.rate))
     if len(recording.samples) < needed:
         raise InputError(
             f"The recording is too short: {len(recording.samples)} samples, where at least"
             f" {needed} are needed. Record for a second or more."
         )
-    channels = {
-        number: Channel.of(samples, recording.rate, rpm)
-        for number, samples in enumerate(recording.samples.T, 1)
-        if np.isfinite(samples[0])
-    }
-    if live := {number: channel for number, channel in channels.items() if channel.rms > 0}:
-        return live
-    raise InputError("The recording is silent; check the sensor and record again.")
+    stated = next(iter(stated_speeds(recording, evidence).values()), None)
+    stretches = distinct_stretches(recording, stated and 60 * stated)
+    found = [_analysis(recording, evidence, stretch, stated) for stretch in stretches]
+    if not any(each.features for each in found):
+        raise InputError("The recording is silent; check the sensor and record again.")
+    return sorted(found, key=_how_telling, reverse=True)
+
+
+def recording_features(
+    recording: Recording, evidence: Evidence
+) -> tuple[dict[str, float], list[str]]:
+    """The most telling stretch's features by name, and warnings.
+
+    A feature that cannot be measured is left out.
+    """
+    first = analyse(recording, evidence)[0]
+    return first.features, [doubt.reason for doubt in first.doubts]
+
+
+def refine_rpm(recording: Recording, rpm: float) -> float:
+    """The shaft speed that the recording shows, with `rpm` as a hint; else `rpm` itself."""
+    speed = analyse(recording, Evidence(rpm=rpm))[0].speed
+    return speed.rpm if speed else rpm
+
+
+def _how_telling(found: Analysis) -> tuple[bool, bool, float, float]:
+    usable = not any(doubt.rule in UNUSABLE for doubt in found.doubts)
+    line = found.features.get(STRONGEST, 0)
+    return bool(found.features), usable, line * has_clear_line(found.features), found.rms
+
+
+def _analysis(
+    whole: Recording, evidence: Evidence, stretch: Stretch, stated: float | None
+) -> Analysis:
+    recording = whole.part(stretch.samples)
+    channels, doubts = _working_channels(recording, stated)
+    if not channels:
+        return Analysis(stretch, {}, doubts)
+    times = DERIVATIVES_TO_ACCELERATION.get(recording.unit, 0)
+    accelerations = [channel.differentiated(times) for channel in channels.values()]
+    running = Running.of(accelerations, recording, evidence)
+    # Speech has pauses and noise may drift, so a loose sensor is the last thing to suspect.
+    loose = {doubt.rule for doubt in doubts} == {Rule.LOOSE_SENSOR}
+    if loose or not any(doubt.rule in UNUSABLE for doubt in doubts):
+        other = no_machine(recording, running)
+        doubts = [other] if other else doubts
+    features, more = portable_features(accelerations, running, evidence, recording.quantity)
+    for number, channel in channels.items():
+        features |= {f"channel {number}: {name}": v for name, v in signature(channel).items()}
+    features |= balance(channels, recording.quantity == "current")
+    return Analysis(
+        stretch,
+        {name: value for name, value in features.items() if math.isfinite(value)},
+        doubts + running.doubts + more,
+        running.shaft.speed(running.curve) if running.shaft else None,
+        running.curve,
+        max(channel.rms for channel in channels.values()),
+    )
+
+
+def _working_channels(
+    recording: Recording, stated: float | None
+) -> tuple[dict[int, Channel], list[Doubt]]:
+    """By their number from 1. Those with a faulty sensor are left out, unless all are faulty."""
+    channels, faults = {}, {}
+    for number, samples in enumerate(recording.samples.T, 1):
+        if np.isfinite(samples[0]) and (channel := Channel.whole(samples, recording.rate)).rms > 0:
+            channels[number] = channel
+            if fault := sensor_fault(samples, channel, recording.unit, stated):
+                faults[number] = fault
+    if not channels:
+        return {}, [Doubt(Rule.DEAD_SENSOR, "The signal is silent. Check the sensor's cable.")]
+    if len(faults) == len(channels):
+        return channels, list(faults.values())[:1]
+    return {number: each for number, each in channels.items() if number not in faults}, [
+        Doubt(Rule.PART_UNUSABLE, f"Channel {number} was left out. {fault.reason}")
+        for number, fault in faults.items()
+    ]

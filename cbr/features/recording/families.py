@@ -58,6 +58,16 @@ class Families:
                 return Family(family.order / divisor, family.height)
         return family
 
+    def depth(self, family: Family) -> float:
+        """The envelope's mean square in a family's lines. Unlike a height, it does not grow with
+        the length of the recording or the width of its band.
+        """
+        orders = family.order * HARMONICS
+        points = np.rint(orders[self.heights(orders) > 0] * self.shaft / self.lines.step).astype(
+            int
+        )
+        return float(self.lines.power[points].sum()) if family.height > 0 else 0.0
+
     def shaft_heights(self) -> np.ndarray:
         """The heights at 1× to 14× shaft speed."""
         return np.array([self.lines.peak(hz, DRIFT * hz) for hz in self.shaft * np.arange(1, 15)])

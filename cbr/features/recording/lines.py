@@ -1,7 +1,7 @@
 """Spectral lines, measured against the floor around them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -17,6 +17,7 @@ from cbr.features.recording.spectra import (
 )
 
 PAD = 4  # points per line width, so that a peak between two bins keeps its height
+POINTS_PER_TONE = 1.5 * PAD  # a Hann window spreads a tone over one and a half bins
 FLOOR_WIDTH = 48 * PAD
 FLOOR_HZ = 100  # wide enough to step over tones, narrow enough to follow a resonance
 
@@ -56,8 +57,15 @@ class Lines:
     @classmethod
     def highest(cls, spectra: list[Self]) -> Self:
         """The upper outline of spectra that share their frequencies."""
-        power = np.max([lines.power for lines in spectra], axis=0)
-        return cls(spectra[0].step, power, np.max([lines.height for lines in spectra], axis=0))
+        if len(spectra) == 1:
+            return spectra[0]
+        heights = np.array([lines.height for lines in spectra])
+        best = heights.argmax(axis=0), np.arange(heights.shape[1])
+        return cls(spectra[0].step, np.array([each.power for each in spectra])[best], heights[best])
+
+    def silent(self) -> Self:
+        """The same frequencies, with no line."""
+        return replace(self, height=np.full_like(self.height, -np.inf))
 
     @property
     def top(self) -> float:
@@ -66,7 +74,7 @@ class Lines:
     @property
     def width(self) -> float:
         """How far, in Hz, a line spreads to either side."""
-        return 1.5 * PAD * self.step
+        return POINTS_PER_TONE * self.step
 
     def at(self, hz: np.ndarray | float) -> np.ndarray:
         """Heights at these frequencies; zero in the noise and outside the spectrum."""
@@ -80,6 +88,12 @@ class Lines:
     def peak(self, hz: float, within: float) -> float:
         """The greatest height within `within` Hz of `hz`."""
         return float(self.height[self.near(hz, within)].max(initial=0))
+
+
+def low_lines(channel: Channel, seconds: float) -> Lines:
+    """A channel's lines below 5 kHz, from segments of about `seconds`."""
+    blocks = channel.resampled(min(channel.rate, 2.2 * COMMON_TOP), 1.1 * COMMON_TOP)
+    return Lines.of(blocks, blocks.shape[1] / channel.seconds, seconds)
 
 
 def _chance(averages: float) -> float:

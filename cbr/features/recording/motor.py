@@ -5,6 +5,7 @@ import numpy as np
 from cbr.features.recording.spectra import TINY, decibels
 from cbr.features.recording.tones import Tones
 
+MAINS = (50.0, 60.0)
 MAX_SLIP = 0.1
 FAINTEST = 1e-6  # sound rotors keep their sidebands some 50 to 60 dB down
 
@@ -38,5 +39,5 @@ def motor_features(
 
 def hum_orders(line_frequency: float | None, shaft: float) -> np.ndarray:
     """Twice line frequency as an order; for both the world's mains, if it is not stated."""
-    mains = [line_frequency] if line_frequency else [50.0, 60.0]
+    mains = [line_frequency] if line_frequency else MAINS
     return 2 * np.array(mains) / shaft

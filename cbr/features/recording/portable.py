@@ -5,88 +5,81 @@ from collections.abc import Mapping
 import numpy as np
 
 from casebase.model import Evidence
-from cbr.features.recording.bearing import HIGHEST_ORDER, LOWEST_ORDER, STRONGEST, bearing_features
+from cbr.features.doubts import Doubt, Rule
+from cbr.features.recording.bearing import LOWEST_ORDER, bearing_features
 from cbr.features.recording.broadband import IMPULSIVENESS, RINGING, broadband_features
-from cbr.features.recording.envelope import Envelope
 from cbr.features.recording.families import HARMONICS, Families
-from cbr.features.recording.lines import Lines
+from cbr.features.recording.lines import Lines, low_lines
 from cbr.features.recording.motor import hum_orders, motor_features
-from cbr.features.recording.spectra import COMMON_TOP, USABLE, Channel
-from cbr.features.recording.speed import Speed, find_speed
+from cbr.features.recording.names import KNOCK, NOTICEABLE, STRONGEST, has_clear_line
+from cbr.features.recording.running import Running
+from cbr.features.recording.shaft import ASK, obstacle_to_orders
+from cbr.features.recording.spectra import USABLE, Channel
 from cbr.features.recording.tones import Tones, forcing_features, shaft_features
 
-TURNS = 64  # per segment, so that lines are equally sharp in orders at any speed
-MIN_TURNS = 8
-TOP_ORDER = HIGHEST_ORDER * len(HARMONICS)
 DAMAGE_SIGNS = (STRONGEST, RINGING, IMPULSIVENESS)
+RINGING_HZ = 4000  # a bearing's first damage rings up to here and beyond
 
 
 def portable_features(
-    channels: list[Channel], evidence: Evidence, is_current: bool
-) -> tuple[dict[str, float], list[str]]:
-    """Each feature as the channel that shows it most has it, and warnings."""
-    envelopes = [Envelope.of(channel) for channel in channels]
-    found: list[Mapping[str, float | None]] = list(map(broadband_features, channels, envelopes))
-    warnings = []
-    shaft = None
-    if not evidence.rpm:
-        if evidence.orders:
-            warnings.append("The fault orders were not used, since no rpm was given.")
-    elif obstacle := obstacle_to_orders(channels[0], evidence.rpm):
-        warnings.append(f"Shaft orders and bearing lines were not measured: {obstacle}")
-    else:
-        stated = evidence.rpm / 60
-        spectra, impacts = order_spectra(channels, envelopes, stated)
-        speed = Speed(stated) if is_current else find_speed(spectra + impacts, stated)
-        shaft = speed.hz
-        for tones in map(Tones, spectra):
-            found += [shaft_features(tones, shaft), forcing_features(tones, shaft, evidence.orders)]
-        if impacts:
-            families = _families(Lines.highest(impacts), shaft, evidence)
-            lines, warnings = bearing_features(families, evidence.orders, speed.error)
+    as_recorded: list[Channel], running: Running, evidence: Evidence, quantity: str | None
+) -> tuple[dict[str, float], list[Doubt]]:
+    """Each feature as the channel that shows it most has it, and doubts."""
+    found: list[Mapping[str, float | None]] = [
+        *map(broadband_features, as_recorded, running.envelopes)
+    ]
+    doubts = [] if quantity == "current" else _blind_spots(running)
+    shaft = running.shaft if running.spectra else None
+    if shaft:
+        for tones in map(Tones, running.spectra):
+            found.append(shaft_features(tones, shaft.hz))
+            found.append(forcing_features(tones, shaft.hz, evidence.orders))
+        if running.impacts:
+            steady = running.curve is None
+            families = _families(Lines.highest(running.impacts), shaft.hz, evidence, steady)
+            lines, more = bearing_features(families, evidence.orders, shaft.error)
             found += [lines, _knock_features(families)]
+            doubts += more
     if line := evidence.line_frequency:
-        for channel in channels:
-            tones = Tones(_low_lines(channel, channel.seconds))
-            found.append(motor_features(tones, line, evidence.poles, shaft, is_current))
+        for channel in as_recorded:
+            tones, hz = Tones(low_lines(channel, channel.seconds)), shaft.hz if shaft else None
+            found.append(motor_features(tones, line, evidence.poles, hz, quantity == "current"))
     features = _highest(found)
     # Damage may show as any one of these, but health only as the lack of them all.
     if all(sign in features for sign in DAMAGE_SIGNS):
         features["fault line, ringing and impulsiveness together [dB]"] = sum(
             features[sign] for sign in DAMAGE_SIGNS
         )
-    return features, warnings
+    if (height := features.get(STRONGEST, 0)) > NOTICEABLE and not has_clear_line(features):
+        reason = (
+            f"A bearing line shows, {height:.0f} dB above the noise but faint. Sound machines have"
+            " such lines too, so watch it: it is a fault if it outgrows the healthy readings."
+        )
+        doubts.append(Doubt(Rule.FAINT_LINE, reason))
+    return features, doubts
 
 
-def obstacle_to_orders(channel: Channel, rpm: float) -> str | None:
-    """Why the channel cannot be read in orders of this speed, if it cannot."""
-    if (turns := channel.seconds * rpm / 60) < MIN_TURNS:
-        return f"at {rpm:g} rpm only {turns:.2g} turns were seen. Check the rpm or record longer."
-    if rpm / 60 > min(USABLE * channel.rate, COMMON_TOP):
-        return f"{rpm:g} rpm is too fast for this recording. Check the rpm and the sample rate."
-    return None
+def _blind_spots(running: Running) -> list[Doubt]:
+    channel, doubts = running.channels[0], []
+    if (top := USABLE * channel.rate) < RINGING_HZ:
+        reason = (
+            f"This recording reaches only {top:,.0f} Hz. Early bearing damage, poor lubrication and"
+            " cavitation ring higher, and could not have shown. Record at 12 kHz or more to rule"
+            " them out."
+        )
+        doubts.append(Doubt(Rule.NARROW_BAND, reason))
+    unseen = "Faults that show at shaft orders or bearing lines could not be sought"
+    if running.shaft is None:
+        doubts.append(Doubt(Rule.NO_SPEED, f"{unseen}: the signal does not tell the speed. {ASK}"))
+    elif obstacle := obstacle_to_orders(channel, running.shaft.hz):
+        doubts.append(Doubt(Rule.NO_SPEED, f"{unseen}: {obstacle}"))
+    return doubts
 
 
-def order_spectra(
-    channels: list[Channel], envelopes: list[Envelope], shaft: float
-) -> tuple[list[Lines], list[Lines]]:
-    """The channels' spectra and envelope spectra, sharp enough to tell orders apart."""
-    seconds, top = TURNS / shaft, min(TOP_ORDER * shaft, COMMON_TOP)
-    return (
-        [_low_lines(channel, seconds) for channel in channels],
-        [envelope.lines(top, seconds) for envelope in envelopes if envelope.bands],
-    )
-
-
-def _low_lines(channel: Channel, seconds: float) -> Lines:
-    blocks = channel.resampled(min(channel.rate, 2.2 * COMMON_TOP), 1.1 * COMMON_TOP)
-    return Lines.of(blocks, blocks.shape[1] / channel.seconds, seconds)
-
-
-def _families(lines: Lines, shaft: float, evidence: Evidence) -> Families:
+def _families(lines: Lines, shaft: float, evidence: Evidence, steady: bool) -> Families:
     """Blind to the mains and to the machine's own forcing frequencies."""
     forcing = [order for key, order in evidence.orders.items() if key.startswith("order_")]
-    sources = np.append(forcing, hum_orders(evidence.line_frequency, shaft))
+    sources = np.append(forcing, hum_orders(evidence.line_frequency, shaft) if steady else [])
     return Families(lines, shaft, np.outer(sources, HARMONICS).ravel())
 
 
@@ -96,7 +89,7 @@ def _knock_features(families: Families) -> dict[str, float]:
     slow = families.out_of_step.strongest(0.1, LOWEST_ORDER, needs_first=True)
     return {
         "envelope level at shaft speed [dB]": float(by_shaft[0]),
-        "envelope level at 2–8× shaft speed [dB]": float(np.median(by_shaft[1:8])),
+        KNOCK: float(np.median(by_shaft[1:8])),
         "envelope level of slow impacts [dB]": slow.height,
     }
 

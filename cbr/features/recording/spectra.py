@@ -25,6 +25,12 @@ def fast_length(limit: float) -> int:
     return int(_FAST_LENGTHS[max(int(np.searchsorted(_FAST_LENGTHS, limit, side="right")) - 1, 0)])
 
 
+def block_length(rate: float, rpm: float | None = None) -> int:
+    """The most samples that are transformed in one piece."""
+    seconds = max(BLOCK_SECONDS, BLOCK_TURNS * 60 / rpm if rpm else 0)
+    return round(min(max(seconds * rate, MIN_BLOCK_SAMPLES), MAX_BLOCK_SAMPLES))
+
+
 def decibels(power: np.ndarray | float) -> np.ndarray:
     return 10 * np.log10(np.maximum(power, TINY))
 
@@ -56,12 +62,19 @@ class Channel:
     rms: float
 
     @classmethod
-    def of(cls, samples: np.ndarray, rate: float, rpm: float | None = None) -> Self:
-        seconds = max(BLOCK_SECONDS, BLOCK_TURNS * 60 / rpm if rpm else 0)
-        longest = min(max(seconds * rate, MIN_BLOCK_SAMPLES), MAX_BLOCK_SAMPLES)
+    def of(cls, samples: np.ndarray, rate: float) -> Self:
+        longest = block_length(rate)
         count = min(math.ceil(len(samples) / longest), MAX_BLOCKS)
         parts = stretches(len(samples), fast_length(min(len(samples) / count, longest)), count)
-        blocks = np.array([samples[part] for part in parts], dtype=float)
+        return cls._scaled(np.array([samples[part] for part in parts], dtype=float), rate)
+
+    @classmethod
+    def whole(cls, samples: np.ndarray, rate: float) -> Self:
+        """In one block."""
+        return cls._scaled(np.array([samples[: fast_length(len(samples))]], dtype=float), rate)
+
+    @classmethod
+    def _scaled(cls, blocks: np.ndarray, rate: float) -> Self:
         blocks -= blocks.mean(axis=1, keepdims=True)
         rms = float(np.sqrt(np.vdot(blocks, blocks) / blocks.size))
         return cls((blocks / (rms or 1)).astype(np.float32), rate, rms)

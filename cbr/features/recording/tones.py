@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cbr.features.recording.lines import PAD, Lines
+from cbr.features.recording.lines import POINTS_PER_TONE, Lines
 from cbr.features.recording.spectra import COMMON_TOP, TINY, decibels
 
 QUIETEST = 1e-3  # a tone with less of the power than this says nothing about the machine
@@ -21,7 +21,9 @@ class Tones:
 
     @cached_property
     def total(self) -> float:
-        return float(self.lines.power[: round(COMMON_TOP / self.lines.step)].sum()) / (1.5 * PAD)
+        return (
+            float(self.lines.power[: round(COMMON_TOP / self.lines.step)].sum()) / POINTS_PER_TONE
+        )
 
     def share(self, hz: float, tolerance: float = TOLERANCE) -> float:
         near = self.lines.near(hz, tolerance * hz)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from casebase.errors import InputError
-from casebase.model import Attachment, Evidence, Recording
+from casebase.model import Attachment, Evidence, Recording, RecordingFile
 from casebase.read import read_recording
 from cbr.features.extract import RECORDING, Query
 from cbr.monitor.detect.departure import Departure
@@ -73,7 +73,7 @@ class WaveformView:
         if not (rate := rate or file.sample_rate) and np.ptp(rates):
             raise InputError("The healthy recordings differ in rate. Give --set sample_rate=HZ.")
         self._rate = rate = rate or float(rates[0])
-        self._file = replace(file, channel=None, sample_rate=rate, unit=unit or file.unit)
+        self._file = _of_samples(file, rate, unit or file.unit)
         usual = min(np.median(seconds), seconds.sum() / FEWEST_PIECES, LONGEST_SECONDS)
         length = min(round(max(usual, SHORTEST_SECONDS) * rate), MOST_SAMPLES // len(channels))
         length = max(watching.window or length, FEWEST_SAMPLES)
@@ -128,7 +128,7 @@ class WaveformView:
         if len(whole.samples) < 1.25 * length:
             return []
         assert evidence.recording
-        file = replace(evidence.recording, channel=None, sample_rate=whole.rate, unit=whole.unit)
+        file = _of_samples(evidence.recording, whole.rate, whole.unit)
         count, found = min(most, len(whole.samples) // length), []
         for start in np.linspace(0, len(whole.samples) - length, count).astype(int):
             piece = _saved(file.attachment.name, whole.samples[start : start + length])
@@ -149,6 +149,11 @@ def _agreed(given: object, cases: Sequence[object], *names: str) -> dict[str, An
         if not getattr(given, name)
         and all(getattr(case, name) == getattr(cases[0], name) for case in cases)
     }
+
+
+def _of_samples(file: RecordingFile, rate: float, unit: str | None) -> RecordingFile:
+    """How to read a piece of it, which holds only the chosen channels."""
+    return RecordingFile(file.attachment, None, rate, file.quantity, unit, file.channel_names)
 
 
 def _decoded(examples: Examples, row: int) -> Recording:

@@ -106,6 +106,9 @@ class LearnedRetriever:
         if whole is None or not isinstance(sense, NumberSense):
             return portable
         machine = transfer.familiarity(sense, self._signature_gaps(), query, allowed)
+        # Real recordings of one diagnosis, such as healthy baselines, would elect it every time.
+        if portable and np.ptp(library.labels[whole.seen]) == 0:
+            return replace(portable, machine=machine)
         if portable and transfer.physics_decides(
             query,
             library,
@@ -136,11 +139,9 @@ class LearnedRetriever:
         source = self._about[max(looks, key=self._skill).sense]
         if len(looks) > 1 and self._learned["validated_together"] >= ENOUGH_JOINT_ANSWERS:
             source = self._learned
-        usual = Calibration(**source["calibration"])
+        usual = Calibration.load(source["calibration"])
         if all(look.comparison.partial for look in looks):
-            # Validation saw fuller queries, so it may only lower the confidence of this one.
-            slope, intercept = min(usual.slope, 1), min(usual.intercept, 0)
-            return replace(usual, slope=slope, intercept=intercept, offsets={})
+            return usual.lowered()  # validation saw fuller queries
         if any(look.machine and look.machine.repeats == shares.argmax() for look in looks):
             # The same fault again on the same machine, which validation across machines undersells.
             again = Calibration(1, 1, self._signature_gaps().repeats_right)

@@ -10,7 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from cbr.features.extract import RECORDING, Query
-from cbr.features.recording.names import is_fault_line
+from cbr.features.recording.names import (
+    CLEAR,
+    NOTICEABLE,
+    has_clear_line,
+    is_fault_line,
+    is_portable,
+)
 from cbr.library import Library
 from cbr.retrieve.folds import machine_numbers, numbered
 from cbr.retrieve.learned.numbers import NumberSense
@@ -18,7 +24,7 @@ from cbr.retrieve.learned.sense import spread_over
 
 # The portable features are used only if they validate at least this well, beside all features.
 LEAST_RELATIVE_SKILL = 0.6
-STRONG_LINE_DB, FAINT_LINE_DB = 12.0, 3.0
+SAME_SOUND_DB = 2.0  # the mean gap between the band levels of two takes of one sound
 CASES_PER_DIAGNOSIS = 500
 
 
@@ -67,11 +73,21 @@ def familiarity(
     own = named if named.any() else recorded & (library["machine"] == library["machine"][nearest])
     repeats = squared.min() <= gaps.repeat and (not name or named[nearest])
     return Familiarity(
-        bool(squared.min() <= max(gaps.other, gaps.repeat)),
+        bool(squared.min() <= max(gaps.other, gaps.repeat))
+        or _sounds_alike(query, library, nearest),
         own,
         bool(named.any()),
         int(library.labels[nearest]) if repeats else None,
     )
+
+
+def _sounds_alike(query: Query, library: Library, row: int) -> bool:
+    """In dB, since a few cases cannot show how much a machine varies."""
+    values = query.features[RECORDING].values
+    levels = [name for name in values if not is_portable(name) and name.endswith("[dB]")]
+    gaps = library.tables[RECORDING].matrix(np.array([row]), levels)[0]
+    gaps = np.abs(gaps - [values[name] for name in levels])
+    return bool(np.isfinite(gaps).any() and np.nanmean(gaps) <= SAME_SOUND_DB)
 
 
 def physics_decides(
@@ -114,9 +130,9 @@ def is_strange_recording(
     if not stored.size:
         return False
     lines = np.array([values[name] for name in names], float)
-    if lines.max() >= STRONG_LINE_DB:
+    if has_clear_line(values):
         return bool(stored[:, lines.argmax()].max() < lines.max() / 2)
-    return bool(lines.max() < FAINT_LINE_DB and stored.max(axis=1).min() >= STRONG_LINE_DB)
+    return bool(lines.max() < NOTICEABLE / 2 and stored.max(axis=1).min() >= CLEAR)
 
 
 def _quantile(gaps: np.ndarray, share: float, otherwise: float) -> float:

@@ -18,8 +18,8 @@ _EVIDENCE = {
     "codes": _TEXT | {"examples": ["E101 E204"]},
     "text": _TEXT | {"examples": ["shaft seal drips"]},
     **dict.fromkeys(("machine", "machine_type", "point", "date"), _TEXT),
-    **dict.fromkeys(("channel", "quantity", "unit"), _TEXT),
-    **dict.fromkeys(("rpm", "sample_rate", *BEARING_ORDERS), _NUMBER),
+    **dict.fromkeys(("channel", "quantity", "unit", "tachometer"), _TEXT),
+    **dict.fromkeys(("rpm", "sample_rate", "pulses_per_turn", *BEARING_ORDERS), _NUMBER),
 }
 _CASE = _EVIDENCE | dict.fromkeys((*SOLUTION, "notes"), _TEXT)
 _CASE["outcome"] = {"enum": ["fixed", "not-fixed"]}

@@ -1,0 +1,60 @@
+"""Reasons why an answer is no `match`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Rule(StrEnum):
+    # What was recorded is no running machine.
+    DEAD_SENSOR = "dead sensor"
+    SATURATED_SENSOR = "saturated sensor"
+    SETTLING_SENSOR = "settling sensor"
+    LOOSE_SENSOR = "loose sensor"
+    STOPPED = "stopped machine"
+    ONE_TONE = "hum or tone"
+    NO_MACHINE = "no machine"
+    # A fault could not have shown.
+    NARROW_BAND = "narrow band"
+    NO_SPEED = "no speed"
+    HIDDEN_LINE = "hidden line"
+    PART_UNUSABLE = "partly unusable"
+    # The features may mislead.
+    SPEED_UNSURE = "speed unsure"
+    OTHER_ORDERS = "other orders"
+    PART_UNCLEAR = "part unclear"
+    FAINT_LINE = "faint line"
+    USUAL_LINE = "usual line"
+    # The cases have not earned it.
+    SIMULATED_ONLY = "simulated only"
+    ONE_CASE = "one case"
+    NEW_MACHINE = "new machine"
+    PARTLY_UNLIKE = "partly unlike"
+    TWINS_DISAGREE = "twins disagree"
+    FILTERED = "filtered"
+
+
+UNUSABLE = frozenset(
+    {Rule.DEAD_SENSOR, Rule.SATURATED_SENSOR, Rule.SETTLING_SENSOR, Rule.LOOSE_SENSOR}
+    | {Rule.STOPPED, Rule.ONE_TONE, Rule.NO_MACHINE}
+)
+BLIND_SPOTS = frozenset({Rule.NARROW_BAND, Rule.NO_SPEED, Rule.HIDDEN_LINE, Rule.PART_UNUSABLE})
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A rule that speaks against a `match`; `reason` says why in words, and what to do."""
+
+    rule: Rule
+    reason: str
+
+
+def unusable(doubts: Iterable[Doubt]) -> Doubt | None:
+    """Why the recording has to be taken again, if it has."""
+    return next((doubt for doubt in doubts if doubt.rule in UNUSABLE), None)
+
+
+def is_sensor_fault(doubts: Iterable[Doubt]) -> bool:
+    """Whether even the levels mean nothing. A saturated sensor only reads them too low."""
+    found = unusable(doubts)
+    return found is not None and found.rule != Rule.SATURATED_SENSOR
