@@ -106,13 +106,14 @@ class Diagnoser:
         confidences = self._confidences(judged.calibration, tally)
         if k is not None:
             confidences = self._with_usual_voters(judged, allowed)
+        of_evidence = {each.reason for each in query.doubts}
         status, confidences = judged.limited(confidences)
         return Answer(
             None,
             status,
             self.method.name,
             judged.validated_on,
-            [each.reason for each in judged.doubts if each in query.doubts] + warnings,
+            [each.reason for each in judged.doubts if each.reason in of_evidence] + warnings,
             [
                 self._diagnosis(query, tally, label, confidence, within, explain)
                 for label, confidence in zip(tally.labels, confidences, strict=True)

@@ -11,6 +11,7 @@ class Rule(StrEnum):
     SATURATED_SENSOR = "saturated sensor"
     SETTLING_SENSOR = "settling sensor"
     LOOSE_SENSOR = "loose sensor"
+    JOLTS = "irregular jolts"
     STOPPED = "stopped machine"
     ONE_TONE = "hum or tone"
     NO_MACHINE = "no machine"
@@ -36,7 +37,7 @@ class Rule(StrEnum):
 
 UNUSABLE = frozenset(
     {Rule.DEAD_SENSOR, Rule.SATURATED_SENSOR, Rule.SETTLING_SENSOR, Rule.LOOSE_SENSOR}
-    | {Rule.STOPPED, Rule.ONE_TONE, Rule.NO_MACHINE}
+    | {Rule.JOLTS, Rule.STOPPED, Rule.ONE_TONE, Rule.NO_MACHINE}
 )
 BLIND_SPOTS = frozenset({Rule.NARROW_BAND, Rule.NO_SPEED, Rule.HIDDEN_LINE, Rule.PART_UNUSABLE})
 

@@ -49,6 +49,12 @@ class Assessment:
     def doubts(self) -> list[Doubt]:
         """Those of the evidence that still stand, and those of the vote."""
         standing = [doubt for doubt in self.query.doubts if self._stands(doubt.rule)]
+        if self._real_share >= 0.5 and self._winner not in self.healthy:
+            # A part that rubs or rattles jolts too, and only real cases can show that.
+            standing = [
+                replace(doubt, rule=Rule.PARTLY_UNLIKE) if doubt.rule == Rule.JOLTS else doubt
+                for doubt in standing
+            ]
         if unusable := [doubt for doubt in standing if doubt.rule in UNUSABLE]:
             return unusable
         return standing + ([] if self.tally.retrieval.unknown else list(self._about_the_vote()))

@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from scipy.signal import resample_poly
 
 from casebase.model import Case, Repair
 from cbr.simulate.vibration import RATE, SimulatedMachine, possible_faults, simulate
 
-MACHINES_PER_TYPE = 8
-SOUND_MACHINES_PER_TYPE = 20  # more, since health has more faces than any fault
+MACHINES_PER_TYPE = 8  # of each of three groups
 MACHINE_TYPES = ("motor", "pump", "fan", "gearbox")
 # Every machine gives these, since any machine can have them; healthy ones vary the most.
 ON_EVERY_MACHINE = ("healthy", "healthy", "inner race", "outer race")
+RACES = ("inner race", "outer race")
+COLLECTOR_RATE, COLLECTOR_SAMPLES = 5120, 8192
 IN_TURN = ("rolling element", "unbalance", "misalignment", "looseness")
 USUAL_REPAIRS = {
     "inner race": "Replace the bearing; check its fit on the shaft and how it was mounted",
@@ -33,21 +35,38 @@ USUAL_REPAIRS = {
 def textbook_cases() -> Iterator[Case]:
     """The same cases on every call, from machines that differ in speed, bearing and build."""
     rng = np.random.default_rng(0)
-    for number in range(1, MACHINES_PER_TYPE + SOUND_MACHINES_PER_TYPE + 1):
+    for number in range(1, 3 * MACHINES_PER_TYPE + 1):
         for at, machine_type in enumerate(MACHINE_TYPES):
             machine = random_machine(f"textbook {machine_type} {number}", machine_type, rng)
-            common = [IN_TURN[(number + at + step) % len(IN_TURN)] for step in range(3)]
-            own = [f for f in possible_faults(machine) if f not in ON_EVERY_MACHINE + IN_TURN]
-            faults = [*ON_EVERY_MACHINE, *common, *own]
-            for seed, fault in enumerate(faults if number <= MACHINES_PER_TYPE else ["healthy"]):
-                yield _case(machine, fault, seed)
+            if number <= MACHINES_PER_TYPE:
+                yield from _with_each_fault(machine, number + at)
+            elif number <= 2 * MACHINES_PER_TYPE:
+                yield from _by_collector(machine, RACES[(number + at) % 2])
+            else:  # a wide band shows a sound bearing's ticks best
+                samples = simulate(replace(machine, ticking=True), "healthy", rate=2 * RATE)
+                yield _case(machine, "healthy", 0, samples, 2 * RATE)
 
 
-def _case(machine: SimulatedMachine, fault: str, seed: int) -> Case:
-    samples = simulate(machine, fault, seed=seed)
+def _with_each_fault(machine: SimulatedMachine, turn: int) -> Iterator[Case]:
+    common = [IN_TURN[(turn + step) % len(IN_TURN)] for step in range(3)]
+    own = [f for f in possible_faults(machine) if f not in ON_EVERY_MACHINE + IN_TURN]
+    for seed, fault in enumerate([*ON_EVERY_MACHINE, *common, *own]):
+        yield _case(machine, fault, seed, simulate(machine, fault, seed=seed), RATE)
+
+
+def _by_collector(machine: SimulatedMachine, fault: str) -> Iterator[Case]:
+    """A textbook shows only faults that can be seen, so this one rings within the band."""
+    yield _case(machine, "healthy", 0, simulate(machine, "healthy"), RATE)
+    machine = replace(machine, resonance=machine.resonance / 2)
+    for seed, state in enumerate(["healthy", fault], 1):
+        samples = resample_poly(simulate(machine, state, seed=seed), COLLECTOR_RATE, RATE)
+        yield _case(machine, state, seed, samples[:COLLECTOR_SAMPLES], COLLECTOR_RATE)
+
+
+def _case(machine: SimulatedMachine, fault: str, seed: int, samples: np.ndarray, rate: int) -> Case:
     packed = np.rint(samples * (30000 / np.abs(samples).max())).astype(np.int16)
     return Case(
-        machine.evidence(f"{machine.name} {seed + 1}".replace(" ", "-"), RATE, packed),
+        machine.evidence(f"{machine.name} {seed + 1}".replace(" ", "-"), rate, packed),
         fault,
         (Repair(USUAL_REPAIRS[fault]),) if fault in USUAL_REPAIRS else (),
         notes="Simulated textbook case",

@@ -42,9 +42,9 @@ def _background(run: Run) -> np.ndarray:
     signal = run.noise(slope * (run.structure + usual(0, 1) * run.ringing), 0)
     signal += run.noise(np.ones_like(run.hz), usual(-25, -5))
     # Some machines are smooth, and some hum at many orders with nothing wrong.
-    loudest = usual(-18, 0)
+    loudest = usual(-18, 7)
     for order in range(1, 11):
-        signal += run.tone(order, loudest - usual(0, 24) + run.between(-3, 3) - 3 * (order < 3))
+        signal += run.tone(order, loudest - usual(0, 24) + run.between(-3, 3) - 7 * (order < 3))
     signal += run.tone(usual(0.3, 0.55), usual(-45, -10)) + run.tone(
         usual(1.2, 3.8), usual(-40, -8)
     )
@@ -65,10 +65,14 @@ def _wear(run: Run) -> np.ndarray:
         (orders["bpfi"], 1),
         (2 * orders["bsf"], orders["ftf"]),
     ):
-        level = usual(-30, -9) + run.between(-1, 1)
+        level = usual(-28, -10) + run.between(-1, 1)
         signal += run.impacts(
             order * usual(0.992, 1), level, 0.003, load, usual(0, 0.8) * bool(load)
         )
+    if run.machine.ticking:  # too light to ring the housing: it only varies the friction noise
+        race = run.build.choice([orders["bpfo"], orders["bpfi"]]) * usual(0.992, 1)
+        ticks = ((1 + run.wave(race)) / 2) ** 4
+        signal += run.noise(run.hz / (run.hz + 4000), usual(2, 10)) * (1 + usual(0.15, 0.5) * ticks)
     # A coupling knocks in step with the shaft; another shaft or a nearby machine does not.
     signal += run.impacts(1, usual(-35, -10), 0)
     signal += run.impacts(usual(0.15, 2.4), usual(-30, -8), 0.001)
@@ -92,7 +96,7 @@ def _drive(run: Run) -> np.ndarray:
         signal += run.harmonics(machine.teeth[0], 3, usual(-3, 10), 5) * (1 + runout)
         # No two teeth are quite alike.
         for order in (1, machine.other_shaft):
-            signal += run.impacts(order, usual(-20, -5), 0)
+            signal += run.impacts(order, usual(-18, -3), 0)
         # Sliding teeth hiss, more so each time they meet.
         hiss = run.noise(run.structure + run.ringing, usual(-12, 3))
         signal += hiss * (1 + usual(0, 0.6) * run.wave(machine.teeth[0]) + runout / 2)

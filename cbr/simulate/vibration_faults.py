@@ -12,7 +12,7 @@ def _race_or_element(run: Run, order: float, load_order: float, load_depth: floa
     # Rolling elements skid a little, so the real rate falls short of the geometric one.
     slipped = order * run.between(0.988, 1.003)
     jitter = run.between(0.001, 0.012)
-    return run.impacts(slipped, run.between(-3, 18), jitter, load_order, load_depth)
+    return run.impacts(slipped, run.between(-1, 18), jitter, load_order, load_depth)
 
 
 def _outer_race(run: Run) -> np.ndarray:
@@ -30,17 +30,17 @@ def _rolling_element(run: Run) -> np.ndarray:
 
 
 def _unbalance(run: Run) -> np.ndarray:
-    return run.tone(1, run.between(-2, 12))
+    return run.tone(1, run.between(3, 15))
 
 
 def _misalignment(run: Run) -> np.ndarray:
-    level = run.between(0, 12)
+    level = run.between(3, 15)
     once, thrice = level - run.between(6, 14), level - run.between(3, 12)
     return run.tone(1, once) + run.tone(2, level) + run.tone(3, thrice)
 
 
 def _looseness(run: Run) -> np.ndarray:
-    level = run.between(-6, 4)
+    level = run.between(-3, 6)
     halves = sum(run.tone(k + 0.5, level - run.between(6, 16)) for k in range(4))
     knocks = run.impacts(1, level - run.between(3, 12), 0)
     return run.harmonics(1, 10, level, run.between(0, 0.8)) + halves + knocks
@@ -50,7 +50,7 @@ def _gear_tooth(run: Run) -> np.ndarray:
     # Once a turn the bad tooth strikes, and jolts the mesh tone.
     jolt = ((1 + run.wave(1)) / 2) ** 6
     mesh = run.tone(run.machine.orders["order_gear_mesh"], run.between(8, 18))
-    return mesh * jolt + run.impacts(1, run.between(0, 10), 0)
+    return mesh * jolt + run.impacts(1, run.between(3, 13), 0)
 
 
 def _vane_pass(run: Run) -> np.ndarray:

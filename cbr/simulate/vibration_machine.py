@@ -28,6 +28,7 @@ class SimulatedMachine:
     line_frequency: float | None = None
     poles: int | None = None
     rotor_bars: int | None = None
+    ticking: bool = False  # a sound bearing whose race lines show plainly
 
     @property
     def other_shaft(self) -> float | None:

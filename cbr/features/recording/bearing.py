@@ -6,8 +6,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from cbr.features.doubts import Doubt, Rule
-from cbr.features.recording.families import Families, Family
-from cbr.features.recording.names import DEPTH, NOTICEABLE, STRONGEST
+from cbr.features.recording.families import CHANCE, Families, Family, above_chance
+from cbr.features.recording.names import CLEAR, DEPTH, NOTICEABLE, STRONGEST
 from cbr.features.recording.spectra import decibels
 
 OUTER, INNER, ELEMENT = PARTS = ("outer-race", "inner-race", "rolling-element")
@@ -17,9 +17,9 @@ LOWEST_INNER = 4.0  # seven rolling elements, each passing more than half a time
 USUAL_INNER = 6.6
 CAGE_ORDERS = np.arange(0.35, 0.47, 0.002)
 SLIP = 0.02
-FAINT = 4.0  # dB; chance and sound bearings line up families this high
 IN_STEP = 0.01  # the most by which a family may miss a shaft harmonic and still be taken for it
-SHALLOWEST = 1e-3
+SHALLOWEST = 0.06  # sound bearings and noise give any depth below this
+LOUDEST_HUM = 18.0  # dB, in the envelope
 KNOCKING = 1.0  # dB, at three in four of the shaft's harmonics
 MODULATED = 0.36  # sidebands this high, against their family, mean a defect that moves
 
@@ -40,12 +40,12 @@ def bearing_features(
     found = _search(families, speed_error)
     doubts = []
     # Stated orders may be those of another bearing; clear impacts must not pass for health.
-    if all(found.height > family.height + FAINT for family in parts.values()):
+    if all(found.height > family.height + CHANCE for family in parts.values()):
         part = _part_at_fault(families, found)
-        if found.height > NOTICEABLE:
+        if above_chance(found.height) > NOTICEABLE:
             doubts.append(_unstated_impacts(found, part, stated=part in parts))
         parts[part] = found
-    if all(family.height <= NOTICEABLE for family in parts.values()):
+    if all(above_chance(family.height) <= NOTICEABLE for family in parts.values()):
         doubts += [
             Doubt(
                 Rule.HIDDEN_LINE,
@@ -55,18 +55,19 @@ def bearing_features(
             for part in hidden
         ]
 
-    heights = {part: parts[part].height if part in parts else 0.0 for part in PARTS}
-    clear = {part: max(height - FAINT, 0.0) for part, height in heights.items()}
-    length = math.hypot(*clear.values(), FAINT)
+    heights = {part: above_chance(parts[part].height) if part in parts else 0.0 for part in PARTS}
+    # Faint lines share little, however they stand to each other.
+    clear = {part: max(height - NOTICEABLE, 0.0) for part, height in heights.items()}
+    length = math.hypot(*clear.values(), CLEAR)
     strongest = max(parts.values(), key=lambda family: family.height)
     by_shaft, by_cage = _modulation(families, strongest)
     return {
         **{f"envelope peak at {part} frequency [dB]": heights[part] for part in PARTS},
         **{f"{part} share of the fault lines [%]": 100 * clear[part] / length for part in PARTS},
-        STRONGEST: strongest.height,
-        DEPTH: float(decibels(families.depth(strongest) + SHALLOWEST)),
-        "shaft-speed sidebands of the fault line [dB]": by_shaft,
-        "cage sidebands of the fault line [dB]": by_cage,
+        STRONGEST: above_chance(strongest.height),
+        DEPTH: float(decibels(max(families.depth(strongest), SHALLOWEST))),
+        "shaft-speed sidebands of the fault line [dB]": above_chance(by_shaft),
+        "cage sidebands of the fault line [dB]": above_chance(by_cage),
     }, doubts
 
 
@@ -122,7 +123,11 @@ def _search(families: Families, speed_error: float) -> Family:
     found = families.strongest(LOWEST_ORDER, HIGHEST_ORDER, needs_first=True)
     found = families.fundamental(found)
     in_step = abs(round(found.order) / found.order - 1) < min(speed_error, IN_STEP)
-    return Family(found.order, 0.0) if in_step or found.order < LOWEST_ORDER else found
+    # A drive hums at even multiples of the field's speed, which the shaft trails by its slip.
+    above_even = found.order / max(2 * (found.order // 2), 2) - 1
+    by_drive = 0 < above_even < SLIP and found.height < LOUDEST_HUM
+    explained = in_step or by_drive or found.order < LOWEST_ORDER
+    return Family(found.order, 0.0) if explained else found
 
 
 def _modulation(families: Families, family: Family) -> tuple[float, float]:

@@ -6,8 +6,6 @@ from cbr.features.recording.envelope import Envelope
 from cbr.features.recording.lines import noise_floor
 from cbr.features.recording.spectra import USABLE, Channel, decibels
 
-RINGING = "ringing above 1 kHz against noise below 300 Hz [dB]"
-IMPULSIVENESS = "impulsiveness [dB]"
 NEEDED_HZ = 3000
 
 
@@ -19,7 +17,10 @@ def broadband_features(channel: Channel, envelope: Envelope) -> dict[str, float]
             floor[hz >= 2000].mean(),
             np.median(floor[hz < 1000]),
         )
-        ratios[RINGING] = floor[hz >= 1000].max(), np.median(power[hz < 300])
+        ratios["ringing above 1 kHz against noise below 300 Hz [dB]"] = (
+            floor[hz >= 1000].max(),
+            np.median(power[hz < 300]),
+        )
     if envelope.bands:
-        ratios[IMPULSIVENESS] = max(envelope.kurtoses), 1.0
+        ratios["impulsiveness [dB]"] = max(envelope.kurtoses), 1.0
     return {name: float(decibels(top) - decibels(bottom)) for name, (top, bottom) in ratios.items()}

@@ -107,7 +107,7 @@ def _no_machine(channel: Channel, envelope: Envelope, running: Running) -> Doubt
     kurtosis = np.mean(np.square(np.square(channel.blocks)))
     if kurtosis > JOLTS_KURTOSIS and not _repeats(envelope, running):
         return Doubt(
-            Rule.LOOSE_SENSOR,
+            Rule.JOLTS,
             "A few jolts at irregular times drown the signal, as when the sensor is loose or was"
             " knocked. Mount it firmly and record again; if they return, look for a loose part.",
         )

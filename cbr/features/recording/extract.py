@@ -98,7 +98,7 @@ def _analysis(
     loose = {doubt.rule for doubt in doubts} == {Rule.LOOSE_SENSOR}
     if loose or not any(doubt.rule in UNUSABLE for doubt in doubts):
         other = no_machine(recording, running)
-        doubts = [other] if other else doubts
+        doubts = [other] if other and not (loose and other.rule == Rule.JOLTS) else doubts
     features, more = portable_features(accelerations, running, evidence, recording.quantity)
     for number, channel in channels.items():
         features |= {f"channel {number}: {name}": v for name, v in signature(channel).items()}

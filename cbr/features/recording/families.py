@@ -9,8 +9,14 @@ import numpy as np
 from cbr.features.recording.lines import Lines
 
 HARMONICS = np.arange(1, 5)
+CHANCE = 4.0  # dB; among several bands and orders, noise lines up families this high
 DRIFT = 0.0005  # how well the shaft speed is known, and how steady it and the mains are
 SAME_FAMILY = 0.6  # lines this high, against a family's own, belong to it
+
+
+def above_chance(height: float) -> float:
+    """A height as the features give it."""
+    return max(float(height) - CHANCE, 0.0)
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,7 @@ class Families:
     lines: Lines
     shaft: float
     explained: np.ndarray
+    suspect: np.ndarray  # orders at which only a stated bearing order is believed
 
     def heights(self, orders: np.ndarray) -> np.ndarray:
         """NaN where another source would hide or mimic a line."""
@@ -74,9 +81,9 @@ class Families:
 
     @cached_property
     def out_of_step(self) -> Self:
-        """The same spectrum, blind at the shaft's harmonics too."""
+        """The same spectrum, blind at the shaft's harmonics and the suspect orders too."""
         harmonics = np.arange(self.lines.top / self.shaft)
-        return replace(self, explained=np.append(self.explained, harmonics))
+        return replace(self, explained=np.r_[self.explained, self.suspect, harmonics])
 
     def sidebands(self, family: Family, spacings: np.ndarray) -> np.ndarray:
         """For each spacing, the mean height of the sidebands of the first three harmonics."""

@@ -6,7 +6,7 @@ STRONGEST = "strongest bearing fault line [dB]"
 DEPTH = "depth of the fault line [dB]"
 KNOCK = "envelope level at 2–8× shaft speed [dB]"
 # Heights of a fault line. Sound bearings reach both in a long recording, but stay shallow.
-NOTICEABLE, CLEAR = 8.0, 12.0
+NOTICEABLE, CLEAR = 4.0, 8.0
 DEEP = -10.0  # the line holds a tenth of the envelope's squared mean
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from casebase.model import Evidence
 from cbr.features.doubts import Doubt, Rule
 from cbr.features.recording.bearing import LOWEST_ORDER, bearing_features
-from cbr.features.recording.broadband import IMPULSIVENESS, RINGING, broadband_features
-from cbr.features.recording.families import HARMONICS, Families
+from cbr.features.recording.broadband import broadband_features
+from cbr.features.recording.families import HARMONICS, Families, above_chance
 from cbr.features.recording.lines import Lines, low_lines
 from cbr.features.recording.motor import hum_orders, motor_features
 from cbr.features.recording.names import KNOCK, NOTICEABLE, STRONGEST, has_clear_line
@@ -17,7 +17,6 @@ from cbr.features.recording.shaft import ASK, obstacle_to_orders
 from cbr.features.recording.spectra import USABLE, Channel
 from cbr.features.recording.tones import Tones, forcing_features, shaft_features
 
-DAMAGE_SIGNS = (STRONGEST, RINGING, IMPULSIVENESS)
 RINGING_HZ = 4000  # a bearing's first damage rings up to here and beyond
 
 
@@ -45,11 +44,6 @@ def portable_features(
             tones, hz = Tones(low_lines(channel, channel.seconds)), shaft.hz if shaft else None
             found.append(motor_features(tones, line, evidence.poles, hz, quantity == "current"))
     features = _highest(found)
-    # Damage may show as any one of these, but health only as the lack of them all.
-    if all(sign in features for sign in DAMAGE_SIGNS):
-        features["fault line, ringing and impulsiveness together [dB]"] = sum(
-            features[sign] for sign in DAMAGE_SIGNS
-        )
     if (height := features.get(STRONGEST, 0)) > NOTICEABLE and not has_clear_line(features):
         reason = (
             f"A bearing line shows, {height:.0f} dB above the noise but faint. Sound machines have"
@@ -79,8 +73,9 @@ def _blind_spots(running: Running) -> list[Doubt]:
 def _families(lines: Lines, shaft: float, evidence: Evidence, steady: bool) -> Families:
     """Blind to the mains and to the machine's own forcing frequencies."""
     forcing = [order for key, order in evidence.orders.items() if key.startswith("order_")]
-    sources = np.append(forcing, hum_orders(evidence.line_frequency, shaft) if steady else [])
-    return Families(lines, shaft, np.outer(sources, HARMONICS).ravel())
+    hum = hum_orders(evidence.line_frequency, shaft) if steady else np.zeros(0)
+    explained, odd_hum = np.outer([*forcing, *hum], HARMONICS), np.outer(hum, HARMONICS - 0.5)
+    return Families(lines, shaft, explained.ravel(), odd_hum.ravel())
 
 
 def _knock_features(families: Families) -> dict[str, float]:
@@ -88,9 +83,9 @@ def _knock_features(families: Families) -> dict[str, float]:
     by_shaft = families.shaft_heights()
     slow = families.out_of_step.strongest(0.1, LOWEST_ORDER, needs_first=True)
     return {
-        "envelope level at shaft speed [dB]": float(by_shaft[0]),
-        KNOCK: float(np.median(by_shaft[1:8])),
-        "envelope level of slow impacts [dB]": slow.height,
+        "envelope level at shaft speed [dB]": above_chance(by_shaft[0]),
+        KNOCK: above_chance(float(np.median(by_shaft[1:8]))),
+        "envelope level of slow impacts [dB]": above_chance(slow.height),
     }
 
 

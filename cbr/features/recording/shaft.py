@@ -19,6 +19,7 @@ HARMONIC_ERROR, STATED_ERROR = 0.01, 0.05
 CONVINCING = 6.0  # dB, of the first harmonic
 # Log odds: over the next best speed; of lines that show a shaft, or a bearing fault, at all.
 SURE_MARGIN, SHOWS = 2.0, 5.0
+BETTER_PLACED = 1.0  # in summed roots of dB
 ASK = "Give the speed as rpm, or record a tachometer channel."
 
 # The spectra and the envelope spectra, sharp enough for a speed in Hz, or for any.
@@ -89,11 +90,11 @@ def _by_signal(
     shows = max(found.by_shaft, found.by_bearing) > SHOWS
     sure = shows and found.margin >= SURE_MARGIN
     near = [each for each, hz in stated.items() if abs(found.hz / hz - 1) < 1.5 * SAME_SPEED]
-    if near and found.by_shaft <= SHOWS:
+    if near and not shows:
         return Shaft(stated[near[0]], STATED_ERROR, near[0]), []
-    # A fault's family at a known bearing's order tells the speed, if only as a likeliest one.
-    if near or sure or (found.by_bearing > SHOWS and "bpfo" in evidence.orders):
-        shaft = _refined(found, tones + impacts, stated)
+    # Short of being sure, a guess needs a stated speed or a known bearing's line to hold on to.
+    if sure or (shows and stated) or (found.by_bearing > SHOWS and "bpfo" in evidence.orders):
+        shaft = _refined(found, tones, impacts, stated)
         if obstacle_to_orders(channel, shaft.hz) and not near:
             return None, []
         if sure or (near and found.by_bearing <= SHOWS):
@@ -108,14 +109,25 @@ def _by_signal(
     ]
 
 
-def _refined(found: Estimate, spectra: list[Lines], stated: dict[Source, float]) -> Shaft:
-    hz, error = found.hz, HARMONIC_ERROR
-    if found.by_shaft > SHOWS:
-        harmonics = np.outer(hz * np.linspace(0.988, 1.012, 121), np.arange(1, 9))
-        # By the shaft's own lines alone: the search may lean towards a bearing order beside them.
-        heights = np.sum([lines.at(harmonics) for lines in spectra], axis=0)
-        best = int(heights.sum(axis=1).argmax())
-        hz, error = float(harmonics[best, 0]), 0 if heights[best, 0] > CONVINCING else error
+def _refined(
+    found: Estimate, tones: list[Lines], impacts: list[Lines], stated: dict[Source, float]
+) -> Shaft:
+    """The search may lean towards a bearing order beside the shaft's lines; its tones do not."""
+    hz, error, numbers = found.hz, HARMONIC_ERROR, np.arange(1, 9)
+    trials = hz * np.linspace(0.97, 1.03, 301)
+    by_tones, by_impacts = (
+        sum((lines.at(np.outer(trials, numbers)) for lines in each), np.zeros((301, 8)))
+        for each in (tones, impacts)
+    )
+    # High harmonics have too many neighbours, and one line could be anything.
+    support = np.sqrt(by_tones[:, :4]).sum(axis=1)
+    rough = int(support.argmax())
+    if support[rough] < support[150] + BETTER_PLACED:
+        rough = 150
+    if found.by_shaft > SHOWS or rough != 150:
+        heights, first = by_tones + by_impacts, max(rough - 15, 0)
+        best = first + int(heights[first : rough + 16].sum(axis=1).argmax())
+        hz, error = float(trials[best]), 0 if heights[best, 0] > CONVINCING else error
     for source, hint in stated.items():
         if abs(hz / hint - 1) <= AS_STATED:
             return Shaft(hz, error, source)

@@ -132,7 +132,7 @@ def is_strange_recording(
     lines = np.array([values[name] for name in names], float)
     if has_clear_line(values):
         return bool(stored[:, lines.argmax()].max() < lines.max() / 2)
-    return bool(lines.max() < NOTICEABLE / 2 and stored.max(axis=1).min() >= CLEAR)
+    return bool(lines.max() < NOTICEABLE / 2 and stored.max(axis=1).min() >= CLEAR + NOTICEABLE)
 
 
 def _quantile(gaps: np.ndarray, share: float, otherwise: float) -> float:
