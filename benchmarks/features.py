@@ -5,6 +5,7 @@ import time
 import timeit
 import tracemalloc
 from collections import defaultdict
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -26,17 +27,28 @@ def cost() -> None:
     machine = SimulatedMachine(rpm=1460, vanes=6)
     evidence = Evidence(rpm=machine.rpm, orders=machine.orders, line_frequency=50, poles=4)
     samples = simulate(machine, "inner race", seconds=10, rate=48000)
-    print_header("One channel at 48 kHz", "CPU time", "Against real time", "Extra memory")
-    for seconds in (10, 600):
-        recording = Recording(np.tile(samples, seconds // 10)[:, None], 48000)
-        measure = partial(recording_features, recording, evidence)
-        taken = min(timeit.repeat(measure, timer=time.process_time, number=1, repeat=10))
+    ramp = np.interp(np.cumsum(np.linspace(0.85, 1.15, len(samples))), range(len(samples)), samples)
+    short = simulate(machine, "inner race", seconds=3)
+    print_header("Recording", "Speed", "CPU time", "Against real time", "Extra memory")
+    for signal, rate, speed, rpm in (
+        (samples, 48000, "right", machine.rpm),
+        (np.tile(samples, 60), 48000, "right", machine.rpm),
+        (short, RATE, "right", machine.rpm),
+        (samples, 48000, "40% off", 1.4 * machine.rpm),
+        (samples, 48000, "not given", None),
+        (short, RATE, "not given", None),
+        (ramp, 48000, "a ramp of ±15%", machine.rpm),
+    ):
+        recording, seconds = Recording(signal.astype("f4")[:, None], rate), len(signal) / rate
+        measure = partial(recording_features, recording, replace(evidence, rpm=rpm))
+        repeats = 10 if seconds < 60 else 2
+        taken = min(timeit.repeat(measure, timer=time.process_time, number=1, repeat=repeats))
         tracemalloc.start()
         measure()
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        speed = f"{seconds / taken:,.0f}×"
-        print_row([f"{seconds} s", milliseconds(taken), speed, f"{peak / 1e6:.0f} MB"])
+        cost = milliseconds(taken), f"{seconds / taken:,.0f}×", f"{peak / 1e6:.0f} MB"
+        print_row([f"{seconds:g} s at {rate / 1000:g} kHz", speed, *cost])
 
 
 def portable(samples: np.ndarray, evidence: Evidence) -> dict[str, float]:

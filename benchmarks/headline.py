@@ -62,7 +62,7 @@ def base_of(cases):
         yield base
 
 
-def replies_to(cases, examples):
+def replies_to(cases, examples, baselines):
     """By method. A query says neither its diagnosis nor its machine."""
     with base_of(cases) as base:
         scratch = base.store.path.with_name("query.csv")
@@ -70,7 +70,7 @@ def replies_to(cases, examples):
         answers = [base.answer(query, Asking(), keep=False) for query in queries]
         replies = {
             name: baseline.replies(base.library(), queries, TOP)
-            for name, baseline in BASELINES.items()
+            for name, baseline in baselines.items()
         }
     replies["default"] = [
         Reply(
@@ -83,10 +83,11 @@ def replies_to(cases, examples):
     return replies
 
 
-def measure(folds, seeks_new_faults):
+def measure(folds, seeks_new_faults, baselines=BASELINES):
+    """Each method's scores, and the interval of the share of new faults that were `unknown`."""
     replies, asked, seen = defaultdict(list), [], []
     for cases, queries in folds:
-        for name, its in replies_to(cases, queries).items():
+        for name, its in replies_to(cases, queries, baselines).items():
             replies[name] += its
         known = {case.diagnosis for case in cases}
         asked += queries
@@ -95,11 +96,14 @@ def measure(folds, seeks_new_faults):
     truths, seen = [each.diagnosis for each in asked], np.array(seen)
     groups = numbered(each.group for each in asked)
     scores = {name: score(its, truths, seen, groups, TOP) for name, its in replies.items()}
+    unknown = np.array([reply.status == "unknown" for reply in replies["default"]])[~seen]
+    return scores, share_interval(unknown, groups[~seen]) if seeks_new_faults else None
+
+
+def cells(scores, interval):
     ours, new_faults = scores["default"], "–"
-    if seeks_new_faults:
-        unknown = np.array([reply.status == "unknown" for reply in replies["default"]])[~seen]
-        interval = span(share_interval(unknown, groups[~seen]))
-        new_faults = f"{share(ours.unseen_unknown_rate)} of {ours.unseen} ({interval})"
+    if interval:
+        new_faults = f"{share(ours.unseen_unknown_rate)} of {ours.unseen} ({span(interval)})"
     return [
         ours.n,
         share(ours.accuracy),
@@ -126,7 +130,7 @@ def main():
             folds = TASKS[name](arguments.data)
         except OSError as error:
             parser.error(f"{name} lacks its data (see docs/research.md): {error}")
-        print_row([name, *measure(folds, name.endswith("new-fault"))])
+        print_row([name, *cells(*measure(folds, name.endswith("new-fault")))])
 
 
 if __name__ == "__main__":

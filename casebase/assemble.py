@@ -102,7 +102,7 @@ def assemble(
         get("date"),
     )
     if recording or evidence.orders:
-        _check_frequencies(evidence)
+        _check_frequencies(evidence, recording.pulses_per_turn if recording else None)
     return Case(
         evidence,
         get("diagnosis", ""),
@@ -148,10 +148,10 @@ def _orders(values: dict[str, Any]) -> dict[str, float]:
     return orders
 
 
-def _check_frequencies(evidence: Evidence) -> None:
-    stated = {"line_frequency": evidence.line_frequency, **evidence.orders}
-    if file := evidence.recording:  # without one, the speed is a measurement, and may be 0
-        stated |= {"rpm": evidence.rpm, "pulses_per_turn": file.pulses_per_turn}
+def _check_frequencies(evidence: Evidence, pulses_per_turn: float | None) -> None:
+    """Only beside a recording or orders: elsewhere the speed is a measurement, and may be 0."""
+    stated = {"rpm": evidence.rpm, "line_frequency": evidence.line_frequency, **evidence.orders}
+    stated |= {"pulses_per_turn": pulses_per_turn}
     for field, value in stated.items():
         if value is not None and value <= 0:
             mend = "leave it empty" + " to have the speed measured" * (field == "rpm")

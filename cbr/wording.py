@@ -69,6 +69,14 @@ def circumstances(answer: Answer) -> list[str]:
     return found + [doubt.reason for doubt in answer.doubts if doubt.reason != said]
 
 
+def condition(answer: Answer) -> list[str]:
+    """That an unusable recording is below its limits is no comfort, and is not said."""
+    found = answer.condition
+    if found is None or (unusable(answer.doubts) and found.zone not in ("alarm", "trip")):
+        return []
+    return found.sentences()
+
+
 def other_warnings(answer: Answer) -> list[str]:
     """Those that neither the headline nor the circumstances give."""
     return [text for text in answer.warnings if all(text != d.reason for d in answer.doubts)]

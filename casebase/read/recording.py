@@ -154,7 +154,11 @@ def _mend(channel: np.ndarray, label: str, warnings: list[str]) -> str | None:
 
 def is_coarse(channel: np.ndarray) -> bool:
     """Whether the channel spans only the last few bits of its converter."""
-    return len(np.unique(channel[:4096])) < _FEWEST_LEVELS > len(np.unique(channel[::7]))
+    if len(np.unique(channel[:4096])) >= _FEWEST_LEVELS:  # as nearly always, and quick to tell
+        return False
+    steps = np.diff(np.unique(channel))
+    counts = steps / steps.min(initial=np.inf)
+    return bool(counts.sum() <= _FEWEST_LEVELS and np.allclose(counts, np.rint(counts), 0, 0.05))
 
 
 def clipped_share(channel: np.ndarray) -> float:

@@ -18,7 +18,7 @@ _TACHOMETER = re.compile(r"(.* )?(tach(o|ometer)?|key ?phasor)( .*)?")
 _NUMBER = r"\d{1,2}[,.]\d{3}|\d+(?:\.\d+)?"
 _BEFORE_RPM = re.compile(rf"(?<![\d.,])({_NUMBER})([ _-]?)rpm(?![a-z])", re.IGNORECASE)
 _AFTER_RPM = re.compile(rf"(?<![a-z])rpm[ _=-]?({_NUMBER})", re.IGNORECASE)
-_FEWEST_TURNS = 3
+_FEWEST_TURNS, _TIMED_SAMPLES = 3, 600
 _LOWEST_IN_NAME = 30  # a smaller number beside "rpm" counts runs or machines
 
 
@@ -73,6 +73,9 @@ def read_tachometer(
         pulses = gaps / np.median(nearby, axis=1)
         if np.mean(np.abs(pulses - 1) < 0.2) > 0.8:
             counts = np.r_[0, np.cumsum(np.where(pulses < 0.7, pulses, np.rint(pulses)))]
+            # An edge is known to a sample, so speeds are taken over some hundred samples.
+            turns_each = min(_TIMED_SAMPLES / (every * gaps.mean() * rate), len(gaps) / every / 4)
+            every *= max(int(turns_each), 1)
             turns = np.interp(np.arange(0, counts[-1], every), counts, times)
             rpm = 60 * every / (pulses_per_turn or 1) / np.diff(turns)
             return Tachometer((turns[1:] + turns[:-1]) / 2, rpm, pulses_per_turn is not None)
@@ -88,7 +91,7 @@ def _rpm_per_unit(title: str) -> float | None:
     if not unit and words and words[-1] in _TO_RPM:
         unit = words[-1]
         words = words if unit == "rpm" else words[:-1]
-    if re.fullmatch(rf"{_SPEED}( rpm)?|. rpm", " ".join(words)):
+    if re.fullmatch(rf"{_SPEED}( rpm)?|\w \d+ rpm", " ".join(words)):
         return _TO_RPM.get(unit or "rpm")
     return None
 

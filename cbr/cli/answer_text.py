@@ -21,7 +21,7 @@ def say_answer(answer: Answer, cases_shown: int | None = None) -> None:
         for diagnosis in answer.diagnoses[:DIAGNOSES_SHOWN]:
             chance = wording.percent(diagnosis.confidence)
             _say_repairs(diagnosis, f"If it is {diagnosis.diagnosis} ({chance})")
-    extras = answer.condition.sentences() if answer.condition else []
+    extras = wording.condition(answer)
     if answer.next_check:
         extras.append(f"Check next: {wording.next_check(answer.next_check)}")
     if answer.decision:

@@ -121,7 +121,7 @@ def _details(finding: Finding) -> list[str]:
     answer = finding.answer
     doubt = unusable(answer.doubts) if answer.status == "unknown" else None
     lines = [doubt.reason] if doubt else wording.circumstances(answer)
-    lines += answer.condition.sentences() if answer.condition else []
+    lines += wording.condition(answer)
     if answer.status != "unknown" and (best := answer.diagnoses[0]).repairs:
         record = best.repairs[0]
         label = "Repair" if answer.status == "match" else f"If it is {best.diagnosis}"

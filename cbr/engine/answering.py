@@ -11,7 +11,7 @@ from casebase.store.cases import STORED, Selection, find_ids
 from casebase.store.documents import setting
 from cbr.answer import Answer
 from cbr.engine.stretches import gravest
-from cbr.features.doubts import is_sensor_fault
+from cbr.features.doubts import spoils_levels
 from cbr.features.extract import Query
 from cbr.plant.condition import against_its_machine
 from cbr.plant.healthy import Healthy
@@ -91,4 +91,4 @@ class Answerer:
         answer = self._diagnoser.answer(
             query, within=self._within, k=self._k, healthy=register.healthy
         )
-        return replace(answer, condition=None if is_sensor_fault(answer.doubts) else condition)
+        return replace(answer, condition=None if spoils_levels(answer.doubts) else condition)

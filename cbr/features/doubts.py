@@ -55,7 +55,6 @@ def unusable(doubts: Iterable[Doubt]) -> Doubt | None:
     return next((doubt for doubt in doubts if doubt.rule in UNUSABLE), None)
 
 
-def is_sensor_fault(doubts: Iterable[Doubt]) -> bool:
-    """Whether even the levels mean nothing. A saturated sensor only reads them too low."""
-    found = unusable(doubts)
-    return found is not None and found.rule != Rule.SATURATED_SENSOR
+def spoils_levels(doubts: Iterable[Doubt]) -> bool:
+    """A drifting offset reads as a large velocity."""
+    return any(doubt.rule in (Rule.SETTLING_SENSOR, Rule.LOOSE_SENSOR) for doubt in doubts)

@@ -10,7 +10,7 @@ from cbr.simulate.vibration import RATE, SimulatedMachine, simulate
 MACHINES = (
     SimulatedMachine("P-101", "pump", 1480, 9, 0.203, 3300, 0.8, vanes=6),
     SimulatedMachine("P-102", "pump", 2955, 8, 0.225, 4100, 1.4, vanes=5),
-    SimulatedMachine("F-201", "fan", 1130, 13, 0.15, 2100, 0.5, belt=0.31, pulley_ratio=1.31),
+    SimulatedMachine("F-201", "fan", 1130, 13, 0.15, 2100, 1.2, belt=0.31, pulley_ratio=1.31),
     SimulatedMachine("G-301", "gearbox", 985, 17, 0.125, 2700, 0.4, teeth=(23, 58)),
     SimulatedMachine(
         "M-401", "motor", 1465, 10, 0.18, 3700, 0.7, line_frequency=50, poles=4, rotor_bars=44

@@ -10,7 +10,7 @@ from cbr.simulate.vibration_sources import Run
 __all__ = ["FAULTS", "RATE", "SimulatedMachine", "possible_faults", "simulate"]
 
 RATE = 12800
-BACKGROUND = 0.6  # m/s² RMS at unit gain
+BACKGROUND = 0.36  # m/s² RMS at unit gain
 
 
 def possible_faults(machine: SimulatedMachine) -> list[str]:
@@ -44,7 +44,8 @@ def _background(run: Run) -> np.ndarray:
     # Some machines are smooth, and some hum at many orders with nothing wrong.
     loudest = usual(-18, 7)
     for order in range(1, 11):
-        signal += run.tone(order, loudest - usual(0, 24) + run.between(-3, 3) - 7 * (order < 3))
+        level = loudest - usual(0, 24) - 7 * (order < 3 or order == run.machine.vanes)
+        signal += run.tone(order, level + run.between(-3, 3))
     signal += run.tone(usual(0.3, 0.55), usual(-45, -10)) + run.tone(
         usual(1.2, 3.8), usual(-40, -8)
     )
@@ -59,13 +60,13 @@ def _background(run: Run) -> np.ndarray:
 def _wear(run: Run) -> np.ndarray:
     """The impacts of a sound machine: its bearings' faint ticks, and its neighbours' knocks."""
     orders, usual = run.machine.orders, run.build.uniform
-    signal = np.zeros_like(run.time)
+    signal = run.noise(run.ringing, usual(-6, 0))  # rolling friction rings the housing too
     for order, load in (
         (orders["bpfo"], 0),
         (orders["bpfi"], 1),
         (2 * orders["bsf"], orders["ftf"]),
     ):
-        level = usual(-28, -10) + run.between(-1, 1)
+        level = usual(-28, -11) - 3 * (0 < load < 1) + run.between(-1, 1)
         signal += run.impacts(
             order * usual(0.992, 1), level, 0.003, load, usual(0, 0.8) * bool(load)
         )

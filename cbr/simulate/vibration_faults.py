@@ -49,18 +49,18 @@ def _looseness(run: Run) -> np.ndarray:
 def _gear_tooth(run: Run) -> np.ndarray:
     # Once a turn the bad tooth strikes, and jolts the mesh tone.
     jolt = ((1 + run.wave(1)) / 2) ** 6
-    mesh = run.tone(run.machine.orders["order_gear_mesh"], run.between(8, 18))
+    mesh = run.tone(run.machine.orders["order_gear_mesh"], run.between(12, 21))
     return mesh * jolt + run.impacts(1, run.between(3, 13), 0)
 
 
 def _vane_pass(run: Run) -> np.ndarray:
-    tones = run.harmonics(run.machine.orders["order_vane_pass"], 3, run.between(5, 15), 8)
+    tones = run.harmonics(run.machine.orders["order_vane_pass"], 3, run.between(10, 19), 8)
     return tones * (1 + run.between(0.1, 0.5) * run.wave(1))
 
 
 def _belt(run: Run) -> np.ndarray:
     # A bad spot passes two pulleys, so the second harmonic leads.
-    order, level = run.machine.orders["order_belt"], run.between(-4, 8)
+    order, level = run.machine.orders["order_belt"], run.between(1, 12)
     return run.harmonics(order, 4, level - 5, 2) + run.tone(2 * order, level)
 
 
@@ -68,11 +68,11 @@ def _rotor_bar(run: Run) -> np.ndarray:
     line, poles = run.machine.line_frequency or 0, run.machine.poles or 0
     beat = 1 + run.between(0.5, 0.95) * run.wave(2 * line / run.shaft - poles)
     bars = run.tone(run.machine.orders["order_rotor_bar"], run.between(-6, 4))
-    return run.harmonics(1, 3, run.between(-8, 2), 3) * beat + bars * (1 + run.hum(2 * line, -6))
+    return run.harmonics(1, 3, run.between(-2, 6), 3) * beat + bars * (1 + run.hum(2 * line, -6))
 
 
 def _stator(run: Run) -> np.ndarray:
-    twice_line, level = 2 * (run.machine.line_frequency or 0), run.between(2, 14)
+    twice_line, level = 2 * (run.machine.line_frequency or 0), run.between(6, 17)
     return run.hum(twice_line, level) + run.hum(2 * twice_line, level - run.between(8, 16))
 
 
@@ -80,7 +80,7 @@ def _cavitation(run: Run) -> np.ndarray:
     # Bubbles collapse at random, in surges.
     surges = np.exp(run.noise(1 / (1 + (run.hz / 30) ** 2), run.between(-10, -5)))
     hiss = run.hz**2 / (run.hz**2 + run.between(2000, 4000) ** 2) * (2 + np.abs(run.ringing))
-    return run.noise(hiss, run.between(10, 20)) * surges
+    return run.noise(hiss, run.between(13, 22)) * surges
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ evidence = st.builds(
     text=maybe,
     measurements=measurements,
     rpm=st.none() | st.floats(1, 1e5),
-    orders=st.dictionaries(st.sampled_from(["bpfo", "order_gear_mesh"]), st.floats(0.1, 99)),
+    orders=st.dictionaries(st.sampled_from(["bpfo", "order_gear_mesh"]), st.floats(0.1, 25)),
     poles=st.sampled_from([None, 4]),
     machine=maybe,
     date=st.sampled_from([None, "2025-03-04", "2025-03-04T14:05:00"]),
@@ -74,7 +74,7 @@ cases = st.builds(
     state_reason=maybe,
     pinned=st.booleans(),
     simulated=st.booleans(),
-    uuid=st.none() | st.uuids().map(str),
+    uuid=st.uuids().map(str),
 )
 
 

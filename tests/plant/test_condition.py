@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from cbr.simulate.vibration import RATE
+from cbr.simulate.vibration import RATE, simulate
+from tests.plant.conftest import PUMP
 
 
 @pytest.fixture
@@ -58,6 +61,8 @@ def test_only_the_same_point_and_earlier_days_are_its_past(cli, history, conditi
     assert condition(file, point="NDE")["healthy_readings"] == 0
     assert condition(file, machine="P-10")["healthy_readings"] == 0
     assert condition(file, date="2024-04-01")["healthy_readings"] == 2
-    assert condition(file, rpm=900)["other_speed"]
+    assert not condition(file, rpm=1100)["other_speed"]  # the signal says otherwise
+    slower = simulate(replace(PUMP, rpm=1100), "healthy", seed=30)
+    assert condition(record("slower.wav", samples=slower))["other_speed"]
     cli("machines", "healthy", history, "OuterRace")
     assert condition(file, date="2024-04-01")["healthy_readings"] == 1

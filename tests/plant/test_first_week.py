@@ -9,7 +9,7 @@ PAGE = (Path(__file__).parents[2] / "docs" / "first-week.md").read_text("utf-8")
 POINTS = {
     "P-101_DE": (SimulatedMachine("a", "pump", 1480, 9, 7.94 / 39.04, vanes=6), "outer race"),
     "P-101_NDE": (SimulatedMachine("b", "pump", 1480, 8, 6.75 / 28.5, vanes=6), "healthy"),
-    "F-201_DE": (SimulatedMachine("c", "fan", 1130, 13, 12 / 80), "unbalance"),
+    "F-201_DE": (SimulatedMachine("c", "fan", 1130, 13, 12 / 80, gain=0.6), "unbalance"),
     "G-301_input": (SimulatedMachine("d", "gearbox", 985, 17, 10 / 80, teeth=(23, 58)), "healthy"),
 }
 

@@ -64,8 +64,22 @@ def test_the_outer_race_mark_stands_on_the_envelope_peak(spalled):
 
 
 def test_without_a_speed_the_axes_are_in_hertz(spalled):
-    figure = comparison_figure(spalled, replace(spalled, rpm=None))
+    brief = simulate(SimulatedMachine(), "healthy", seconds=0.15)
+    figure = comparison_figure(
+        spalled, replace(SimulatedMachine().evidence("a", RATE, brief), rpm=None)
+    )
     assert [axes.get_xlabel() for axes in figure.axes] == ["seconds", "Hz", "Hz"]
+
+
+def test_a_ramp_is_drawn_in_orders(spalled):
+    machine = SimulatedMachine()
+    samples = simulate(machine, "outer race", seconds=3, rate=4 * RATE)
+    at = 4 * np.cumsum(np.linspace(0.85, 1.15, 3 * RATE))
+    ramp = np.interp(at, np.arange(len(samples)), samples).astype(np.float32)
+    figure = comparison_figure(machine.evidence("a", RATE, ramp), None)
+    orders, heights = figure.axes[2].lines[0].get_data()
+    assert orders[heights.argmax()] / machine.orders["bpfo"] % 1 == pytest.approx(0.99, abs=0.02)
+    assert heights.max() > 15
 
 
 def test_the_alignment_joins_two_peaks():

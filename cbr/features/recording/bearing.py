@@ -87,10 +87,13 @@ def _unstated_impacts(found: Family, part: str, stated: bool) -> Doubt:
 
 
 def _hidden_races(families: Families, orders: dict[str, float]) -> list[str]:
+    """Those at whose frequency there is a line, which another source may or may not explain."""
     return [
-        part
-        for part, key in ((OUTER, "bpfo"), (INNER, "bpfi"))
-        if key in orders and np.isnan(families.heights(np.array([orders[key]]))[0])
+        PART_OF[key]
+        for key in ("bpfo", "bpfi")
+        if key in orders
+        and np.isnan(families.heights(np.array([orders[key]]))[0])
+        and families.lines.peak(hz := orders[key] * families.shaft, SLIP * hz) > CHANCE + NOTICEABLE
     ]
 
 

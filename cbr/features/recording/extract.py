@@ -53,6 +53,8 @@ def analyse(recording: Recording, evidence: Evidence) -> list[Analysis]:
             f"The recording is too short: {len(recording.samples)} samples, where at least"
             f" {needed} are needed. Record for a second or more."
         )
+    if evidence.rpm is not None and evidence.rpm <= 0:
+        raise InputError(f"rpm is {evidence.rpm:g}. Give a value above 0, or leave it empty.")
     stated = next(iter(stated_speeds(recording, evidence).values()), None)
     stretches = distinct_stretches(recording, stated and 60 * stated)
     found = [_analysis(recording, evidence, stretch, stated) for stretch in stretches]

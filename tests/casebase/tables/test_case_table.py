@@ -213,4 +213,5 @@ def test_public_manifests_read_with_their_recordings(data):
     for path in manifests:
         read = CaseTable(Attachment.from_path(path), files_in(path.parent), {})
         _, case = next(read.cases())
-        assert read_recording(case.evidence.recording).rate == case.evidence.recording.sample_rate
+        if file := case.evidence.recording:
+            assert read_recording(file).rate == file.sample_rate

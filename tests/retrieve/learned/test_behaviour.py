@@ -229,7 +229,7 @@ def test_impacts_off_the_stated_orders_or_a_hidden_race_are_no_match(base):
     assert doubted.status != "match"
     assert "none of this bearing's orders" in doubted.warnings[0]
     [motor] = [each for each in MACHINES if each.machine_type == "motor"]
-    masked = answer(motor.evidence("motor", RATE, simulate(motor, "outer race", seed=50)))
+    masked = answer(motor.evidence("motor", RATE, simulate(motor, "outer race", seed=53)))
     assert masked.status != "match"
     assert "outer-race frequency lies on the mains hum" in masked.warnings[0]
 

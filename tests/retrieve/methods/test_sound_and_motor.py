@@ -65,7 +65,7 @@ def test_the_index_is_kept_and_takes_in_a_case_without_learning_again(cli, name)
     rows = [
         f"{x + rng.normal():.3f},{y + rng.normal():.3f},{fault}"
         for fault, x, y in (("unbalance", 90, 20), ("misalignment", 20, 90))
-        for _ in range(40)
+        for _ in range(60)
     ]
     Path("cases.csv").write_text("\n".join(["first,second,diagnosis", *rows]))
     cli("import", "b.db", "cases.csv")
@@ -76,10 +76,10 @@ def test_the_index_is_kept_and_takes_in_a_case_without_learning_again(cli, name)
 
     before = nearest(90, 20)
     cli("add", "b.db", "--set=first=85", "--set=second=85", "--diagnosis=misalignment")
-    assert nearest(85, 85)["id"] == 81
+    assert nearest(85, 85)["id"] == 121
     assert nearest(90, 20) == before
     with cbr.open("b.db") as base:
-        assert len(load_snapshot(base.store, repr(base.method(name)))["index"]["members"]) == 80
+        assert len(load_snapshot(base.store, repr(base.method(name)))["index"]["members"]) == 120
 
 
 def test_a_simulated_bearing_fault_is_found_by_its_lines(tmp_path):
