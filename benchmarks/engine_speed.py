@@ -95,7 +95,7 @@ def whole_process(folder, _):
     """10,000 recording cases. Simulating that many takes long, so the starter library is varied."""
     import soundfile
 
-    from casebase.store.features import Features, pack
+    from casebase.features import FeatureValues, pack
     from casebase.store.importing import import_cases
     from cbr.features.extract import FEATURE_VERSION
     from cbr.simulate.plant import new_recording
@@ -110,7 +110,7 @@ def whole_process(folder, _):
                 found = query.features["recording"]
                 values = {name: v + random.normal(0, 0.3) for name, v in found.values.items()}
                 packs = [
-                    pack("measurements", Features()),
+                    pack("measurements", FeatureValues()),
                     pack("recording", replace(found, values=values)),
                 ]
                 yield number, replace(case, simulated=False, source=str(number)), packs

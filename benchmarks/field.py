@@ -21,8 +21,8 @@ from casebase.fields import files_in
 from casebase.model import Attachment, Evidence, RecordingFile
 from casebase.read import read_recording
 from casebase.tables import CaseTable
-from cbr.engine.answering import Asking
-from cbr.plant.starter import add_starter_library
+from cbr.engine.answering import QueryOptions
+from cbr.engine.starter import add_starter_library
 
 SECONDS = 3
 # The rigs whose manifests state no bearing.
@@ -146,7 +146,7 @@ def measure(base, name, data):
     truths = healthy_rigs(data) * 2 if name == "healthy-machines" else race_faults(data)
     counts = []
     for sample, truth in zip(samples, truths, strict=True):
-        answer = base.answer(base.query(sample.evidence()), Asking(), keep=False)
+        answer = base.answer(base.query(sample.evidence()), QueryOptions(), keep=False)
         right = answer.status != "unknown" and answer.diagnoses[0].diagnosis == sample.diagnosis
         sure = answer.status == "match"
         speed_right = answer.speed is not None and abs(answer.speed.rpm / truth.rpm - 1) < 0.03

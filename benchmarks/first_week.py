@@ -10,7 +10,7 @@ import cbr
 from benchmarks.headline import parser_with_data
 from benchmarks.headline_data import cwru, hit_sm, mfpt
 from benchmarks.timing import print_header, print_row
-from cbr.plant.starter import add_starter_library
+from cbr.engine.starter import add_starter_library
 
 STARTER_NAMES = {"inner_race": "inner race", "outer_race": "outer race", "normal": "healthy"}
 GEARBOXES = {"h": "healthy", "b": "gear tooth"}

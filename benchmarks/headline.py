@@ -16,13 +16,13 @@ import numpy as np
 import cbr
 from benchmarks.headline_tasks import TASKS
 from benchmarks.timing import print_header, print_row
-from cbr.engine.answering import Asking
+from cbr.engine.answering import QueryOptions
 from cbr.evaluate.baselines import BASELINES
 from cbr.evaluate.metrics import share_interval
 from cbr.evaluate.replies import Reply
 from cbr.evaluate.scores import score
 from cbr.evaluate.summary import share, span
-from cbr.retrieve.folds import numbered
+from cbr.folds import numbered
 
 TOP = 3
 
@@ -67,7 +67,7 @@ def replies_to(cases, examples, baselines):
     with base_of(cases) as base:
         scratch = base.store.path.with_name("query.csv")
         queries = [base.query(base.evidence(saved(each.evidence, scratch))) for each in examples]
-        answers = [base.answer(query, Asking(), keep=False) for query in queries]
+        answers = [base.answer(query, QueryOptions(), keep=False) for query in queries]
         replies = {
             name: baseline.replies(base.library(), queries, TOP)
             for name, baseline in baselines.items()

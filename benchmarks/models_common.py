@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.timing import best_seconds
 from cbr.models.catalogue import Catalogue
 from cbr.models.criteria import scores
-from cbr.models.pipeline import Pipeline
+from cbr.models.pipeline import ModelChain
 
 CATALOGUE = Catalogue.load()
 warnings.filterwarnings("ignore", "Stochastic Optimizer")
@@ -33,7 +33,7 @@ def mean_scores(preprocessing, model, options, x, labels, tests, positive=None):
 
     def run(seed, held):
         start, classes = process_time(), labels.max() + 1
-        pipeline = Pipeline.fit(*pair, x[~held], labels[~held], classes, seed, options=options)
+        pipeline = ModelChain.fit(*pair, x[~held], labels[~held], classes, seed, options=options)
         trained = process_time() - start
         found = scores(labels[held], pipeline.probabilities(x[held]).argmax(axis=1), positive)
         one = best_seconds({"predict_time": lambda: pipeline.probabilities(x[:1])}, rounds=9)

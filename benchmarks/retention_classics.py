@@ -9,8 +9,8 @@ import numpy as np
 from benchmarks.retention_common import parser
 from benchmarks.timing import print_header, print_row
 from cbr import retain
-from cbr.retain.neighbours import Lists
-from cbr.retrieve.folds import assign_folds, numbered
+from cbr.folds import assign_folds, numbered
+from cbr.retrieve.reduction.neighbours import NeighbourLists
 
 RULES = {"k-NN": None, "All-KNN": retain.all_knn, "DROP4": retain.drop4, "IB3": retain.ib3}
 NOT_EVIDENCE = {"zoo": 1, "vowel": 3}  # leading columns
@@ -44,7 +44,9 @@ def cross_validate(X: np.ndarray, y: np.ndarray, nominal: list[int]) -> np.ndarr
         for name, rule in RULES.items():
             kept = rule(X[train], y[train], nominal=nominal) if rule else np.arange(train.sum())
             rows = kept[np.argsort(distances[:, kept], axis=1, kind="stable")[:, :3]]
-            lists = Lists(rows, np.take_along_axis(distances, rows, 1), np.ones(rows.shape))
+            lists = NeighbourLists(
+                rows, np.take_along_axis(distances, rows, 1), np.ones(rows.shape)
+            )
             found = lists.winners(y[train], 1 if name == "IB3" else 3)
             scores.append([np.mean(found == y[test]), len(kept) / train.sum()])
     return 100 * np.reshape(scores, (10, len(RULES), 2)).mean(axis=0)

@@ -14,8 +14,8 @@ import cbr
 from casebase.model import Case
 from casebase.store.documents import SETTINGS
 from cbr.engine.confirming import set_retention_policy
+from cbr.folds import assign_folds, numbered
 from cbr.library import Library
-from cbr.retrieve.folds import assign_folds, numbered
 from cbr.retrieve.registry import DEFAULT
 
 FOLDS = 5

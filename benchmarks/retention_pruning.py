@@ -9,8 +9,8 @@ from benchmarks.retention_common import FOLDS, cwru, parser, transformers
 from benchmarks.timing import print_header, print_row
 from cbr.library import Library
 from cbr.progress import silent
+from cbr.retain.graph import NeighbourGraph
 from cbr.retain.pruning import RULES, after_retiring, retirements
-from cbr.retain.survey import Survey
 from cbr.retain.suspects import judge
 from cbr.retain.trial import are_right
 from cbr.retrieve.method import Method
@@ -28,7 +28,7 @@ def spoiled(library: Library, share: float, seed: int) -> tuple[Library, np.ndar
 
 
 def measure(method: Method, training: Library, changed: np.ndarray, tests: Library) -> list[float]:
-    survey = Survey.of(method, training, silent)
+    survey = NeighbourGraph.of(method, training, silent)
     flagged = judge(survey).suspect
     hits = (flagged & changed).sum()
     figures = [flagged.mean(), hits / max(changed.sum(), 1), hits / max(flagged.sum(), 1)]

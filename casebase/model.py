@@ -4,14 +4,23 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
+import orjson
 
 Outcome = Literal["fixed", "not-fixed"]
 State = Literal["active", "retired", "review", "removed"]
 Measurement = float | str
 MeasurementType = Literal["number", "category"]
+
+MEASUREMENTS, RECORDING, SERIES, CODES, TEXT = (
+    "measurements",
+    "recording",
+    "series",
+    "codes",
+    "text",
+)
 
 # Why a case is retired. A redundant case still informs the similarity and the repair counts.
 REDUNDANT = "redundant"
@@ -122,6 +131,10 @@ class Evidence:
     date: str | None = None  # ISO 8601
     rpm_is_registered: bool = field(default=False, compare=False)  # not given; never stored
 
+    def content(self, kind: str) -> Any:
+        """What was observed of one kind; None or empty if nothing was."""
+        return getattr(self, kind, None)
+
     @property
     def attachments(self) -> list[Attachment]:
         files = [self.recording.attachment if self.recording else None, self.series]
@@ -134,6 +147,10 @@ class Repair:
 
     action: str
     outcome: Outcome | None = None
+
+
+def repairs_from_json(text: str | None) -> tuple[Repair, ...]:
+    return tuple(Repair(action, outcome) for action, outcome in orjson.loads(text or "[]"))
 
 
 def best_repair(attempts: tuple[Repair, ...]) -> str | None:

@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 import orjson
 
+from cbr.condition import Condition
 from cbr.features.doubts import Doubt
 from cbr.features.speed import Speed
-from cbr.plant.condition import Condition
 
 Status = Literal["match", "uncertain", "unknown"]
 ValidatedOn = Literal["other machines", "same machine", "simulated machines"]

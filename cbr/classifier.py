@@ -10,10 +10,10 @@ from sklearn.utils import Tags, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from casebase.model import Evidence, Measurement
+from casebase.model import MEASUREMENTS, Evidence, Measurement
 from cbr.answer import Answer
 from cbr.diagnoser import Diagnoser
-from cbr.features.extract import MEASUREMENTS, extract
+from cbr.features.extract import extract
 from cbr.library import Library
 from cbr.retrieve.method import Method
 from cbr.retrieve.registry import DEFAULT, method_named

@@ -6,27 +6,26 @@ from typing import Self
 
 import numpy as np
 
-from casebase.model import best_repair
-from casebase.store.rows import repairs_from_json
-from casebase.store.snapshots import Learned
+from casebase.features import Learned
+from casebase.model import best_repair, repairs_from_json
 from cbr.answer import Answer, Diagnosis, SimilarCase
 from cbr.features.doubts import UNUSABLE
 from cbr.features.extract import Query
-from cbr.library import Library
-from cbr.plant.healthy import Healthy
-from cbr.retrieve.comparable import unusable_evidence
-from cbr.retrieve.folds import (
+from cbr.folds import (
     assign_folds,
     stratified_sample,
     validation_groups,
 )
-from cbr.retrieve.method import Method, Retrieval, Retriever, Updatable
+from cbr.healthy import Healthy
+from cbr.library import Library
+from cbr.retrieve.comparable import unusable_evidence
+from cbr.retrieve.method import Method, Retriever, Updatable
 from cbr.reuse.calibration import Calibration, calibrated
 from cbr.reuse.next_check import next_check
 from cbr.reuse.repairs import is_other_type, repair_records
 from cbr.reuse.severity import estimate_severity
 from cbr.reuse.status import Assessment, without_recording
-from cbr.reuse.vote import Tally, count_votes
+from cbr.reuse.vote import Retrieval, Tally, count_votes
 
 USUAL_HEALTHY = Healthy()
 CALIBRATION_CASES = 1000

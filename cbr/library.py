@@ -7,10 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from casebase.model import REDUNDANT, Evidence, spelling_key
-from casebase.store.features import Sensors
+from casebase.features import Sensors
+from casebase.model import MEASUREMENTS, RECORDING, REDUNDANT, Evidence, spelling_key
 from cbr.features.channels import channels_pair_up, same_quantity
-from cbr.features.extract import MEASUREMENTS, NUMERIC_KINDS, RECORDING, TOKEN_KINDS, Query
+from cbr.features.extract import NUMERIC_KINDS, TOKEN_KINDS, Query
 from cbr.features.table import FeatureTable
 
 # Each column's type, and its value for cases that come as a plain matrix.

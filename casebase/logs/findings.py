@@ -14,13 +14,13 @@ _CARRIED = (*SOLUTION, "id", "machine_type", "text", "source", "notes")
 
 
 @dataclass(frozen=True)
-class Finding:
+class LoggedFault:
     line: int
     time: float
     case: Case  # as yet without the log's evidence
 
 
-def read_findings(log: Log) -> tuple[list[Finding], dict[str, str]]:
+def read_findings(log: Log) -> tuple[list[LoggedFault], dict[str, str]]:
     """A finding per row, and the column that each field came from.
 
     Other columns become bookkeeping, never measurements: they were written after the failure.
@@ -49,7 +49,7 @@ def read_findings(log: Log) -> tuple[list[Finding], dict[str, str]]:
         values, meta = ({k: v[row] for k, v in part.items() if v[row]} for part in (fields, kept))
         case = assemble(values, {}, meta)
         case = replace(case, diagnosis=case.diagnosis or case.repair or "")
-        findings.append(Finding(line, time, case))
+        findings.append(LoggedFault(line, time, case))
     return findings, columns
 
 

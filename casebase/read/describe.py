@@ -14,7 +14,7 @@ from casebase.read.units import unit_named
 
 
 @dataclass(frozen=True)
-class Entry:
+class ChannelSummary:
     """One channel, in the file's own unit. `channel` is what selects it."""
 
     channel: str
@@ -28,14 +28,14 @@ class Entry:
 
 
 @np.errstate(all="ignore")
-def describe_file(attachment: Attachment) -> list[Entry]:
+def describe_file(attachment: Attachment) -> list[ChannelSummary]:
     signals = signals_in(attachment)
     if not signals:
         raise InputError(f"{attachment.name} holds no waveform or other column of numbers.")
     return [_describe(signal) for signal in signals]
 
 
-def _describe(signal: Signal) -> Entry:
+def _describe(signal: Signal) -> ChannelSummary:
     count, rate = len(signal.samples), rate_in_file(signal)
     finite = signal.samples.real[np.isfinite(signal.samples)]
     low, high = (float(finite.min()), float(finite.max())) if len(finite) else (None, None)
@@ -46,4 +46,6 @@ def _describe(signal: Signal) -> Entry:
         notes.append("too short for a recording")
     unit = signal.unit.strip() if signal.unit and unit_named(signal.unit) else None
     seconds = count / rate if rate else None
-    return Entry(signal.name, count, rate, seconds, unit, low, high, "; ".join(notes) or None)
+    return ChannelSummary(
+        signal.name, count, rate, seconds, unit, low, high, "; ".join(notes) or None
+    )

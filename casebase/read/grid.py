@@ -22,7 +22,7 @@ from casebase.errors import InputError
 from casebase.limits import check_samples
 from casebase.model import Attachment
 from casebase.read.axes import is_counter, rises_evenly, seconds_per_unit
-from casebase.read.grid_layout import CLOCK, NOT_FINITE, SPACES, Layout, find_layout
+from casebase.read.grid_layout import CLOCK, NOT_FINITE, SPACES, GridLayout, find_layout
 from casebase.tables.delimited import split_rows
 from casebase.tables.files import read_table
 from casebase.tables.table import Row, Table
@@ -76,7 +76,7 @@ def _as_text(table: Table) -> bytes:
     return "\n".join("\t".join(" ".join(c.split()) for c in cells) for cells in lines).encode()
 
 
-def _read_plain(grid: Grid, text: TextIO, layout: Layout) -> bool:
+def _read_plain(grid: Grid, text: TextIO, layout: GridLayout) -> bool:
     """The quick way, for a file of nothing but numbers as programs write them."""
     if not all(layout.numeric) or layout.decimal != ".":
         return False
@@ -89,7 +89,7 @@ def _read_plain(grid: Grid, text: TextIO, layout: Layout) -> bool:
     return len(grid.columns) == len(layout.titles)
 
 
-def _read_cells(name: str, grid: Grid, lines: Iterable[str], layout: Layout) -> None:
+def _read_cells(name: str, grid: Grid, lines: Iterable[str], layout: GridLayout) -> None:
     if layout.separator == SPACES:
         lines = (" ".join(line.split()) for line in lines)
     width = len(layout.titles)

@@ -19,7 +19,7 @@ _PROBE_CELLS = 400
 
 
 @dataclass(frozen=True)
-class Layout:
+class GridLayout:
     separator: str
     start: int  # lines above the first row of numbers
     titles: list[str]  # empty strings where the file has none
@@ -49,7 +49,7 @@ def split_line(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def find_layout(name: str, head: list[str]) -> Layout:
+def find_layout(name: str, head: list[str]) -> GridLayout:
     """The last of the first lines are taken to be data, and show what a row looks like."""
     lines = [(at, line) for at, line in enumerate(head) if line.strip(" \t\n;,")]
     tail = [line for _, line in lines[len(lines) // 2 :] if not line.startswith("#")][-12:]
@@ -72,7 +72,7 @@ def find_layout(name: str, head: list[str]) -> Layout:
     joined = JOIN.join(cell for cells in columns for cell in cells if "," in cell or "." in cell)
     comma = "," in joined and "." not in decimal_marks(joined) and decimal_for(",", joined) != "."
     comma = comma and any("," in cell and _is_number(cell) for cell in joined.split(JOIN))
-    return Layout(
+    return GridLayout(
         separator,
         lines[first][0],
         *_titles_and_units(above, separator, width),

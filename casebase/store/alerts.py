@@ -25,7 +25,7 @@ _SELECT = """
 
 
 @dataclass(frozen=True)
-class Finding:
+class AlertDetails:
     """What an alert says at present."""
 
     kind: Literal["novel anomaly", "known fault", "silent sensor"]
@@ -37,7 +37,7 @@ class Finding:
     cases: tuple[int, ...] = ()
 
     @classmethod
-    def from_json(cls, saved: Mapping[str, Any]) -> "Finding":
+    def from_json(cls, saved: Mapping[str, Any]) -> "AlertDetails":
         return cls(**{**saved, "cases": tuple(saved["cases"])})
 
 
@@ -49,7 +49,7 @@ class Alert:
     state: Literal["open", "closed", "ended"]  # ended: the stream did, before the machine recovered
     opened_at: str
     closed_at: str | None
-    finding: Finding
+    finding: AlertDetails
     start_row: int
     row: int
     first_row: int
@@ -76,7 +76,9 @@ def confirmed_alerts(store: Store) -> list[Alert]:
     return _alerts(store, "WHERE cases.id NOT NULL ORDER BY alerts.id")
 
 
-def open_alert(store: Store, stream_id: int, fingerprint: str, row: int, finding: Finding) -> int:
+def open_alert(
+    store: Store, stream_id: int, fingerprint: str, row: int, finding: AlertDetails
+) -> int:
     """An alert that a replay raises again keeps its number."""
     first_row = store.value(
         """
@@ -102,7 +104,7 @@ def open_alert(store: Store, stream_id: int, fingerprint: str, row: int, finding
 
 
 def update_alert(
-    store: Store, episode: int, stream_id: int, row: int, last_row: int, finding: Finding
+    store: Store, episode: int, stream_id: int, row: int, last_row: int, finding: AlertDetails
 ) -> None:
     """The rows of a later pass over the source say nothing about where an alert began."""
     store.execute(
@@ -188,7 +190,7 @@ def _alerts(store: Store, rest: str, *values: object) -> list[Alert]:
     found = []
     for row in select_rows(store, f"{_SELECT} {rest}", values):
         del row["fingerprint"]
-        row["finding"] = Finding.from_json(orjson.loads(row["finding"]))
+        row["finding"] = AlertDetails.from_json(orjson.loads(row["finding"]))
         row["query_id"] = row["query_id"] and f"q{row['query_id']}"
         found.append(Alert(row.pop("id"), **row))
     return found

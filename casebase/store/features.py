@@ -1,75 +1,18 @@
 """The feature cache: a packed array per case and kind of evidence."""
 
 import hashlib
-from array import array
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
 
 import orjson
 
 from casebase.errors import InputError
-from casebase.model import Measurement, spelling_key
+from casebase.features import Layout, Packed, Sensors
 from casebase.store.connection import Store
 from casebase.store.documents import MACHINES, documents
 from casebase.store.rows import to_json
 
-
-class Sensors(NamedTuple):
-    """What decides whether two recordings can be compared."""
-
-    quantity: str | None = None
-    channel_count: int = 0
-    channel_names: tuple[str, ...] = ()
-    unit: str | None = None
-
-    @classmethod
-    def from_list(cls, saved: list[Any]) -> "Sensors":
-        """As it comes back from JSON."""
-        quantity, count, names, unit = saved
-        return cls(quantity, count, tuple(names), unit)
-
-
-NO_SENSORS = Sensors()
 _LAYOUT = "SELECT layout FROM layouts WHERE id = ? AND json_valid(layout)"
-
-
-@dataclass(frozen=True, slots=True)
-class Features:
-    """One kind of evidence as named values. What is unknown is left out."""
-
-    values: Mapping[str, Measurement] = field(default_factory=dict)
-    sensors: Sensors = NO_SENSORS
-
-
-class Layout(NamedTuple):
-    """The meaning of a packed array."""
-
-    kind: str
-    names: tuple[str, ...]
-    categories: tuple[str, ...]
-    sensors: Sensors
-
-
-class Packed(NamedTuple):
-    layout: Layout
-    data: bytes
-
-
-def category_code(value: str) -> float:
-    """A number that stands for a category: 48 bits of hash, which a float holds exactly."""
-    return float(int.from_bytes(hashlib.sha256(spelling_key(value).encode()).digest()[:6]))
-
-
-def pack(kind: str, features: Features) -> Packed:
-    values = features.values
-    categories: tuple[str, ...] = ()
-    if str in map(type, values.values()):
-        categories = tuple(name for name, value in values.items() if isinstance(value, str))
-        values = {**values, **{name: category_code(str(values[name])) for name in categories}}
-    numbers = array("d", list(values.values()))  # type: ignore[type-var]
-    return Packed(Layout(kind, tuple(values), categories, features.sensors), numbers.tobytes())
 
 
 @lru_cache(maxsize=1024)
@@ -110,7 +53,7 @@ def load_features(store: Store, version: int, since: int) -> Iterator[tuple[int,
         yield case_id, Packed(layout, data)
 
 
-def steering(store: Store) -> object:
+def cache_key(store: Store) -> object:
     """What features depend on besides their evidence.
 
     If another writer changed it while they were computed, they must not be cached.

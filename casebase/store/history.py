@@ -33,6 +33,11 @@ def log(store: Store, limit: int = 50) -> list[LogEntry]:
     return [LogEntry(**row) for row in rows]
 
 
+def authors_of_cases(store: Store) -> set[str]:
+    rows = store.execute("SELECT DISTINCT author FROM changes WHERE action IN ('import', 'add')")
+    return {author for (author,) in rows}
+
+
 def case_history(store: Store, case_id: int) -> list[LogEntry]:
     """Who changed what in one case, oldest first."""
     with store.reading():

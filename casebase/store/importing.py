@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from itertools import islice
 
 from casebase.errors import InputError
+from casebase.features import Layout, Packed
 from casebase.model import Case, MeasurementType
 from casebase.store.attachments import keep_attachments
 from casebase.store.cases import select_rows, stored_row, usual_spelling
 from casebase.store.changes import Change, changing
 from casebase.store.connection import Store
-from casebase.store.features import Layout, Packed, layout_id, save_layout, steering
+from casebase.store.features import cache_key, layout_id, save_layout
 from casebase.store.rows import CASE_COLUMNS, EVIDENCE_COLUMNS, Row, case_row, content_hash
 
 BATCH = 2000
@@ -51,7 +52,7 @@ def import_cases(
 ) -> Imported:
     store.require_writable()
     with store.temporary_tables(_STAGING):
-        steered = steering(store)
+        key_before = cache_key(store)
         total = _stage(store, iter(rows))
         _refuse_repeated_ids(store, name)
         _count_occurrences(store)
@@ -65,7 +66,7 @@ def import_cases(
                 with changing(store, author, "import", summary) as change:
                     change.declare(types)
                     _copy_over(change, differing)
-                    if steering(store) == steered:
+                    if cache_key(store) == key_before:
                         _copy_features(store, feature_version)
     return Imported(added, len(differing), total - added - len(differing))
 

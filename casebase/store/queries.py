@@ -145,3 +145,10 @@ def _query(store: Store, row: Row) -> KeptQuery:
     evidence = evidence_from_row(store, orjson.loads(row["evidence"]))
     answer = orjson.loads(row["answer"]) | {"query_id": f"q{row['id']}"}
     return KeptQuery(row["id"], row["at"], row["author"], evidence, answer, row["confirmed_as"])
+
+
+def query_of(store: Store, evidence: Evidence) -> str | None:
+    """The latest kept query that has this very evidence."""
+    sql = "SELECT 'q' || max(id) FROM queries WHERE evidence = ?"
+    found: str | None = store.value(sql, [to_json(evidence_row(evidence))])
+    return found

@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from casebase.model import Case, Evidence, RecordingFile, Repair, spelling_key
+from casebase.model import Case, Evidence, RecordingFile, repairs_from_json, spelling_key
 from casebase.names import TACHOMETER
 from casebase.store.attachments import stored_attachment
 from casebase.store.connection import Store
@@ -126,10 +126,6 @@ def evidence_from_row(store: Store, row: Mapping[str, Any]) -> Evidence:
         point=row["point"],
         date=row["date"],
     )
-
-
-def repairs_from_json(text: str | None) -> tuple[Repair, ...]:
-    return tuple(Repair(action, outcome) for action, outcome in _load(text) or ())
 
 
 def case_from_row(store: Store, row: Mapping[str, Any]) -> Case:

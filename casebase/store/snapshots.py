@@ -9,10 +9,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import orjson
 
+from casebase.features import Learned
 from casebase.store.connection import Store
 
 # Nested dicts and lists of numbers, text and numeric arrays. Tuples come back as lists.
-Learned = dict[str, Any]
 _ARRAY = "$array"
 _CHECKSUM_BYTES = 4
 

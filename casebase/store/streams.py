@@ -26,7 +26,7 @@ class Stream:
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class JudgedWindow:
     row: int
     at: float
     departure: float | None  # from healthy running; above 1 is abnormal
@@ -74,7 +74,7 @@ def save_state(store: Store, stream_id: int, state: bytes | None) -> None:
     store.execute("UPDATE streams SET state = ? WHERE id = ?", [state, stream_id])
 
 
-def add_readings(store: Store, stream_id: int, readings: Iterable[Reading]) -> None:
+def add_readings(store: Store, stream_id: int, readings: Iterable[JudgedWindow]) -> None:
     """Rows that are read again after a restart replace themselves."""
     store.db.conn.executemany(
         "INSERT OR REPLACE INTO readings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
@@ -90,14 +90,14 @@ def add_readings(store: Store, stream_id: int, readings: Iterable[Reading]) -> N
 
 def readings_between(
     store: Store, stream_id: int, first_row: int, last_row: int, most: int = -1
-) -> list[Reading]:
+) -> list[JudgedWindow]:
     """Oldest first; with `most`, the latest that many."""
     rows = store.execute(
         f"{_READING} WHERE stream_id = ? AND row BETWEEN ? AND ? ORDER BY row DESC LIMIT ?",
         [stream_id, first_row, last_row, most],
     ).fetchall()
     return [
-        Reading(row, at, departure, probability, np.frombuffer(data, "<f4").reshape(-1, width))
+        JudgedWindow(row, at, departure, probability, np.frombuffer(data, "<f4").reshape(-1, width))
         for row, at, departure, probability, width, data in reversed(rows)
         if width == rows[0][4]
     ]

@@ -11,7 +11,7 @@ from cbr.cli import options as opt
 from cbr.cli.answer_text import say_answer
 from cbr.cli.app import app
 from cbr.cli.output import emit, note, say, show_progress, warn
-from cbr.engine.answering import Asking
+from cbr.engine.answering import QueryOptions
 
 if TYPE_CHECKING:
     from cbr.simulate.demo import Samples
@@ -27,8 +27,8 @@ def demo(
     json: opt.Json = False,
 ) -> None:
     """Build a small simulated plant's case base, and diagnose a new recording against it."""
-    from cbr.plant.demo import BASE, set_up_demo
-    from cbr.plant.readings import keep_once
+    from cbr.engine.demo import BASE, set_up_demo
+    from cbr.engine.readings import keep_once
     from cbr.simulate.demo import RECORDING, demo_samples
 
     tell = note if json else say
@@ -42,7 +42,7 @@ def demo(
         tell(f"{verb} {folder / BASE}: {len(library)} solved cases from {machines} machines.")
         fields = {"recording": folder / RECORDING, **_recording_fields(samples)}
         query = base.query(base.evidence(fields))
-        [answer] = keep_once(base, [(query, base.answer(query, Asking(), keep=False))])
+        [answer] = keep_once(base, [(query, base.answer(query, QueryOptions(), keep=False))])
     warn(answer.warnings if json else wording.other_warnings(answer))
     if json:
         emit(answer.to_dict())
@@ -61,7 +61,7 @@ def _recording_fields(samples: "Samples") -> dict[str, object]:
 
 
 def _next_commands(folder: Path, samples: "Samples", query_id: str | None) -> dict[str, str]:
-    from cbr.plant.demo import BASE
+    from cbr.engine.demo import BASE
     from cbr.simulate.demo import CYCLE, OIL, RECORDING, ROUTE
 
     def path(name: str) -> str:

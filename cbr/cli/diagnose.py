@@ -16,7 +16,7 @@ from cbr.cli import options as opt
 from cbr.cli.answer_text import say_answer
 from cbr.cli.app import app
 from cbr.cli.output import emit, note, say, say_table, warn
-from cbr.engine.answering import Asking
+from cbr.engine.answering import QueryOptions
 from cbr.engine.base import Base
 from cbr.engine.costs import read_costs
 from cbr.features.doubts import unusable
@@ -64,7 +64,7 @@ def diagnose(
     )
     if table and (fields or plot):
         raise InputError("--table answers whole rows. Leave out the other evidence and --plot.")
-    asking = Asking(
+    query_options = QueryOptions(
         method,
         k,
         opt.pairs("--where", where),
@@ -72,16 +72,16 @@ def diagnose(
         read_costs(costs) if costs else None,
     )
     with opt.open_base(base_path) as base:
-        asking = replace(asking, afterwards=partial(with_second_opinion, base))
+        query_options = replace(query_options, afterwards=partial(with_second_opinion, base))
         if table is None:
-            answer = _answer_one(base, fields, asking, keep is not False, plot)
+            answer = _answer_one(base, fields, query_options, keep is not False, plot)
             _show(answer, base_path, k, json)
             return
         reading = TableOptions(encoding, decimal, date_order, sheet)
         queries = base.table(table, opt.pairs("--map", mappings), ignore or (), reading, False)
         warn(queries.hints)
         rows = base.progress(queries.queries(), "Diagnosing", len(queries))
-        answers = base.answers(rows, queries.name, asking, bool(keep))
+        answers = base.answers(rows, queries.name, query_options, bool(keep))
         if json:
             for answer in answers:
                 emit(answer.to_dict())
@@ -91,10 +91,14 @@ def diagnose(
 
 
 def _answer_one(
-    base: Base, fields: dict[str, object], asking: Asking, keep: bool, plot: Path | None
+    base: Base,
+    fields: dict[str, object],
+    query_options: QueryOptions,
+    keep: bool,
+    plot: Path | None,
 ) -> Answer:
     query = base.query(base.evidence(fields))
-    answer = base.answer(query, asking, keep=False)
+    answer = base.answer(query, query_options, keep=False)
     if plot:
         from cbr.plots.comparison import save_comparison
 

@@ -10,10 +10,10 @@ from cbr import wording
 from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.output import emit, note, say, say_table
-from cbr.plant.healthy import Healthy
+from cbr.engine.registering import import_machines, remove_machines, set_healthy
+from cbr.healthy import Healthy
 from cbr.plant.machine_table import MachineTable
 from cbr.plant.register import Machine, Register
-from cbr.plant.registering import import_machines, remove_machines, set_healthy
 
 machines = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(machines, name="machines", help="Keep the facts that --machine fills in.")

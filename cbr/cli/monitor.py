@@ -19,7 +19,7 @@ from cbr.cli.output import emit, note, say
 from cbr.engine.base import Base
 
 if TYPE_CHECKING:
-    from cbr.monitor.options import Model
+    from cbr.monitor.options import FaultModel
 
 REPEAT_WARNINGS_AFTER = 600  # seconds
 WARNINGS_REMEMBERED = 200
@@ -113,7 +113,7 @@ def monitor(
         watch(base, feed, watching, Audience(show, warn, note, receivers, stop=stop))
 
 
-def _chosen_model(base: Base) -> "Model":
+def _chosen_model(base: Base) -> "FaultModel":
     from cbr.models.opinion import chosen_model
 
     if (model := chosen_model(base)) is None:

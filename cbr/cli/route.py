@@ -11,8 +11,8 @@ from cbr import wording
 from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.output import emit, note, say, say_table, warn
+from cbr.engine.route import Route, RouteReading, diagnose_route, folder_readings, table_readings
 from cbr.features.doubts import unusable
-from cbr.plant.route import Finding, Route, diagnose_route, folder_readings, table_readings
 
 COLUMNS = ("Priority", "Machine", "Point", "Date", "mm/s", "Finding", "Query")
 
@@ -82,7 +82,7 @@ def _check_report(report: Path, source: Path) -> None:
         )
 
 
-def _warnings(finding: Finding) -> list[str]:
+def _warnings(finding: RouteReading) -> list[str]:
     condition = finding.answer.condition
     nameless = [] if finding.machine else ["It names no registered machine."]
     return [
@@ -103,7 +103,7 @@ def _say_route(done: Route) -> None:
                 say(f"  {line}")
 
 
-def _row(finding: Finding) -> list[object]:
+def _row(finding: RouteReading) -> list[object]:
     answer = finding.answer
     velocity = answer.condition.velocity_rms if answer.condition else None
     doubt = unusable(answer.doubts)
@@ -117,7 +117,7 @@ def _row(finding: Finding) -> list[object]:
     return [finding.priority, *place, velocity and float(f"{velocity:.3g}"), what, answer.query_id]
 
 
-def _details(finding: Finding) -> list[str]:
+def _details(finding: RouteReading) -> list[str]:
     answer = finding.answer
     doubt = unusable(answer.doubts) if answer.status == "unknown" else None
     lines = [doubt.reason] if doubt else wording.circumstances(answer)

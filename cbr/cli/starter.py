@@ -8,7 +8,7 @@ from cbr.cli.output import emit, say
 @app.command()
 def starter(base_path: opt.BasePath, json: opt.Json = False) -> None:
     """Add a library of simulated textbook faults, for a plant with no history yet."""
-    from cbr.plant.starter import add_starter_library
+    from cbr.engine.starter import add_starter_library
 
     with opt.open_base(base_path, create=True) as base:
         added = add_starter_library(base)

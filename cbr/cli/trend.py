@@ -11,7 +11,7 @@ from cbr.cli.app import app
 from cbr.cli.output import emit, note, say, say_table, warn
 
 if TYPE_CHECKING:
-    from cbr.plant.trend import Trend
+    from cbr.engine.trend import Trend
 
 
 @app.command()
@@ -26,7 +26,7 @@ def trend(
     json: opt.Json = False,
 ) -> None:
     """Plot a machine's levels and defect lines over time, with its repairs marked."""
-    from cbr.plant.trend import trend_of
+    from cbr.engine.trend import trend_of
 
     with opt.open_base(base_path) as base:
         found = trend_of(base, machine, point)

@@ -13,8 +13,8 @@ from cbr.answer import Answer
 from cbr.engine.stretches import gravest
 from cbr.features.doubts import spoils_levels
 from cbr.features.extract import Query
+from cbr.healthy import Healthy
 from cbr.plant.condition import against_its_machine
-from cbr.plant.healthy import Healthy
 from cbr.plant.register import Register
 from cbr.retrieve.knn import WeightedNeighbours, check_weights
 from cbr.retrieve.method import Method
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Asking:
+class QueryOptions:
     """How to answer. What is left open follows the base's settings."""
 
     method: str | Method | None = None
@@ -40,16 +40,18 @@ class Asking:
     healthy: Sequence[str] | None = None
 
 
-def method_for(base: "Base", asking: Asking) -> Method:
+def method_for(base: "Base", query_options: QueryOptions) -> Method:
     """Weights choose plain weighted k-NN: the learned similarity sets its own."""
     knn = WeightedNeighbours.name
-    chosen = asking.method or (knn if asking.weights else setting(base.store, "method", DEFAULT))
-    if asking.weights:
+    chosen = query_options.method or (
+        knn if query_options.weights else setting(base.store, "method", DEFAULT)
+    )
+    if query_options.weights:
         if chosen != knn:
             raise InputError(f"Weights apply to the {knn} method only, not to {chosen}.")
-        check_weights(asking.weights, base.library())
+        check_weights(query_options.weights, base.library())
     if chosen == knn:
-        weights = {**setting(base.store, "weights", {}), **asking.weights}
+        weights = {**setting(base.store, "weights", {}), **query_options.weights}
         return WeightedNeighbours(dict(sorted(weights.items())))
     if isinstance(chosen, str):
         options = setting(base.store, f"options of {chosen}", {})
@@ -62,14 +64,20 @@ def method_for(base: "Base", asking: Asking) -> Method:
 class Answerer:
     """Answers any number of queries from one state of the base."""
 
-    def __init__(self, base: "Base", asking: Asking) -> None:
-        if asking.k is not None and asking.k < 1:
-            raise InputError(f"k is the number of cases that vote: 1 or more, not {asking.k}.")
-        self._k, self._afterwards = asking.k, asking.afterwards
-        self._costs = asking.costs or setting(base.store, "costs")
-        self._register = Register.load(base.store, asking.healthy)
-        wanted = find_ids(base.store, Selection(STORED, asking.where)) if asking.where else None
-        self._diagnoser = base.memory.diagnoser(method_for(base, asking))
+    def __init__(self, base: "Base", query_options: QueryOptions) -> None:
+        if query_options.k is not None and query_options.k < 1:
+            raise InputError(
+                f"k is the number of cases that vote: 1 or more, not {query_options.k}."
+            )
+        self._k, self._afterwards = query_options.k, query_options.afterwards
+        self._costs = query_options.costs or setting(base.store, "costs")
+        self._register = Register.load(base.store, query_options.healthy)
+        wanted = (
+            find_ids(base.store, Selection(STORED, query_options.where))
+            if query_options.where
+            else None
+        )
+        self._diagnoser = base.memory.diagnoser(method_for(base, query_options))
         library = self._diagnoser.library
         self._within = None if wanted is None else np.isin(library["id"], wanted)
         self._warnings = ["No case passes the filter."] if wanted == [] else []

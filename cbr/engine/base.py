@@ -22,7 +22,7 @@ from casebase.store.connection import Store
 from casebase.store.queries import keep_query
 from casebase.tables import CaseTable, TableOptions
 from cbr.answer import Answer
-from cbr.engine.answering import Answerer, Asking, method_for
+from cbr.engine.answering import Answerer, QueryOptions, method_for
 from cbr.engine.confirming import confirm
 from cbr.engine.extraction import Extractor, Row
 from cbr.engine.memory import Memory
@@ -90,9 +90,9 @@ class Base:
         **fields: object,
     ) -> Answer:
         """Answer one query, given as fields of the case table, and keep it for `confirm`."""
-        asking = Asking(method, k, where or {}, weights or {}, costs)
+        query_options = QueryOptions(method, k, where or {}, weights or {}, costs)
         return self.answer(
-            self.query(self.evidence({**(measurements or {}), **fields})), asking, keep
+            self.query(self.evidence({**(measurements or {}), **fields})), query_options, keep
         )
 
     def evidence(self, fields: Mapping[str, object]) -> Evidence:
@@ -101,12 +101,12 @@ class Base:
     def query(self, evidence: Evidence) -> Query:
         return Extractor(self.store).query(evidence)
 
-    def answer(self, query: Query, asking: Asking, keep: bool = True) -> Answer:
+    def answer(self, query: Query, query_options: QueryOptions, keep: bool = True) -> Answer:
         if not query.kinds:
             raise InputError(
                 "Give some evidence: a recording, a series, codes, text or measurements."
             )
-        answer = Answerer(self, asking).answer(query)
+        answer = Answerer(self, query_options).answer(query)
         return self.keep(query, answer) if keep else answer
 
     def keep(self, query: Query, answer: Answer) -> Answer:
@@ -125,10 +125,10 @@ class Base:
         return replace(answer, query_id=query_id)
 
     def answers(
-        self, rows: Iterable[Row], name: str, asking: Asking, keep: bool = False
+        self, rows: Iterable[Row], name: str, query_options: QueryOptions, keep: bool = False
     ) -> Iterator[Answer]:
         """For the numbered rows of a table. If they are to be kept, that is all of them or none."""
-        answerer = Answerer(self, asking)
+        answerer = Answerer(self, query_options)
         answered = []
         for line, _, query in Extractor(self.store).queries(rows, f"{name}, row"):
             try:
@@ -242,7 +242,7 @@ class Base:
 
     def method(self, name: str | None = None) -> Method:
         """A method with this base's options for it; by default the one that answers queries."""
-        return method_for(self, Asking(name))
+        return method_for(self, QueryOptions(name))
 
     def refresh(self) -> None:
         """Learn now what the next query would otherwise wait for.

@@ -8,7 +8,7 @@ from casebase.model import REDUNDANT, Case, Outcome, Repair, State, spelling_key
 from casebase.store.cases import get_case, usual_spelling
 from casebase.store.changes import changing
 from casebase.store.documents import SETTINGS, setting
-from casebase.store.features import save_features, steering
+from casebase.store.features import cache_key, save_features
 from casebase.store.queries import KeptQuery, get_query, link_query, removed_case
 from cbr.engine.extraction import packed
 from cbr.features.extract import FEATURE_VERSION, Query
@@ -23,7 +23,7 @@ def confirm(base: "Base", query_id: str, found: Case, outcome: Outcome | None) -
     store = base.store
     store.require_writable()
     query = get_query(store, query_id)
-    steered, extracted = steering(store), base.query(query.evidence)
+    key_before, extracted = cache_key(store), base.query(query.evidence)
     state, reason = _fate(base, query, extracted, found.diagnosis)
     with store.writing():
         query = get_query(store, query_id)
@@ -55,7 +55,7 @@ def confirm(base: "Base", query_id: str, found: Case, outcome: Outcome | None) -
                 change.update(case)
             else:
                 case = replace(case, id=change.add(case))
-                if steering(store) == steered:
+                if cache_key(store) == key_before:
                     save_features(store, case.id, FEATURE_VERSION, packed(extracted))
                 link_query(store, query, case.id)
         return get_case(store, case.id)

@@ -9,7 +9,8 @@ from casebase.errors import InputError
 from casebase.fields import case_from
 from casebase.model import WRONG, Case, spelling_key
 from casebase.store.cases import STORED, Selection, diagnosis_counts, get_cases, usual_spelling
-from casebase.store.rows import case_row, repairs_from_json
+from casebase.store.loading import repair_actions
+from casebase.store.rows import case_row
 from cbr.engine.base import Base
 
 _ACTIVE = {"state": "active", "state_reason": None}
@@ -59,10 +60,7 @@ def merge_repairs(base: Base, names: Sequence[str], into: str) -> int:
     if not (into := " ".join(into.split())):
         raise InputError("The merged repair needs a name.")
     with base.store.writing():
-        rows = base.store.execute(
-            "SELECT id, repairs FROM cases WHERE repairs IS NOT NULL AND state != 'removed'"
-        )
-        actions = {at: [each.action for each in repairs_from_json(text)] for at, text in rows}
+        actions = repair_actions(base.store)
         known = sorted({action for its in actions.values() for action in its})
         keys = _keys("repair", names, known) | {spelling_key(into)}
 

@@ -8,9 +8,10 @@ from functools import partial
 from itertools import chain
 
 from casebase.errors import InputError
+from casebase.features import FeatureValues, Packed, pack
 from casebase.model import Case, Evidence
 from casebase.store.connection import Store
-from casebase.store.features import Features, Packed, channel_names_seen, pack
+from casebase.store.features import channel_names_seen
 from cbr.features.channels import ChannelOrder
 from cbr.features.extract import CONTEXT, RPM, Query, extract
 from cbr.parallel import LONG_SECONDS, in_parallel
@@ -75,7 +76,7 @@ class Extractor:
 def packed(query: Query) -> list[Packed]:
     context: dict[str, float] = {str(doubt.rule): 1.0 for doubt in query.doubts}
     context |= {RPM: query.speed.rpm} if query.speed else {}
-    kinds = {**query.features, CONTEXT: Features(context)} if context else query.features
+    kinds = {**query.features, CONTEXT: FeatureValues(context)} if context else query.features
     return [pack(kind, features) for kind, features in kinds.items()]
 
 

@@ -7,7 +7,7 @@ from cbr.engine.base import Base
 from cbr.retain import findings
 from cbr.retain.case_map import CaseMap, case_map
 from cbr.retain.findings import Cases, Conflict, Confusion, Spellings, Suspect
-from cbr.retain.survey import Survey
+from cbr.retain.graph import NeighbourGraph
 from cbr.retain.suspects import judge
 
 
@@ -33,16 +33,16 @@ def health_report(base: Base) -> Health:
     spellings, too_few = findings.spellings(stored), findings.too_few(library)
     if not library.active.any():
         return Health(states, spellings, too_few)
-    survey = Survey.of(base.method(), library, base.progress)
-    verdicts = judge(survey)
+    graph = NeighbourGraph.of(base.method(), library, base.progress)
+    verdicts = judge(graph)
     return Health(
         states,
         spellings,
         too_few,
-        findings.duplicates(survey),
-        findings.conflicts(survey),
+        findings.duplicates(graph),
+        findings.conflicts(graph),
         findings.mislabelled(library, verdicts),
         findings.confusable(library, verdicts),
-        findings.pivotal(survey, verdicts),
-        case_map(survey),
+        findings.pivotal(graph, verdicts),
+        case_map(graph),
     )

@@ -6,31 +6,25 @@ from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
-import orjson
 
+from casebase.features import Layout, Packed
 from casebase.model import Evidence
 from casebase.store.cases import get_case, get_cases
 from casebase.store.changes import last_change
 from casebase.store.connection import Store
-from casebase.store.features import Layout, Packed, load_features, save_features
+from casebase.store.features import load_features, save_features
+from casebase.store.loading import changed_cases, changed_ids
 from casebase.store.queries import track_records
 from cbr.engine.extraction import Extractor, packed
-from cbr.features.extract import CONTEXT, FEATURE_VERSION, NUMERIC_KINDS, RPM
+from cbr.features.extract import CONTEXT, FEATURE_VERSION, NUMERIC_KINDS, RPM, TOKEN_KINDS
 from cbr.features.table import FeatureTable
 from cbr.library import COLUMNS, Library
 from cbr.plant.register import Register
 from cbr.progress import Progress
-from cbr.retain.confidence import influence
+from cbr.retrieve.reduction.confidence import influence
 
-BATCH = 5000
-# Windows of one file belong together even when the user names no source.
-_EXPRESSIONS = {
-    "source": "coalesce(source, recording ->> 'digest', series ->> 'digest')",
-    "shaft_rpm": "NULL",
-    "doubts": "NULL",
-    "influence": "1.0",
-}
-_SELECT = ", ".join(_EXPRESSIONS.get(name, name) for name in COLUMNS)
+# The columns that are worked out here, and not stored.
+_DERIVED = ("shaft_rpm", "doubts", "influence")
 
 Groups = defaultdict[Layout, tuple[list[int], bytearray]]
 
@@ -69,20 +63,17 @@ def load_library(
 
 
 def _columns(store: Store, since: int) -> dict[str, np.ndarray]:
-    cursor = store.execute(f"SELECT {_SELECT} FROM cases WHERE changed_in > ?", [since])
-    parts: dict[str, list[np.ndarray]] = {
-        name: [np.empty(0, kind)] for name, (kind, _) in COLUMNS.items()
-    }
+    stored = [name for name in COLUMNS if name not in (*_DERIVED, *TOKEN_KINDS)]
+    types = {name: COLUMNS[name][0] for name in (*stored, *TOKEN_KINDS)}
+    parts: dict[str, list[np.ndarray]] = {name: [np.empty(0, kind)] for name, kind in types.items()}
     # In batches, and with one copy of each repeated name, to spare a large base's memory.
-    while rows := cursor.fetchmany(BATCH):
-        for (name, (kind, _)), cells in zip(COLUMNS.items(), zip(*rows, strict=True), strict=True):
+    for batch in changed_cases(store, since, stored, TOKEN_KINDS):
+        for (name, kind), cells in zip(types.items(), batch, strict=True):
             shared = map(sys.intern, cells) if name in ("diagnosis", "state") else cells
-            parts[name].append(np.fromiter(shared, kind, len(rows)))
-    columns = {name: np.concatenate(parts.pop(name)) for name in COLUMNS}
-    codes = columns["codes"]
-    for row in np.flatnonzero(codes.astype(bool)):
-        codes[row] = tuple(orjson.loads(codes[row]))
-    return columns
+            parts[name].append(np.fromiter(shared, kind, len(cells)))
+    columns = {name: np.concatenate(parts.pop(name)) for name in types}
+    size = len(columns["id"])
+    return columns | {name: np.full(size, COLUMNS[name][1], COLUMNS[name][0]) for name in _DERIVED}
 
 
 def _gather(groups: Groups, features: Iterable[tuple[int, Packed]]) -> None:
@@ -124,8 +115,7 @@ def _recompute(store: Store, ids: list[int], progress: Progress) -> list[tuple[i
     found = {case_id: packed(query) for case_id, _, query in queries}
     if not store.read_only:
         with store.best_effort(), store.writing():
-            meanwhile = store.execute("SELECT id FROM cases WHERE changed_in > ?", [change])
-            for case_id in found.keys() - {case_id for (case_id,) in meanwhile}:
+            for case_id in found.keys() - changed_ids(store, change):
                 save_features(store, case_id, FEATURE_VERSION, found[case_id])
     return [(case_id, each) for case_id, packs in found.items() for each in packs]
 

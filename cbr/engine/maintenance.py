@@ -8,9 +8,9 @@ from casebase.store.changes import last_change
 from casebase.store.queries import track_records
 from cbr.engine.base import Base
 from cbr.library import Library
+from cbr.retain.graph import NeighbourGraph
 from cbr.retain.pruning import RULES, Retirement, retirements
-from cbr.retain.survey import Survey
-from cbr.retain.trial import Trial, held_out_trial
+from cbr.retain.trial import PruningTrial, held_out_trial
 
 NOTABLE_LOSS = 0.02
 
@@ -21,7 +21,7 @@ class Pruning:
     as_of: int  # the last change that the preview saw
     active: int
     retire: list[Retirement]
-    held_out: Trial | None
+    held_out: PruningTrial | None
 
     @property
     def kept(self) -> int:
@@ -48,7 +48,7 @@ def preview_pruning(base: Base, rule: str) -> Pruning:
     def prune(cases: Library) -> list[Retirement]:
         if len(cases) < 2:
             return []
-        return retirements(rule, Survey.of(method, cases, base.progress), records)
+        return retirements(rule, NeighbourGraph.of(method, cases, base.progress), records)
 
     retire, trial = prune(library), held_out_trial(prune, method, library, base.progress)
     return Pruning(rule, as_of, int(library.active.sum()), retire, trial)

@@ -3,9 +3,11 @@
 import threading
 from dataclasses import dataclass
 
+from casebase.features import Learned
 from casebase.store.changes import last_change
 from casebase.store.connection import Store
-from casebase.store.snapshots import Learned, Stamp, load_snapshot, save_snapshot, snapshot_stamp
+from casebase.store.loading import changed_counts
+from casebase.store.snapshots import Stamp, load_snapshot, save_snapshot, snapshot_stamp
 from cbr.diagnoser import Diagnoser, learn
 from cbr.engine.loading import load_library
 from cbr.features.extract import FEATURE_VERSION
@@ -90,18 +92,8 @@ class Memory:
     def _is_stale(self, name: str) -> bool:
         if (stamp := self._stamp(name)) is None:
             return True
-        changed = self._store.execute(
-            "SELECT diagnosis_key, count(*) FROM cases INDEXED BY cases_by_change"
-            " WHERE changed_in > ? GROUP BY diagnosis_key",
-            [stamp.change_id],
-        ).fetchall()
-        known = "SELECT 1 FROM cases WHERE diagnosis_key = ? AND +changed_in <= ?"
-        weight = sum(
-            count
-            if self._store.value(known, [key, stamp.change_id])
-            else count + NEW_DIAGNOSIS_COUNTS_AS
-            for key, count in changed
-        )
+        changed = changed_counts(self._store, stamp.change_id)
+        weight = sum(count + NEW_DIAGNOSIS_COUNTS_AS * (not known) for count, known in changed)
         return bool(weight > RELEARN_AFTER * stamp.case_count * (stamp.case_count > SMALL_BASE))
 
     def _learn(self, method: Method, force: bool = False) -> None:

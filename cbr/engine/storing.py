@@ -9,7 +9,7 @@ from casebase.errors import ConflictError
 from casebase.fields import case_from, fields_of
 from casebase.model import Case, MeasurementType
 from casebase.store.cases import get_case
-from casebase.store.features import save_features, steering
+from casebase.store.features import cache_key, save_features
 from casebase.store.importing import Imported, Prepared, import_cases
 from cbr.engine.extraction import Extractor, Row, packed
 from cbr.features.extract import FEATURE_VERSION
@@ -27,28 +27,28 @@ class ImportReport(Imported):
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredCase:
     """A case as the base now holds it, and what was amiss with its files."""
 
     case: Case
     warnings: tuple[str, ...] = ()
 
 
-def add_case(base: "Base", case: Case) -> Stored:
+def add_case(base: "Base", case: Case) -> StoredCase:
     store = base.store
     store.require_writable()
-    steered, query = steering(store), base.query(case.evidence)
+    key_before, query = cache_key(store), base.query(case.evidence)
     with base.changing("add") as change:
         case = base.case(change.add(case))
-        if steering(store) == steered:
+        if cache_key(store) == key_before:
             save_features(store, case.id, FEATURE_VERSION, packed(query))
         change.describe(f"added case {case.id}: {case.diagnosis}")
-    return Stored(case, query.warnings_for_a_case)
+    return StoredCase(case, query.warnings_for_a_case)
 
 
 def edit_case(
     base: "Base", case_id: int, fields: Mapping[str, object], revision: int | None = None
-) -> Stored:
+) -> StoredCase:
     """Change some fields; an empty value clears one. Refused if `revision` is out of date."""
     store, before = base.store, base.case(case_id)
     if revision not in (None, before.revision):
@@ -58,14 +58,14 @@ def edit_case(
     case = case_from({**fields_of(before), **fields}, base.attach, base.measurement_types())
     case = replace(case, id=case_id, uuid=before.uuid, revision=before.revision)
     if case == before:
-        return Stored(before)
-    steered = steering(store)
+        return StoredCase(before)
+    key_before = cache_key(store)
     query = base.query(case.evidence) if case.evidence != before.evidence else None
     with base.changing("edit", f"edited case {case_id}") as change:
         change.update(case)
-        if query and steering(store) == steered:
+        if query and cache_key(store) == key_before:
             save_features(store, case_id, FEATURE_VERSION, packed(query))
-        return Stored(get_case(store, case_id), query.warnings_for_a_case if query else ())
+        return StoredCase(get_case(store, case_id), query.warnings_for_a_case if query else ())
 
 
 def import_rows(

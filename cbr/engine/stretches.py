@@ -6,7 +6,7 @@ from dataclasses import replace
 from cbr.answer import Answer
 from cbr.features.doubts import Doubt, Rule, unusable
 from cbr.features.extract import Query
-from cbr.plant.healthy import Healthy
+from cbr.healthy import Healthy
 from cbr.wording import spans
 
 

@@ -16,7 +16,7 @@ LARGEST = 1e30  # scikit-learn's trees work in float32
 
 
 @dataclass(frozen=True)
-class Baseline:
+class BaselineModel:
     name: str
     predict: Callable[[Library, FeatureMatrix, np.ndarray, np.ndarray, int], list[Reply]]
 
@@ -75,5 +75,6 @@ def _ranked(training: Library, chances: np.ndarray) -> tuple[list[str], float]:
 
 
 BASELINES = {
-    each.name: each for each in (Baseline("plain-knn", _plain_knn), Baseline("forest", _forest))
+    each.name: each
+    for each in (BaselineModel("plain-knn", _plain_knn), BaselineModel("forest", _forest))
 }

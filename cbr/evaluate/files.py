@@ -13,8 +13,8 @@ from casebase.tables import Table, read_table, write_csv
 from cbr.evaluate.matrix import FeatureMatrix
 from cbr.evaluate.splits import UNUSED, Split, inseparable
 from cbr.evaluate.validation import Evaluation
+from cbr.folds import joined, numbered
 from cbr.library import Library
-from cbr.retrieve.folds import joined, numbered
 
 
 def write_folds(evaluation: Evaluation, path: str | Path) -> None:

@@ -7,8 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from casebase.store.features import Features, category_code
-from cbr.features.extract import CODES, MEASUREMENTS, TOKEN_KINDS, Query
+from casebase.features import FeatureValues, category_code
+from casebase.model import CODES, MEASUREMENTS
+from cbr.features.extract import TOKEN_KINDS, Query
 from cbr.features.table import vector
 from cbr.features.tokens import terms_of
 from cbr.library import Library
@@ -71,7 +72,7 @@ class FeatureMatrix:
         """A matrix of one row."""
 
         def row(kind: str, names: list[str]) -> np.ndarray:
-            return vector(query.features.get(kind, Features()), names)[None]
+            return vector(query.features.get(kind, FeatureValues()), names)[None]
 
         return self._joined(
             [row(kind, names) for kind, names in self.numbers.items()],

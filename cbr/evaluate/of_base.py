@@ -15,7 +15,7 @@ from casebase.model import spelling_key
 from casebase.store.cases import STORED, Selection, find_ids
 from cbr.engine.base import Base
 from cbr.evaluate import splits
-from cbr.evaluate.baselines import BASELINES, Baseline
+from cbr.evaluate.baselines import BASELINES, BaselineModel
 from cbr.evaluate.files import read_folds
 from cbr.evaluate.validation import TOP, Evaluation, cross_validate
 from cbr.library import Library
@@ -78,7 +78,7 @@ def evaluate(
 
 def _contestants(
     base: Base, given: list[str | Method], labels: list[str]
-) -> dict[str, Method | Baseline]:
+) -> dict[str, Method | BaselineModel]:
     """Under their labels, else their names; namesakes are told apart by their options."""
     methods = [
         (BASELINES.get(each) or base.method(each)) if isinstance(each, str) else each

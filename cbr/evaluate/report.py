@@ -11,7 +11,7 @@ from cbr.evaluate.scores import Scores
 from cbr.evaluate.validation import Evaluation, Result
 from cbr.plots.confusion import confusion_figure, shortened
 from cbr.plots.figures import BLUE, GREEN, GREY, ORANGE, RED, new_figure
-from cbr.plots.report import Note, Picture, Section, Table, render_report
+from cbr.plots.report import Note, Picture, ReportTable, Section, render_report
 
 ACCURACY = (
     "Accuracy counts the first diagnosis, whatever the status. The intervals allow for cases of"
@@ -35,11 +35,11 @@ def write_report(evaluation: Evaluation, path: str | Path, title: str = "Evaluat
     sections = [
         Section(
             "How often it is right",
-            [*notes, Table(*summary.accuracy_table(evaluation)), intervals, ACCURACY],
+            [*notes, ReportTable(*summary.accuracy_table(evaluation)), intervals, ACCURACY],
         ),
         Section(
             "Whether its confidence holds",
-            [Table(*summary.honesty_table(evaluation)), calibration, HONESTY],
+            [ReportTable(*summary.honesty_table(evaluation)), calibration, HONESTY],
         ),
         Section("By diagnosis", ["The share of cases found.", _by_diagnosis(evaluation)]),
         Section("Confusion", [_confusion(result.method, result.scores) for result in results]),
@@ -52,7 +52,7 @@ def _confusion(method: str, scores: Scores) -> Picture:
     return Picture.of(figure, f"{method}. Shading is the share of the row.")
 
 
-def _by_diagnosis(evaluation: Evaluation) -> Table:
+def _by_diagnosis(evaluation: Evaluation) -> ReportTable:
     library, results = evaluation.library, evaluation.results
     asked = np.zeros(len(library), bool)
     asked[evaluation.rows] = True
@@ -66,7 +66,7 @@ def _by_diagnosis(evaluation: Evaluation) -> Table:
         [name, count, *(summary.share(its[name] / count) if count else None for its in hits)]
         for name, count in zip(library.diagnoses, counts, strict=True)
     ]
-    return Table(["Diagnosis", "Scored", *(each.method for each in results)], rows)
+    return ReportTable(["Diagnosis", "Scored", *(each.method for each in results)], rows)
 
 
 def _accuracy_figure(results: list[Result]) -> Figure:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from casebase.errors import InputError
+from cbr.folds import assign_folds, evidence_numbers, joined, machine_numbers, numbered
 from cbr.library import Library
-from cbr.retrieve.folds import assign_folds, evidence_numbers, joined, machine_numbers, numbered
 
 FOLDS = 5
 # Up to this many groups, each is held out alone.

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from casebase.errors import InputError
-from cbr.evaluate.baselines import Baseline
+from casebase.model import RECORDING
+from cbr.evaluate.baselines import BaselineModel
 from cbr.evaluate.metrics import difference_interval
 from cbr.evaluate.replies import Reply, method_replies
 from cbr.evaluate.scores import Scores, are_right, score
 from cbr.evaluate.splits import ALWAYS_TRAINING, Split
-from cbr.features.extract import RECORDING
 from cbr.library import Library
 from cbr.parallel import LONG_SECONDS, in_parallel
 from cbr.portable import portable
@@ -66,7 +66,7 @@ class Evaluation:
 
 def cross_validate(
     library: Library,
-    methods: Mapping[str, Method | Baseline],
+    methods: Mapping[str, Method | BaselineModel],
     split: Split,
     *,
     top: int = TOP,
@@ -125,7 +125,7 @@ def _replies(
     split: Split,
     asked: np.ndarray,
     top: int,
-    job: tuple[Method | Baseline, np.ndarray],
+    job: tuple[Method | BaselineModel, np.ndarray],
 ) -> list[Reply]:
     method, folds = job
     replies = []
@@ -133,7 +133,7 @@ def _replies(
         training, queries = library.take(rows), map(library.query, held[asked[held]])
         if not len(training):
             replies += [Reply([], 0.0) for _ in queries]
-        elif isinstance(method, Baseline):
+        elif isinstance(method, BaselineModel):
             replies += method.replies(training, queries, top)
         else:
             replies += method_replies(method, training, queries, top)

@@ -6,8 +6,8 @@ from itertools import count
 
 import numpy as np
 
+from casebase.features import Sensors
 from casebase.model import Recording, spelling_key
-from casebase.store.features import Sensors
 
 
 class ChannelOrder:

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from casebase.errors import InputError
-from casebase.model import Evidence, Recording
+from casebase.features import FeatureValues
+from casebase.model import CODES, MEASUREMENTS, RECORDING, SERIES, TEXT, Evidence, Recording
 from casebase.read import read_recording, read_series
-from casebase.store.features import Features
 from cbr.features.channels import arranged, sensors_of
 from cbr.features.doubts import Doubt, Rule
 from cbr.features.series import series_features
@@ -16,10 +16,10 @@ from cbr.features.stretch import Stretch
 # Raise this whenever a feature changes: cached features and learned state are then made anew.
 FEATURE_VERSION = 2
 
-MEASUREMENTS, RECORDING, SERIES = NUMERIC_KINDS = ("measurements", "recording", "series")
+NUMERIC_KINDS = (MEASUREMENTS, RECORDING, SERIES)
 # Cached beside a recording's features, and never compared: its speed, and a 1 for each doubt.
 CONTEXT, RPM = "recording context", "rpm"
-CODES, TEXT = TOKEN_KINDS = ("codes", "text")
+TOKEN_KINDS = (CODES, TEXT)
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Query:
     """Evidence with its features, by kind. Codes and text are used as they stand."""
 
     evidence: Evidence
-    features: Mapping[str, Features]
+    features: Mapping[str, FeatureValues]
     warnings: tuple[str, ...] = ()
     recording: Recording | None = None  # decoded, when it was at hand
     doubts: tuple[Doubt, ...] = ()
@@ -62,11 +62,11 @@ def extract(evidence: Evidence, channel_positions: Sequence[int] = ()) -> Query:
     if evidence.rpm is not None and evidence.recording is None:
         measurements = {**measurements, "rpm": evidence.rpm}
     # Always present, so that the cache can tell a case without features from one not yet done.
-    features = {MEASUREMENTS: Features(measurements)}
+    features = {MEASUREMENTS: FeatureValues(measurements)}
     warnings: tuple[str, ...] = ()
     if evidence.series:
         series = read_series(evidence.series)
-        features[SERIES], warnings = Features(series_features(series)), series.warnings
+        features[SERIES], warnings = FeatureValues(series_features(series)), series.warnings
     if not evidence.recording:
         return Query(evidence, features, warnings)
     from cbr.features.recording import analyse
@@ -79,7 +79,7 @@ def extract(evidence: Evidence, channel_positions: Sequence[int] = ()) -> Query:
     first, *others = (
         Query(
             Evidence(),
-            features | {RECORDING: Features(each.features, sensors_of(recording))},
+            features | {RECORDING: FeatureValues(each.features, sensors_of(recording))},
             recording.warnings + warnings,
             doubts=tuple(each.doubts),
             speed=each.speed,

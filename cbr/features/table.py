@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from casebase.store.features import Features, Layout, Sensors, category_code
+from casebase.features import FeatureValues, Layout, Sensors, category_code
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,12 +64,12 @@ class FeatureTable:
         found[slots < 0] = np.nan
         return found if names is None else _reordered(found, self.names, names)
 
-    def features(self, row: int) -> Features:
+    def features(self, row: int) -> FeatureValues:
         if (slot := self.slots[row]) < 0:
-            return Features()
+            return FeatureValues()
         known = zip(self.names, self.values[slot].tolist(), strict=True)
         values = {name: value for name, value in known if value == value}
-        return Features(values, self.sensors[self.sensors_at[slot]])
+        return FeatureValues(values, self.sensors[self.sensors_at[slot]])
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, slots=self.slots[rows])
@@ -88,7 +88,7 @@ class FeatureTable:
         )
 
 
-def vector(features: Features, names: Sequence[str]) -> np.ndarray:
+def vector(features: FeatureValues, names: Sequence[str]) -> np.ndarray:
     """A query's values in the order of `names`, as a FeatureTable would hold them."""
     values = (features.values.get(name, np.nan) for name in names)
     return np.array([category_code(v) if isinstance(v, str) else v for v in values], float)

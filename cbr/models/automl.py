@@ -10,11 +10,11 @@ from cbr.engine.base import Base
 from cbr.models import trials
 from cbr.models.catalogue import ENGINE, check_names
 from cbr.models.contest import Contest, prepare_contest
-from cbr.models.judge import OUTCLASSED, Judge
+from cbr.models.judge import OUTCLASSED, Scorer
 from cbr.models.parts import Candidate
 from cbr.models.plan import Plan, Priorities
-from cbr.models.ranking import Entry, Ranking, last_ranking
-from cbr.models.runner import Job, Runner, Setback, running
+from cbr.models.ranking import RankedModel, Ranking, last_ranking
+from cbr.models.runner import Runner, Setback, TrialJob, running
 from cbr.models.tuning import tune, worth_tuning
 
 # The shares of the budget by which comparing and tuning end. The rest is for the finalists.
@@ -32,7 +32,7 @@ def rank_models(
     """The base keeps the ranking, and with `use` the best model for second opinions."""
     plan, start = plan or Plan(), time.time()
     contest = prepare_contest(base, plan)
-    judge = Judge(contest, priorities or Priorities())
+    judge = Scorer(contest, priorities or Priorities())
     with running(base, contest, plan) as runner:
         entries = judge.ranked(_validated(contest, plan, judge, runner, start))
         # The engine may outclass every model; the best of them still has an opinion.
@@ -65,7 +65,7 @@ def train_candidate(base: Base, name: str, plan: Plan | None = None) -> bytes:
     plan = replace(plan or Plan(), **ranking.training if ranking else {})
     contest = prepare_contest(base, plan)
     pairs = contest.catalogue.candidates((), (), contest.reader is not None)
-    entries = {candidate.name: Entry(candidate, "not run") for candidate in pairs}
+    entries = {candidate.name: RankedModel(candidate, "not run") for candidate in pairs}
     entries |= {
         entry.name: entry
         for entry in (ranking.entries if ranking else ())
@@ -81,7 +81,7 @@ def train_candidate(base: Base, name: str, plan: Plan | None = None) -> bytes:
     with running(base, contest, plan) as runner:
         entry = entries[name]
         if not entry.scores:  # its probabilities have yet to be checked
-            [trial] = runner.run([Job(trials.validate, entry.candidate)], "Validating")
+            [trial] = runner.run([TrialJob(trials.validate, entry.candidate)], "Validating")
             entry = replace(entry, temperature=getattr(trial, "temperature", 1.0))
         saved = _fitted(entry, runner)
     if isinstance(saved, Setback):
@@ -90,10 +90,10 @@ def train_candidate(base: Base, name: str, plan: Plan | None = None) -> bytes:
 
 
 def _validated(
-    contest: Contest, plan: Plan, judge: Judge, runner: Runner, start: float
-) -> list[Entry]:
-    def entries(candidates: list[Candidate], label: str, share: float) -> list[Entry]:
-        jobs = [Job(trials.validate, candidate) for candidate in candidates]
+    contest: Contest, plan: Plan, judge: Scorer, runner: Runner, start: float
+) -> list[RankedModel]:
+    def entries(candidates: list[Candidate], label: str, share: float) -> list[RankedModel]:
+        jobs = [TrialJob(trials.validate, candidate) for candidate in candidates]
         results = runner.run(jobs, label, start + share * plan.budget)
         return list(map(judge.entry, candidates, results))
 
@@ -112,14 +112,14 @@ def _validated(
     return compared + entries(tuned, "Tuning", TUNED_BY)
 
 
-def _merit(entry: Entry) -> float:
+def _merit(entry: RankedModel) -> float:
     """F1, but anything that keeps the limits comes before anything that does not."""
     return entry.scores["f1"] + (entry.reason is None)
 
 
 def _tested(
-    entries: list[Entry], chosen: Entry | None, judge: Judge, runner: Runner
-) -> tuple[list[Entry], list[str]]:
+    entries: list[RankedModel], chosen: RankedModel | None, judge: Scorer, runner: Runner
+) -> tuple[list[RankedModel], list[str]]:
     """Only now, with the order settled, is the final test set opened."""
     finalists = [
         at
@@ -127,7 +127,8 @@ def _tested(
         if entry.scores and (at < FINALISTS or entry is chosen or entry.candidate == ENGINE)
     ]
     jobs = [
-        Job(trials.final_test, entries[at].candidate, entries[at].temperature) for at in finalists
+        TrialJob(trials.final_test, entries[at].candidate, entries[at].temperature)
+        for at in finalists
     ]
     entries, notes = list(entries), []
     for at, result in zip(
@@ -146,7 +147,7 @@ def _tested(
     return entries, notes
 
 
-def _adopt(base: Base, chosen: Entry | None, runner: Runner) -> str:
+def _adopt(base: Base, chosen: RankedModel | None, runner: Runner) -> str:
     if chosen is None:
         return "No model is fit to give second opinions, so that choice was left as it was."
     saved = _fitted(chosen, runner)
@@ -156,6 +157,6 @@ def _adopt(base: Base, chosen: Entry | None, runner: Runner) -> str:
     return f"{chosen.name} was trained on all these cases, to give second opinions in `diagnose`."
 
 
-def _fitted(entry: Entry, runner: Runner) -> bytes | Setback:
-    job = Job(trials.fit_on_all, entry.candidate, entry.temperature)
+def _fitted(entry: RankedModel, runner: Runner) -> bytes | Setback:
+    job = TrialJob(trials.fit_on_all, entry.candidate, entry.temperature)
     return runner.run([job], f"Training {entry.name}", leeway=FINAL_LEEWAY)[0]

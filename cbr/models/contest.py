@@ -15,12 +15,12 @@ from cbr.evaluate.of_base import split_of
 from cbr.evaluate.splits import FOLDS, Split, default_split
 from cbr.features.extract import FEATURE_VERSION
 from cbr.features.table import FeatureTable
+from cbr.folds import stratified_sample
 from cbr.library import Library
 from cbr.models.catalogue import Catalogue, Plugin, read_plugins
 from cbr.models.plan import Plan
 from cbr.models.signals import SignalReader, signal_reader
 from cbr.portable import with_files
-from cbr.retrieve.folds import stratified_sample
 from cbr.retrieve.method import Method
 
 Fold = tuple[np.ndarray, np.ndarray]  # rows to learn from, and rows to score

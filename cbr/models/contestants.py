@@ -24,7 +24,7 @@ from cbr.models.contest import Contest
 from cbr.models.features import FeatureRow
 from cbr.models.importance import permutation_importance
 from cbr.models.parts import Candidate
-from cbr.models.pipeline import Pipeline
+from cbr.models.pipeline import ModelChain
 from cbr.models.trained import TrainedModel
 
 ROWS_AT_ONCE = 256
@@ -145,7 +145,7 @@ def train_model(
     )
     x, owners = _stacked(inputs, rows)
     start = process_time()
-    pipeline = Pipeline.fit(
+    pipeline = ModelChain.fit(
         preprocessing,
         catalogue.models[candidate.model],
         x,

@@ -6,10 +6,11 @@ from typing import Self
 import numpy as np
 
 from casebase.errors import InputError
-from casebase.store.features import Sensors
+from casebase.features import Sensors
+from casebase.model import RECORDING
 from cbr.evaluate.matrix import FeatureMatrix
 from cbr.features.channels import channels_pair_up, same_quantity
-from cbr.features.extract import FEATURE_VERSION, RECORDING, Query
+from cbr.features.extract import FEATURE_VERSION, Query
 from cbr.library import Library
 
 

@@ -13,7 +13,7 @@ from cbr.models.contest import Contest
 from cbr.models.criteria import beats_guessing, usual_criteria
 from cbr.models.parts import Candidate, Outcome
 from cbr.models.plan import Priorities
-from cbr.models.ranking import Entry, FinalTest
+from cbr.models.ranking import FinalTest, RankedModel
 from cbr.models.runner import Setback
 from cbr.models.topsis import checked_weights, closeness, ranks, sweep
 from cbr.models.trials import Trial
@@ -22,7 +22,7 @@ GUESSING = "not clearly better than guessing"
 OUTCLASSED = "F1 is further below the best than --tolerance"
 
 
-class Judge:
+class Scorer:
     def __init__(self, contest: Contest, priorities: Priorities) -> None:
         self._contest, self._priorities = contest, priorities
         positive, diagnoses = priorities.positive, contest.library.diagnoses
@@ -39,16 +39,16 @@ class Judge:
         self.costs = [each.name for each in listed if each.cost]
         checked_weights(list(self.weights.values()))
 
-    def entry(self, candidate: Candidate, result: Trial | Setback) -> Entry:
+    def entry(self, candidate: Candidate, result: Trial | Setback) -> RankedModel:
         if isinstance(result, Setback):
-            return Entry(candidate, result.status, result.reason)
+            return RankedModel(candidate, result.status, result.reason)
         rows = np.concatenate([held for _, held in self._contest.validation])
         outcome = self._outcome(candidate, result, rows)
         scores = self._scores(outcome)
         reason = self._broken_limit(scores)
         if not reason and not beats_guessing(outcome.truth, outcome.predicted):
             reason = GUESSING
-        return Entry(candidate, "done", reason, scores, result.savable, result.temperature)
+        return RankedModel(candidate, "done", reason, scores, result.savable, result.temperature)
 
     def final_test(self, candidate: Candidate, result: Trial) -> FinalTest:
         library, rows = self._contest.library, self._contest.test[1]
@@ -60,7 +60,7 @@ class Judge:
             result.importance,
         )
 
-    def ranked(self, entries: list[Entry]) -> list[Entry]:
+    def ranked(self, entries: list[RankedModel]) -> list[RankedModel]:
         """Best first; then those kept out, by F1; then those that did not finish."""
         best = max((entry.scores["f1"] for entry in entries if not entry.reason), default=0)
         entries = [

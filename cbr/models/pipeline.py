@@ -40,7 +40,7 @@ class Scaler:
 
 
 @dataclass(frozen=True, eq=False)
-class Pipeline:
+class ModelChain:
     preprocessing: Preprocessing
     scaler: Scaler
     predictor: Predictor

@@ -17,7 +17,7 @@ class FinalTest:
 
 
 @dataclass(frozen=True)
-class Entry:
+class RankedModel:
     """A candidate. Without a rank, `reason` says what kept it out."""
 
     candidate: Candidate
@@ -38,7 +38,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Ranking:
-    entries: list[Entry]  # best first
+    entries: list[RankedModel]  # best first
     diagnoses: list[str]
     weights: dict[str, float]
     costs: list[str]
@@ -49,11 +49,11 @@ class Ranking:
     training: dict[str, Any]
 
     @property
-    def ranked(self) -> list[Entry]:
+    def ranked(self) -> list[RankedModel]:
         return [entry for entry in self.entries if entry.rank]
 
     @property
-    def winner(self) -> Entry | None:
+    def winner(self) -> RankedModel | None:
         return next(iter(self.ranked), None)
 
     def to_dicts(self) -> list[dict[str, Any]]:
@@ -76,9 +76,9 @@ class Ranking:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
-        def entry(each: dict[str, Any]) -> Entry:
+        def entry(each: dict[str, Any]) -> RankedModel:
             test = each["test"] and FinalTest(**each["test"])
-            return replace(Entry(**each), candidate=Candidate(**each["candidate"]), test=test)
+            return replace(RankedModel(**each), candidate=Candidate(**each["candidate"]), test=test)
 
         return replace(cls(**saved), entries=list(map(entry, saved["entries"])))
 

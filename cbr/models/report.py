@@ -6,11 +6,11 @@ from matplotlib.figure import Figure
 from cbr.engine.base import Base
 from cbr.models import summary
 from cbr.models.catalogue import ENGINE
-from cbr.models.ranking import Entry, FinalTest, Ranking, last_ranking
+from cbr.models.ranking import FinalTest, RankedModel, Ranking, last_ranking
 from cbr.models.topsis import SWEEP_SHARES
 from cbr.plots.confusion import confusion_figure
 from cbr.plots.figures import BLUE, new_figure
-from cbr.plots.report import Note, Picture, Section, Table, render_report
+from cbr.plots.report import Note, Picture, ReportTable, Section, render_report
 
 CURVES = 6
 LONGEST_NAME = 60
@@ -30,24 +30,26 @@ def report_html(ranking: Ranking, base_name: str) -> str:
             [
                 f"Ranked on {ranking.at[:10]}. {ranking.description} Weights: {weights}.",
                 *map(Note, ranking.notes),
-                Table(header[:-1], [row[:-1] for row in rows]),  # the reasons follow as text
+                ReportTable(header[:-1], [row[:-1] for row in rows]),  # the reasons follow as text
                 *summary.unranked(ranking.entries),
             ],
         )
     ]
     if ranking.ranked:
         caption = "Closeness as the weight moves from the scores to time and size."
-        stability = Table(*summary.stability_table(ranking), text_columns=2)
+        stability = ReportTable(*summary.stability_table(ranking), text_columns=2)
         picture = Picture.of(_sweep_figure(ranking.ranked), caption)
         sections.append(Section("How stable the winner is", [stability, picture]))
     if finalists := [(entry, entry.test) for entry in ranking.entries if entry.test]:
         unseen = "These cases played no part in tuning or ranking."
-        sections.append(Section("Final test", [unseen, Table(*summary.final_test_table(ranking))]))
+        sections.append(
+            Section("Final test", [unseen, ReportTable(*summary.final_test_table(ranking))])
+        )
         sections += [_finalist(*each, ranking.diagnoses) for each in finalists]
     return render_report(f"Models for {base_name}", summary.verdict(ranking), sections)
 
 
-def _finalist(entry: Entry, test: FinalTest, diagnoses: list[str]) -> Section:
+def _finalist(entry: RankedModel, test: FinalTest, diagnoses: list[str]) -> Section:
     options = ", ".join(f"{name} = {value}" for name, value in entry.candidate.options.items())
     parts: list[str | Picture] = [f"Tuned to {options}."] if options else []
     confusion = confusion_figure(np.array(test.confusion), diagnoses)
@@ -63,7 +65,7 @@ def _finalist(entry: Entry, test: FinalTest, diagnoses: list[str]) -> Section:
     return Section(entry.name, parts)
 
 
-def _sweep_figure(ranked: list[Entry]) -> Figure:
+def _sweep_figure(ranked: list[RankedModel]) -> Figure:
     figure = new_figure(8, 3.4)
     axes = figure.subplots()
     winners = np.argmax([entry.sweep for entry in ranked], axis=0)

@@ -35,7 +35,7 @@ _NO_TORCH = Setback("unavailable", "it needs PyTorch: pip install 'cbr-diagnosis
 
 
 @dataclass(frozen=True)
-class Job:
+class TrialJob:
     work: Callable[[Contest, Candidate, float], Any]
     candidate: Candidate
     temperature: float = 1.0
@@ -54,7 +54,7 @@ class Runner:
         self.resumed: set[str] = set()  # the trials that an earlier run had finished
 
     def run(
-        self, jobs: Sequence[Job], label: str, deadline: float = inf, leeway: float = 1
+        self, jobs: Sequence[TrialJob], label: str, deadline: float = inf, leeway: float = 1
     ) -> list[Any]:
         """For each job, its result or a Setback. `deadline` is a time of day, in seconds."""
         seconds = leeway * self._patience
@@ -70,7 +70,7 @@ class Runner:
                 self._keep(job, result)
         return [results[job.key] or OUT_OF_TIME for job in jobs]
 
-    def _known(self, job: Job, seconds: float) -> Trial | Setback | None:
+    def _known(self, job: TrialJob, seconds: float) -> Trial | Setback | None:
         if saved := self._finished.get(job.key):
             known = Setback(**saved) if "status" in saved else Trial(**saved)
             if isinstance(known, Trial) or seconds <= known.seconds:
@@ -78,7 +78,7 @@ class Runner:
                 return known
         return None
 
-    def _keep(self, job: Job, result: object) -> None:
+    def _keep(self, job: TrialJob, result: object) -> None:
         """A failure is tried again next time: its cause may have been mended."""
         if isinstance(result, Trial) or (isinstance(result, Setback) and result.seconds):
             self._finished[job.key] = asdict(result)
@@ -92,7 +92,7 @@ def running(base: Base, contest: Contest, plan: Plan) -> Iterator[Runner]:
         yield Runner(base, contest, plan, shared)
 
 
-def _attempt(shared: Shared, seconds: float, deadline: float, job: Job) -> Any:
+def _attempt(shared: Shared, seconds: float, deadline: float, job: TrialJob) -> Any:
     if time.time() >= deadline:
         return OUT_OF_TIME
     overran = Setback("failed", "its libraries did not load in time")

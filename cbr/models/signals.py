@@ -8,11 +8,10 @@ from typing import Self
 import numpy as np
 
 from casebase.errors import InputError
-from casebase.model import Evidence, Recording
+from casebase.features import Sensors
+from casebase.model import RECORDING, SERIES, Evidence, Recording
 from casebase.read import read_recording, read_series
-from casebase.store.features import Sensors
 from cbr.features.channels import channels_pair_up, same_quantity, sensors_of
-from cbr.features.extract import RECORDING, SERIES
 from cbr.features.series import evenly_spaced, sensor_key
 from cbr.library import Library
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from cbr.models.ranking import Entry, Ranking
+from cbr.models.ranking import RankedModel, Ranking
 from cbr.models.topsis import sweep_table
 
 Rows = list[list[object]]
@@ -47,7 +47,7 @@ def final_test_table(ranking: Ranking) -> tuple[list[str], Rows]:
     return ["Final test", "95% interval", *ranking.weights], rows
 
 
-def unranked(entries: Iterable[Entry]) -> list[str]:
+def unranked(entries: Iterable[RankedModel]) -> list[str]:
     names = defaultdict(list)
     for entry in entries:
         if entry.reason:

@@ -8,7 +8,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from casebase.errors import InputError
-from casebase.store.features import Sensors
+from casebase.features import Sensors
 from casebase.store.snapshots import from_bytes, to_bytes
 from cbr.evaluate.matrix import FeatureMatrix
 from cbr.features.extract import Query
@@ -16,18 +16,18 @@ from cbr.models.catalogue import Catalogue
 from cbr.models.features import FeatureRow
 from cbr.models.fuzzy.classifier import FuzzyClassifier
 from cbr.models.kinds.dense import DenseNetwork
-from cbr.models.kinds.neighbours import Neighbours, WarpedNeighbours
+from cbr.models.kinds.neighbours import NeighbourModel, WarpedNeighbours
 from cbr.models.kinds.recurrent import RecurrentNetwork
 from cbr.models.kinds.svm import SupportVectors
 from cbr.models.kinds.trees import Trees
-from cbr.models.pipeline import Pipeline, Scaler, preprocessed
+from cbr.models.pipeline import ModelChain, Scaler, preprocessed
 from cbr.models.runtime import OnnxModel, has_onnx
 from cbr.models.signals import RecordingWindows, SignalReader, WholeSeries
 
 Reader = FeatureRow | SignalReader
 _PREDICTORS = (
     *(DenseNetwork, RecurrentNetwork, Trees, SupportVectors),
-    *(Neighbours, WarpedNeighbours, FuzzyClassifier, OnnxModel),
+    *(NeighbourModel, WarpedNeighbours, FuzzyClassifier, OnnxModel),
 )
 # Loading builds these and nothing else.
 _KINDS = {kind.__name__: kind for kind in (*_PREDICTORS, RecordingWindows, WholeSeries)}
@@ -40,7 +40,7 @@ class TrainedModel:
     name: str
     diagnoses: list[str]
     reader: Reader
-    pipeline: Pipeline
+    pipeline: ModelChain
 
     def inputs(self, query: Query) -> np.ndarray:
         """As an exported model takes them: one row, or a row for each window of a recording."""
@@ -105,7 +105,7 @@ class TrainedModel:
             if preprocessing := catalogue.preprocessings.get(wanted):
                 scaler, predictor = Scaler(**saved["scaler"]), _built(*saved["predictor"])
                 rest = saved["classes"], saved["temperature"]
-                pipeline = Pipeline(preprocessing, scaler, predictor, *rest)
+                pipeline = ModelChain(preprocessing, scaler, predictor, *rest)
                 diagnoses = list(map(str, saved["diagnoses"]))
                 return cls(str(saved["name"]), diagnoses, _built(*saved["reader"]), pipeline)
         except _DAMAGE:
@@ -113,7 +113,7 @@ class TrainedModel:
         raise InputError(f"it needs the preprocessing {wanted}; put its plug-in in CBR_PLUGINS")
 
     @cached_property
-    def _running(self) -> Pipeline:
+    def _running(self) -> ModelChain:
         """Networks run in ONNX Runtime where that is installed, and otherwise in numpy."""
         pipeline = self.pipeline
         if not isinstance(pipeline.predictor, DenseNetwork | RecurrentNetwork) or not has_onnx():

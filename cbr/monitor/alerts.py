@@ -6,12 +6,12 @@ from typing import Any
 
 from casebase.errors import InputError
 from casebase.model import Case
-from casebase.store.alerts import Alert, Finding, acknowledge_alert, get_alert
+from casebase.store.alerts import Alert, AlertDetails, acknowledge_alert, get_alert
 from cbr.engine.base import Base
-from cbr.plant.healthy import Healthy
+from cbr.healthy import Healthy
 
 
-def headline(finding: Finding) -> str:
+def headline(finding: AlertDetails) -> str:
     if finding.kind == "silent sensor":
         return f"Silent: {', '.join(finding.sensors) or 'the whole stream'}"
     if finding.diagnosis is None:

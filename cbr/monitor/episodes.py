@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from casebase.store.alerts import Finding
+from casebase.store.alerts import AlertDetails
 from cbr.monitor.detect.departure import MOST_NAMED
 from cbr.monitor.detect.level import SMOOTHING
 from cbr.monitor.detect.pattern import SPAN
 from cbr.monitor.judge import Verdict
 from cbr.monitor.rows import Window
-from cbr.monitor.views.view import Plan
+from cbr.monitor.views.view import WindowPlan
 from cbr.reuse.calibration import SURE
 
 CALM = 0.9  # of the limit; a machine that hovers at the limit has not recovered
@@ -28,7 +28,7 @@ CASES_NAMED = 3
 class Episode:
     fingerprint: str
     start_row: int
-    finding: Finding
+    finding: AlertDetails
     number: int = 0  # given when it is stored
     row: int = 0
     last_kept_row: int = 0
@@ -40,13 +40,13 @@ class Episode:
 
 
 @dataclass(frozen=True)
-class Change:
+class Transition:
     """Without an `event`, only the evidence has changed."""
 
     episode: Episode
     event: Literal["opened", "renamed", "closed"] | None
     row: int
-    finding: Finding
+    finding: AlertDetails
     evidence: Verdict | None = None
 
 
@@ -58,16 +58,16 @@ class Episodes:
     fault: Episode | None = None
     silence: Episode | None = None
 
-    def is_naming(self, plan: Plan) -> bool:
+    def is_naming(self, plan: WindowPlan) -> bool:
         return bool(self.fault and self.fault.windows * plan.hop <= 2 * plan.length)
 
-    def judged(self, verdict: Verdict, plan: Plan) -> Iterator[Change]:
+    def judged(self, verdict: Verdict, plan: WindowPlan) -> Iterator[Transition]:
         window, episode = verdict.look.window, self.fault
         per_window = math.ceil(plan.length / plan.hop)
         if episode is None:
             if not verdict.abnormal:
                 return
-            finding = Finding("novel anomaly", [])
+            finding = AlertDetails("novel anomaly", [])
             episode = self.fault = Episode(self._fingerprint(window), window.row, finding)
         episode.row, episode.windows = window.row, episode.windows + 1
         if episode.windows <= max(8 * per_window, 100 if plan.length == 1 else 0):
@@ -79,9 +79,9 @@ class Episodes:
             episode.calm += 1
             if episode.calm >= _calm_windows(plan):
                 self.fault = None
-                yield Change(episode, "closed", window.row, episode.finding)
+                yield Transition(episode, "closed", window.row, episode.finding)
 
-    def silent(self, sensors: list[str] | None, row: int, mark: object) -> Iterator[Change]:
+    def silent(self, sensors: list[str] | None, row: int, mark: object) -> Iterator[Transition]:
         """The sensors that are silent now; an empty list is the whole stream, None is nothing."""
         episode = self.silence
         if episode:
@@ -89,16 +89,16 @@ class Episodes:
         if sensors is None:
             if episode:
                 self.silence = None
-                yield Change(episode, "closed", row, episode.finding)
+                yield Transition(episode, "closed", row, episode.finding)
             return
-        finding = Finding("silent sensor", sensors)
+        finding = AlertDetails("silent sensor", sensors)
         if episode is None:
             fingerprint = _digest(repr((self.stream, row, sensors, mark)).encode())
             self.silence = Episode(fingerprint, row, finding, row=row, last_kept_row=row)
-            yield Change(self.silence, "opened", row, finding)
+            yield Transition(self.silence, "opened", row, finding)
         elif finding != episode.finding:
             episode.finding = finding
-            yield Change(episode, "renamed", row, finding)
+            yield Transition(episode, "renamed", row, finding)
 
     def _fingerprint(self, window: Window) -> str:
         rows = window.recent
@@ -106,13 +106,13 @@ class Episodes:
         return _digest(place + rows.values.tobytes() + rows.times.tobytes())
 
 
-def _calm_windows(plan: Plan) -> int:
+def _calm_windows(plan: WindowPlan) -> int:
     """How many in a row show that the machine has recovered."""
     rows = min(plan.length, max(SPAN, plan.length // 2))
     return SMOOTHING if plan.length == 1 else max(2, math.ceil(rows / plan.hop))
 
 
-def _named(episode: Episode, verdict: Verdict, per_window: int) -> Iterator[Change]:
+def _named(episode: Episode, verdict: Verdict, per_window: int) -> Iterator[Transition]:
     departure, before, is_new = verdict.departure, episode.finding, episode.windows == 1
     is_young = episode.windows <= per_window
     # A pattern still departs for a while after the machine has recovered.
@@ -132,7 +132,7 @@ def _named(episode: Episode, verdict: Verdict, per_window: int) -> Iterator[Chan
     if is_new or renamed or is_young:
         event: Literal["opened", "renamed"] = "opened" if is_new else "renamed"
         row = verdict.look.window.row
-        yield Change(episode, event if is_new or renamed else None, row, finding, verdict)
+        yield Transition(episode, event if is_new or renamed else None, row, finding, verdict)
 
 
 def _vote(votes: dict[str, float], verdict: Verdict, weight: float) -> None:
@@ -146,7 +146,7 @@ def _vote(votes: dict[str, float], verdict: Verdict, weight: float) -> None:
         votes[name] = votes.get(name, 0) + weight * chance
 
 
-def _finding(episode: Episode, verdict: Verdict, is_whole: bool) -> Finding:
+def _finding(episode: Episode, verdict: Verdict, is_whole: bool) -> AlertDetails:
     """A name is taken up only in a window that bears it out, since that becomes the evidence."""
     votes, held = episode.votes, episode.finding
     if verdict.chances is None:
@@ -162,10 +162,10 @@ def _finding(episode: Episode, verdict: Verdict, is_whole: bool) -> Finding:
     elif latest != name or held.status == "match" or not is_sure:
         return held
     if name == NOVEL:
-        return Finding("novel anomaly", held.sensors)
+        return AlertDetails("novel anomaly", held.sensors)
     answer = verdict.answer
     repairs = [r.repair for d in answer.diagnoses if d.diagnosis == name for r in d.repairs]
-    return Finding(
+    return AlertDetails(
         "known fault",
         held.sensors,
         "match" if is_sure else "uncertain",

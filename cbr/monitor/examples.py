@@ -8,15 +8,16 @@ from typing import Self
 import numpy as np
 
 from casebase.errors import InputError
+from casebase.model import MEASUREMENTS, SERIES
 from casebase.store.alerts import Alert, confirmed_alerts
 from casebase.store.streams import get_stream, readings_between
 from cbr.engine.base import Base
-from cbr.features.extract import MEASUREMENTS, NUMERIC_KINDS, SERIES
+from cbr.features.extract import NUMERIC_KINDS
 from cbr.features.series import sensor_key, sensor_of
+from cbr.healthy import Healthy
 from cbr.library import Library
 from cbr.monitor.detect.departure import DISMISSED
 from cbr.monitor.options import Watching
-from cbr.plant.healthy import Healthy
 
 FEW_CASES, MOST_RARE, MOST_DISMISSED = 4, 20, 50
 MOST_AROUND = 800  # rows

@@ -8,10 +8,10 @@ from typing import Any
 from casebase.store import alerts, streams
 from casebase.store.changes import now
 from casebase.store.sample_cap import cap_samples
-from casebase.store.streams import Reading
+from casebase.store.streams import JudgedWindow
 from cbr.engine.base import Base
 from cbr.monitor.alerts import headline
-from cbr.monitor.episodes import Change, Episode, Episodes
+from cbr.monitor.episodes import Episode, Episodes, Transition
 from cbr.monitor.state import State
 
 Line = dict[str, Any]
@@ -29,13 +29,13 @@ class Journal:
         self._id = number if saved and resumes else 0
         if not resumes:
             self.state = State(self.state.episodes)
-        self._readings: list[Reading] = []
-        self._changes: list[Change] = []
+        self._readings: list[JudgedWindow] = []
+        self._changes: list[Transition] = []
         self._written = self._saved = time.monotonic() - STATE_EVERY
         self._untrimmed = most_bytes
 
-    def add(self, found: Reading | Change) -> None:
-        if isinstance(found, Reading):
+    def add(self, found: JudgedWindow | Transition) -> None:
+        if isinstance(found, JudgedWindow):
             self._readings.append(found)
         else:
             self._changes.append(found)
@@ -75,7 +75,7 @@ class Journal:
         place = self._id, episode.row, episode.last_kept_row
         alerts.update_alert(self._base.store, episode.number, *place, episode.finding)
 
-    def _store(self, change: Change) -> Line | None:
+    def _store(self, change: Transition) -> Line | None:
         store, episode, finding = self._base.store, change.episode, change.finding
         if change.event == "opened":
             episode.number = alerts.open_alert(

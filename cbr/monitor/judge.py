@@ -7,12 +7,12 @@ import numpy as np
 
 from casebase.errors import InputError
 from cbr.answer import Answer
-from cbr.engine.answering import Answerer, Asking
+from cbr.engine.answering import Answerer, QueryOptions
 from cbr.monitor.detect.departure import DISMISSED, Departure
 from cbr.monitor.detect.run_in import RunIn
 from cbr.monitor.examples import Examples
 from cbr.monitor.options import Watching
-from cbr.monitor.views.view import Look, Plan, View
+from cbr.monitor.views.view import Look, View, WindowPlan
 from cbr.reuse.calibration import SURE
 from cbr.reuse.status import DOUBTFUL_CONFIDENCE
 
@@ -48,7 +48,7 @@ class Suspicion:
 class Judge:
     def __init__(self, view: View, examples: Examples, watching: Watching) -> None:
         self._view, self._examples, self._threshold = view, examples, watching.threshold
-        self._answerer = Answerer(examples.base, Asking())
+        self._answerer = Answerer(examples.base, QueryOptions())
         kind = view.plan.kind
         self._faults_per_healthy = len(examples.fault_rows(kind)) / len(examples.healthy_rows(kind))
         self._model = watching.model() if watching.model else None
@@ -58,7 +58,7 @@ class Judge:
             )
 
     def verdict(
-        self, look: Look, plan: Plan, run_in: RunIn, suspicion: Suspicion, naming: bool
+        self, look: Look, plan: WindowPlan, run_in: RunIn, suspicion: Suspicion, naming: bool
     ) -> Verdict:
         departure = self._view.departure(look, run_in)
         verdict = Verdict(look, departure, self._answerer, departure.score > 1 and not self._model)

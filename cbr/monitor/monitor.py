@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from casebase.errors import InputError
-from casebase.model import Attachment, Recording
+from casebase.model import RECORDING, SERIES, Attachment, Recording
 from casebase.read import read_series
 from casebase.store.changes import last_change
-from casebase.store.streams import Reading
+from casebase.store.streams import JudgedWindow
 from cbr.engine.base import Base
-from cbr.features.extract import RECORDING, SERIES, Query
-from cbr.monitor.episodes import Change
+from cbr.features.extract import Query
+from cbr.monitor.episodes import Transition
 from cbr.monitor.examples import Examples
 from cbr.monitor.judge import Judge, Verdict
 from cbr.monitor.options import Watching
@@ -28,7 +28,7 @@ from cbr.monitor.views.view import Look, View
 from cbr.monitor.views.waveform import WaveformView, described
 from cbr.monitor.windows import Sliding
 
-Output = Reading | Change | Verdict
+Output = JudgedWindow | Transition | Verdict
 SAME_RATE = 0.02
 
 
@@ -197,4 +197,4 @@ class Monitor:
         except InputError as error:
             if not silent:
                 self._warn(f"A window was not judged: {error}")
-        yield Reading(window.row, time.time(), departure, probability, view.to_keep(window))
+        yield JudgedWindow(window.row, time.time(), departure, probability, view.to_keep(window))

@@ -14,7 +14,7 @@ from cbr.features.extract import Query
 LONGEST_WINDOW = 5_000_000
 
 
-class Model(Protocol):
+class FaultModel(Protocol):
     @property
     def diagnoses(self) -> list[str]: ...
 
@@ -28,7 +28,9 @@ class Watching:
     window: int | None = None
     hop: int | None = None
     cycle: str | None = None  # the column that marks cycles
-    model: Callable[[], Model] | None = None  # gives the model that detects in the engine's place
+    model: Callable[[], FaultModel] | None = (
+        None  # gives the model that detects in the engine's place
+    )
     threshold: float = 0.5
     silence: float | None = None  # seconds
     speed: float = math.inf  # of a replay, in times real time

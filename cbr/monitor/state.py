@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from casebase.store.alerts import Finding
+from casebase.store.alerts import AlertDetails
 from casebase.store.snapshots import from_bytes, to_bytes
 from cbr.monitor.clock import STEPS_KEPT, Order
 from cbr.monitor.detect.run_in import RunIn
@@ -76,4 +76,4 @@ def _rows(saved: dict[str, np.ndarray] | None) -> Rows | None:
 
 
 def _episode(saved: dict[str, Any] | None) -> Episode | None:
-    return Episode(finding=Finding.from_json(saved.pop("finding")), **saved) if saved else None
+    return Episode(finding=AlertDetails.from_json(saved.pop("finding")), **saved) if saved else None

@@ -6,7 +6,7 @@ import numpy as np
 
 from casebase.store.alerts import Alert
 from casebase.store.connection import Store
-from casebase.store.streams import Reading, Stream, get_stream, readings_between
+from casebase.store.streams import JudgedWindow, Stream, get_stream, readings_between
 
 LIVE_READINGS = 240
 MOST_POINTS = 600
@@ -45,7 +45,7 @@ def trend_around(store: Store, alert: Alert, chosen: str = "") -> StreamTrend:
 
 
 def _trend(
-    sensors: list[str], readings: list[Reading], departed: list[str], chosen: str
+    sensors: list[str], readings: list[JudgedWindow], departed: list[str], chosen: str
 ) -> StreamTrend:
     """The chosen sensor is drawn first, then those that departed."""
     traces = []

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from casebase.errors import ConflictError
-from casebase.store.streams import Reading
+from casebase.store.streams import JudgedWindow
 from cbr.engine.base import Base
 from cbr.monitor.detect.silence import StreamSilence
 from cbr.monitor.journal import Journal, Line
@@ -90,7 +90,7 @@ class _Run:
                 self._journal.add(output)
             elif self._audience.each_window:
                 self._audience.each_window(output)
-            if isinstance(output, Reading) and math.isfinite(self._watching.speed):
+            if isinstance(output, JudgedWindow) and math.isfinite(self._watching.speed):
                 self._wait_for(output.row)
 
     def _wait_for(self, row: int) -> None:

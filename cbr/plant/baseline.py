@@ -6,14 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from casebase.model import Evidence, Recording, RecordingFile
+from casebase.model import RECORDING, Evidence, Recording, RecordingFile
 from casebase.read import read_recording
+from cbr.condition import Rise
 from cbr.features.doubts import Doubt, Rule
-from cbr.features.extract import RECORDING, Query, split_unit
+from cbr.features.extract import Query, split_unit
 from cbr.features.recording import is_fault_line, is_portable, velocity_rms
 from cbr.features.recording.names import has_clear_line
 from cbr.library import Library
-from cbr.plant.condition import Rise
 from cbr.plant.register import Machine, Register, name_key
 
 READINGS, CANDIDATES = 5, 20

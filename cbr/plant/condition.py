@@ -1,78 +1,16 @@
 """A reading against its machine's limits and its own healthy past."""
 
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Literal
+from dataclasses import replace
 
-if TYPE_CHECKING:
-    from cbr.features.extract import Query
-    from cbr.library import Library
-    from cbr.plant.register import Register
-
-Zone = Literal["ok", "alarm", "trip"]
-RISES_SHOWN = 3
-
-
-@dataclass(frozen=True)
-class Rise:
-    """A level that stands clearly above all of a point's healthy readings, and their median."""
-
-    feature: str
-    now: float
-    healthy: float
-    unit: str
-
-    def __str__(self) -> str:
-        if self.unit == "dB":
-            return f"{self.feature} is up {self.now - self.healthy:.0f} dB"
-        return f"{self.feature} is up from {self.healthy:.3g} to {self.now:.3g} {self.unit}"
-
-
-@dataclass(frozen=True)
-class Condition:
-    """Velocity and limits are RMS over 10–1000 Hz, in mm/s. `zone` needs both."""
-
-    velocity_rms: float | None = None
-    alarm: float | None = None
-    trip: float | None = None
-    zone: Zone | None = None
-    healthy_readings: int = 0
-    other_speed: bool = False  # none of the healthy readings was taken near this speed
-    rises: list[Rise] = field(default_factory=list)
-    hints: list[str] = field(default_factory=list)
-
-    def sentences(self) -> list[str]:
-        """In plain words, for the terminal and the web app."""
-        found = []
-        if self.velocity_rms is not None:
-            found.append(f"Velocity RMS is {self.velocity_rms:.3g} mm/s{self._against_limits()}.")
-        if count := self.healthy_readings:
-            past = f"this point's {count} healthy readings" if count > 1 else "its healthy reading"
-            past += " (taken at another speed)" * self.other_speed
-            rises = "; ".join(map(str, self.rises[:RISES_SHOWN]))
-            found.append(f"Since {past}: {rises or 'no level has risen clearly'}.")
-        return found + self.hints
-
-    def _against_limits(self) -> str:
-        if self.zone is None:
-            return "; no limit is registered"
-        if self.zone == "ok":
-            name = "alarm" if self.alarm else "trip"
-            return f", below the {name} limit of {self.alarm or self.trip:g}"
-        limit = self.trip if self.zone == "trip" else self.alarm
-        return f", OVER THE {self.zone.upper()} LIMIT of {limit:g}"
-
-
-def zone_of(velocity: float | None, alarm: float | None, trip: float | None) -> Zone | None:
-    if velocity is None or not (alarm or trip):
-        return None
-    if trip and velocity >= trip:
-        return "trip"
-    return "alarm" if alarm and velocity >= alarm else "ok"
+from cbr.condition import Condition, zone_of
+from cbr.features.extract import Query
+from cbr.library import Library
+from cbr.plant.register import Register
 
 
 def against_its_machine(
-    query: "Query", library: "Library", register: "Register"
-) -> tuple["Query", Condition | None]:
+    query: Query, library: Library, register: Register
+) -> tuple[Query, Condition | None]:
     """The query with the doubts that its healthy readings raise or settle, and its condition."""
     if query.recording is None:
         return query, None

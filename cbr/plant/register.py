@@ -12,8 +12,8 @@ from casebase.model import Evidence
 from casebase.names import is_order
 from casebase.store.connection import Store
 from casebase.store.documents import MACHINES, documents
+from cbr.healthy import Healthy
 from cbr.plant.facts import Facts, at_point, derived
-from cbr.plant.healthy import Healthy
 
 
 def name_key(name: str | None) -> str:

@@ -29,7 +29,7 @@ _PLAIN = FuncFormatter(lambda value, _: f"{abs(value):g}")
 
 
 @dataclass(frozen=True, eq=False)
-class Trace:
+class Waveform:
     """One channel of one side. `shaft` is in Hz, and known for both sides or for neither."""
 
     samples: np.ndarray
@@ -56,7 +56,7 @@ def recording_panels(sides: list[Evidence]) -> list[Panel]:
         samples = recording.samples[:, channels[number]]
         samples, shaft, colour = samples - samples.mean(), shafts[number], COLOURS[number]
         scaled = samples if unit else samples / samples.std()
-        traces.append(Trace(scaled, recording.rate, shaft, side.orders, colour))
+        traces.append(Waveform(scaled, recording.rate, shaft, side.orders, colour))
     names, count = recordings[0].channel_names, recordings[0].samples.shape[1]
     which = f", channel {names[channels[0]] if names else channels[0] + 1}" if count > 1 else ""
     which += ", order tracked" * any(each.curve is not None for each in analyses)
@@ -87,7 +87,7 @@ def _channels(recordings: list[Recording]) -> list[int]:
     return [each.get(loudest, min(each.values())) for each in live]
 
 
-def _draw_waveforms(traces: list[Trace], unit: str, axes: Axes) -> None:
+def _draw_waveforms(traces: list[Waveform], unit: str, axes: Axes) -> None:
     for trace in reversed(traces):
         seconds = TURNS_SHOWN / trace.shaft if trace.shaft else SECONDS_SHOWN
         values = trace.samples[: round(seconds * trace.rate)]
@@ -97,7 +97,7 @@ def _draw_waveforms(traces: list[Trace], unit: str, axes: Axes) -> None:
     axes.set(xlabel="turns of the shaft" if traces[0].shaft else "seconds", ylabel=unit, xmargin=0)
 
 
-def _draw_spectra(traces: list[Trace], unit: str, axes: Axes) -> None:
+def _draw_spectra(traces: list[Waveform], unit: str, axes: Axes) -> None:
     for trace in reversed(traces):
         hz, level = spectrum(trace.samples, trace.rate)
         lowest = max(0.2 * trace.shaft if trace.shaft else 5, hz[2])
@@ -120,7 +120,7 @@ def _draw_spectra(traces: list[Trace], unit: str, axes: Axes) -> None:
 
 
 def _draw_envelopes(
-    traces: list[Trace], envelopes: list[tuple[np.ndarray, np.ndarray]], axes: Axes
+    traces: list[Waveform], envelopes: list[tuple[np.ndarray, np.ndarray]], axes: Axes
 ) -> None:
     """The case hangs below the query, since its bearing may have other fault frequencies."""
     lines = [
@@ -165,7 +165,7 @@ def _mark(axes: Axes, label: str, order: float) -> None:
         )
 
 
-def _frequency_label(traces: list[Trace]) -> str:
+def _frequency_label(traces: list[Waveform]) -> str:
     return "multiples of shaft speed" if traces[0].shaft else "Hz"
 
 

@@ -12,7 +12,7 @@ from cbr.plots.figures import data_url
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """Cells are shown as given; None is a dash. Columns after `text_columns` align right."""
 
     header: Sequence[str]
@@ -43,7 +43,7 @@ class Note:
 @dataclass(frozen=True)
 class Section:
     heading: str
-    parts: Sequence[str | Note | Table | Picture]  # a string is a paragraph
+    parts: Sequence[str | Note | ReportTable | Picture]  # a string is a paragraph
 
 
 def render_report(title: str, summary: str, sections: Sequence[Section]) -> str:

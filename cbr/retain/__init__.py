@@ -1,8 +1,8 @@
 """What a case base keeps. The names here work on plain arrays."""
 
 from cbr.retain.competence import compact_base, pivotal, reachability, relative_coverage
-from cbr.retain.distances import Distance
-from cbr.retain.rules import all_knn, drop2, drop3, drop4, enn, ib3
+from cbr.retrieve.reduction.distances import Distance
+from cbr.retrieve.reduction.rules import all_knn, drop2, drop3, drop4, enn, ib3
 
 __all__ = [
     "Distance",

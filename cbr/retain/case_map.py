@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cbr.retain.survey import Survey
+from cbr.retain.graph import NeighbourGraph
 from cbr.retain.suspects import JURY
 from cbr.retrieve.search.som import SelfOrganisingMap
 
@@ -20,9 +20,9 @@ class CaseMap:
     cells: list[int]  # numbered row by row
 
 
-def case_map(survey: Survey) -> CaseMap:
+def case_map(graph: NeighbourGraph) -> CaseMap:
     """Of the active cases; in a large base, of one part of them."""
-    library, lists = survey.library, survey.nearest(JURY)
+    library, lists = graph.library, graph.nearest(JURY)
     # A similarity has no coordinates. Random ones, averaged again and again with the neighbours',
     # end up close together where cases are similar.
     points = np.random.default_rng(0).normal(size=(len(library), DIMENSIONS))
@@ -31,7 +31,7 @@ def case_map(survey: Survey) -> CaseMap:
         pull = sum(w[:, None] * points[at] for w, at in zip(weights.T, lists.rows.T, strict=True))
         points = points + 3 * pull
         points /= np.linalg.norm(points, axis=1, keepdims=True)
-    shown = library.active & (survey.parts == survey.parts[library.active.argmax()])
+    shown = library.active & (graph.parts == graph.parts[library.active.argmax()])
     som = SelfOrganisingMap.train(points[shown])
     ids, diagnoses = library["id"][shown].tolist(), library["diagnosis"][shown].tolist()
     return CaseMap(som.shape, ids, diagnoses, som.members.tolist())

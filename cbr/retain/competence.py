@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cbr.retain.distances import Space
+from cbr.retrieve.reduction.distances import Space
 
 Reach = Sequence[np.ndarray]  # per case, the rows that solve it
 

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from casebase.model import spelling_key
-from casebase.store.rows import repairs_from_json
+from casebase.model import repairs_from_json, spelling_key
 from cbr.library import Library
-from cbr.retain.neighbours import NOBODY
+from cbr.retain.graph import FEW, NeighbourGraph
 from cbr.retain.spellings import alike_spellings
-from cbr.retain.survey import FEW, Survey
 from cbr.retain.suspects import CONFUSED_FROM, Verdicts
+from cbr.retrieve.reduction.neighbours import NOBODY
 
 
 @dataclass(frozen=True)
@@ -47,18 +46,18 @@ class Spellings:
     counts: dict[str, int]  # commonest first
 
 
-def duplicates(survey: Survey) -> list[Cases]:
+def duplicates(graph: NeighbourGraph) -> list[Cases]:
     """Identical evidence with the same diagnosis."""
-    library = survey.library
-    groups = _repeated(survey.twins * len(library.diagnoses) + library.labels, library.active)
+    library = graph.library
+    groups = _repeated(graph.twins * len(library.diagnoses) + library.labels, library.active)
     return [Cases(library["diagnosis"][rows[0]], library["id"][rows].tolist()) for rows in groups]
 
 
-def conflicts(survey: Survey) -> list[Conflict]:
+def conflicts(graph: NeighbourGraph) -> list[Conflict]:
     """Identical cases that disagree; then each other's nearest, if closer than most that agree."""
-    library, labels, twins = survey.library, survey.library.labels, survey.twins
+    library, labels, twins = graph.library, graph.library.labels, graph.twins
     groups = [rows for rows in _repeated(twins, library.active) if np.ptp(labels[rows])]
-    lists = survey.nearest(1, library.active)
+    lists = graph.nearest(1, library.active)
     nearest, distances, rows = lists.rows[:, 0], lists.distances[:, 0], np.arange(len(labels))
     distinct = library.active & (nearest != NOBODY) & (twins[nearest] != twins)
     agree = labels[nearest] == labels
@@ -102,10 +101,10 @@ def confusable(library: Library, verdicts: Verdicts) -> list[Confusion]:
     return sorted(pairs, key=lambda pair: -pair.rate)
 
 
-def pivotal(survey: Survey, verdicts: Verdicts) -> list[Cases]:
+def pivotal(graph: NeighbourGraph, verdicts: Verdicts) -> list[Cases]:
     """Sound cases that no other solves: the nearest has another diagnosis, or there is none."""
-    library, sound = survey.library, survey.library.active & ~verdicts.suspect
-    alone = survey.nearest(1, sound).winners(library.labels, 1) != library.labels
+    library, sound = graph.library, graph.library.active & ~verdicts.suspect
+    alone = graph.nearest(1, sound).winners(library.labels, 1) != library.labels
     return _by_diagnosis(library, sound & alone)
 
 

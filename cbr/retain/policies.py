@@ -7,9 +7,9 @@ import numpy as np
 from casebase.model import spelling_key
 from cbr.diagnoser import Diagnoser
 from cbr.features.extract import Query
-from cbr.retain.neighbours import winner
+from cbr.retain.graph import FEW
 from cbr.retain.pruning import K
-from cbr.retain.survey import FEW
+from cbr.retrieve.reduction.neighbours import winner
 from cbr.reuse.vote import count_votes
 
 DEFAULT_POLICY = "all"

@@ -6,11 +6,11 @@ import numpy as np
 
 from casebase.model import REDUNDANT, WRONG
 from cbr.library import Library
-from cbr.retain.confidence import is_poor
-from cbr.retain.drop import Drop
-from cbr.retain.editing import edited, with_every_class
-from cbr.retain.survey import Survey
+from cbr.retain.graph import NeighbourGraph
 from cbr.retain.suspects import JURY, judge
+from cbr.retrieve.reduction.confidence import is_poor
+from cbr.retrieve.reduction.drop import Drop
+from cbr.retrieve.reduction.editing import edited, with_every_class
 
 RULES = ("drop4", "all-knn", "confidence")
 K = 3
@@ -30,18 +30,18 @@ class Retirement:
     why: str
 
 
-def retirements(rule: str, survey: Survey, records: Records) -> list[Retirement]:
+def retirements(rule: str, graph: NeighbourGraph, records: Records) -> list[Retirement]:
     """Among the active cases. Those retired earlier as redundant must still be solved."""
-    library, labels, protected = survey.library, survey.library.labels, survey.protected
-    wrong = _poor_records(survey, records) if rule == "confidence" else _mislabelled(survey)
+    library, labels, protected = graph.library, graph.library.labels, graph.protected
+    wrong = _poor_records(graph, records) if rule == "confidence" else _mislabelled(graph)
     sound = ~np.isin(np.arange(len(library)), list(wrong))
     kept = library.active & sound
     if rule == "drop4":
-        drop = Drop(survey.lists, labels, survey.voters, kept, protected, sound)
+        drop = Drop(graph.lists, labels, graph.voters, kept, protected, sound)
         kept = drop.filter_noise().condense().kept
     elif rule == "all-knn":
-        kept = edited(survey.lists, labels, range(1, K + 1), kept, protected)
-    kept = with_every_class(kept, library.active, survey.peers, ~sound)
+        kept = edited(graph.lists, labels, range(1, K + 1), kept, protected)
+    kept = with_every_class(kept, library.active, graph.peers, ~sound)
     return [
         Retirement(
             int(library["id"][row]),
@@ -59,24 +59,24 @@ def after_retiring(library: Library, retired: list[Retirement]) -> Library:
     return library.with_column("state", states).with_column("state_reason", reasons)
 
 
-def _mislabelled(survey: Survey) -> dict[int, str]:
-    verdicts, names = judge(survey), survey.library.diagnoses
+def _mislabelled(graph: NeighbourGraph) -> dict[int, str]:
+    verdicts, names = judge(graph), graph.library.diagnoses
     return {
         row: f"probably mislabelled: similar cases say {names[verdicts.suggested[row]]}"
         for row in np.flatnonzero(verdicts.suspect).tolist()
     }
 
 
-def _poor_records(survey: Survey, records: Records) -> dict[int, str]:
+def _poor_records(graph: NeighbourGraph, records: Records) -> dict[int, str]:
     """A case's record is its confirmed votes, and its votes when the others are asked about."""
-    library, labels = survey.library, survey.library.labels
-    voters = survey.nearest(JURY, library.active)
+    library, labels = graph.library, graph.library.labels
+    voters = graph.nearest(JURY, library.active)
     swaying = voters.votes > voters.votes.sum(axis=1, keepdims=True) / (2 * JURY)
     asked, voter = np.nonzero(swaying)[0], voters.rows[swaying]
     right, used = np.transpose([records.get(case_id, (0, 0)) for case_id in library["id"].tolist()])
     np.add.at(used, voter, 1)
     np.add.at(right, voter, labels[voter] == labels[asked])
-    poor = is_poor(right, used, np.bincount(labels)[labels], len(labels)) & ~survey.protected
+    poor = is_poor(right, used, np.bincount(labels)[labels], len(labels)) & ~graph.protected
     return {
         row: f"misleading: right in {right[row]} of its {used[row]} votes"
         for row in np.flatnonzero(poor).tolist()

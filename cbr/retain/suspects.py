@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cbr.retain.survey import FEW, Survey
+from cbr.retain.graph import FEW, NeighbourGraph
 
 JURY = 15
 LEAST_ODDS = 4  # the votes for another diagnosis against those for the case's own
@@ -22,19 +22,19 @@ class Verdicts:
     confusion: np.ndarray
 
 
-def judge(survey: Survey) -> Verdicts:
-    labels = survey.library.labels
+def judge(graph: NeighbourGraph) -> Verdicts:
+    labels = graph.library.labels
     rows = np.arange(len(labels))
-    everyone = survey.nearest(JURY).shares(labels)
+    everyone = graph.nearest(JURY).shares(labels)
     confusion = _confusion(labels, everyone)
 
     def outvoted(shares: np.ndarray) -> np.ndarray:
         clearly = shares.max(axis=1) > LEAST_ODDS * shares[rows, labels]
         distinct = confusion[labels, shares.argmax(axis=1)] < CONFUSED_FROM
-        return np.asarray(clearly & distinct & ~survey.protected)
+        return np.asarray(clearly & distinct & ~graph.protected)
 
     # Wrong labels vouch for each other, so a second round is held without the first's suspects.
-    shares = survey.nearest(JURY, ~outvoted(everyone)).shares(labels)
+    shares = graph.nearest(JURY, ~outvoted(everyone)).shares(labels)
     suggested = shares.argmax(axis=1)
     return Verdicts(suggested, everyone[rows, suggested], outvoted(shares), confusion)
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cbr.folds import assign_folds, stratified_sample, validation_groups
 from cbr.library import Library
 from cbr.progress import Progress
 from cbr.retain.pruning import Retirement, after_retiring
-from cbr.retrieve.folds import assign_folds, stratified_sample, validation_groups
 from cbr.retrieve.method import Method
 from cbr.reuse.vote import count_votes
 
@@ -18,7 +18,7 @@ MOST_TESTED = 1000
 
 
 @dataclass(frozen=True)
-class Trial:
+class PruningTrial:
     tested: int
     before: float
     after: float
@@ -29,7 +29,7 @@ def held_out_trial(
     method: Method,
     library: Library,
     progress: Progress,
-) -> Trial | None:
+) -> PruningTrial | None:
     """Prune without a fold, then ask about that fold. None if no case can be held out."""
     if len(library.diagnoses) < 2:
         return None
@@ -44,7 +44,9 @@ def held_out_trial(
         tests = library.take(held[stratified_sample(library.labels[held], MOST_TESTED)])
         before += are_right(method, training, tests, progress)
         after += are_right(method, after_retiring(training, prune(training)), tests, progress)
-    return Trial(len(before), float(np.mean(before)), float(np.mean(after))) if before else None
+    return (
+        PruningTrial(len(before), float(np.mean(before)), float(np.mean(after))) if before else None
+    )
 
 
 def are_right(method: Method, library: Library, tests: Library, progress: Progress) -> list[bool]:

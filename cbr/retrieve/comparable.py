@@ -3,8 +3,9 @@
 from functools import lru_cache
 
 from casebase.errors import InputError
+from casebase.model import RECORDING, SERIES
 from cbr.features.channels import same_quantity
-from cbr.features.extract import RECORDING, SERIES, Query
+from cbr.features.extract import Query
 from cbr.features.series import sensor_of
 from cbr.library import Library
 

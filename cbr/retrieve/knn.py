@@ -9,16 +9,17 @@ from typing import ClassVar
 import numpy as np
 
 from casebase.errors import InputError
-from casebase.store.snapshots import Learned
+from casebase.features import Learned
+from casebase.model import MEASUREMENTS, RECORDING
 from cbr.answer import Reason
-from cbr.features.extract import MEASUREMENTS, RECORDING, TOKEN_KINDS, Query, split_unit
+from cbr.features.extract import TOKEN_KINDS, Query, split_unit
 from cbr.features.table import vector
 from cbr.features.tokens import terms_of
 from cbr.library import Library
-from cbr.retrieve.method import Retrieval
 from cbr.retrieve.ranking import best_rows
 from cbr.retrieve.reasons import feature_reason, strongest
 from cbr.retrieve.terms import TermIndex, term_reasons
+from cbr.reuse.vote import Retrieval
 
 # The squared gap between two unrelated cases, in standard deviations. It is also what a case is
 # charged for a value that it lacks, so that none wins by having little to differ on.

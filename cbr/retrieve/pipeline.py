@@ -11,12 +11,12 @@ from typing import Protocol
 
 import numpy as np
 
-from casebase.store.snapshots import Learned
+from casebase.features import Learned
+from casebase.model import RECORDING
 from cbr.answer import Reason
-from cbr.features.extract import RECORDING, Query
+from cbr.features.extract import Query
+from cbr.folds import stratified_sample
 from cbr.library import Library
-from cbr.retrieve.folds import stratified_sample
-from cbr.retrieve.method import Retrieval
 from cbr.retrieve.parts.evidence import evidence_notes, places_in, stamps
 from cbr.retrieve.parts.features import Stored
 from cbr.retrieve.parts.novelty import is_beyond, usual_reach
@@ -25,6 +25,7 @@ from cbr.retrieve.parts.votes import ByCloseness
 from cbr.retrieve.ranking import best_rows
 from cbr.retrieve.reasons import SHOWN, feature_reason, rounded, strongest
 from cbr.retrieve.search.members import widen
+from cbr.reuse.vote import Retrieval
 
 REACH_CASES, REACH_PROBES = 5000, 100
 ENOUGH_FEATURES = 0.75  # of those that a stored case usually has

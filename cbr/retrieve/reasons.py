@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from casebase.model import Measurement
+from casebase.model import MEASUREMENTS, Measurement
 from cbr.answer import Reason
-from cbr.features.extract import MEASUREMENTS, Query, split_unit
+from cbr.features.extract import Query, split_unit
 from cbr.library import Library
 
 SHOWN = 5

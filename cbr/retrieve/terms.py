@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
+from casebase.model import CODES
 from cbr.answer import Reason
-from cbr.features.extract import CODES
 
 LEAST_SHARED_RUNS = 3
 
 
-def rarity(cases_with_term: np.ndarray, cases: int) -> np.ndarray:
+def idf(cases_with_term: np.ndarray, cases: int) -> np.ndarray:
     weights: np.ndarray = 1 + np.log((1 + cases) / (1 + cases_with_term))
     return weights
 
@@ -44,7 +44,7 @@ class TermIndex:
     def _overlap(self, terms: Iterable[str]) -> np.ndarray:
         holders = [self._holders[term] for term in terms if term in self._holders]
         counts = np.array([len(rows) for rows in holders], int)
-        weights = np.repeat(rarity(counts, self.size) ** 2, counts)
+        weights = np.repeat(idf(counts, self.size) ** 2, counts)
         return np.bincount(np.concatenate([counts[:0], *holders]), weights, self.size)
 
 

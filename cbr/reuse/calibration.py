@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from cbr.folds import diagnoses_across_machines, numbered, validation_groups
 from cbr.library import Library
-from cbr.retrieve.folds import diagnoses_across_machines, numbered, validation_groups
 
 SURE = 0.9
 SIMULATED_CEILING = 0.95  # no number of simulated successes shows more about a real machine

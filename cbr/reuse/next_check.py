@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from casebase.model import MEASUREMENTS
 from cbr.answer import NextCheck
-from cbr.features.extract import MEASUREMENTS, Query
+from cbr.features.extract import Query
 from cbr.features.table import vector
 from cbr.library import Library
 from cbr.reuse.information import information_gain

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from casebase.model import spelling_key
-from casebase.store.rows import repairs_from_json
+from casebase.model import repairs_from_json, spelling_key
 from cbr.answer import RepairRecord
 from cbr.library import Library
 

@@ -6,12 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from casebase.model import RECORDING
 from cbr.answer import Status, ValidatedOn
 from cbr.features.doubts import BLIND_SPOTS, UNUSABLE, Doubt, Rule
-from cbr.features.extract import RECORDING, Query
+from cbr.features.extract import Query
 from cbr.features.recording.names import NOTICEABLE, STRONGEST, has_clear_line
+from cbr.healthy import Healthy
 from cbr.library import Library
-from cbr.plant.healthy import Healthy
 from cbr.reuse.calibration import SURE, Calibration
 from cbr.reuse.vote import Tally
 

@@ -1,11 +1,29 @@
 """Counting the votes of the retrieved cases."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from cbr.answer import Reason
 from cbr.library import Library
-from cbr.retrieve.method import Retrieval
+from cbr.reuse.calibration import Calibration
+
+
+@dataclass(frozen=True)
+class Retrieval:
+    """The cases that vote, as rows of the library. The engine sorts them and scales the votes."""
+
+    rows: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
+    similarities: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    votes: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    why: Sequence[list[Reason]] = ()  # per row; may be left empty unless asked to explain
+    unknown: bool = False  # unlike anything in the library
+    doubtful: bool = False  # validation does not cover this query, so it is no `match`
+    new_machine: bool = False  # by its signal; then only validation across machines covers it
+    calibration: Calibration | None = None  # if this query needs another than the method's own
+    verdict: str | None = None
+    warnings: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

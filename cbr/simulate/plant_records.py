@@ -26,7 +26,7 @@ PUMPS = (("P-101", "pump"), ("P-102", "pump"))
 
 
 @dataclass(frozen=True)
-class Fault:
+class RecordedFault:
     """`shows_in` is the evidence that every case has; the other kinds come with some."""
 
     name: str
@@ -40,59 +40,59 @@ class Fault:
 
 
 FAULTS = (
-    Fault(
+    RecordedFault(
         *("blocked drive cooling", "codes", DRIVES, "Clean heat sink and filter", "Reset drive"),
         codes=("W210", "E214", "E900"),
         words="drive cabinet very hot|trips on overtemp after an hour|cabinet hot, fan noisy",
     ),
-    Fault(
+    RecordedFault(
         *("broken encoder cable", "codes", DRIVES, "Replace encoder cable", "Replace encoder"),
         codes=("W305", "E311", "E900"),
         words="speed hunts then trips|jerky at low speed|spd reading jumps about",
     ),
-    Fault(
+    RecordedFault(
         *("lost supply phase", "codes", DRIVES, "Replace line fuse", "Reset drive"),
         codes=("E101", "E204", "E900"),
         words="hums and will not start|trips as soon as loaded|humming, no torque",
     ),
-    Fault("healthy", "series", PRESSES),
-    Fault(
+    RecordedFault("healthy", "series", PRESSES),
+    RecordedFault(
         *("sticking valve", "series", PRESSES, "Clean valve spool", "Replace solenoid"),
         codes=("W410",),
         words="ram hesitates then bangs|late start of stroke|ram hesitating at start",
     ),
-    Fault(
+    RecordedFault(
         *("cylinder leak", "series", PRESSES, "Replace piston seals", "Adjust relief valve"),
         codes=("W422",),
         words="wont hold pressure|press. drops during hold|ram creeps back in hold",
     ),
-    Fault(
+    RecordedFault(
         *("flat accumulator", "series", PRESSES, "Recharge accumulator", "Change oil filter"),
         codes=("W410", "W422"),
         words="slow to build pressure|long cycle, pump labouring|pressure comes up slowly",
     ),
-    Fault(
+    RecordedFault(
         *("water in oil", "measurements", GEARBOXES, "Replace breather and oil", "Change oil"),
         oil={"water [ppm]": 1400, "iron [ppm]": 45, "viscosity [cSt]": 200},
         words="oil looks milky|cloudy oil in sight glass|milky oil after washdown",
     ),
-    Fault(
+    RecordedFault(
         *("fouled oil cooler", "measurements", GEARBOXES, "Flush oil cooler", "Top up oil"),
         oil={"oil temperature [°C]": 88, "viscosity [cSt]": 255},
         words="gearbox runs hot|gbx casing too hot to touch|oil smells burnt",
     ),
-    Fault(
+    RecordedFault(
         *("gear wear", "measurements", GEARBOXES, "Replace gear pair", "Change oil"),
         oil={"oil temperature [°C]": 68, "iron [ppm]": 190},
         words="metal on drain plug|gbx whines under load|glitter in the oil",
     ),
-    Fault(
+    RecordedFault(
         *("leaking shaft seal", "text", PUMPS, "Replace mechanical seal", "Tighten gland"),
         words="seal leaking, puddle under pump|mech seal dripping at shaft|water leak at shaft seal"
         "|seal leeking badly, floor wet|drips from mech. seal when running"
         "|shaft seal drips, puddle on floor",
     ),
-    Fault(
+    RecordedFault(
         *("air lock", "text", PUMPS, "Vent casing and prime pump", "Open discharge valve"),
         words="pump runs but no flow|lost prime, no flow after restart|no flw, gurgling in casing"
         "|running dry, no flow at outlet|gurgles and wont prime|no flow, pump gurgling",
@@ -134,7 +134,7 @@ def _case(at: int, visit: int, mixed: bool) -> Case:
     return Case(evidence, fault.name, tuple(repairs), simulated=True)
 
 
-def _oil_sample(fault: Fault, rng: np.random.Generator) -> dict[str, Measurement]:
+def _oil_sample(fault: RecordedFault, rng: np.random.Generator) -> dict[str, Measurement]:
     return {
         name: round(usual * rng.lognormal(0, 0.15 if "ppm" in name else 0.03), 1)
         for name, usual in (SOUND_OIL | fault.oil).items()

@@ -10,7 +10,7 @@ from casebase.fields import fields_of
 from casebase.model import Case, Evidence
 from casebase.store.queries import KeptQuery, get_query
 from cbr.answer import Answer
-from cbr.engine.answering import Asking
+from cbr.engine.answering import QueryOptions
 from cbr.engine.base import Base
 from cbr.models.opinion import with_second_opinion
 from cbr.web.site import Site
@@ -19,15 +19,20 @@ _ANSWER = TypeAdapter(Answer)
 
 
 def ask(
-    site: Site, base: Base, fields: dict[str, object], asking: Asking, after: str | None, keep: bool
+    site: Site,
+    base: Base,
+    fields: dict[str, object],
+    options: QueryOptions,
+    after: str | None,
+    keep: bool,
 ) -> tuple[Evidence, Answer]:
     """`after` names a kept query, to whose evidence the fields are added."""
     fields = {name: value for name, value in fields.items() if value not in (None, "")}
     if after:
         fields = fields_of(Case(get_query(base.store, after).evidence, "")) | fields
     query = base.query(base.evidence(fields))
-    asking = replace(asking, afterwards=partial(with_second_opinion, base))
-    return query.evidence, site.workers.answers.submit(base.answer, query, asking, keep).result()
+    options = replace(options, afterwards=partial(with_second_opinion, base))
+    return query.evidence, site.workers.answers.submit(base.answer, query, options, keep).result()
 
 
 def kept_answer(query: KeptQuery) -> Answer:

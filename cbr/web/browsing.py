@@ -52,7 +52,7 @@ def page_of_cases(
     return Listed(len(ids), get_cases(base.store, ids[::-1][(page - 1) * size : page * size]))
 
 
-def add_case(base: Base, fields: dict[str, object]) -> storing.Stored:
+def add_case(base: Base, fields: dict[str, object]) -> storing.StoredCase:
     return storing.add_case(base, case_from(fields, base.attach, base.measurement_types()))
 
 

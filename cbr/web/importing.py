@@ -21,7 +21,7 @@ MOST_DRAFTS = 8
 
 
 @dataclass(frozen=True)
-class Reading:
+class TableReading:
     """What the user has said about how to read a table."""
 
     mapping: Mapping[str, str] = field(default_factory=dict)
@@ -46,7 +46,7 @@ class Preview:
 class Draft:
     table: Attachment
     files: Uploads
-    reading: Reading
+    reading: TableReading
     job: Job[ImportReport] | None = None
 
     def cases(self, base: Base) -> CaseTable:

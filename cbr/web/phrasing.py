@@ -5,8 +5,8 @@ import re
 import orjson
 
 from casebase.cells.text import cell_text
+from casebase.model import repairs_from_json
 from casebase.names import BEARING_ORDERS, FIELDS
-from casebase.store.rows import repairs_from_json
 from cbr.plant.facts import NUMBERS
 
 _QUOTED = r"""(?:'[^']*'|"[^"]*")+|[^\s'"]*[^\s'".,]"""

@@ -5,8 +5,8 @@ import threading
 from casebase.model import Case, Evidence
 from cbr.answer import Answer, SimilarCase
 from cbr.engine.base import Base
+from cbr.engine.trend import Trend
 from cbr.plant.register import Register
-from cbr.plant.trend import Trend
 from cbr.retain.case_map import CaseMap
 
 _drawing = threading.Lock()

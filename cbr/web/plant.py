@@ -12,9 +12,9 @@ from casebase.errors import ConflictError, InputError, NotFoundError
 from casebase.model import Attachment, Case
 from casebase.store.cases import get_cases
 from cbr.engine.base import Base
+from cbr.engine.registering import import_machines
 from cbr.plant.machine_table import MachineTable
 from cbr.plant.register import Machine, Register, name_key
-from cbr.plant.registering import import_machines
 
 TIMELINE = 100
 

@@ -8,7 +8,7 @@ from casebase.tables import TableOptions
 from cbr.plant.machine_table import MachineTable
 from cbr.web.browsing import pairs
 from cbr.web.given import files_of, text_of, texts_of
-from cbr.web.importing import Draft, Reading
+from cbr.web.importing import Draft, TableReading
 from cbr.web.uploads import Uploads, attachment_of
 
 IGNORED = "ignore"
@@ -23,13 +23,13 @@ def machine_table_of(form: FormData) -> MachineTable:
     return MachineTable(_table(form), reading.mapping, reading.options)
 
 
-def reading_of(form: FormData) -> Reading:
+def reading_of(form: FormData) -> TableReading:
     """Scripts give `map` and `ignore`; the page gives each `column` a `target`."""
     chosen = dict(zip(texts_of(form, "column"), texts_of(form, "target"), strict=False))
     update = (text_of(form, "update") or "false").lower()
     if update not in ("true", "false"):
         raise InputError("update is true or false.")
-    return Reading(
+    return TableReading(
         pairs(texts_of(form, "map"))
         | {c: to for c, to in chosen.items() if to not in ("", IGNORED)},
         (*texts_of(form, "ignore"), *(column for column, to in chosen.items() if to == IGNORED)),

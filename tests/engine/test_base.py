@@ -11,8 +11,8 @@ from casebase.model import Attachment, Case, Evidence, Repair
 from casebase.store.cases import Selection
 from casebase.store.checking import check_base, clear_cache
 from casebase.store.history import log
+from cbr.engine.registering import import_machines
 from cbr.plant.machine_table import MachineTable
-from cbr.plant.registering import import_machines
 from cbr.simulate.vibration import simulate
 from cbr.simulate.vibration_machine import SimulatedMachine
 

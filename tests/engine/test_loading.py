@@ -10,8 +10,8 @@ import cbr
 from casebase.model import Attachment
 from casebase.store.cases import STORED, Selection
 from casebase.store.checking import check_base, clear_cache
+from cbr.engine.registering import import_machines
 from cbr.plant.machine_table import MachineTable
-from cbr.plant.registering import import_machines
 
 FAULTS = ("wear", "Wear", "leak", "crack")
 

@@ -8,7 +8,7 @@ import pytest
 import cbr
 from cbr.evaluate import baselines, evaluate
 from cbr.retrieve.knn import WeightedNeighbours
-from cbr.retrieve.method import Retrieval
+from cbr.reuse.vote import Retrieval
 
 NASTY = "=<script>x</script> $a$ 故障"
 QUICK = ("evaluate", "b.db", "--no-baselines")

@@ -15,7 +15,7 @@ from casebase.errors import InputError
 from cbr.models.catalogue import Catalogue
 from cbr.models.export import to_onnx
 from cbr.models.parts import Model, Preprocessing
-from cbr.models.pipeline import Pipeline
+from cbr.models.pipeline import ModelChain
 from cbr.models.runtime import OnnxModel
 from cbr.models.signals import WholeSeries
 from cbr.models.trained import TrainedModel
@@ -41,7 +41,7 @@ def cycles(seed, classes):
 
 def trained(preprocessing, model, classes=3):
     part = CATALOGUE.preprocessings.get(preprocessing, preprocessing)
-    pipeline = Pipeline.fit(
+    pipeline = ModelChain.fit(
         part, MODELS[model], *cycles(0, classes), classes, options=QUICK.get(model)
     )
     reader = WholeSeries(75, ["flow", "level"])

@@ -10,7 +10,7 @@ import soundfile
 from scipy.signal import resample_poly
 
 import cbr
-from cbr.plant.starter import add_starter_library
+from cbr.engine.starter import add_starter_library
 from cbr.simulate.vibration import RATE, SimulatedMachine, simulate
 
 PUMP = SimulatedMachine("a new pump", "pump", rpm=1050, resonance=2800)

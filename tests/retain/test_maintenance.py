@@ -8,7 +8,7 @@ from casebase.errors import ConflictError
 from cbr.engine.maintenance import apply_pruning, preview_pruning
 from cbr.library import Library
 from cbr.progress import silent
-from cbr.retain import survey
+from cbr.retain import graph
 from cbr.retain.spellings import alike_spellings
 from cbr.retrieve.knn import WeightedNeighbours
 
@@ -101,10 +101,10 @@ class Spy(WeightedNeighbours):
 
 
 def test_no_case_is_judged_by_a_fit_that_saw_it(monkeypatch):
-    monkeypatch.setattr(survey, "PART_SIZE", 20)
+    monkeypatch.setattr(graph, "PART_SIZE", 20)
     library = Library.from_matrix(np.arange(50)[:, None], ["a", "b"] * 25, ["x"])
     spy = Spy()
-    found = survey.Survey.of(spy, library, silent)
+    found = graph.NeighbourGraph.of(spy, library, silent)
     assert len(spy.leaks) >= 50
     assert not any(spy.leaks)
     assert set(found.parts) == {0, 1, 2}

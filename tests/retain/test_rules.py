@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from casebase.errors import InputError
 from cbr import retain
-from cbr.retain import Distance, distances, drop
-from cbr.retain.confidence import bounds, influence, is_acceptable, is_poor
+from cbr.retain import Distance
+from cbr.retrieve.reduction import distances, drop
+from cbr.retrieve.reduction.confidence import bounds, influence, is_acceptable, is_poor
 
 X = np.array([2, 4, 8, 26, 34, 37, 47, 56, 58])[:, None]
 Y = list("BAAAABBBB")

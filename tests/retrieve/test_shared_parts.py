@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cbr.folds import assign_folds, joined, stratified_sample, validation_groups
 from cbr.library import Library
-from cbr.retrieve.folds import assign_folds, joined, stratified_sample, validation_groups
 from cbr.retrieve.ranking import best_rows
 from cbr.retrieve.terms import TermIndex
 

@@ -5,10 +5,9 @@ import cbr
 from casebase.model import Evidence
 from cbr.features.extract import extract
 from cbr.library import Library
-from cbr.retrieve.method import Retrieval
 from cbr.reuse.information import information_gain
 from cbr.reuse.next_check import next_check
-from cbr.reuse.vote import count_votes
+from cbr.reuse.vote import Retrieval, count_votes
 
 
 def advice(columns, diagnoses, known, voters=(0, 1)):

@@ -1,5 +1,5 @@
 import cbr
-from cbr.engine.answering import Asking
+from cbr.engine.answering import QueryOptions
 from cbr.simulate.plant_records import new_records, plant_records
 
 
@@ -14,6 +14,6 @@ def test_each_kind_of_new_record_finds_its_fault(tmp_path):
         for case in new_records():
             assert case.evidence not in [stored.evidence for stored in cases]
             query = base.query(case.evidence)
-            assert base.answer(query, Asking("knn")).diagnoses[0].diagnosis == case.diagnosis
+            assert base.answer(query, QueryOptions("knn")).diagnoses[0].diagnosis == case.diagnosis
             kinds += query.kinds
     assert kinds == ["codes", "series", "measurements", "text"]

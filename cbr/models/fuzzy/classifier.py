@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from casebase.errors import InputError
+from cbr.folds import stratified_sample
 from cbr.models.chances import fit_temperature, softmax
 from cbr.models.fuzzy.genetic import best_subset
 from cbr.models.fuzzy.marquardt import RIDGE, improvements
 from cbr.models.fuzzy.rules import Rules, design
 from cbr.models.sampling import validation_split
-from cbr.retrieve.folds import stratified_sample
 
 NARROWEST = 0.5
 PRICE_OF_ALL_RULES = 0.02

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Neighbours:
+class NeighbourModel:
     rows: np.ndarray  # input, row
     lengths: np.ndarray  # squared
     classes: np.ndarray  # one-hot
@@ -45,9 +45,9 @@ class WarpedNeighbours:
         return search.fit(self.series.transpose(0, 2, 1))
 
 
-def train_neighbours(x: np.ndarray, labels: np.ndarray, seed: int, k: int = 5) -> Neighbours:
+def train_neighbours(x: np.ndarray, labels: np.ndarray, seed: int, k: int = 5) -> NeighbourModel:
     rows = x.T.astype(float, order="C")
-    return Neighbours(rows, np.square(rows).sum(axis=0), np.eye(labels.max() + 1)[labels], k)
+    return NeighbourModel(rows, np.square(rows).sum(axis=0), np.eye(labels.max() + 1)[labels], k)
 
 
 def train_warped(

@@ -23,7 +23,7 @@ PULSE = 30  # rows; a switch that is thrown for no longer is a command, not a st
 STUCK = 16  # rows; a lively sensor that holds its value so long is left to the silence alert
 
 
-class Memory(NamedTuple):
+class RowMemory(NamedTuple):
     rows: np.ndarray | None = None
     spans: np.ndarray | None = None
 
@@ -58,11 +58,11 @@ class RowNovelty:
         if pattern:
             limits = run_in.limits(pattern.limit, pattern.margin, len(limits))
 
-        def scores(memory: Memory) -> tuple[float, np.ndarray]:
+        def scores(memory: RowMemory) -> tuple[float, np.ndarray]:
             level = self._level.score(rows, window.new, memory.rows)
             return level, self._pattern_distances(rows, window, memory) / limits
 
-        level, patterns = scores(Memory())
+        level, patterns = scores(RowMemory())
         like = None
         if max(level, patterns.max()) > 1:
             like = self._likest(scores, by_level=level > 1)
@@ -79,17 +79,17 @@ class RowNovelty:
         return Departure(score, sensors, like, lingering=level <= 1)
 
     def _likest(
-        self, scores: Callable[[Memory], tuple[float, np.ndarray]], by_level: bool
+        self, scores: Callable[[RowMemory], tuple[float, np.ndarray]], by_level: bool
     ) -> str | None:
         found = {name: scores(memory) for name, memory in self._memories.items()}
         return likest({n: level if by_level else max(rest) for n, (level, rest) in found.items()})
 
-    def _memory(self, parts: list[np.ndarray]) -> Memory:
+    def _memory(self, parts: list[np.ndarray]) -> RowMemory:
         parts = list(map(self._standard, parts))
         spans = self._pattern.remembered(list(map(_bridged, parts))) if self._pattern else None
-        return Memory(np.concatenate(parts)[-MOST_REMEMBERED:], spans)
+        return RowMemory(np.concatenate(parts)[-MOST_REMEMBERED:], spans)
 
-    def _pattern_distances(self, rows: np.ndarray, window: Window, memory: Memory) -> np.ndarray:
+    def _pattern_distances(self, rows: np.ndarray, window: Window, memory: RowMemory) -> np.ndarray:
         if self._pattern is None or len(rows) < self._pattern.span:
             return np.zeros(rows.shape[1])
         missed = window.recent.missed[-len(rows) :]

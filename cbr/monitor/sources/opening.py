@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from casebase.errors import InputError
+from casebase.model import RECORDING
 from cbr.engine.base import Base
-from cbr.features.extract import RECORDING
 from cbr.monitor.examples import Examples
 from cbr.monitor.options import Watching
 from cbr.monitor.sources.files import Folder, GrowingFile

@@ -5,10 +5,10 @@ import numpy as np
 from casebase.cells.numbers import to_number
 from casebase.cells.text import listed, quoted
 from casebase.errors import InputError
+from casebase.model import MEASUREMENTS, RECORDING, SERIES
 from casebase.names import field_named
 from casebase.read.axes import is_counter
 from casebase.read.units import unit_in
-from cbr.features.extract import MEASUREMENTS, RECORDING, SERIES
 from cbr.features.series import sensor_key
 from cbr.monitor.clock import Clock
 from cbr.monitor.examples import Examples

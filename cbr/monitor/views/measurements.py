@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from casebase.errors import InputError
-from casebase.model import Measurement
-from cbr.features.extract import MEASUREMENTS, Query
+from casebase.model import MEASUREMENTS, Measurement
+from cbr.features.extract import Query
 from cbr.features.series import sensor_key
 from cbr.monitor.detect.departure import Departure
 from cbr.monitor.detect.pattern import SPAN
@@ -18,7 +18,7 @@ from cbr.monitor.examples import Examples
 from cbr.monitor.options import Watching
 from cbr.monitor.rows import Window
 from cbr.monitor.sources.source import Warn
-from cbr.monitor.views.view import Look, Plan
+from cbr.monitor.views.view import Look, WindowPlan
 from cbr.monitor.windows import Sliding
 
 MOST_ROWS = 20_000
@@ -41,7 +41,7 @@ class MeasurementView:
         sensors = [name for name in names if name not in table.categories]
         labels = [name for name in names if name in table.categories]
         cutter = Sliding(1, 1, 1, SPAN)
-        self.plan = Plan(MEASUREMENTS, sensors, labels, cutter, 1, 1, None, "row by row")
+        self.plan = WindowPlan(MEASUREMENTS, sensors, labels, cutter, 1, 1, None, "row by row")
         self.learn(examples)
 
     def learn(self, examples: Examples) -> None:

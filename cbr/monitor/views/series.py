@@ -8,9 +8,9 @@ import numpy as np
 import orjson
 
 from casebase.errors import InputError
-from casebase.model import Attachment, Series
+from casebase.model import SERIES, Attachment, Series
 from casebase.read import read_series
-from cbr.features.extract import SERIES, Query
+from cbr.features.extract import Query
 from cbr.features.series import sensor_key, series_features
 from cbr.monitor.detect.departure import Departure
 from cbr.monitor.detect.features import FeatureNovelty
@@ -23,7 +23,7 @@ from cbr.monitor.options import Watching
 from cbr.monitor.rows import Rows, Window
 from cbr.monitor.sources.source import Warn
 from cbr.monitor.views.stretches import in_columns, stretches
-from cbr.monitor.views.view import Look, Plan
+from cbr.monitor.views.view import Look, WindowPlan
 from cbr.monitor.windows import FEWEST_CYCLES, Buffer, MarkedCycles, ShapedCycles, Sliding
 
 MOST_CASES, MOST_ROWS = 400, 50_000
@@ -88,7 +88,7 @@ class SeriesView:
         return window.recent.values[-window.new :]
 
 
-def _plan(examples: Examples, watching: Watching, sensors: list[str], warn: Warn) -> Plan:
+def _plan(examples: Examples, watching: Watching, sensors: list[str], warn: Warn) -> WindowPlan:
     among = _having(examples, sensors)
     healthy = _healthy(examples, among)
     faults = [_series(examples, row) for row in _spread(examples.fault_rows(SERIES, among))]
@@ -98,12 +98,12 @@ def _plan(examples: Examples, watching: Watching, sensors: list[str], warn: Warn
     if watching.cycle:
         marked = MarkedCycles(length, "cycle" in watching.cycle.casefold(), warn)
         text = f"in whole cycles, as {watching.cycle} marks them"
-        return Plan(SERIES, sensors, [watching.cycle], marked, length, length, step, text)
+        return WindowPlan(SERIES, sensors, [watching.cycle], marked, length, length, step, text)
     if not (watching.window or watching.hop):
         cases = [in_columns(each, sensors) for each in healthy]
         if shaped := ShapedCycles.of(cases, length):
             text = f"in whole cycles of about {length} rows"
-            return Plan(SERIES, sensors, [], shaped, length, length, step, text)
+            return WindowPlan(SERIES, sensors, [], shaped, length, length, step, text)
     if faults:
         length = _usual_length(faults)
     elif len(healthy) < FEWEST_CYCLES:  # long stretches, not windows
@@ -114,7 +114,7 @@ def _plan(examples: Examples, watching: Watching, sensors: list[str], warn: Warn
     hop = watching.hop or max(1, min(length // 8, max(SHORTEST_SPAN, length // SPAN)))
     sliding = Sliding(length, hop, min(length, SHORTEST_SPAN), SPAN)
     text = f"in windows of {length} rows, every {hop}"
-    return Plan(SERIES, sensors, [], sliding, length, hop, step, text)
+    return WindowPlan(SERIES, sensors, [], sliding, length, hop, step, text)
 
 
 def _having(examples: Examples, sensors: list[str]) -> np.ndarray:

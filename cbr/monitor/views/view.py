@@ -17,7 +17,7 @@ from cbr.monitor.windows import Cutter
 
 
 @dataclass(frozen=True)
-class Plan:
+class WindowPlan:
     kind: str  # of evidence
     sensors: list[str]
     labels: list[str]
@@ -42,7 +42,7 @@ class Look:
 
 
 class View(Protocol):
-    plan: Plan
+    plan: WindowPlan
     silence: SensorSilence
 
     def learn(self, examples: Examples) -> None:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from casebase.errors import InputError
-from casebase.model import Attachment, Evidence, Recording, RecordingFile
+from casebase.model import RECORDING, Attachment, Evidence, Recording, RecordingFile
 from casebase.read import read_recording
-from cbr.features.extract import RECORDING, Query
+from cbr.features.extract import Query
 from cbr.monitor.detect.departure import Departure
 from cbr.monitor.detect.features import FeatureNovelty, Values
 from cbr.monitor.detect.run_in import RunIn
@@ -18,7 +18,7 @@ from cbr.monitor.detect.silence import SensorSilence
 from cbr.monitor.examples import Examples
 from cbr.monitor.options import Watching
 from cbr.monitor.rows import Window
-from cbr.monitor.views.view import Look, Plan
+from cbr.monitor.views.view import Look, WindowPlan
 from cbr.monitor.windows import Sliding
 
 MOST_CASES, MOST_PIECES, FEWEST_PIECES = 40, 40, 8
@@ -81,7 +81,7 @@ class WaveformView:
         text = f"in windows of {length / rate:.3g} s at {rate:g} Hz"
         cutter = Sliding(length, hop, length)
         calm = round(CALM_SECONDS * rate / hop)
-        self.plan = Plan(RECORDING, channels, [], cutter, length, hop, 1 / rate, text, calm)
+        self.plan = WindowPlan(RECORDING, channels, [], cutter, length, hop, 1 / rate, text, calm)
         self.silence = SensorSilence(*np.full((2, len(channels)), length / 2))
         self.learn(examples)
 

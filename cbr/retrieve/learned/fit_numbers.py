@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from casebase.store.snapshots import Learned
-from cbr.features.extract import MEASUREMENTS
+from casebase.features import Learned
+from casebase.model import MEASUREMENTS
 from cbr.library import Library
 from cbr.retrieve.learned.encoding import Encoding
 from cbr.retrieve.learned.forest import Forest

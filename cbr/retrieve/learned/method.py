@@ -7,17 +7,18 @@ from typing import ClassVar
 
 import numpy as np
 
-from casebase.store.snapshots import Learned
-from cbr.features.extract import RECORDING, TOKEN_KINDS
+from casebase.features import Learned
+from casebase.model import RECORDING
+from cbr.features.extract import TOKEN_KINDS
+from cbr.folds import stratified_sample
 from cbr.library import Library
-from cbr.retrieve.folds import stratified_sample
 from cbr.retrieve.learned.fusion import Testimony, fused, trust_by_skill
 from cbr.retrieve.learned.numbers import NumberSense
 from cbr.retrieve.learned.retriever import LearnedRetriever
 from cbr.retrieve.learned.sense import Sense
 from cbr.retrieve.learned.senses import PORTABLE, bind_sense, fit_sense, sense_rows, views_of
 from cbr.retrieve.learned.transfer import signature_gaps
-from cbr.retrieve.learned.validation import Outcomes, Trial, best_blend, trials
+from cbr.retrieve.learned.validation import FoldFit, Outcomes, best_blend, trials
 from cbr.reuse.calibration import calibrated
 
 SAMPLE = 3000  # cases per sense
@@ -39,7 +40,7 @@ class LearnedSimilarity:
         everyone = sense_rows(library)
         sampled = _sample(library, everyone)
         sample = library.take(sampled)
-        done: defaultdict[str, dict[int, Trial]] = defaultdict(dict)
+        done: defaultdict[str, dict[int, FoldFit]] = defaultdict(dict)
         for name, fold, trial in trials(sample):
             done[name][fold] = trial
         senses = {}
@@ -75,7 +76,7 @@ def _sample(library: Library, everyone: Mapping[str, np.ndarray]) -> np.ndarray:
     return np.unique(np.concatenate([np.zeros(0, int), *chosen]))
 
 
-def _validated(name: str, done: Sequence[Trial], library: Library) -> Learned:
+def _validated(name: str, done: Sequence[FoldFit], library: Library) -> Learned:
     labels = library.labels
     blend = best_blend(done, labels, len(views_of(name)))
     answers, strangeness = [], []
@@ -114,7 +115,7 @@ def _calibration(outcomes: Outcomes, library: Library) -> Learned:
 
 
 def _fused_answers(
-    done: Mapping[str, Mapping[int, Trial]], senses: Learned, labels: np.ndarray
+    done: Mapping[str, Mapping[int, FoldFit]], senses: Learned, labels: np.ndarray
 ) -> Iterator[tuple[int, np.ndarray]]:
     """The held-out cases that have several kinds of evidence, answered from all of them."""
     skills = {name: sense["skill"] for name, sense in senses.items()}

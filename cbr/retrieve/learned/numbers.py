@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from casebase.store.snapshots import Learned
+from casebase.features import Learned
 from cbr.answer import Reason
 from cbr.features.extract import Query
 from cbr.features.table import vector

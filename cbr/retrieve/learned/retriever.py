@@ -5,19 +5,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from casebase.store.snapshots import Learned
+from casebase.features import Learned
+from casebase.model import RECORDING
 from cbr.answer import Reason
-from cbr.features.extract import RECORDING, TOKEN_KINDS, Query
+from cbr.features.extract import TOKEN_KINDS, Query
 from cbr.library import Library
 from cbr.retrieve.learned import transfer
 from cbr.retrieve.learned.fusion import VOTERS, Testimony, favouring_twins, fused, trust_by_skill
 from cbr.retrieve.learned.numbers import NumberSense
 from cbr.retrieve.learned.sense import Comparison, Sense, normalised, spread_over
 from cbr.retrieve.learned.senses import PORTABLE, bind_sense, sense_rows
-from cbr.retrieve.method import Retrieval
 from cbr.retrieve.ranking import best_rows
 from cbr.retrieve.reasons import strongest
 from cbr.reuse.calibration import SURE, Calibration
+from cbr.reuse.vote import Retrieval
 
 LEAST_VOTE = 0.002
 CLEAR_VOTE = 0.8

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from casebase.store.snapshots import Learned
+from casebase.features import Learned
 from cbr.answer import Reason
 from cbr.features.extract import Query
 from cbr.library import Library

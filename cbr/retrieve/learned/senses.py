@@ -4,8 +4,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from casebase.store.snapshots import Learned
-from cbr.features.extract import RECORDING, TOKEN_KINDS
+from casebase.features import Learned
+from casebase.model import RECORDING
+from cbr.features.extract import TOKEN_KINDS
 from cbr.features.recording.names import is_portable
 from cbr.library import Library
 from cbr.retrieve.learned import terms

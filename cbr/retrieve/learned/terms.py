@@ -6,9 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from casebase.store.snapshots import Learned
+from casebase.features import Learned
+from casebase.model import TEXT
 from cbr.answer import Reason
-from cbr.features.extract import TEXT, Query
+from cbr.features.extract import Query
 from cbr.features.spelling import Spelling
 from cbr.features.tokens import terms_of
 from cbr.library import Library
@@ -24,7 +25,7 @@ from cbr.retrieve.learned.sense import (
     prior_weights,
     spread_over,
 )
-from cbr.retrieve.terms import TermIndex, rarity, term_reasons
+from cbr.retrieve.terms import TermIndex, idf, term_reasons
 
 VIEWS = range(2)
 MOST_TERMS = 5000
@@ -38,14 +39,14 @@ def fit_terms(library: Library, rows: np.ndarray, kind: str) -> Learned:
     cases = [terms_of(evidence) for evidence in library[kind][rows]]
     counts = Counter(term for terms in cases for term in terms)
     vocabulary = sorted(counts, key=lambda term: (-counts[term], term))[:MOST_TERMS]
-    rarities = rarity(np.array([counts[term] for term in vocabulary]), len(cases))
-    values = _vectors(cases, {term: at for at, term in enumerate(vocabulary)}, rarities)
+    idfs = idf(np.array([counts[term] for term in vocabulary]), len(cases))
+    values = _vectors(cases, {term: at for at, term in enumerate(vocabulary)}, idfs)
     labels = np.unique(library.labels[rows], return_inverse=True)[1]
     projection = Projection.along(ridge_axes(values, labels), values)
     return {
         "kind": kind,
         "vocabulary": vocabulary,
-        "rarities": rarities,
+        "idfs": idfs,
         "projection": plain_data(projection),
     }
 
@@ -57,7 +58,7 @@ class TermSense:
         self, state: Learned, library: Library, rows: np.ndarray, earlier: Sense | None = None
     ) -> None:
         self.library, self.rows, self._kind = library, rows, state["kind"]
-        self._vocabulary, self._rarities = state["vocabulary"], state["rarities"]
+        self._vocabulary, self._idfs = state["vocabulary"], state["idfs"]
         self._columns = {term: at for at, term in enumerate(self._vocabulary)}
         self._index = TermIndex(map(terms_of, library[self._kind][rows]))
         self._spelling = Spelling(library[TEXT][rows] if self._kind == TEXT else ())
@@ -102,7 +103,7 @@ class TermSense:
         return self._spelling.terms(evidence) if isinstance(evidence, str) else terms_of(evidence)
 
     def _vectors(self, cases: Sequence[Terms]) -> np.ndarray:
-        return _vectors(cases, self._columns, self._rarities)
+        return _vectors(cases, self._columns, self._idfs)
 
     def _place(self, rows: np.ndarray) -> list[np.ndarray]:
         return [self._projection.place(self._vectors(self.inputs(self.library, rows)))]
@@ -134,11 +135,11 @@ class TermSense:
 
 
 def _vectors(
-    cases: Sequence[Collection[str]], columns: dict[str, int], rarities: np.ndarray
+    cases: Sequence[Collection[str]], columns: dict[str, int], idfs: np.ndarray
 ) -> np.ndarray:
     """Of unit length, with rare terms weighing more."""
     values = np.zeros((len(cases), len(columns)), np.float32)
     for row, terms in zip(values, cases, strict=True):
         present = [columns[term] for term in terms if term in columns]
-        row[present] = rarities[present] / (np.linalg.norm(rarities[present]) or 1)
+        row[present] = idfs[present] / (np.linalg.norm(idfs[present]) or 1)
     return values

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cbr.features.extract import RECORDING, Query
+from casebase.model import RECORDING
+from cbr.features.extract import Query
 from cbr.features.recording.names import (
     CLEAR,
     NOTICEABLE,
@@ -17,8 +18,8 @@ from cbr.features.recording.names import (
     is_fault_line,
     is_portable,
 )
+from cbr.folds import machine_numbers, numbered
 from cbr.library import Library
-from cbr.retrieve.folds import machine_numbers, numbered
 from cbr.retrieve.learned.numbers import NumberSense
 from cbr.retrieve.learned.sense import spread_over
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cbr.folds import assign_folds, stratified_sample, validation_groups
 from cbr.library import Library
-from cbr.retrieve.folds import assign_folds, stratified_sample, validation_groups
 from cbr.retrieve.learned.fusion import VOTERS
 from cbr.retrieve.learned.sense import Sense, normalised, spread_over
 from cbr.retrieve.learned.senses import bind_sense, fit_sense, sense_rows, views_of
@@ -24,7 +24,7 @@ LEAST_PLAIN = 0.05
 
 
 @dataclass(frozen=True)
-class Trial:
+class FoldFit:
     """One sense, fitted without one fold and asked about that fold's cases."""
 
     sense: Sense
@@ -38,7 +38,7 @@ class Trial:
         return spread_over(self.sense.library, self.sense.rows, weights)
 
 
-def trials(library: Library) -> Iterator[tuple[str, int, Trial]]:
+def trials(library: Library) -> Iterator[tuple[str, int, FoldFit]]:
     """Each sense's name, the fold, and the trial."""
     if len(library.diagnoses) < 2:
         return
@@ -53,10 +53,14 @@ def trials(library: Library) -> Iterator[tuple[str, int, Trial]]:
                 state = fit_sense(name, library, training, TREES, views_of(name))
                 sense = bind_sense(name, state, library, training)
                 inputs = sense.inputs(library, held)
-                yield name, fold, Trial(sense, held, inputs, sense.view_weights(inputs, everything))
+                yield (
+                    name,
+                    fold,
+                    FoldFit(sense, held, inputs, sense.view_weights(inputs, everything)),
+                )
 
 
-def best_blend(done: Sequence[Trial], labels: np.ndarray, views: int) -> np.ndarray:
+def best_blend(done: Sequence[FoldFit], labels: np.ndarray, views: int) -> np.ndarray:
     """A mix of views, built up by adding the one that helps the held-out answers most.
 
     It starts even, and moves further from that the more answers there are to go by.
@@ -73,7 +77,7 @@ def best_blend(done: Sequence[Trial], labels: np.ndarray, views: int) -> np.ndar
     return normalised(blend)
 
 
-def _truth_and_rivals(trial: Trial, labels: np.ndarray) -> np.ndarray:
+def _truth_and_rivals(trial: FoldFit, labels: np.ndarray) -> np.ndarray:
     """Views × held × votes: for the true diagnosis first, then for its strongest rivals."""
     members = np.eye(labels.max() + 1 + RIVALS, dtype=np.float32)[labels[trial.sense.rows]]
     votes = trial.weights @ members

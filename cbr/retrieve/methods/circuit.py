@@ -7,17 +7,18 @@ from typing import ClassVar
 import numpy as np
 
 from casebase.errors import InputError
-from casebase.store.snapshots import Learned
-from cbr.features.extract import MEASUREMENTS, Query
+from casebase.features import Learned
+from casebase.model import MEASUREMENTS
+from cbr.features.extract import Query
+from cbr.folds import joined, stratified_sample
 from cbr.library import Library
-from cbr.retrieve.folds import joined, stratified_sample
-from cbr.retrieve.method import Retrieval, Retriever
+from cbr.retrieve.method import Retriever
 from cbr.retrieve.methods.options import Composed, option
 from cbr.retrieve.parts.features import Stored
 from cbr.retrieve.parts.similarities import Euclidean
 from cbr.retrieve.parts.votes import Majority
 from cbr.retrieve.pipeline import Pipeline
-from cbr.reuse.vote import count_votes
+from cbr.reuse.vote import Retrieval, count_votes
 
 SAMPLE, NEIGHBOURS, LEAST_CASES = 1000, 5, 10
 MINGLED = 1 / 3  # as often among each other's neighbours as among their own

@@ -8,13 +8,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from casebase.model import Series
-from casebase.store.snapshots import Learned
+from casebase.features import Learned
+from casebase.model import SERIES, Series
 from cbr.answer import Reason
-from cbr.features.extract import SERIES, Query
+from cbr.features.extract import Query
 from cbr.features.series import evenly_spaced, sensor_key
 from cbr.library import Library
-from cbr.retrieve.method import Retrieval
 from cbr.retrieve.methods.options import Named, option
 from cbr.retrieve.parts.evidence import evidence_notes, recalled, remembered, series_of
 from cbr.retrieve.parts.novelty import is_beyond, usual_reach
@@ -22,6 +21,7 @@ from cbr.retrieve.parts.votes import ByCloseness
 from cbr.retrieve.reasons import rounded, strongest
 from cbr.retrieve.search.dtw import dtw_path
 from cbr.retrieve.search.nearest import NearestCases
+from cbr.reuse.vote import Retrieval
 
 Cycle = dict[str, np.ndarray]  # by sensor
 PROBES = 30

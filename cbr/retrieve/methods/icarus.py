@@ -6,18 +6,19 @@ from typing import ClassVar
 import numpy as np
 
 from casebase.cells.text import listed
-from casebase.store.snapshots import Learned
+from casebase.features import Learned
+from casebase.model import CODES
 from cbr.answer import Reason
-from cbr.features.extract import CODES, Query
+from cbr.features.extract import Query
 from cbr.features.tokens import terms_of
 from cbr.library import Library
-from cbr.retrieve.method import Retrieval
 from cbr.retrieve.methods.clusters import BUDGET, Clusters
 from cbr.retrieve.methods.options import Named, option
 from cbr.retrieve.parts.evidence import evidence_notes
 from cbr.retrieve.parts.votes import NearestDecides
 from cbr.retrieve.ranking import best_rows
 from cbr.retrieve.reasons import SHOWN, strongest
+from cbr.reuse.vote import Retrieval
 
 NO_CLUSTER = (
     "No cluster of these codes singles out a diagnosis. In a small base, let a single case count:"

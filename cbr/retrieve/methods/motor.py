@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from casebase.cells.text import listed
 from casebase.errors import InputError
-from cbr.features.extract import MEASUREMENTS, RECORDING
+from casebase.model import MEASUREMENTS, RECORDING
 from cbr.features.recording import is_portable
 from cbr.library import Library
 from cbr.retrieve.methods.options import Composed, option

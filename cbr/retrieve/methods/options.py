@@ -5,7 +5,7 @@ from dataclasses import Field, dataclass, field, fields
 from typing import Any, get_args, get_origin, get_type_hints
 
 from casebase.errors import InputError
-from casebase.store.snapshots import Learned
+from casebase.features import Learned
 from cbr.library import Library
 from cbr.retrieve.method import Retriever
 from cbr.retrieve.pipeline import Pipeline

@@ -8,20 +8,21 @@ import numpy as np
 
 from casebase.cells.text import listed
 from casebase.errors import InputError
+from casebase.features import Learned
 from casebase.logs.schema import Parameter
-from casebase.store.snapshots import Learned
+from casebase.model import SERIES
 from cbr.answer import Reason
-from cbr.features.extract import SERIES, Query
+from cbr.features.extract import Query
 from cbr.features.series import sensor_key, sensor_of
+from cbr.healthy import USUAL, Healthy
 from cbr.library import Library
-from cbr.plant.healthy import USUAL, Healthy
-from cbr.retrieve.method import Retrieval
 from cbr.retrieve.methods.options import Named, option
 from cbr.retrieve.methods.trends import derived_schema, scaled, segment_distances, trend
 from cbr.retrieve.parts.evidence import evidence_notes, recalled, remembered, series_of
 from cbr.retrieve.parts.votes import NearestDecides
 from cbr.retrieve.ranking import best_rows
 from cbr.retrieve.reasons import rounded, strongest
+from cbr.reuse.vote import Retrieval
 
 NO_SCHEMA = (
     "No trend schema is set, so look-backs and bounds are those of the stored series."

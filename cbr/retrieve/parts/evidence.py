@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from casebase.features import Learned
 from casebase.model import Evidence, Series
 from casebase.read import read_series
-from casebase.store.snapshots import Learned
 from cbr.features.extract import Query
 from cbr.library import Library
 

@@ -8,10 +8,10 @@ from typing import ClassVar
 import numpy as np
 
 from casebase.errors import InputError
-from casebase.model import Evidence, Recording
+from casebase.features import Learned
+from casebase.model import MEASUREMENTS, RECORDING, Evidence, Recording
 from casebase.read import read_recording
-from casebase.store.snapshots import Learned
-from cbr.features.extract import MEASUREMENTS, NUMERIC_KINDS, RECORDING, Query
+from cbr.features.extract import NUMERIC_KINDS, Query
 from cbr.features.table import vector
 from cbr.library import Library
 from cbr.retrieve.parts.evidence import recalled, remembered

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from casebase.store.snapshots import Learned
+from casebase.features import Learned
 from cbr.retrieve.search.art import ArtNetwork
 from cbr.retrieve.search.som import SelfOrganisingMap
 

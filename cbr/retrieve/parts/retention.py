@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from casebase.store.snapshots import Learned
-from cbr.retain import rules
+from casebase.features import Learned
+from cbr.retrieve.reduction import rules
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from casebase.store.snapshots import Learned
+from casebase.features import Learned
 
 
 @dataclass(frozen=True, eq=False)

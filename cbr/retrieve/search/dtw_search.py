@@ -15,7 +15,7 @@ EPSILON = float(np.finfo(np.float32).eps)
 FAR = 1e15  # A query beyond this could overflow float32, so it skips the screen.
 
 
-class Stored(NamedTuple):
+class PackedSeries(NamedTuple):
     """Weighted series, end to end."""
 
     starts: np.ndarray  # Series i fills the steps from starts[i] up to starts[i + 1].
@@ -32,7 +32,7 @@ class DtwSearch:
     cases: list[np.ndarray]
     roots: np.ndarray  # Of the channels' weights.
     by_length: np.ndarray
-    stored: Stored
+    stored: PackedSeries
 
     @classmethod
     def build(cls, cases: list[np.ndarray], weights: np.ndarray, radius: int) -> "DtwSearch":
@@ -42,7 +42,9 @@ class DtwSearch:
         centred = exact - origin
         spread = float(max(centred.max(), -centred.min())) or 1.0
         rough = (centred / spread).astype(np.float32).ravel()
-        stored = Stored(starts, exact.ravel(), rough, origin, spread, int(lengths.max()), radius)
+        stored = PackedSeries(
+            starts, exact.ravel(), rough, origin, spread, int(lengths.max()), radius
+        )
         return cls(cases, roots, lengths.argsort(kind="stable"), stored)
 
     @property
@@ -68,7 +70,7 @@ def _end_to_end(series: list[np.ndarray], roots: np.ndarray) -> tuple[np.ndarray
 
 @kernel
 def _search(
-    stored: Stored,
+    stored: PackedSeries,
     rows: np.ndarray,
     queries: np.ndarray,
     query_starts: np.ndarray,
@@ -91,7 +93,7 @@ def _search(
 
 @kernel
 def _screen(
-    stored: Stored, rows: np.ndarray, query: np.ndarray, k: int, bench: Bench
+    stored: PackedSeries, rows: np.ndarray, query: np.ndarray, k: int, bench: Bench
 ) -> tuple[np.ndarray, float]:
     """The rows that may be among the k best, and a cost that k of them do not exceed."""
     rough, peak = np.empty(query.shape, np.float32), 0.0

@@ -75,5 +75,5 @@ def import_table(site: TheSite, base: Maintainer, form: Submitted) -> storing.Im
     return site.workers.start(site.workers.imports, base, draft_of(form).run).future.result()
 
 
-def _with_warnings(stored: storing.Stored) -> dict[str, Any]:
+def _with_warnings(stored: storing.StoredCase) -> dict[str, Any]:
     return case_summary(stored.case) | {"warnings": stored.warnings}

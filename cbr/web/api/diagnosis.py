@@ -9,7 +9,7 @@ from casebase.model import Outcome
 from casebase.store.cases import diagnosis_counts
 from casebase.store.queries import KeptQuery, Purged, get_query, open_queries, purge_queries
 from cbr.answer import Answer
-from cbr.engine.answering import Asking
+from cbr.engine.answering import QueryOptions
 from cbr.engine.listing import case_summary, evidence_in_brief
 from cbr.web import asking
 from cbr.web.access import Maintainer, Technician, Viewer, require, user_of
@@ -22,7 +22,7 @@ from cbr.web.site import TheSite
 router = APIRouter(tags=["Diagnosis"])
 
 
-class Finding(BaseModel):
+class Confirmation(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     diagnosis: str
@@ -49,7 +49,7 @@ def diagnose(
     if keep:
         require(request, "technician")
     keep = keep is not False and user_of(request).may("technician")
-    _, answer = asking.ask(site, base, fields, Asking(method, k, pairs(where)), after, keep)
+    _, answer = asking.ask(site, base, fields, QueryOptions(method, k, pairs(where)), after, keep)
     return as_json(answer.to_dict())
 
 
@@ -78,7 +78,7 @@ def confirm_query(
     site: TheSite,
     base: Technician,
     query_id: str,
-    finding: Finding,
+    finding: Confirmation,
     revision: Annotated[int | None, Query(description="Its case's, to confirm again.")] = None,
 ) -> dict[str, Any]:
     """Record what was found; the query becomes a case."""

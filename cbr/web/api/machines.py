@@ -5,8 +5,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 
 from cbr.engine.listing import case_summary
-from cbr.plant.registering import Registered, import_machines, remove_machines
-from cbr.plant.trend import Trend, trend_of
+from cbr.engine.registering import Registered, import_machines, remove_machines
+from cbr.engine.trend import Trend, trend_of
 from cbr.web import plant
 from cbr.web.access import Maintainer, Viewer
 from cbr.web.api import shapes

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Query, Request, Response
 from casebase.errors import NotFoundError
 from casebase.model import Evidence
 from casebase.store.queries import get_query
-from cbr.plant.trend import trend_of
+from cbr.engine.trend import trend_of
 from cbr.web import pictures
 from cbr.web.access import Viewer
 from cbr.web.api.shapes import media

@@ -9,7 +9,7 @@ from casebase.model import Case, Evidence
 from casebase.store.cases import get_cases
 from casebase.store.queries import KeptQuery, get_query, open_queries, purge_queries
 from cbr.answer import Answer
-from cbr.engine.answering import Asking
+from cbr.engine.answering import QueryOptions
 from cbr.engine.base import Base
 from cbr.engine.listing import case_facts
 from cbr.web import asking, pictures
@@ -41,7 +41,7 @@ def diagnose(
     request: Request, site: TheSite, base: Viewer, fields: Given, after: str | None = None
 ) -> Response:
     keep = user_of(request).may("technician")
-    evidence, answer = asking.ask(site, base, fields, Asking(), after, keep)
+    evidence, answer = asking.ask(site, base, fields, QueryOptions(), after, keep)
     if answer.query_id:
         return go(request, f"/queries/{answer.query_id}")
     return _answer_page(request, base, evidence, answer, None)

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from casebase.errors import InputError
 from casebase.names import FIELDS, STATUS
-from cbr.plant.starter import add_starter_library
+from cbr.engine.starter import add_starter_library
 from cbr.web.access import Maintainer
 from cbr.web.given import Submitted
 from cbr.web.rendering import go, link, render

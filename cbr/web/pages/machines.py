@@ -3,10 +3,10 @@
 from fastapi import APIRouter, Request, Response
 
 from casebase.errors import NotFoundError
+from cbr.engine.registering import import_machines, remove_machines
+from cbr.engine.trend import trend_of
 from cbr.plant.facts import NUMBERS
 from cbr.plant.register import name_key
-from cbr.plant.registering import import_machines, remove_machines
-from cbr.plant.trend import trend_of
 from cbr.web import plant
 from cbr.web.access import Maintainer, Viewer
 from cbr.web.browsing import PER_PAGE, PageNumber, Search

@@ -3,11 +3,9 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from casebase.model import MeasurementType
+from casebase.model import MEASUREMENTS, RECORDING, MeasurementType, repairs_from_json
 from casebase.store.cases import get_cases
-from casebase.store.rows import repairs_from_json
 from cbr.engine.base import Base
-from cbr.features.extract import MEASUREMENTS, RECORDING
 from cbr.plant.register import Register
 
 MOST = 2000

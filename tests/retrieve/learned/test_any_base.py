@@ -9,7 +9,7 @@ import pytest
 import cbr
 from casebase.model import Attachment, Case, Evidence
 from casebase.store.cases import Selection
-from cbr.engine.answering import Asking
+from cbr.engine.answering import QueryOptions
 
 
 def odd_evidence(random):
@@ -45,8 +45,10 @@ def test_odd_bases(tmp_path, size):
         stored = {case.id: case.diagnosis for case in base.cases(Selection())}
         queries = [base.query(odd_evidence(random)) for _ in range(30)]
         for at, query in enumerate(each for each in queries if each.kinds):
-            asking = Asking(k=[None, 2][at % 2], where={"machine": "P1"} if at % 3 == 0 else {})
-            answer = base.answer(query, asking, keep=False)
+            options = QueryOptions(
+                k=[None, 2][at % 2], where={"machine": "P1"} if at % 3 == 0 else {}
+            )
+            answer = base.answer(query, options, keep=False)
             votes = Counter()
             for case in answer.cases:
                 assert stored[case.id] == case.diagnosis

@@ -10,7 +10,7 @@ import cbr
 from casebase.model import Case, Evidence
 from casebase.store.snapshots import from_bytes, to_bytes
 from cbr.diagnoser import Diagnoser, learn
-from cbr.engine.answering import Asking
+from cbr.engine.answering import QueryOptions
 from cbr.features.extract import extract
 from cbr.library import Library
 from cbr.retrieve.learned.method import LearnedSimilarity
@@ -209,7 +209,7 @@ def test_codes_and_a_recording_settle_what_neither_settles_alone(base):
     recorded = new_recording().evidence
 
     def answer(evidence):
-        return base.answer(base.query(evidence), Asking(), keep=False)
+        return base.answer(base.query(evidence), QueryOptions(), keep=False)
 
     together = answer(replace(recorded, codes=("E22",)))
     assert answer(recorded).status == answer(Evidence(codes=("E22",))).status == "uncertain"
@@ -220,7 +220,7 @@ def test_impacts_off_the_stated_orders_or_a_hidden_race_are_no_match(base):
     base.import_cases(plant_recordings(), "plant")
 
     def answer(evidence):
-        return base.answer(base.query(evidence), Asking(), keep=False)
+        return base.answer(base.query(evidence), QueryOptions(), keep=False)
 
     recorded = new_recording().evidence
     assert answer(recorded).status == "match"

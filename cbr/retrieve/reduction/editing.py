@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from cbr.retain.neighbours import Neighbours
+from cbr.retrieve.reduction.neighbours import Neighbours
 
 
 def edited(

@@ -6,9 +6,10 @@ from tempfile import TemporaryDirectory
 
 from casebase.errors import InputError
 from casebase.model import Attachment
+from casebase.store.history import authors_of_cases
 from cbr.engine.base import Base
+from cbr.engine.registering import import_machines
 from cbr.plant.machine_table import MachineTable
-from cbr.plant.registering import import_machines
 from cbr.progress import Progress
 from cbr.simulate.demo import MACHINE_LIST
 from cbr.simulate.plant import plant_recordings
@@ -50,8 +51,7 @@ def _build(path: Path, machine_list: bytes, progress: Progress) -> None:
 def _is_demo(path: Path) -> bool:
     """A base that the demo made is the user's own once they add cases to it."""
     with Base.open(path) as base:
-        log = base.store.execute("SELECT author, action FROM changes ORDER BY id").fetchall()
-    return {author for author, action in log if action in ("import", "add")} == {AUTHOR}
+        return authors_of_cases(base.store) == {AUTHOR}
 
 
 def _in_the_way(path: Path) -> InputError:

@@ -10,13 +10,13 @@ from casebase.model import Evidence
 from casebase.names import field_named
 from casebase.tables import CaseTable
 from cbr.answer import Answer
-from cbr.engine.answering import Answerer, Asking
+from cbr.engine.answering import Answerer, QueryOptions
 from cbr.engine.base import Base
 from cbr.engine.extraction import Extractor
+from cbr.engine.readings import keep_once
 from cbr.features.doubts import BLIND_SPOTS, Rule, unusable
 from cbr.features.extract import Query
-from cbr.plant.healthy import Healthy
-from cbr.plant.readings import keep_once
+from cbr.healthy import Healthy
 from cbr.plant.register import Register, name_key
 from cbr.plant.route_folder import fields_in_path, recordings_in
 
@@ -27,7 +27,7 @@ Reading = tuple[str, Evidence]  # its file or row, and what was measured
 
 
 @dataclass(frozen=True)
-class Finding:
+class RouteReading:
     """`fault_chance` is the confidence that is left over for all but the healthy diagnoses."""
 
     reading: str
@@ -43,7 +43,7 @@ class Finding:
 class Route:
     """One bad reading does not hold up the others: it is named in `problems`."""
 
-    findings: list[Finding]
+    findings: list[RouteReading]
     problems: list[str]
 
     def machines_by_priority(self) -> dict[str, int]:
@@ -71,7 +71,10 @@ def diagnose_route(
     base: Base, readings: list[Reading], keep: bool = True, healthy: Iterable[str] | None = None
 ) -> Route:
     names_of_health = Healthy.load(base.store, healthy).names
-    answerer, extractor = Answerer(base, Asking(healthy=names_of_health)), Extractor(base.store)
+    answerer, extractor = (
+        Answerer(base, QueryOptions(healthy=names_of_health)),
+        Extractor(base.store),
+    )
     answered: list[tuple[Query, Answer]] = []
     names, problems = [], []
     for name, evidence in base.progress(readings, "Diagnosing", len(readings)):
@@ -91,7 +94,7 @@ def diagnose_route(
     return Route(worst_first(findings), problems)
 
 
-def worst_first(findings: list[Finding]) -> list[Finding]:
+def worst_first(findings: list[RouteReading]) -> list[RouteReading]:
     """A machine's readings stay together. It ranks by the latest reading of each point."""
     machines = sorted(_by_machine(findings), key=lambda each: min(map(_urgency, _latest(each))))
     return [finding for each in machines for finding in sorted(each, key=_urgency)]
@@ -119,21 +122,21 @@ def _fault_chance(answer: Answer, healthy: Healthy) -> float:
     return round(max(1 - sound, 0), 4)
 
 
-def _finding(name: str, evidence: Evidence, answer: Answer, healthy: Healthy) -> Finding:
+def _finding(name: str, evidence: Evidence, answer: Answer, healthy: Healthy) -> RouteReading:
     place = evidence.machine, evidence.point, evidence.date
-    return Finding(
+    return RouteReading(
         name, *place, priority_of(answer, healthy), _fault_chance(answer, healthy), answer
     )
 
 
-def _by_machine(findings: list[Finding]) -> list[list[Finding]]:
+def _by_machine(findings: list[RouteReading]) -> list[list[RouteReading]]:
     machines = defaultdict(list)
     for finding in findings:
         machines[name_key(finding.machine) or finding.reading].append(finding)
     return list(machines.values())
 
 
-def _latest(findings: list[Finding]) -> list[Finding]:
+def _latest(findings: list[RouteReading]) -> list[RouteReading]:
     """Readings of one day all count, as do those without a date."""
     dated = sorted((each.date[:10], name_key(each.point)) for each in findings if each.date)
     last = {point: day for day, point in dated}
@@ -142,7 +145,7 @@ def _latest(findings: list[Finding]) -> list[Finding]:
     ]
 
 
-def _urgency(finding: Finding) -> tuple[int, float, bool, float]:
+def _urgency(finding: RouteReading) -> tuple[int, float, bool, float]:
     """Least for the most urgent."""
     condition, over = finding.answer.condition, 0.0
     if condition and condition.velocity_rms and condition.zone in ("trip", "alarm"):

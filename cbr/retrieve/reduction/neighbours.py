@@ -10,7 +10,7 @@ NOBODY = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Lists:
+class NeighbourLists:
     """A line of neighbours per case, nearest first. A short line is padded with NOBODY."""
 
     rows: np.ndarray
@@ -26,9 +26,9 @@ class Lists:
             np.zeros(shape),
         )
 
-    def nearest(self, rows: np.ndarray, among: np.ndarray, count: int) -> "Lists":
+    def nearest(self, rows: np.ndarray, among: np.ndarray, count: int) -> "NeighbourLists":
         """Long lists of every case serve as `Neighbours` themselves."""
-        found = Lists.empty(len(rows), count)
+        found = NeighbourLists.empty(len(rows), count)
         wanted = np.append(among, False)  # NOBODY indexes the last place
         for line, row in enumerate(rows):
             at = np.flatnonzero(wanted[self.rows[row]])[:count]
@@ -51,7 +51,7 @@ class Lists:
 
 
 class Neighbours(Protocol):
-    def nearest(self, rows: np.ndarray, among: np.ndarray, count: int) -> Lists:
+    def nearest(self, rows: np.ndarray, among: np.ndarray, count: int) -> NeighbourLists:
         """For each of the rows, its `count` nearest others within the mask `among`."""
 
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from casebase.model import Case
 from casebase.store.cases import diagnosis_counts
+from casebase.store.loading import simulated_uuids
 from cbr.engine.base import Base
-from cbr.plant.healthy import USUAL, Healthy
+from cbr.healthy import USUAL, Healthy
 from cbr.simulate.textbook import textbook_cases
 
 _NAMESPACE = uuid.UUID("5d0c1c52-7a0e-4b5e-9a43-0f6f3a8be1c7")
@@ -16,8 +17,7 @@ _NAMESPACE = uuid.UUID("5d0c1c52-7a0e-4b5e-9a43-0f6f3a8be1c7")
 def add_starter_library(base: Base) -> int:
     """How many cases were added. Those that the base has already are left as they are."""
     base.store.require_writable()
-    rows = base.store.execute("SELECT uuid FROM cases WHERE simulated AND state != 'removed'")
-    present = {key for (key,) in rows}
+    present = simulated_uuids(base.store)
     cases = base.progress(_starter_cases(_word_for_healthy(base)), "Simulating faults", None)
     new = [case for case in cases if case.uuid not in present]
     return base.import_cases(new, "the starter library").added if new else 0

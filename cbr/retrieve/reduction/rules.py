@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from casebase.errors import InputError
-from cbr.retain.confidence import ACCEPT_Z, DROP_Z, is_acceptable, is_poor
-from cbr.retain.distances import Space
-from cbr.retain.drop import Drop
-from cbr.retain.editing import edited, with_every_class
-from cbr.retain.neighbours import Neighbours
+from cbr.retrieve.reduction.confidence import ACCEPT_Z, DROP_Z, is_acceptable, is_poor
+from cbr.retrieve.reduction.distances import Space
+from cbr.retrieve.reduction.drop import Drop
+from cbr.retrieve.reduction.editing import edited, with_every_class
+from cbr.retrieve.reduction.neighbours import Neighbours
 
 # From the neighbours, labels, k, and masks of all cases and of the protected, a mask of the kept.
 Rule = Callable[[Neighbours, np.ndarray, int, np.ndarray, np.ndarray], np.ndarray]

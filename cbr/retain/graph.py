@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
+from cbr.folds import assign_folds, evidence_numbers
 from cbr.library import Library
 from cbr.progress import Progress
-from cbr.retain.neighbours import NOBODY, Lists
-from cbr.retrieve.folds import assign_folds, evidence_numbers
-from cbr.retrieve.method import Method, Retrieval
-from cbr.reuse.vote import count_votes
+from cbr.retrieve.method import Method
+from cbr.retrieve.reduction.neighbours import NOBODY, NeighbourLists
+from cbr.reuse.vote import Retrieval, count_votes
 
 FOLDS = 3
 # A larger library is dealt into parts, and a case is compared within its part. That keeps the time
@@ -22,9 +22,9 @@ FEW = 5  # cases; fewer are outvoted whether they are right or not
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class NeighbourGraph:
     library: Library
-    lists: Lists
+    lists: NeighbourLists
     voters: int  # how many cases the method lets vote
     parts: np.ndarray
     twins: np.ndarray  # equal for cases with identical evidence
@@ -34,7 +34,7 @@ class Survey:
         size, labels, twins = len(library), library.labels, evidence_numbers(library)
         folds = assign_folds(labels, twins, FOLDS)
         parts = assign_folds(labels, twins, -(-size // PART_SIZE), seed=1)
-        lists = Lists.empty(size, LISTED)
+        lists = NeighbourLists.empty(size, LISTED)
         voters: list[int] = []
         fitted = part_fold = None
         for row in progress(np.lexsort((parts, folds)), "Judging cases", size):
@@ -53,7 +53,7 @@ class Survey:
             _write(lists, row, count_votes(found, part).retrieval, members)
         return cls(library, lists, max(1, int(np.median(voters))), parts, twins)
 
-    def nearest(self, count: int, among: np.ndarray | None = None) -> Lists:
+    def nearest(self, count: int, among: np.ndarray | None = None) -> NeighbourLists:
         everyone = np.ones(len(self.library), bool)
         rows = np.flatnonzero(everyone)
         return self.lists.nearest(rows, everyone if among is None else among, count)
@@ -76,7 +76,7 @@ class Survey:
         return np.asarray(self.library["pinned"] | few | (self.lists.rows[:, 0] == NOBODY))
 
 
-def _write(lists: Lists, row: int, found: Retrieval, members: np.ndarray) -> None:
+def _write(lists: NeighbourLists, row: int, found: Retrieval, members: np.ndarray) -> None:
     count = min(len(found.rows), lists.rows.shape[1])
     lists.rows[row, :count] = members[found.rows[:count]]
     lists.distances[row, :count] = 1 - found.similarities[:count]

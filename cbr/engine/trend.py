@@ -7,17 +7,16 @@ import numpy as np
 
 from casebase.cells.text import listed, quoted
 from casebase.errors import NotFoundError
-from casebase.model import Evidence, Outcome, spelling_key
-from casebase.store.features import Features
+from casebase.features import FeatureValues
+from casebase.model import RECORDING, Evidence, Outcome, repairs_from_json, spelling_key
 from casebase.store.queries import open_queries
-from casebase.store.rows import repairs_from_json
+from cbr.condition import Zone, zone_of
 from cbr.engine.base import Base
 from cbr.engine.extraction import Extractor
-from cbr.features.extract import RECORDING, split_unit
+from cbr.features.extract import split_unit
 from cbr.features.recording import is_fault_line
 from cbr.library import Library
 from cbr.plant.baseline import levels_in
-from cbr.plant.condition import Zone, zone_of
 from cbr.plant.register import Machine, Register, did_you_mean, name_key
 
 
@@ -121,7 +120,7 @@ def _identity(evidence: Evidence) -> tuple[str, str | None]:
 
 
 def _reading(
-    machine: Machine, evidence: Evidence, features: Features, rpm: float | None
+    machine: Machine, evidence: Evidence, features: FeatureValues, rpm: float | None
 ) -> TrendReading:
     assert evidence.recording and evidence.date
     levels, known = levels_in(evidence.recording), machine.at(evidence.point)
@@ -148,6 +147,6 @@ def _reading(
     )
 
 
-def _picked(features: Features, names: Mapping[str, str]) -> dict[str, float]:
+def _picked(features: FeatureValues, names: Mapping[str, str]) -> dict[str, float]:
     values = features.values
     return {label: round(float(values[n]), 1) for label, n in names.items() if n in values}

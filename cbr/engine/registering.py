@@ -8,8 +8,8 @@ from casebase.cells.text import listed, quoted
 from casebase.errors import InputError
 from casebase.names import BEARING_ORDERS
 from casebase.store.documents import MACHINES, SETTINGS
+from cbr import healthy
 from cbr.engine.base import Base
-from cbr.plant import healthy
 from cbr.plant.facts import COUNTS, Facts, check, check_limits
 from cbr.plant.machine_table import MachineRow, MachineTable
 from cbr.plant.register import Machine, Register, name_key

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cbr.retain.neighbours import NOBODY, Neighbours, winner
+from cbr.retrieve.reduction.neighbours import NOBODY, Neighbours, winner
 
 SPARE = 32  # neighbours fetched ahead for each case, to refill its list from
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from casebase.errors import InputError
-from cbr.retain.neighbours import Lists
+from cbr.retrieve.reduction.neighbours import NeighbourLists
 
 METRICS = ("hvdm", "heom", "euclidean")
 PAIRS_AT_ONCE = 1 << 21
@@ -92,8 +92,8 @@ class Space:
         for block in np.array_split(rows, 1 + len(rows) * len(others) // PAIRS_AT_ONCE):
             yield from self.distance.between(self.table[block], cases)
 
-    def nearest(self, rows: np.ndarray, among: np.ndarray, count: int) -> Lists:
-        found, others = Lists.empty(len(rows), count), np.flatnonzero(among)
+    def nearest(self, rows: np.ndarray, among: np.ndarray, count: int) -> NeighbourLists:
+        found, others = NeighbourLists.empty(len(rows), count), np.flatnonzero(among)
         if not len(others) or not len(rows):
             return found
         distances, at = self._search(rows, others, min(count + 1, len(others)))

@@ -1,0 +1,1 @@
+"""Instance reduction on plain arrays: which cases a nearest-neighbour search can do without."""
