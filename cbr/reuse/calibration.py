@@ -15,7 +15,7 @@ SIMULATED_CEILING = 0.95  # no number of simulated successes shows more about a 
 # diagnosis's offset.
 STIFFNESS, OFFSET_STIFFNESS = (1.0, 0.1), 1.0
 # A few episodes cannot show that their answers are independent, so as many copies are presumed.
-PRESUMED_COPIES = 3
+PRESUMED_COPIES = 8
 
 
 @dataclass(frozen=True)
