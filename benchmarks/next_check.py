@@ -15,7 +15,7 @@ from benchmarks.headline_tasks import by_checksum
 from benchmarks.timing import print_header, print_row
 from casebase.model import Evidence
 from cbr.evaluate.summary import share
-from cbr.features.extract import extract
+from cbr.kinds import extract
 
 BUDGETS = (1, 2, 3, 5, 10)
 

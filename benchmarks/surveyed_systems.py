@@ -20,7 +20,7 @@ from casebase.logs.schema import Parameter
 from casebase.model import Attachment, Case, Evidence, Series
 from casebase.tables import read_table
 from cbr.evaluate import evaluate
-from cbr.features.extract import extract
+from cbr.kinds import extract
 from cbr.retrieve.methods.icarus import CodeMatcher, Icarus
 from cbr.retrieve.methods.motor import MotorArt, MotorSom
 from cbr.retrieve.methods.telemetry import Telemetry

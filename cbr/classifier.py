@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from casebase.model import MEASUREMENTS, Evidence, Measurement
 from cbr.answer import Answer
 from cbr.diagnoser import Diagnoser
-from cbr.features.extract import extract
+from cbr.kinds import extract
 from cbr.library import Library
 from cbr.retrieve.method import Method
 from cbr.retrieve.registry import DEFAULT, method_named

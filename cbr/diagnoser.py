@@ -17,9 +17,10 @@ from cbr.folds import (
     validation_groups,
 )
 from cbr.healthy import Healthy
+from cbr.kinds import incomparable
 from cbr.library import Library
-from cbr.retrieve.comparable import unusable_evidence
-from cbr.retrieve.method import Method, Retriever, Updatable
+from cbr.retrieve.method import Method, Retriever
+from cbr.retrieve.pipeline import BoundPipeline
 from cbr.reuse.calibration import Calibration, calibrated
 from cbr.reuse.next_check import next_check
 from cbr.reuse.repairs import is_other_type, repair_records
@@ -60,7 +61,7 @@ class Diagnoser:
 
     def updated(self, learned: Learned, library: Library) -> Self:
         """For a later state of its library, with the same learned state."""
-        if isinstance(self.retriever, Updatable):
+        if isinstance(self.retriever, BoundPipeline):
             return replace(self, library=library, retriever=self.retriever.updated(library))
         return self.bind(self.method, learned, library)
 
@@ -76,7 +77,7 @@ class Diagnoser:
         """`within` masks the cases to consider. Without `explain`, only votes and confidence."""
         library = self.library
         allowed = library.active if within is None else library.active & within
-        warnings = [*query.warnings, *unusable_evidence(query, library)]
+        warnings = [*query.warnings, *incomparable(query, library)]
         found = (
             self.retriever.retrieve(query, allowed, k, explain) if allowed.any() else Retrieval()
         )

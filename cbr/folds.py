@@ -26,8 +26,11 @@ def evidence_numbers(library: Library) -> np.ndarray:
     """Equal numbers for cases with identical evidence."""
     rows = np.arange(len(library))
     packed = [map(bytes, table.matrix(rows)) for table in library.tables.values()]
-    texts = (text and spelling_key(text) for text in library["text"])
-    return numbered(zip(*packed, library["codes"], texts, strict=True))
+    terms = (
+        [spelling_key(each) if isinstance(each, str) else each for each in library[kind]]
+        for kind in library.term_kinds
+    )
+    return numbered(zip(*packed, *terms, strict=True))
 
 
 def varies_within_diagnosis(labels: np.ndarray, numbers: np.ndarray) -> np.ndarray:

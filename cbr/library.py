@@ -7,10 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from casebase.features import Sensors
-from casebase.model import MEASUREMENTS, RECORDING, REDUNDANT, Evidence, spelling_key
-from cbr.features.channels import channels_pair_up, same_quantity
-from cbr.features.extract import NUMERIC_KINDS, TOKEN_KINDS, Query
+from casebase.model import MEASUREMENTS, RECORDING, REDUNDANT, SERIES, Evidence, spelling_key
+from cbr.features.extract import Query
 from cbr.features.table import FeatureTable
 
 # Each column's type, and its value for cases that come as a plain matrix.
@@ -29,8 +27,6 @@ COLUMNS: dict[str, tuple[type, Any]] = {
     "date": (object, None),
     "severity": (object, None),
     "repairs": (object, None),  # JSON; see `repairs_from_json`
-    "codes": (object, None),  # a tuple
-    "text": (object, None),
     "shaft_rpm": (object, None),  # as the recording shows it
     "doubts": (object, None),  # the set of the rules that the recording raised
     "influence": (float, 1.0),  # the case's weight in a vote, from its track record
@@ -41,8 +37,8 @@ COLUMNS: dict[str, tuple[type, Any]] = {
 class Library:
     """An immutable set of cases. A case's position is its `row`, its number `["id"][row]`."""
 
-    columns: Mapping[str, np.ndarray]
-    tables: Mapping[str, FeatureTable]  # one for each of NUMERIC_KINDS
+    columns: Mapping[str, np.ndarray]  # those of COLUMNS, and the content of each term kind
+    tables: Mapping[str, FeatureTable]  # for each kind that has features
     load_evidence: Callable[[int], Evidence]  # by case number, with the original files
 
     @classmethod
@@ -52,7 +48,7 @@ class Library:
         """Cases that are only measurements; NaN is missing. `columns` may give `machine`, say."""
         size = len(values)
         given = {"id": np.arange(1, size + 1), "diagnosis": diagnoses, **columns}
-        tables = dict.fromkeys(NUMERIC_KINDS, FeatureTable.unpack(size, {}))
+        tables = dict.fromkeys((MEASUREMENTS, RECORDING, SERIES), FeatureTable.unpack(size, {}))
         return cls(
             {
                 name: np.fromiter(given.get(name, [default] * size), kind, size)
@@ -89,12 +85,20 @@ class Library:
         redundant = (self["state"] == "retired") & (self["state_reason"] == REDUNDANT)
         return self.active | np.asarray(redundant, bool)
 
+    @property
+    def term_kinds(self) -> list[str]:
+        return [name for name in self.columns if name not in COLUMNS]
+
     @cached_property
     def kinds(self) -> dict[str, np.ndarray]:
         """The kinds of evidence in the library, each with the rows that have it."""
         rows = {kind: table.rows for kind, table in self.tables.items()}
-        rows |= {kind: np.flatnonzero(self[kind].astype(bool)) for kind in TOKEN_KINDS}
+        rows |= {kind: np.flatnonzero(self[kind].astype(bool)) for kind in self.term_kinds}
         return {kind: found for kind, found in rows.items() if len(found)}
+
+    def has(self, kind: str) -> np.ndarray:
+        """A mask of the cases with this kind of evidence."""
+        return np.isin(np.arange(len(self)), self.kinds.get(kind, ()))
 
     def on_machine(self, machine: str) -> np.ndarray:
         """A mask of one machine's cases."""
@@ -108,18 +112,9 @@ class Library:
     def query(self, row: int) -> Query:
         """A stored case as a query, for validation."""
         features = {kind: table.features(row) for kind, table in self.tables.items()}
-        return Query(self.evidence(row), {k: f for k, f in features.items() if f.values})
-
-    def comparable_recordings(self, sensors: Sensors) -> np.ndarray:
-        """A mask of the cases whose recording may be compared with one from these sensors."""
-        table = self.tables[RECORDING]
-        at = table.sensors_at[table.slots[table.rows]]
-        alike = np.array([same_quantity(sensors, each) for each in table.sensors], bool)[at]
-        paired = np.array([channels_pair_up(sensors, each) for each in table.sensors], bool)[at]
-        mask = np.zeros(len(self), bool)
-        # A simulated recording stands for a fault, not for a set of sensors.
-        mask[table.rows] = alike & (paired | self["simulated"][table.rows])
-        return mask
+        contents = {kind: self[kind][row] for kind in self.term_kinds if self[kind][row]}
+        features = {kind: found for kind, found in features.items() if found.values}
+        return Query(self.evidence(row), features, contents=contents)
 
     def take(self, rows: np.ndarray) -> Self:
         """Some of the cases, by rows or by mask."""
@@ -135,7 +130,7 @@ class Library:
     def followed_by(self, other: Self) -> Self:
         return replace(
             other,
-            columns={name: np.concatenate([self[name], other[name]]) for name in COLUMNS},
+            columns={name: np.concatenate([self[name], other[name]]) for name in self.columns},
             tables={
                 kind: self.tables[kind].followed_by(other.tables[kind]) for kind in self.tables
             },

@@ -6,7 +6,9 @@ import pytest
 
 from benchmarks import field, headline
 from benchmarks.headline_tasks import TASKS
-from cbr.retrieve.learned import encoding, transfer, validation
+from cbr.kinds.recording import transfer
+from cbr.retrieve.learned import validation
+from cbr.similarity import encoding
 
 pytestmark = pytest.mark.full
 
@@ -71,7 +73,7 @@ def test_a_headline_task_holds_its_floors(name, data):
         (encoding, "MOST_RATIO_FEATURES", 0, "transformer-gas"),
         (validation, "BLEND_STEPS", 0, "plant-telemetry"),
         (transfer, "physics_decides", lambda *_: False, "bearing-other-rig"),
-        (transfer, "is_strange_recording", lambda *_: False, "bearing-new-fault"),
+        (transfer, "is_novel_recording", lambda *_: False, "bearing-new-fault"),
     ],
     ids=["ratio features", "blend learning", "cross-rig transfer", "defect-line novelty"],
 )

@@ -13,7 +13,8 @@ from casebase.model import Case, Evidence
 from casebase.store.connection import Store
 from casebase.store.features import channel_names_seen
 from cbr.features.channels import ChannelOrder
-from cbr.features.extract import CONTEXT, RPM, Query, extract
+from cbr.features.extract import CONTEXT, RPM, Query
+from cbr.kinds import extract
 from cbr.parallel import LONG_SECONDS, in_parallel
 from cbr.plant.register import Register
 from cbr.portable import with_files

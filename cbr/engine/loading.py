@@ -16,8 +16,10 @@ from casebase.store.features import load_features, save_features
 from casebase.store.loading import changed_cases, changed_ids
 from casebase.store.queries import track_records
 from cbr.engine.extraction import Extractor, packed
-from cbr.features.extract import CONTEXT, FEATURE_VERSION, NUMERIC_KINDS, RPM, TOKEN_KINDS
+from cbr.features.extract import CONTEXT, FEATURE_VERSION, RPM
 from cbr.features.table import FeatureTable
+from cbr.kinds import names_of
+from cbr.kinds.kind import NumberKind, TermKind
 from cbr.library import COLUMNS, Library
 from cbr.plant.register import Register
 from cbr.progress import Progress
@@ -50,7 +52,7 @@ def load_library(
         own_type = columns["machine_type"][row]
         columns["machine_type"][row] = own_type or register.machine_type(columns["machine"][row])
     _fill_context(columns, groups)
-    tables = {kind: _table(kind, groups, columns["id"]) for kind in NUMERIC_KINDS}
+    tables = {kind: _table(kind, groups, columns["id"]) for kind in names_of(NumberKind)}
     library = Library(columns, tables, partial(_evidence, store, register))
     if earlier is not None:
         library = earlier.followed_by(library)
@@ -63,11 +65,12 @@ def load_library(
 
 
 def _columns(store: Store, since: int) -> dict[str, np.ndarray]:
-    stored = [name for name in COLUMNS if name not in (*_DERIVED, *TOKEN_KINDS)]
-    types = {name: COLUMNS[name][0] for name in (*stored, *TOKEN_KINDS)}
+    stored = [name for name in COLUMNS if name not in _DERIVED]
+    kinds = names_of(TermKind)
+    types = {name: COLUMNS[name][0] for name in stored} | dict.fromkeys(kinds, object)
     parts: dict[str, list[np.ndarray]] = {name: [np.empty(0, kind)] for name, kind in types.items()}
     # In batches, and with one copy of each repeated name, to spare a large base's memory.
-    for batch in changed_cases(store, since, stored, TOKEN_KINDS):
+    for batch in changed_cases(store, since, stored, kinds):
         for (name, kind), cells in zip(types.items(), batch, strict=True):
             shared = map(sys.intern, cells) if name in ("diagnosis", "state") else cells
             parts[name].append(np.fromiter(shared, kind, len(cells)))

@@ -8,7 +8,7 @@ from casebase.errors import InputError
 from casebase.logs.schema import Parameter
 from casebase.store.documents import setting
 from cbr.engine.base import Base
-from cbr.retrieve.methods.options import Named, with_option
+from cbr.retrieve.recipe import Recipe, with_option
 from cbr.retrieve.registry import method_named
 
 
@@ -29,6 +29,6 @@ def changed_options(
     if schema:
         so_far("telemetry")["schema"] = {name: asdict(each) for name, each in schema.items()}
     for name, its in options.items():
-        if isinstance(method := method_named(name, **its), Named):
+        if isinstance(method := method_named(name, **its), Recipe):
             method.check(base.library())
     return {f"options of {name}": its or None for name, its in options.items()}

@@ -1,6 +1,5 @@
 """A machine's levels and defect lines over time, from its cases and its kept readings."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,8 +12,8 @@ from casebase.store.queries import open_queries
 from cbr.condition import Zone, zone_of
 from cbr.engine.base import Base
 from cbr.engine.extraction import Extractor
-from cbr.features.extract import split_unit
-from cbr.features.recording import is_fault_line
+from cbr.features.feature import Role
+from cbr.features.recording.catalogue import describe
 from cbr.library import Library
 from cbr.plant.baseline import levels_in
 from cbr.plant.register import Machine, Register, did_you_mean, name_key
@@ -124,15 +123,6 @@ def _reading(
 ) -> TrendReading:
     assert evidence.recording and evidence.date
     levels, known = levels_in(evidence.recording), machine.at(evidence.point)
-    labels = {name: split_unit(RECORDING, name)[0] for name in features.values}
-    lines = {
-        label.removeprefix("envelope peak at ").removesuffix(" frequency"): name
-        for name, label in labels.items()
-        if is_fault_line(name)
-    }
-    forcing = [key[6:].replace("_", " ") for key in evidence.orders if key.startswith("order_")]
-    tones = {f"{k}×": f"level at {k}× shaft speed [dB]" for k in (1, 2)}
-    tones |= {tone: f"level at {tone} frequency [dB]" for tone in forcing}
     return TrendReading(
         evidence.date,
         evidence.point,
@@ -142,11 +132,13 @@ def _reading(
         zone_of(levels.velocity, known.get("alarm"), known.get("trip")),
         levels.rms,
         levels.unit,
-        _picked(features, lines),
-        _picked(features, tones),
+        _picked(features, Role.FAULT_LINE),
+        _picked(features, Role.SHAFT_ORDER),
     )
 
 
-def _picked(features: FeatureValues, names: Mapping[str, str]) -> dict[str, float]:
-    values = features.values
-    return {label: round(float(values[n]), 1) for label, n in names.items() if n in values}
+def _picked(features: FeatureValues, role: Role) -> dict[str, float]:
+    """Those of a role that have a short label, in its order."""
+    found = (each for each in map(describe, features.values) if each.role is role)
+    shown = {each.short: float(features.values[each.key]) for each in found if each.short}
+    return {label: round(value, 1) for label, value in sorted(shown.items())}

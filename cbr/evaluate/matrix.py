@@ -8,10 +8,11 @@ from typing import Self
 import numpy as np
 
 from casebase.features import FeatureValues, category_code
-from casebase.model import CODES, MEASUREMENTS
-from cbr.features.extract import TOKEN_KINDS, Query
+from casebase.model import MEASUREMENTS
+from cbr.features.extract import Query
 from cbr.features.table import vector
 from cbr.features.tokens import terms_of
+from cbr.kinds import KINDS
 from cbr.library import Library
 
 MOST_TERMS = 2000
@@ -42,22 +43,16 @@ class FeatureMatrix:
                 elif known.any():
                     numbers.setdefault(kind, []).append(name)
                     medians.append(float(np.median(column[known])))
-        terms = {kind: _commonest(library[kind]) for kind in TOKEN_KINDS if kind in library.kinds}
+        terms = {
+            kind: _commonest(library[kind]) for kind in library.term_kinds if kind in library.kinds
+        }
         return cls(numbers, levels, terms, medians)
 
     @property
     def names(self) -> list[str]:
-        names = [
-            name if kind == MEASUREMENTS else f"{kind}: {name}"
-            for kind, its in self.numbers.items()
-            for name in its
-        ]
+        names = [KINDS[kind].title(name) for kind, its in self.numbers.items() for name in its]
         names += [f"{name}={level}" for name, its in self.levels.items() for level in its]
-        return names + [
-            f"code {term}" if kind == CODES else f"text '{term}'"
-            for kind, its in self.terms.items()
-            for term in its
-        ]
+        return names + [KINDS[kind].title(term) for kind, its in self.terms.items() for term in its]
 
     def transform(self, library: Library) -> np.ndarray:
         """A row per case. A missing number is NaN; see `filled`."""
@@ -77,7 +72,7 @@ class FeatureMatrix:
         return self._joined(
             [row(kind, names) for kind, names in self.numbers.items()],
             row(MEASUREMENTS, list(self.levels)),
-            [[getattr(query.evidence, kind)] for kind in self.terms],
+            [[query.contents.get(kind)] for kind in self.terms],
         )
 
     def filled(self, matrix: np.ndarray) -> np.ndarray:

@@ -1,39 +1,39 @@
-"""All the features of one piece of evidence."""
+"""Evidence with its features."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from casebase.errors import InputError
 from casebase.features import FeatureValues
-from casebase.model import CODES, MEASUREMENTS, RECORDING, SERIES, TEXT, Evidence, Recording
-from casebase.read import read_recording, read_series
-from cbr.features.channels import arranged, sensors_of
+from casebase.model import Evidence, Recording
 from cbr.features.doubts import Doubt, Rule
-from cbr.features.series import series_features
 from cbr.features.speed import Speed
 from cbr.features.stretch import Stretch
 
 # Raise this whenever a feature changes: cached features and learned state are then made anew.
 FEATURE_VERSION = 2
-
-NUMERIC_KINDS = (MEASUREMENTS, RECORDING, SERIES)
-# Cached beside a recording's features, and never compared: its speed, and a 1 for each doubt.
+# Cached beside the features, and never compared: the speed, and a 1 for each doubt.
 CONTEXT, RPM = "recording context", "rpm"
-TOKEN_KINDS = (CODES, TEXT)
 
 
 @dataclass(frozen=True)
 class Query:
-    """Evidence with its features, by kind. Codes and text are used as they stand."""
+    """By kind: `features`, or for a kind that is compared by its terms, `contents`."""
 
     evidence: Evidence
-    features: Mapping[str, FeatureValues]
+    features: Mapping[str, FeatureValues] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     recording: Recording | None = None  # decoded, when it was at hand
+    contents: Mapping[str, Any] = field(default_factory=dict)
     doubts: tuple[Doubt, ...] = ()
     speed: Speed | None = None
     stretch: Stretch = field(default_factory=Stretch)  # what the recording's features are of
-    other_stretches: tuple["Query", ...] = ()  # of a long recording, without evidence or samples
+    # Of a long recording; each holds only what differs: features, doubts, speed and stretch.
+    other_stretches: tuple["Query", ...] = ()
+
+    @property
+    def kinds(self) -> list[str]:
+        return [kind for kind, found in self.features.items() if found.values] + [*self.contents]
 
     @property
     def rpm(self) -> float | None:
@@ -42,57 +42,19 @@ class Query:
     @property
     def stretches(self) -> list["Query"]:
         """A query for each distinct stretch of the recording."""
-        evidence, recording, others = self.evidence, self.recording, self.other_stretches
-        return [self, *(replace(each, evidence=evidence, recording=recording) for each in others)]
+        return [self] + [
+            replace(
+                self,
+                features={**self.features, **other.features},
+                doubts=other.doubts,
+                speed=other.speed,
+                stretch=other.stretch,
+            )
+            for other in self.other_stretches
+        ]
 
     @property
     def warnings_for_a_case(self) -> tuple[str, ...]:
         """With those doubts that the user can mend."""
         usual = (Rule.NARROW_BAND, Rule.FAINT_LINE)
         return self.warnings + tuple(each.reason for each in self.doubts if each.rule not in usual)
-
-    @property
-    def kinds(self) -> list[str]:
-        numeric = [kind for kind, found in self.features.items() if found.values]
-        return numeric + [kind for kind in TOKEN_KINDS if getattr(self.evidence, kind)]
-
-
-def extract(evidence: Evidence, channel_positions: Sequence[int] = ()) -> Query:
-    measurements = evidence.measurements
-    if evidence.rpm is not None and evidence.recording is None:
-        measurements = {**measurements, "rpm": evidence.rpm}
-    # Always present, so that the cache can tell a case without features from one not yet done.
-    features = {MEASUREMENTS: FeatureValues(measurements)}
-    warnings: tuple[str, ...] = ()
-    if evidence.series:
-        series = read_series(evidence.series)
-        features[SERIES], warnings = FeatureValues(series_features(series)), series.warnings
-    if not evidence.recording:
-        return Query(evidence, features, warnings)
-    from cbr.features.recording import analyse
-
-    recording = read_recording(evidence.recording)
-    try:
-        found = analyse(arranged(recording, list(channel_positions)), evidence)
-    except InputError as error:
-        raise InputError(f"{evidence.recording.attachment.name}: {error}") from None
-    first, *others = (
-        Query(
-            Evidence(),
-            features | {RECORDING: FeatureValues(each.features, sensors_of(recording))},
-            recording.warnings + warnings,
-            doubts=tuple(each.doubts),
-            speed=each.speed,
-            stretch=each.stretch,
-        )
-        for each in found
-    )
-    return replace(first, evidence=evidence, recording=recording, other_stretches=tuple(others))
-
-
-def split_unit(kind: str, name: str) -> tuple[str, str | None]:
-    """A feature's label and unit. Users' own names stay as they were typed."""
-    if kind == RECORDING and name.endswith("]"):
-        label, _, unit = name[:-1].rpartition(" [")
-        return label, unit
-    return name, None

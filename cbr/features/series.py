@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from casebase.model import Series
+from casebase.model import Evidence, Series
+from casebase.read import read_series
 
 SEGMENTS = 16
 # Each band's shortest period, in steps, slowest first. A series must hold two of the slowest.
@@ -88,3 +89,8 @@ def _segment_means(values: np.ndarray, count: int) -> np.ndarray:
     overlap = np.clip(np.minimum(edges[1:], starts + 1) - np.maximum(edges[:-1], starts), 0, None)
     means: np.ndarray = overlap @ values / overlap.sum(axis=1, keepdims=True)
     return means
+
+
+def series_of(evidence: Evidence) -> Series:
+    assert evidence.series
+    return read_series(evidence.series)

@@ -8,11 +8,10 @@ from typing import Self
 import numpy as np
 
 from casebase.errors import InputError
-from casebase.model import MEASUREMENTS, SERIES
+from casebase.model import MEASUREMENTS, RECORDING, SERIES
 from casebase.store.alerts import Alert, confirmed_alerts
 from casebase.store.streams import get_stream, readings_between
 from cbr.engine.base import Base
-from cbr.features.extract import NUMERIC_KINDS
 from cbr.features.series import sensor_key, sensor_of
 from cbr.healthy import Healthy
 from cbr.library import Library
@@ -48,7 +47,7 @@ class Examples:
 
     @cached_property
     def kinds(self) -> list[str]:
-        return [kind for kind in NUMERIC_KINDS if len(self.healthy_rows(kind))]
+        return [kind for kind in (MEASUREMENTS, RECORDING, SERIES) if len(self.healthy_rows(kind))]
 
     @cached_property
     def dismissals(self) -> set[int]:

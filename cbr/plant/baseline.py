@@ -10,9 +10,11 @@ from casebase.model import RECORDING, Evidence, Recording, RecordingFile
 from casebase.read import read_recording
 from cbr.condition import Rise
 from cbr.features.doubts import Doubt, Rule
-from cbr.features.extract import Query, split_unit
-from cbr.features.recording import is_fault_line, is_portable, velocity_rms
-from cbr.features.recording.names import has_clear_line
+from cbr.features.extract import Query
+from cbr.features.feature import Role
+from cbr.features.recording import is_fault_line, velocity_rms
+from cbr.features.recording.catalogue import describe, has_clear_line
+from cbr.kinds.recording import comparable_recordings
 from cbr.library import Library
 from cbr.plant.register import Machine, Register, name_key
 
@@ -20,15 +22,8 @@ READINGS, CANDIDATES = 5, 20
 SAME_SPEED = 0.1
 # In dB. Twice the amplitude is the customary sign of a real change. Single lines vary more.
 OVERALL_RISE, LINE_RISE, ABOVE_HIGHEST = 6.0, 10.0, 3.0
+RISE_WITH_A_FAULT = (Role.FAULT_LINE, Role.SHAFT_ORDER, Role.LEVEL)
 AT_REST = 0.05  # of the quietest healthy reading: a fifth of the speed would still give more
-_SIGNS = (
-    "level at ",
-    "noise above ",
-    "impulsiveness",
-    "pole-pass ",
-    "envelope level ",
-    "shaft-speed sidebands",
-)
 
 
 @dataclass(frozen=True)
@@ -73,14 +68,14 @@ class Baseline:
         if not self.rows:
             return []
         now = query.features[RECORDING].values
-        names = [name for name in now if is_fault_line(name) or _is_sign(name)]
+        names = [name for name in now if describe(name).role in RISE_WITH_A_FAULT]
         past = self.library.tables[RECORDING].matrix(np.array(list(self.rows)), names)
         lines: list[Rise] = []
         signs: list[Rise] = []
         for name, column in zip(names, past.T, strict=True):
             value, known = float(now[name]), column[np.isfinite(column)]
             if _stands_out(value, known, LINE_RISE):
-                label, usual = split_unit(RECORDING, name)[0], float(np.median(known))
+                label, usual = describe(name).label, float(np.median(known))
                 rise = Rise(label, round(value, 1), round(usual, 1), "dB")
                 (lines if is_fault_line(name) else signs).append(rise)
         for rises in (lines, signs):
@@ -134,7 +129,7 @@ def _healthy_rows(query: Query, library: Library, register: Register) -> list[in
         return []
     machine = register.find(evidence.machine) or Machine(evidence.machine)
     wanted = library.trusted & register.healthy.mask(library.diagnoses, library.labels)
-    wanted &= library.comparable_recordings(query.features[RECORDING].sensors)
+    wanted &= comparable_recordings(query, library)
     rows = np.flatnonzero(wanted)
     dated = sorted(
         (library["date"][row] or "", int(row))
@@ -143,10 +138,6 @@ def _healthy_rows(query: Query, library: Library, register: Register) -> list[in
     )
     until = evidence.date or "9999"
     return [row for date, row in dated if date[:10] <= until[:10]][-CANDIDATES:]
-
-
-def _is_sign(name: str) -> bool:
-    return name.startswith(_SIGNS) and is_portable(name) and name.endswith("[dB]")
 
 
 def _stands_out(value: float, past: np.ndarray, rise: float) -> bool:

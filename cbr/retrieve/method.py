@@ -1,6 +1,6 @@
 """What every retrieval method offers the engine."""
 
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 import numpy as np
 
@@ -17,13 +17,6 @@ class Retriever(Protocol):
         self, query: Query, allowed: np.ndarray, k: int | None = None, explain: bool = True
     ) -> Retrieval:
         """Search the cases in the mask `allowed`. Without `k`, the method's own number vote."""
-
-
-@runtime_checkable
-class Updatable(Protocol):
-    """A retriever that can take in a few changes for less than binding anew costs."""
-
-    def updated(self, library: Library) -> Retriever: ...
 
 
 class Method(Protocol):

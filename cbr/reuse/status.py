@@ -10,8 +10,9 @@ from casebase.model import RECORDING
 from cbr.answer import Status, ValidatedOn
 from cbr.features.doubts import BLIND_SPOTS, UNUSABLE, Doubt, Rule
 from cbr.features.extract import Query
-from cbr.features.recording.names import NOTICEABLE, STRONGEST, has_clear_line
 from cbr.healthy import Healthy
+from cbr.kinds import KINDS
+from cbr.kinds.recording import comparable_recordings
 from cbr.library import Library
 from cbr.reuse.calibration import SURE, Calibration
 from cbr.reuse.vote import Tally
@@ -38,7 +39,7 @@ class Assessment:
         if real.simulated is None or self._earned:
             return real
         enough = self._real_share >= 0.5 and real.ceiling >= SURE
-        return real if enough and not self._shows_textbook_sign else real.simulated
+        return real if enough and not any(self._textbook_signs) else real.simulated
 
     @property
     def validated_on(self) -> ValidatedOn:
@@ -90,14 +91,14 @@ class Assessment:
         return True
 
     def _is_usual(self, rule: Rule, among: np.ndarray) -> bool:
-        alike = self.library.comparable_recordings(self.query.features[RECORDING].sensors)
+        alike = comparable_recordings(self.query, self.library)
         stored = self.library["doubts"][among & alike & self.library.trusted]
         return 0 < len(stored) <= 2 * sum(rule in (rules or ()) for rules in stored)
 
     def _about_the_vote(self) -> Iterator[Doubt]:
         found, library = self.tally.retrieval, self.library
         simulated = self.validated_on == "simulated machines"
-        if simulated and not (self._shows_textbook_sign or self._needs_no_textbook_sign):
+        if simulated and not (all(self._textbook_signs) or self._is_simulated_machine):
             yield Doubt(
                 Rule.SIMULATED_ONLY,
                 "This rests on simulated cases, and real machines vary more than they do. Confirm"
@@ -148,24 +149,22 @@ class Assessment:
         return bool(sure and self._real_share >= 0.5)
 
     @cached_property
-    def _shows_textbook_sign(self) -> bool:
-        """A clear defect line, which the voters have too, means the same on every machine.
-
-        The size of a tone or of noise does not: sound machines differ as much as faults do.
-        """
-        if RECORDING not in self.query.kinds or self._winner in self.healthy:
-            return False
-        voters = self.tally.retrieval.rows[self._for_winner]
-        theirs = np.nan_to_num(self.library.tables[RECORDING].matrix(voters, [STRONGEST]))
-        ours = self.query.features[RECORDING].values
-        return has_clear_line(ours) and bool(np.median(theirs) > NOTICEABLE)
+    def _textbook_signs(self) -> list[bool]:
+        """For each kind that asks for one. Health has no sign."""
+        voters, faulty = (
+            self.tally.retrieval.rows[self._for_winner],
+            self._winner not in self.healthy,
+        )
+        signs = (
+            KINDS[kind].textbook_sign(self.query, self.library, voters) for kind in self.query.kinds
+        )
+        return [sign and faulty for sign in signs if sign is not None]
 
     @property
-    def _needs_no_textbook_sign(self) -> bool:
-        """A simulated machine, such as the demo's, is judged as well by simulated cases."""
+    def _is_simulated_machine(self) -> bool:
+        """Such as the demo's, which simulated cases judge as well as real ones would."""
         machine, library = self.query.evidence.machine, self.library
-        own = machine and (library.on_machine(machine) & library["simulated"]).any()
-        return bool(own or RECORDING not in self.query.kinds)
+        return bool(machine and (library.on_machine(machine) & library["simulated"]).any())
 
 
 def without_recording(query: Query) -> Query:

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from casebase.model import Evidence
-from cbr.features.extract import extract
+from cbr.kinds import extract
 from cbr.library import Library
 from cbr.retrieve.knn import WeightedNeighbours
 

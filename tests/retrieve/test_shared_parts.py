@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from cbr.folds import assign_folds, joined, stratified_sample, validation_groups
 from cbr.library import Library
 from cbr.retrieve.ranking import best_rows
-from cbr.retrieve.terms import TermIndex
+from cbr.similarity.term_index import TermIndex
 
 
 def test_groups_are_by_machine_else_by_source_else_by_row():

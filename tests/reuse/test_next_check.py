@@ -3,7 +3,7 @@ import pytest
 
 import cbr
 from casebase.model import Evidence
-from cbr.features.extract import extract
+from cbr.kinds import extract
 from cbr.library import Library
 from cbr.reuse.information import information_gain
 from cbr.reuse.next_check import next_check

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cbr.features.recording import catalogue
 from cbr.features.recording.spectra import Channel, decibels
 
 LOWEST_HZ = 5.0
@@ -26,7 +27,7 @@ def balance(channels: dict[int, Channel], is_current: bool) -> dict[str, float]:
         unbalance = 100 * _negative_sequence(np.array(list(tone.values())))
         for number, towards in enumerate((unbalance / THIRD_TURN).real, 1):
             features[f"channels 1–3: unbalance towards channel {number} [%]"] = float(towards)
-        name = "current unbalance [%]" if is_current else "channels 1–3: unbalance [%]"
+        name = catalogue.CURRENT_UNBALANCE if is_current else "channels 1–3: unbalance [%]"
         features[name] = abs(unbalance)
     return features
 

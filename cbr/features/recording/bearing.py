@@ -6,11 +6,20 @@ from collections.abc import Mapping
 import numpy as np
 
 from cbr.features.doubts import Doubt, Rule
+from cbr.features.recording import catalogue
+from cbr.features.recording.catalogue import (
+    CLEAR,
+    DEPTH,
+    ELEMENT,
+    INNER,
+    NOTICEABLE,
+    OUTER,
+    PARTS,
+    STRONGEST,
+)
 from cbr.features.recording.families import CHANCE, Families, Family, above_chance
-from cbr.features.recording.names import CLEAR, DEPTH, NOTICEABLE, STRONGEST
 from cbr.features.recording.spectra import decibels
 
-OUTER, INNER, ELEMENT = PARTS = ("outer-race", "inner-race", "rolling-element")
 PART_OF = {"bpfo": OUTER, "bpfi": INNER, "bsf": ELEMENT}
 LOWEST_ORDER, HIGHEST_ORDER = 2.5, 14.0
 LOWEST_INNER = 4.0  # seven rolling elements, each passing more than half a time a turn
@@ -62,12 +71,12 @@ def bearing_features(
     strongest = max(parts.values(), key=lambda family: family.height)
     by_shaft, by_cage = _modulation(families, strongest)
     return {
-        **{f"envelope peak at {part} frequency [dB]": heights[part] for part in PARTS},
-        **{f"{part} share of the fault lines [%]": 100 * clear[part] / length for part in PARTS},
+        **{catalogue.LINE[part]: heights[part] for part in PARTS},
+        **{catalogue.SHARE[part]: 100 * clear[part] / length for part in PARTS},
         STRONGEST: above_chance(strongest.height),
         DEPTH: float(decibels(max(families.depth(strongest), SHALLOWEST))),
-        "shaft-speed sidebands of the fault line [dB]": above_chance(by_shaft),
-        "cage sidebands of the fault line [dB]": above_chance(by_cage),
+        catalogue.SHAFT_SIDEBANDS: above_chance(by_shaft),
+        catalogue.CAGE_SIDEBANDS: above_chance(by_cage),
     }, doubts
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cbr.features.recording import catalogue
 from cbr.features.recording.envelope import Envelope
 from cbr.features.recording.lines import noise_floor
 from cbr.features.recording.spectra import USABLE, Channel, decibels
@@ -13,14 +14,14 @@ def broadband_features(channel: Channel, envelope: Envelope) -> dict[str, float]
     ratios = {}
     if USABLE * channel.rate > NEEDED_HZ:
         hz, power, floor = noise_floor(channel)
-        ratios["noise above 2 kHz against noise below 1 kHz [dB]"] = (
+        ratios[catalogue.HISS] = (
             floor[hz >= 2000].mean(),
             np.median(floor[hz < 1000]),
         )
-        ratios["ringing above 1 kHz against noise below 300 Hz [dB]"] = (
+        ratios[catalogue.RINGING] = (
             floor[hz >= 1000].max(),
             np.median(power[hz < 300]),
         )
     if envelope.bands:
-        ratios["impulsiveness [dB]"] = max(envelope.kurtoses), 1.0
+        ratios[catalogue.IMPULSIVENESS] = max(envelope.kurtoses), 1.0
     return {name: float(decibels(top) - decibels(bottom)) for name, (top, bottom) in ratios.items()}

@@ -9,8 +9,8 @@ from casebase.errors import InputError
 from casebase.model import Evidence, Recording
 from cbr.features.doubts import UNUSABLE, Doubt, Rule
 from cbr.features.recording.balance import balance
+from cbr.features.recording.catalogue import STRONGEST, has_clear_line
 from cbr.features.recording.checks import no_machine, sensor_fault
-from cbr.features.recording.names import STRONGEST, has_clear_line
 from cbr.features.recording.order_tracking import at_steady_speed
 from cbr.features.recording.portable import portable_features
 from cbr.features.recording.running import Running

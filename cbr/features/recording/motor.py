@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cbr.features.recording import catalogue
 from cbr.features.recording.spectra import TINY, decibels
 from cbr.features.recording.tones import Tones
 
@@ -19,7 +20,7 @@ def motor_features(
     tones: Tones, line: float, poles: int | None, shaft: float | None, is_current: bool
 ) -> dict[str, float | None]:
     """Hum at twice line frequency, and pole-pass sidebands against the tones they flank."""
-    features = {"level at twice line frequency [dB]": tones.level([2 * line], 0.001)}
+    features = {catalogue.TWICE_LINE: tones.level([2 * line], 0.001)}
     if not (poles and shaft):
         return features
     spacing = pole_pass(line, poles, shaft)
@@ -33,7 +34,7 @@ def motor_features(
         for gap in spacings[spacings > 2 * tones.lines.width]
     )
     centres = sum(tones.share(hz) for hz in carriers)
-    features["pole-pass sidebands [dB]"] = float(decibels(flanks / (centres + TINY) + FAINTEST))
+    features[catalogue.POLE_PASS] = float(decibels(flanks / (centres + TINY) + FAINTEST))
     return features
 
 

@@ -6,12 +6,13 @@ import numpy as np
 
 from casebase.model import Evidence
 from cbr.features.doubts import Doubt, Rule
+from cbr.features.recording import catalogue
 from cbr.features.recording.bearing import LOWEST_ORDER, bearing_features
 from cbr.features.recording.broadband import broadband_features
+from cbr.features.recording.catalogue import KNOCK, NOTICEABLE, STRONGEST, has_clear_line
 from cbr.features.recording.families import HARMONICS, Families, above_chance
 from cbr.features.recording.lines import Lines, low_lines
 from cbr.features.recording.motor import hum_orders, motor_features
-from cbr.features.recording.names import KNOCK, NOTICEABLE, STRONGEST, has_clear_line
 from cbr.features.recording.running import Running
 from cbr.features.recording.shaft import ASK, obstacle_to_orders
 from cbr.features.recording.spectra import USABLE, Channel
@@ -83,9 +84,9 @@ def _knock_features(families: Families) -> dict[str, float]:
     by_shaft = families.shaft_heights()
     slow = families.out_of_step.strongest(0.1, LOWEST_ORDER, needs_first=True)
     return {
-        "envelope level at shaft speed [dB]": above_chance(by_shaft[0]),
+        catalogue.ONCE_A_TURN: above_chance(by_shaft[0]),
         KNOCK: above_chance(float(np.median(by_shaft[1:8]))),
-        "envelope level of slow impacts [dB]": above_chance(slow.height),
+        catalogue.SLOW_IMPACTS: above_chance(slow.height),
     }
 
 

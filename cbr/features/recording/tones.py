@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from cbr.features.recording import catalogue
 from cbr.features.recording.lines import POINTS_PER_TONE, Lines
 from cbr.features.recording.spectra import COMMON_TOP, TINY, decibels
 
@@ -51,20 +52,18 @@ def shaft_features(tones: Tones, shaft: float) -> dict[str, float | None]:
     harmonics = shaft * np.arange(4, 11)
     levels = [level for hz in harmonics if (level := tones.level([hz])) is not None]
     features = {
-        **{f"level at {k}× shaft speed [dB]": tones.level([k * shaft]) for k in (1, 2, 3)},
-        "highest level at 4–10× shaft speed [dB]": max(levels, default=None),
-        "typical level at 4–10× shaft speed [dB]": float(np.median(levels)) if levels else None,
-        "level at half orders of shaft speed [dB]": tones.level(shaft * np.arange(0.5, 4)),
+        **{key: tones.level([k * shaft]) for k, key in catalogue.ORDER.items()},
+        catalogue.HIGHEST_HARMONIC: max(levels, default=None),
+        catalogue.TYPICAL_HARMONIC: float(np.median(levels)) if levels else None,
+        catalogue.HALF_ORDERS: tones.level(shaft * np.arange(0.5, 4)),
     }
     if shaft < tones.lines.top:
         slow = tones.loudest(0.15 * shaft, 0.85 * shaft)
-        features["strongest tone below shaft speed [dB]"] = tones.level([slow])
+        features[catalogue.SLOW_TONE] = tones.level([slow])
     # On a gearbox that is the mesh tone, even when nobody gave the number of teeth.
     if 12 * shaft < (top := min(tones.lines.top, COMMON_TOP)):
         fast = tones.loudest(12 * shaft, top)
-        features["shaft-speed sidebands of the loudest high tone [dB]"] = tones.sidebands(
-            fast, shaft
-        )
+        features[catalogue.HIGH_TONE_SIDEBANDS] = tones.sidebands(fast, shaft)
     return features
 
 
@@ -76,11 +75,11 @@ def forcing_features(
     for key, order in orders.items():
         stated = order * shaft
         if key.startswith("order_") and 0 < stated < tones.lines.top:
-            name = key.removeprefix("order_").replace("_", " ") + " frequency"
+            name = key.removeprefix("order_").replace("_", " ")
             reach = min(FORCING_TOLERANCE * stated, shaft / 3)
             hz = tones.loudest(stated - reach, stated + reach)
-            features[f"level at {name} [dB]"] = tones.level([hz])
-            features[f"level at 2–3× {name} [dB]"] = tones.level([2 * hz, 3 * hz])
+            features[catalogue.FORCING.format(name)] = tones.level([hz])
+            features[catalogue.FORCING_HARMONICS.format(name)] = tones.level([2 * hz, 3 * hz])
             if order > 3:
-                features[f"shaft-speed sidebands of {name} [dB]"] = tones.sidebands(hz, shaft)
+                features[catalogue.FORCING_SIDEBANDS.format(name)] = tones.sidebands(hz, shaft)
     return features

@@ -1,74 +1,79 @@
 """Learning the similarity from a library."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from casebase.features import Learned
-from casebase.model import RECORDING
-from cbr.features.extract import TOKEN_KINDS
 from cbr.folds import stratified_sample
+from cbr.kinds import KINDS
 from cbr.library import Library
-from cbr.retrieve.learned.fusion import Testimony, fused, trust_by_skill
-from cbr.retrieve.learned.numbers import NumberSense
-from cbr.retrieve.learned.retriever import LearnedRetriever
-from cbr.retrieve.learned.sense import Sense
-from cbr.retrieve.learned.senses import PORTABLE, bind_sense, fit_sense, sense_rows, views_of
-from cbr.retrieve.learned.transfer import signature_gaps
-from cbr.retrieve.learned.validation import FoldFit, Outcomes, best_blend, trials
+from cbr.retrieve.learned.fusion import VOTERS, KindWeights, fused, trust_by_skill
+from cbr.retrieve.learned.scorer import LearnedScorer
+from cbr.retrieve.learned.validation import FoldFit, Outcomes, best_blend, fold_fits, measures_for
+from cbr.retrieve.parts.protocols import Scorer
+from cbr.retrieve.parts.votes import ByScore
+from cbr.retrieve.pipeline import Pipeline
+from cbr.retrieve.recipe import Recipe
 from cbr.reuse.calibration import calibrated
+from cbr.similarity.local import Measure
 
-SAMPLE = 3000  # cases per sense
+SAMPLE = 3000  # cases per measure, which keeps learning to seconds
 # A large base fills each leaf with many cases, so fewer trees give as steady a vote.
-MOST_TREES, FEWEST_TREES = 300, 20
-SMALL_BASE = 500
-# A query is unknown when it is stranger than the first share of held-out cases and the vote is
-# split, or stranger than the second share whatever the vote.
+MOST_TREES, FEWEST_TREES, SMALL_BASE = 300, 20, 500
+# A query is unknown when it is more novel than the first share of held-out cases and the vote is
+# split, or more so than the second share whatever the vote.
 KNOWN_SHARES = (0.9, 0.99)
-LEAST_Z_SCORES = (4.5, 6.0)
-TERM_LIMITS = (1 / 0.3, 1 / 0.15)  # 1 over the best cosine
+LEAST_VOTE = 0.002  # a case with less is not worth showing
 
 
 @dataclass(frozen=True)
-class LearnedSimilarity:
+class LearnedSimilarity(Recipe):
     name: ClassVar[str] = "learned"
 
-    def learn(self, library: Library) -> Learned:
-        everyone = sense_rows(library)
-        sampled = _sample(library, everyone)
+    @property
+    def kinds(self) -> Sequence[str]:
+        return list(KINDS)
+
+    @property
+    def pipeline(self) -> Pipeline:
+        return Pipeline(
+            matcher=self, reuse=ByScore(), k=VOTERS, least_vote=LEAST_VOTE, name=self.name
+        )
+
+    def fit(self, library: Library) -> Learned:
+        everyone = measures_for(library)
+        sampled = _sample(library, (rows for _, rows in everyone.values()))
         sample = library.take(sampled)
         done: defaultdict[str, dict[int, FoldFit]] = defaultdict(dict)
-        for name, fold, trial in trials(sample):
-            done[name][fold] = trial
-        senses = {}
-        for name, rows in everyone.items():
-            found = _validated(name, list(done[name].values()), sample)
-            trees = int(
-                np.clip(MOST_TREES * (SMALL_BASE / len(rows)) ** 0.5, FEWEST_TREES, MOST_TREES)
-            )
+        for name, fold, fit in fold_fits(sample):
+            done[name][fold] = fit
+        about, similarities = {}, {}
+        for name, (measure, rows) in everyone.items():
+            found = _validated(measure, list(done[name].values()), sample)
+            trees = np.clip(MOST_TREES * (SMALL_BASE / len(rows)) ** 0.5, FEWEST_TREES, MOST_TREES)
             views = np.flatnonzero(found["blend"]).tolist()
-            state = fit_sense(name, library, np.intersect1d(rows, sampled), trees, views)
-            sense: Sense = bind_sense(name, state, library, rows)
-            senses[name] = found | {"state": state | {"placed": sense.placements()}}
-            if name == RECORDING and isinstance(sense, NumberSense):
-                senses[name]["signature"] = asdict(signature_gaps(sense))
-        together = Outcomes.of(_fused_answers(done, senses, sample.labels), sample.labels)
+            state = measure.fit(library, np.intersect1d(rows, sampled), int(trees), views)
+            similarities[name] = measure.bind(state, library, rows, None)
+            about[name] = found | {"state": state | {"placed": similarities[name].placements()}}
+        together = Outcomes.of(_fused_answers(done, about, sample), sample.labels)
         return {
-            "senses": senses,
+            "measures": about,
+            "studied": {kind: KINDS[kind].study(similarities) for kind in library.kinds},
             "validated_together": len(together.truths),
             "calibration": _calibration(together, sample),
         }
 
-    def bind(self, learned: Learned, library: Library) -> LearnedRetriever:
-        return LearnedRetriever(learned, library, {})
+    def scorer(self, learned: Learned, library: Library, earlier: Scorer | None) -> Scorer:
+        return LearnedScorer(learned, library, earlier)
 
 
-def _sample(library: Library, everyone: Mapping[str, np.ndarray]) -> np.ndarray:
-    """A bounded sample for each sense, which misses none of the features."""
-    chosen = [rows[stratified_sample(library.labels[rows], SAMPLE)] for rows in everyone.values()]
+def _sample(library: Library, everyone: Iterable[np.ndarray]) -> np.ndarray:
+    """A bounded sample for each measure, which misses none of the features."""
+    chosen = [rows[stratified_sample(library.labels[rows], SAMPLE)] for rows in everyone]
     for table in library.tables.values():
         if len(table.rows) > SAMPLE:
             known = ~np.isnan(table.values)[table.slots[table.rows]]
@@ -76,35 +81,24 @@ def _sample(library: Library, everyone: Mapping[str, np.ndarray]) -> np.ndarray:
     return np.unique(np.concatenate([np.zeros(0, int), *chosen]))
 
 
-def _validated(name: str, done: Sequence[FoldFit], library: Library) -> Learned:
+def _validated(measure: Measure, done: Sequence[FoldFit], library: Library) -> Learned:
     labels = library.labels
-    blend = best_blend(done, labels, len(views_of(name)))
-    answers, strangeness = [], []
-    for trial in done:
-        its = list(zip(trial.held, trial.blended(blend), strict=True))
-        winners = Outcomes.of(its, labels).winners
-        answers += its
-        if name in (RECORDING, PORTABLE):  # these have a rule of their own for what is unknown
-            continue
-        scores = trial.sense.strangeness(trial.inputs, winners.tolist())
-        strangeness += scores[np.isin(labels[trial.held], labels[trial.sense.rows])].tolist()
+    blend = best_blend(done, labels, len(measure.views))
+    answers, novelty = [], []
+    for fit in done:
+        answers += (its := list(zip(fit.held, fit.blended(blend), strict=True)))
+        if measure.threshold_range:
+            scores = fit.similarity.novelty(fit.inputs, Outcomes.of(its, labels).winners.tolist())
+            novelty += scores[np.isin(labels[fit.held], labels[fit.similarity.rows])].tolist()
+    # The fewer cases there are, the more the next one may exceed them all.
+    thresholds = np.quantile(novelty, KNOWN_SHARES) * (1 + 5 / len(novelty)) if novelty else 0
     outcomes = Outcomes.of(answers, labels)
     return {
         "blend": blend,
         "skill": outcomes.skill,
-        "strange_beyond": _limits(name, np.array(strangeness)),
+        "thresholds": measure.threshold_range and np.clip(thresholds, *measure.threshold_range),
         "calibration": _calibration(outcomes, library),
     }
-
-
-def _limits(name: str, held_out: np.ndarray) -> np.ndarray:
-    limits = np.zeros(2)
-    if len(held_out):
-        # The fewer cases there are, the more the next one may exceed them all.
-        limits = np.quantile(held_out, KNOWN_SHARES) * (1 + 5 / len(held_out))
-    if name in TOKEN_KINDS:
-        return np.clip(limits, *TERM_LIMITS)
-    return np.maximum(limits, LEAST_Z_SCORES)
 
 
 def _calibration(outcomes: Outcomes, library: Library) -> Learned:
@@ -115,20 +109,21 @@ def _calibration(outcomes: Outcomes, library: Library) -> Learned:
 
 
 def _fused_answers(
-    done: Mapping[str, Mapping[int, FoldFit]], senses: Learned, labels: np.ndarray
+    done: Mapping[str, Mapping[int, FoldFit]], about: Learned, library: Library
 ) -> Iterator[tuple[int, np.ndarray]]:
-    """The held-out cases that have several kinds of evidence, answered from all of them."""
-    skills = {name: sense["skill"] for name, sense in senses.items()}
-    if RECORDING in skills and PORTABLE in skills:
-        del skills[RECORDING if skills[RECORDING] <= skills[PORTABLE] else PORTABLE]
+    """The held-out cases that have several kinds of evidence, by each kind's best measure."""
+    skills: dict[str, float] = {}
+    for kind in library.kinds:
+        its = {m.name: about[m.name]["skill"] for m in KINDS[kind].measures if m.name in about}
+        skills |= dict(sorted(its.items(), key=lambda pair: pair[1])[-1:])
     said: defaultdict[int, dict[str, tuple[np.ndarray, np.ndarray]]] = defaultdict(dict)
     for name in skills if len(skills) > 1 else ():
-        for trial in done[name].values():
-            seen = np.isin(np.arange(len(labels)), trial.sense.rows)
-            for row, weights in zip(trial.held, trial.blended(senses[name]["blend"]), strict=True):
+        for fit in done[name].values():
+            seen = np.isin(np.arange(len(library)), fit.similarity.rows)
+            for row, weights in zip(fit.held, fit.blended(about[name]["blend"]), strict=True):
                 if weights.any():
                     said[row][name] = weights, seen
-    for row, by_sense in said.items():
-        trust = trust_by_skill({name: skills[name] for name in by_sense})
+    for row, by_name in said.items():
+        trust = trust_by_skill({name: skills[name] for name in by_name})
         if len(trust) > 1:
-            yield row, fused([Testimony(*by_sense[name], trust[name]) for name in trust], labels)
+            yield row, fused([KindWeights(*by_name[n], trust[n]) for n in trust], library.labels)

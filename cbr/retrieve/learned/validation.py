@@ -1,4 +1,4 @@
-"""Held-out answers, and what they say about how far to trust each view and each sense."""
+"""Held-out answers, and what they say about how far to trust each view and each measure."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -6,57 +6,61 @@ from dataclasses import dataclass
 import numpy as np
 
 from cbr.folds import assign_folds, stratified_sample, validation_groups
+from cbr.kinds import KINDS
 from cbr.library import Library
 from cbr.retrieve.learned.fusion import VOTERS
-from cbr.retrieve.learned.sense import Sense, normalised, spread_over
-from cbr.retrieve.learned.senses import bind_sense, fit_sense, sense_rows, views_of
 from cbr.retrieve.ranking import best_rows
+from cbr.similarity.local import LocalSimilarity, Measure, normalised, spread_over
 
-TREES = 40
-MOST_QUERIES = 1500
-EVEN_START = 0.5
-BLEND_STEPS = 16
-ANSWERS_PER_STEP = 25
-RIVALS = 7
-LEAST_VIEW = 0.04
+TREES, MOST_QUERIES = 40, 1500  # enough to rank the views, in a few seconds
+# The blend starts with this count for each view, and a step adds 1: few answers move it little.
+EVEN_START, BLEND_STEPS, ANSWERS_PER_STEP = 0.5, 16, 25
+RIVALS = 7  # diagnoses beyond these get too few votes to matter, and cost memory
+LEAST_VIEW = 0.04  # a view with a smaller share is not worth fitting
 # Plain distance always keeps a say: it orders the cases that the other views cannot tell apart.
 LEAST_PLAIN = 0.05
 
 
 @dataclass(frozen=True)
 class FoldFit:
-    """One sense, fitted without one fold and asked about that fold's cases."""
+    """One local similarity, fitted without one fold and asked about that fold's cases."""
 
-    sense: Sense
+    similarity: LocalSimilarity
     held: np.ndarray  # rows of the library
     inputs: object
-    weights: np.ndarray  # views × held × the sense's rows
+    weights: np.ndarray  # views × held × its rows
 
     def blended(self, blend: np.ndarray) -> np.ndarray:
         """Held × the library's rows."""
         weights = normalised(np.tensordot(blend, self.weights, 1))
-        return spread_over(self.sense.library, self.sense.rows, weights)
+        return spread_over(self.similarity.library, self.similarity.rows, weights)
 
 
-def trials(library: Library) -> Iterator[tuple[str, int, FoldFit]]:
-    """Each sense's name, the fold, and the trial."""
+def measures_for(library: Library) -> dict[str, tuple[Measure, np.ndarray]]:
+    """By name, each measure that has cases to compare, and their rows."""
+    found = ((each, each.rows(library)) for kind in library.kinds for each in KINDS[kind].measures)
+    return {each.name: (each, rows) for each, rows in found if len(rows)}
+
+
+def fold_fits(library: Library) -> Iterator[tuple[str, int, FoldFit]]:
+    """Each measure's name, the fold, and the fit."""
     if len(library.diagnoses) < 2:
         return
     count = 5 if len(library) < 1000 else 3
     folds = assign_folds(library.labels, validation_groups(library), count)
     asked = np.isin(np.arange(len(library)), stratified_sample(library.labels, MOST_QUERIES))
     everything = np.ones(len(library), bool)
-    for name, rows in sense_rows(library).items():
+    for name, (measure, rows) in measures_for(library).items():
         for fold in range(count):
             training, held = rows[folds[rows] != fold], rows[(folds[rows] == fold) & asked[rows]]
             if len(held) and len(set(library.labels[training])) > 1:
-                state = fit_sense(name, library, training, TREES, views_of(name))
-                sense = bind_sense(name, state, library, training)
-                inputs = sense.inputs(library, held)
+                state = measure.fit(library, training, TREES, measure.views)
+                similarity = measure.bind(state, library, training, None)
+                inputs = similarity.inputs(library, held)
                 yield (
                     name,
                     fold,
-                    FoldFit(sense, held, inputs, sense.view_weights(inputs, everything)),
+                    FoldFit(similarity, held, inputs, similarity.view_weights(inputs, everything)),
                 )
 
 
@@ -67,7 +71,7 @@ def best_blend(done: Sequence[FoldFit], labels: np.ndarray, views: int) -> np.nd
     """
     counts = np.full(views, EVEN_START)
     if done:
-        chances = np.concatenate([_truth_and_rivals(trial, labels) for trial in done], axis=1)
+        chances = np.concatenate([_truth_and_rivals(fit, labels) for fit in done], axis=1)
         for _ in range(min(BLEND_STEPS, chances.shape[1] // ANSWERS_PER_STEP)):
             errors = [_error(np.tensordot(counts + step, chances, 1)) for step in np.eye(views)]
             counts[np.argmin(errors)] += 1
@@ -77,12 +81,12 @@ def best_blend(done: Sequence[FoldFit], labels: np.ndarray, views: int) -> np.nd
     return normalised(blend)
 
 
-def _truth_and_rivals(trial: FoldFit, labels: np.ndarray) -> np.ndarray:
+def _truth_and_rivals(fit: FoldFit, labels: np.ndarray) -> np.ndarray:
     """Views × held × votes: for the true diagnosis first, then for its strongest rivals."""
-    members = np.eye(labels.max() + 1 + RIVALS, dtype=np.float32)[labels[trial.sense.rows]]
-    votes = trial.weights @ members
+    members = np.eye(labels.max() + 1 + RIVALS, dtype=np.float32)[labels[fit.similarity.rows]]
+    votes = fit.weights @ members
     overall = votes.sum(axis=0)
-    overall[np.arange(len(trial.held)), labels[trial.held]] = np.inf
+    overall[np.arange(len(fit.held)), labels[fit.held]] = np.inf
     return np.take_along_axis(votes, np.argsort(-overall)[None, :, : 1 + RIVALS], axis=2)
 
 

@@ -12,26 +12,26 @@ from casebase.features import Learned
 from casebase.model import SERIES, Series
 from cbr.answer import Reason
 from cbr.features.extract import Query
-from cbr.features.series import evenly_spaced, sensor_key
+from cbr.features.series import evenly_spaced, sensor_key, series_of
 from cbr.library import Library
-from cbr.retrieve.methods.options import Named, option
-from cbr.retrieve.parts.evidence import evidence_notes, recalled, remembered, series_of
-from cbr.retrieve.parts.novelty import is_beyond, usual_reach
-from cbr.retrieve.parts.votes import ByCloseness
-from cbr.retrieve.reasons import rounded, strongest
+from cbr.retrieve.parts.matching import ENOUGH_FEATURES
+from cbr.retrieve.parts.novelty import is_beyond, usual_threshold
+from cbr.retrieve.parts.protocols import Masks, Scorer, Scores
+from cbr.retrieve.pipeline import Pipeline
+from cbr.retrieve.recipe import Recipe, option
 from cbr.retrieve.search.dtw import dtw_path
 from cbr.retrieve.search.nearest import NearestCases
 from cbr.reuse.vote import Retrieval
+from cbr.similarity.cache import recalled, remembered
+from cbr.similarity.plain import UNRELATED
+from cbr.similarity.reasons import rounded
 
 Cycle = dict[str, np.ndarray]  # by sensor
 PROBES = 30
-# The squared gap between unrelated readings, in standard deviations. A case is charged that for
-# a sensor that it lacks, so that none wins by having little to differ on.
-TYPICAL_GAP = 2.0
 
 
 @dataclass(frozen=True)
-class TimeWarping(Named):
+class TimeWarping(Recipe):
     """Similarity is 1 / (1 + distance / √n), where the query has n readings.
 
     With `scale`, each sensor counts in its standard deviation over the base. A series of more
@@ -43,6 +43,11 @@ class TimeWarping(Named):
     scale: bool = option(True)
     longest: int = option(2000, 2, 10_000)
     name: ClassVar[str] = "dtw"
+    kinds = (SERIES,)
+
+    @property
+    def pipeline(self) -> Pipeline:
+        return Pipeline(matcher=self, k=self.k, name=self.name)
 
     def cycle(self, series: Series) -> Cycle:
         values = evenly_spaced(series)
@@ -52,7 +57,7 @@ class TimeWarping(Named):
         columns = zip(map(sensor_key, series.sensors), values.T, strict=True)
         return {sensor: column for sensor, column in columns if not np.isnan(column[0])}
 
-    def learn(self, library: Library) -> Learned:
+    def fit(self, library: Library) -> Learned:
         rows = library.tables[SERIES].rows
         cycles = [self.cycle(series_of(library.evidence(row))) for row in rows]
         sensors = sorted({sensor for cycle in cycles for sensor in cycle})
@@ -66,16 +71,17 @@ class TimeWarping(Named):
         }
         search, everyone = _Cycles(self, learned, library), np.ones(len(rows), bool)
         probes = cycles[:: -(-len(cycles) // PROBES) or 1]
-        return learned | {"reach": usual_reach(search.nearest(c, everyone, 3)[1] for c in probes)}
+        threshold = usual_threshold(search.nearest(each, everyone, 3)[1] for each in probes)
+        return learned | {"threshold": threshold}
 
-    def bind(self, learned: Learned, library: Library) -> "_Cycles":
-        return _Cycles(self, learned if learned["sensors"] else self.learn(library), library)
+    def scorer(self, learned: Learned, library: Library, earlier: Scorer | None) -> Scorer:
+        return _Cycles(self, learned if learned["sensors"] else self.fit(library), library)
 
 
 class _Cycles:
     def __init__(self, method: TimeWarping, learned: Learned, library: Library) -> None:
         self.method, self.learned, self.rows = method, learned, library.tables[SERIES].rows
-        self.labels, sensors = library.labels[self.rows], learned["sensors"]
+        self.size, sensors = len(library), learned["sensors"]
         self.means = dict(zip(sensors, learned["means"], strict=True))
         self.spreads = dict(zip(sensors, learned["spreads"], strict=True))
         self.units = self.spreads if method.scale else dict.fromkeys(sensors, 1.0)
@@ -92,27 +98,23 @@ class _Cycles:
         self.groups = {its_sensors: np.array(found) for its_sensors, found in groups.items()}
         self._search = lru_cache(maxsize=len(groups) + 2)(self._fit)
 
-    def retrieve(
-        self, query: Query, allowed: np.ndarray, k: int | None = None, explain: bool = True
-    ) -> Retrieval:
-        usable, warnings = evidence_notes(self.method.name, [SERIES], query)
-        if not usable:
-            return Retrieval(warnings=warnings)
+    def scores(self, query: Query, masks: Masks, k: int) -> Scores:
         series = series_of(query.evidence)
         asked, names = self.method.cycle(series), {sensor_key(s): s for s in series.sensors}
-        best, similarities = self.nearest(asked, allowed[self.rows], k or self.method.k)
-        if not len(best):
-            return Retrieval(warnings=warnings)
-        found = Retrieval(
-            self.rows[best],
-            similarities,
-            ByCloseness().votes(similarities, self.labels[best], np.ones(len(best))),
-            unknown=is_beyond(self.learned["reach"], similarities[0]),
-            doubtful=len(asked.keys() & self.cycles[best[0]]) < 0.75 * len(self.cycles[best[0]]),
-            warnings=warnings,
-        )
-        why = [self._why(asked, self.cycles[at], names) for at in best] if explain else ()
-        return replace(found, why=why)
+        best, similarities = self.nearest(asked, masks[SERIES][self.rows], k)
+        values = np.zeros(self.size)
+        values[self.rows[best]] = similarities
+
+        def reasons(rows: np.ndarray) -> list[list[Reason]]:
+            return [self._why(asked, self.cycles[at], names) for at in self.rows.searchsorted(rows)]
+
+        def judge(found: Retrieval) -> Retrieval:
+            nearest = self.cycles[best[0]]
+            unknown = is_beyond(self.learned["threshold"], similarities[0])
+            partial = len(asked.keys() & nearest) < ENOUGH_FEATURES * len(nearest)
+            return replace(found, unknown=unknown, doubtful=partial)
+
+        return Scores(values, reasons, judge=judge)
 
     def nearest(self, asked: Cycle, allowed: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         """Positions in `cycles` and similarities, the best first. Ties go to the earlier case."""
@@ -137,7 +139,7 @@ class _Cycles:
         return np.column_stack([(cycle[s] - self.means[s]) / self.units[s] for s in sensors])
 
     def _unrelated(self, sensor: str) -> float:
-        return float(TYPICAL_GAP * (self.spreads[sensor] / self.units[sensor]) ** 2)
+        return float(UNRELATED * (self.spreads[sensor] / self.units[sensor]) ** 2)
 
     def _why(self, asked: Cycle, stored: Cycle, names: dict[str, str]) -> list[Reason]:
         """Per sensor, how much of an unrelated case's gap is saved, and where most of it is."""
@@ -145,10 +147,10 @@ class _Cycles:
         ours, theirs = self._matrix(asked, sensors), self._matrix(stored, sensors)
         path, _ = dtw_path(ours, theirs, self.method.radius)
         ours, theirs = ours[path[:, 0]], theirs[path[:, 1]]
-        variances = np.array([self._unrelated(sensor) / TYPICAL_GAP for sensor in sensors])
+        variances = np.array([self._unrelated(sensor) / UNRELATED for sensor in sensors])
         saved = (ours**2 + variances - (ours - theirs) ** 2).clip(0)
         shares = saved.sum(axis=0) / (saved.sum() or 1)
-        return strongest(
+        return [
             Reason(
                 f"{names[sensor]}, aligned at step {step + 1}",
                 rounded(asked[sensor][step]),
@@ -159,7 +161,7 @@ class _Cycles:
             for sensor, (step, its_step), share in zip(
                 sensors, path[saved.argmax(axis=0)], shares, strict=True
             )
-        )
+        ]
 
 
 def _packed(cycle: Cycle, sensors: Sequence[str]) -> np.ndarray:

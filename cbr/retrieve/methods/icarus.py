@@ -1,6 +1,6 @@
 """Fault-code matching after ICARUS (Varma 1999)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -13,12 +13,12 @@ from cbr.features.extract import Query
 from cbr.features.tokens import terms_of
 from cbr.library import Library
 from cbr.retrieve.methods.clusters import BUDGET, Clusters
-from cbr.retrieve.methods.options import Named, option
-from cbr.retrieve.parts.evidence import evidence_notes
+from cbr.retrieve.parts.protocols import Masks, Scorer, Scores
 from cbr.retrieve.parts.votes import NearestDecides
-from cbr.retrieve.ranking import best_rows
-from cbr.retrieve.reasons import SHOWN, strongest
-from cbr.reuse.vote import Retrieval
+from cbr.retrieve.pipeline import Pipeline
+from cbr.retrieve.recipe import Recipe, option
+from cbr.similarity.local import spread_over
+from cbr.similarity.reasons import SHOWN
 
 NO_CLUSTER = (
     "No cluster of these codes singles out a diagnosis. In a small base, let a single case count:"
@@ -27,7 +27,7 @@ NO_CLUSTER = (
 
 
 @dataclass(frozen=True)
-class Icarus(Named):
+class Icarus(Recipe):
     """The case that shares the most weight of code clusters supplies the diagnosis."""
 
     k: int = option(3, 1)
@@ -36,12 +36,17 @@ class Icarus(Named):
     threshold: float = option(0.5, 0, 1)
     budget: int = option(BUDGET, 0, 5e7)
     name: ClassVar[str] = "icarus"
+    kinds = (CODES,)
 
-    def learn(self, library: Library) -> Learned:
+    @property
+    def pipeline(self) -> Pipeline:
+        return Pipeline(matcher=self, reuse=NearestDecides(), k=self.k, name=self.name)
+
+    def fit(self, library: Library) -> Learned:
         """Nothing: mining is quick, and so the weights always reflect the newest case."""
         return {}
 
-    def bind(self, learned: Learned, library: Library) -> "CodeMatcher":
+    def scorer(self, learned: Learned, library: Library, earlier: Scorer | None) -> Scorer:
         return CodeMatcher(self, library)
 
 
@@ -66,31 +71,23 @@ class Cluster:
 class CodeMatcher:
     def __init__(self, method: Icarus, library: Library) -> None:
         self.method, self.library = method, library
-        self.rows = np.flatnonzero(library.trusted & library[CODES].astype(bool))
-        self.cases = [terms_of(codes) for codes in library[CODES][self.rows]]
+        self.rows = np.flatnonzero(library.trusted & library.has(CODES))
+        self.cases = [terms_of(library[CODES][row]) for row in self.rows]
         limits = method.max_size, method.min_support, method.threshold, method.budget
         self.clusters = Clusters(self.cases, library.labels[self.rows], *limits)
 
-    def retrieve(
-        self, query: Query, allowed: np.ndarray, k: int | None = None, explain: bool = True
-    ) -> Retrieval:
-        usable, warnings = evidence_notes(self.method.name, [CODES], query)
-        if not usable or not self.cases:
-            return Retrieval(warnings=warnings)
-        asked, labels = terms_of(query.evidence.codes), self.clusters.labels
+    def scores(self, query: Query, masks: Masks, k: int) -> Scores:
+        if not self.cases:
+            return Scores()
+        asked, warnings = terms_of(query.contents[CODES]), []
         if unseen := [code for term, code in asked.items() if term not in self.clusters.seen]:
             warnings.append(f"Codes left out because no stored case has them: {listed(unseen)}.")
-        likeness = self.clusters.likeness(asked)
-        best, stands_for = best_rows(likeness * allowed[self.rows], labels, k or self.method.k)
-        if not len(best):
-            return Retrieval(warnings=warnings if likeness.any() else [*warnings, NO_CLUSTER])
-        return Retrieval(
-            self.rows[best],
-            likeness[best],
-            NearestDecides().votes(likeness[best], labels[best], stands_for),
-            [self._why(asked, self.cases[at]) for at in best] if explain else (),
-            doubtful=2 * len(unseen) >= len(asked),
-            warnings=warnings,
+        likeness = spread_over(self.library, self.rows, self.clusters.likeness(asked))
+        return Scores(
+            likeness * masks[CODES],
+            lambda rows: [self._why(asked, terms_of(codes)) for codes in self.library[CODES][rows]],
+            judge=lambda found: replace(found, doubtful=2 * len(unseen) >= len(asked)),
+            warnings=warnings if likeness.any() else [*warnings, NO_CLUSTER],
         )
 
     def heaviest(self, count: int) -> list[Cluster]:
@@ -131,4 +128,4 @@ class CodeMatcher:
             # Thousands of clusters may share the weight; those named must not round to nothing.
             share = max(float(weights[at] / weights.sum()), 1e-4)
             reasons.append(Reason(name, codes, codes, None, share))
-        return strongest(reasons)
+        return reasons

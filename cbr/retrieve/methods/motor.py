@@ -7,15 +7,15 @@ from typing import ClassVar
 from casebase.cells.text import listed
 from casebase.errors import InputError
 from casebase.model import MEASUREMENTS, RECORDING
-from cbr.features.recording import is_portable
+from cbr.features.feature import Role
+from cbr.kinds import describe
 from cbr.library import Library
-from cbr.retrieve.methods.options import Composed, option
 from cbr.retrieve.parts.features import Stored
 from cbr.retrieve.parts.indexes import ArtIndex, SomIndex
+from cbr.retrieve.parts.protocols import Index
 from cbr.retrieve.parts.similarities import ModifiedCosine, is_named
-from cbr.retrieve.pipeline import Index, Pipeline
-
-WAVEFORM = (": overall level [dB]", ": kurtosis", ": crest factor")
+from cbr.retrieve.pipeline import Pipeline
+from cbr.retrieve.recipe import Recipe, option
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,12 @@ class MotorFeatures(Stored):
     kinds: tuple[str, ...] = (RECORDING, MEASUREMENTS)
 
     def wants(self, kind: str, name: str) -> bool:
-        between_channels = name.startswith("channels ")
-        return kind != RECORDING or is_portable(name) or between_channels or name.endswith(WAVEFORM)
+        feature = describe(kind, name)
+        return feature.portable or feature.role is not Role.OTHER
 
 
 @dataclass(frozen=True)
-class _Motor(Composed):
+class _Motor(Recipe):
     k: int = option(3, 1)
     searched: int = option(1, 1)
     importance: Mapping[str, float] = option({})

@@ -6,15 +6,15 @@ from typing import ClassVar
 import pywt
 
 from casebase.errors import InputError
-from cbr.retrieve.methods.options import Composed, option
 from cbr.retrieve.parts.features import WaveletPeaks
 from cbr.retrieve.parts.similarities import Euclidean
 from cbr.retrieve.parts.votes import Majority
 from cbr.retrieve.pipeline import Pipeline
+from cbr.retrieve.recipe import Recipe, option
 
 
 @dataclass(frozen=True)
-class RobotSound(Composed):
+class RobotSound(Recipe):
     """The majority of the nearest cases, by Euclidean distance between normalised wavelet peaks."""
 
     k: int = option(3, 1)

@@ -13,16 +13,17 @@ from casebase.logs.schema import Parameter
 from casebase.model import SERIES
 from cbr.answer import Reason
 from cbr.features.extract import Query
-from cbr.features.series import sensor_key, sensor_of
+from cbr.features.series import sensor_key, sensor_of, series_of
 from cbr.healthy import USUAL, Healthy
 from cbr.library import Library
-from cbr.retrieve.methods.options import Named, option
 from cbr.retrieve.methods.trends import derived_schema, scaled, segment_distances, trend
-from cbr.retrieve.parts.evidence import evidence_notes, recalled, remembered, series_of
+from cbr.retrieve.parts.protocols import Masks, Scorer, Scores
 from cbr.retrieve.parts.votes import NearestDecides
-from cbr.retrieve.ranking import best_rows
-from cbr.retrieve.reasons import rounded, strongest
-from cbr.reuse.vote import Retrieval
+from cbr.retrieve.pipeline import Pipeline
+from cbr.retrieve.recipe import Recipe, option
+from cbr.similarity.cache import recalled, remembered
+from cbr.similarity.local import spread_over
+from cbr.similarity.reasons import rounded
 
 NO_SCHEMA = (
     "No trend schema is set, so look-backs and bounds are those of the stored series."
@@ -36,7 +37,7 @@ NO_HEALTHY_CASE = (
 
 
 @dataclass(frozen=True)
-class Telemetry(Named):
+class Telemetry(Recipe):
     """A series is a trend that ends at its case point. Two thresholds give the verdict."""
 
     k: int = option(3, 1)
@@ -46,6 +47,11 @@ class Telemetry(Named):
     schema: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # as in `Parameter`
     healthy: Sequence[str] = USUAL
     name: ClassVar[str] = "telemetry"
+    kinds = (SERIES,)
+
+    @property
+    def pipeline(self) -> Pipeline:
+        return Pipeline(matcher=self, reuse=NearestDecides(), k=self.k, name=self.name)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -60,7 +66,7 @@ class Telemetry(Named):
         if stored and (absent := [name for name in self.schema if sensor_key(name) not in stored]):
             raise InputError(f"No stored series has {listed(absent)}. They have {listed(stored)}.")
 
-    def learn(self, library: Library) -> Learned:
+    def fit(self, library: Library) -> Learned:
         rows = library.tables[SERIES].rows
         stored = [series_of(library.evidence(row)) for row in rows]
         schema = {sensor_key(name): Parameter(**given) for name, given in self.schema.items()}
@@ -70,13 +76,13 @@ class Telemetry(Named):
             "trends": remembered(library, rows, [trend(series, schema) for series in stored]),
         }
 
-    def bind(self, learned: Learned, library: Library) -> "_Trends":
-        return _Trends(self, learned if learned["schema"] else self.learn(library), library)
+    def scorer(self, learned: Learned, library: Library, earlier: Scorer | None) -> Scorer:
+        return _Trends(self, learned if learned["schema"] else self.fit(library), library)
 
 
 class _Trends:
     def __init__(self, method: Telemetry, learned: Learned, library: Library) -> None:
-        self.method, self.rows = method, library.tables[SERIES].rows
+        self.method, self.library, self.rows = method, library, library.tables[SERIES].rows
         self.schema = {name: Parameter(**given) for name, given in learned["schema"].items()}
         trends = recalled(
             learned["trends"],
@@ -89,13 +95,10 @@ class _Trends:
         self.labels, self.diagnoses = library.labels[self.rows], library.diagnoses
         self.anomalous = ~Healthy(tuple(method.healthy)).mask(library.diagnoses, self.labels)
 
-    def retrieve(
-        self, query: Query, allowed: np.ndarray, k: int | None = None, explain: bool = True
-    ) -> Retrieval:
-        method = self.method
-        usable, warnings = evidence_notes(method.name, [SERIES], query)
-        if not usable or not self.means:
-            return Retrieval(warnings=warnings, verdict="novel anomaly" if usable else None)
+    def scores(self, query: Query, masks: Masks, k: int) -> Scores:
+        method, warnings = self.method, []
+        if not self.means:
+            return Scores(verdict="novel anomaly")
         series = series_of(query.evidence)
         means = self._by_parameter(trend(series, self.schema))
         names = {sensor_key(sensor): sensor for sensor in series.sensors}
@@ -105,27 +108,24 @@ class _Trends:
         empty = np.isnan(np.concatenate([[], *means.values()]))
         if empty.all() or 2 * empty.sum() > len(empty):
             warnings.append(f"Only {(~empty).sum()} of the {len(empty)} windows have a reading.")
-            return Retrieval(warnings=warnings, verdict="insufficient data")
+            return Scores(warnings=warnings, verdict="insufficient data")
         means = {name: values for name, values in means.items() if not np.isnan(values).all()}
         levels = {name: scaled(values, self.schema[name]) for name, values in means.items()}
         if outside := [names[n] for n, values in levels.items() if (abs(values - 0.5) > 0.5).any()]:
             warnings.append(f"Outside the bounds, and compared as if at them: {listed(outside)}.")
         distances, similarities = self._compare({n: v.clip(0, 1) for n, v in levels.items()})
-        similarities = np.where(allowed[self.rows], similarities, 0)
+        similarities = np.where(masks[SERIES][self.rows], similarities, 0)
         if self.anomalous.all():
             warnings.append(NO_HEALTHY_CASE)
         verdict, notes = self._verdict(similarities)
-        best, stands_for = best_rows(similarities, self.labels, k or method.k)
-        found = Retrieval(
-            self.rows[best],
-            similarities[best],
-            NearestDecides().votes(similarities[best], self.labels[best], stands_for),
-            unknown=verdict == "novel anomaly",
-            doubtful=bool(notes) or verdict == "review",
-            verdict=verdict,
+        unknown, doubtful = verdict == "novel anomaly", bool(notes) or verdict == "review"
+        return Scores(
+            spread_over(self.library, self.rows, similarities),
+            lambda rows: self._why(means, names, distances, self.rows.searchsorted(rows)),
+            judge=lambda found: replace(found, unknown=unknown, doubtful=doubtful),
             warnings=warnings + notes,
+            verdict=verdict,
         )
-        return replace(found, why=self._why(means, names, distances, best)) if explain else found
 
     def _by_parameter(self, trends: np.ndarray) -> dict[str, np.ndarray]:
         ends = np.cumsum([parameter.windows for parameter in self.schema.values()])
@@ -176,11 +176,11 @@ class _Trends:
             gains = gains if gains.any() else weights * np.nan_to_num(1 - distances[:, at])
             shares = dict(zip(means, gains / gains.sum(), strict=True))
             found.append(
-                strongest(
+                [
                     _reason(names[name], means[name], self.means[name][at], share)
                     for name, share in shares.items()
                     if share
-                )
+                ]
             )
         return found
 

@@ -1,7 +1,7 @@
 """Features for a pipeline: those that the base keeps, and wavelet peaks."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import ClassVar
 
@@ -11,10 +11,12 @@ from casebase.errors import InputError
 from casebase.features import Learned
 from casebase.model import MEASUREMENTS, RECORDING, Evidence, Recording
 from casebase.read import read_recording
-from cbr.features.extract import NUMERIC_KINDS, Query
+from cbr.features.extract import Query
 from cbr.features.table import vector
+from cbr.kinds import names_of
+from cbr.kinds.kind import NumberKind
 from cbr.library import Library
-from cbr.retrieve.parts.evidence import recalled, remembered
+from cbr.similarity.cache import recalled, remembered
 
 RATE_PROBES = 9
 
@@ -23,7 +25,7 @@ RATE_PROBES = 9
 class Stored:
     """Measurements, and the engine's features of recordings and series."""
 
-    kinds: tuple[str, ...] = NUMERIC_KINDS
+    kinds: tuple[str, ...] = field(default_factory=lambda: tuple(names_of(NumberKind)))
 
     def wants(self, kind: str, name: str) -> bool:
         return True

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-LEAST_PROBES = 10
-MARGIN = 2.0
+LEAST_PROBES = 10  # fewer say nothing about what is usual
+MARGIN = 2.0  # the threshold is of stored cases, and a sound query may lie further out
 
 
 def remoteness(similarities: np.ndarray | float) -> np.ndarray:
@@ -14,12 +14,12 @@ def remoteness(similarities: np.ndarray | float) -> np.ndarray:
     return distances
 
 
-def usual_reach(probes: Iterable[np.ndarray]) -> float | None:
+def usual_threshold(probes: Iterable[np.ndarray]) -> float | None:
     """From some cases' similarities to the others; None if they are too few to tell."""
     nearest = [each[each < 1 - 1e-9].max(initial=0) for each in probes]
     gaps = remoteness(np.array([similarity for similarity in nearest if similarity > 0]))
     return float(np.quantile(gaps, 0.99)) if len(gaps) >= LEAST_PROBES else None
 
 
-def is_beyond(reach: float | None, best_similarity: float) -> bool:
-    return reach is not None and bool(remoteness(best_similarity) > MARGIN * reach)
+def is_beyond(threshold: float | None, best_similarity: float) -> bool:
+    return threshold is not None and bool(remoteness(best_similarity) > MARGIN * threshold)

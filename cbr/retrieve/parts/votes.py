@@ -18,6 +18,26 @@ class ByCloseness:
 
 
 @dataclass(frozen=True)
+class ByScore:
+    """Each case votes with its score, as it stands."""
+
+    def votes(
+        self, similarities: np.ndarray, labels: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        return np.multiply(similarities, weights)
+
+
+@dataclass(frozen=True)
+class InverseDistance:
+    """Each case votes with 1/distance. One that equals the query leaves the others a trace."""
+
+    def votes(
+        self, similarities: np.ndarray, labels: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        return np.divide(weights, remoteness(similarities) + 1e-6)
+
+
+@dataclass(frozen=True)
 class Majority:
     """A diagnosis has a vote for each of its cases, which share them by 1/distance."""
 

@@ -11,7 +11,7 @@ from casebase.model import Case, Evidence
 from casebase.store.snapshots import from_bytes, to_bytes
 from cbr.diagnoser import Diagnoser, learn
 from cbr.engine.answering import QueryOptions
-from cbr.features.extract import extract
+from cbr.kinds import extract
 from cbr.library import Library
 from cbr.retrieve.learned.method import LearnedSimilarity
 from cbr.simulate.plant import MACHINES, new_recording, plant_recordings

@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.tree import ExtraTreeClassifier
 
-from cbr.retrieve.learned.encoding import Encoding
-from cbr.retrieve.learned.forest import Forest
-from cbr.retrieve.learned.kernel import neighbour_weights
-from cbr.retrieve.learned.plain import PlainView
-from cbr.retrieve.learned.projection import discriminant_axes
+from cbr.similarity.encoding import Encoding
+from cbr.similarity.forest import Forest
+from cbr.similarity.kernel import neighbour_weights
+from cbr.similarity.plain import PlainView
+from cbr.similarity.projection import discriminant_axes
 
 seeds = st.integers(0, 10_000)
 

@@ -1,4 +1,4 @@
-"""What every named method owes the engine."""
+"""What every method owes the engine."""
 
 from dataclasses import replace
 
@@ -9,12 +9,15 @@ import cbr
 from casebase.model import Evidence
 from casebase.store.snapshots import from_bytes, to_bytes
 from cbr.diagnoser import Diagnoser, learn
-from cbr.features.extract import extract
-from cbr.retrieve.registry import method_named
+from cbr.kinds import extract
+from cbr.retrieve.registry import NAMES, method_named
+from cbr.retrieve.pipeline import BoundPipeline
 from cbr.simulate.plant import plant_recordings
 from cbr.simulate.plant_records import plant_records
 
 KINDS = {
+    "learned": "series",
+    "knn": "measurements",
     "icarus": "codes",
     "circuit": "measurements",
     "telemetry": "series",
@@ -33,7 +36,7 @@ def library(tmp_path_factory):
         yield base.library()
 
 
-@pytest.fixture(params=KINDS)
+@pytest.fixture(params=NAMES)
 def method(request):
     return method_named(request.param)
 
@@ -41,6 +44,7 @@ def method(request):
 def test_a_stored_case_finds_itself_unless_it_is_not_allowed(method, library):
     row = library.kinds[KINDS[method.name]][0]
     diagnoser = Diagnoser.bind(method, from_bytes(to_bytes(learn(method, library))), library)
+    assert isinstance(diagnoser.retriever, BoundPipeline)
     query = library.query(row)
     best = diagnoser.answer(query).cases[0]
     assert (best.similarity, best.diagnosis) == (1, library["diagnosis"][row])
@@ -59,12 +63,21 @@ def test_cases_that_came_after_learning_count_at_once(method, library, known):
     assert library["id"][rows[-1]] in [case.id for case in answer.cases if case.similarity == 1]
 
 
+def test_updating_equals_binding_anew(method, library):
+    rows = library.kinds[KINDS[method.name]]
+    before = library.take(np.arange(len(library)) != rows[-1])
+    learned, query = learn(method, before), library.query(rows[1])
+    updated = Diagnoser.bind(method, learned, before).updated(learned, library)
+    assert updated.answer(query) == Diagnoser.bind(method, learned, library).answer(query)
+
+
 def test_missing_evidence_is_named(method, library):
     queries = map(library.query, range(len(library)))
     words = next(query for query in queries if query.kinds == ["text"])
     answer = Diagnoser.fit(method, library).answer(words)
-    assert answer.status == "unknown"
-    assert answer.warnings[0].startswith(f"The {method.name} method needs ")
+    reads_text = "text" in method.pipeline.matching.kinds
+    assert (answer.status == "unknown") != reads_text
+    assert reads_text or answer.warnings[0].startswith(f"The {method.name} method needs ")
 
 
 def test_a_base_without_its_evidence_gives_no_answer(method, library):

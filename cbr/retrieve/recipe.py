@@ -1,4 +1,4 @@
-"""The options of a named method: fields of its dataclass, with the values that they may take."""
+"""A named method: a pipeline, with options that are fields of its dataclass."""
 
 from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields
@@ -23,7 +23,7 @@ def option(default: Any, low: float = 0, high: float = LARGEST) -> Any:
 
 
 @dataclass(frozen=True)
-class Named:
+class Recipe:
     """Checks its options when it is made."""
 
     @property
@@ -38,17 +38,12 @@ class Named:
                     limits = f"from {low:g} to {high:g}" if high < LARGEST else f"{low:g} or more"
                     raise InputError(f"{self.name}.{name} must be {limits}, not {value}.")
 
-    def check(self, library: Library) -> None:
-        """Refuse options that name something that the base lacks."""
-
-
-@dataclass(frozen=True)
-class Composed(Named):
-    """A named method that is a pipeline."""
-
     @property
     def pipeline(self) -> Pipeline:
         raise NotImplementedError
+
+    def check(self, library: Library) -> None:
+        """Refuse options that name something that the base lacks."""
 
     def learn(self, library: Library) -> Learned:
         return self.pipeline.learn(library)

@@ -17,7 +17,7 @@ LARGEST = 1e6
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
-    """Columns, in order: tamed numbers, one per category value, raw numbers, log ratios."""
+    """Columns, in order: robust-scaled numbers, one per category value, raw numbers, log ratios."""
 
     numbers: np.ndarray  # the positions of the numeric features
     log_scale: np.ndarray  # per number: where it turns logarithmic; 0 if it stays linear
@@ -75,7 +75,7 @@ class Encoding:
 
     @cached_property
     def main(self) -> np.ndarray:
-        """The columns for distances and projections: tamed numbers and categories."""
+        """The columns for distances and projections: robust-scaled numbers and categories."""
         return np.arange(len(self.numbers) + len(self.category_of))
 
     @cached_property
@@ -96,9 +96,9 @@ class Encoding:
 
     def _main(self, values: np.ndarray) -> list[np.ndarray]:
         logged = _logged(values[:, self.numbers], self.log_scale)
-        tamed = np.arcsinh((logged - self.median) / (LINEAR_WITHIN * self.deviation))
+        scaled = np.arcsinh((logged - self.median) / (LINEAR_WITHIN * self.deviation))
         codes = values[:, self.category_of]
-        return [tamed, np.where(np.isnan(codes), np.nan, codes == self.category_code)]
+        return [scaled, np.where(np.isnan(codes), np.nan, codes == self.category_code)]
 
     def _columns(self, values: np.ndarray) -> np.ndarray:
         logs = np.log(np.maximum(values[:, self.ratios], 0) + self.ratio_floor)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cbr.retrieve.learned.kernel import likeness, neighbour_weights
+from cbr.similarity.kernel import likeness, neighbour_weights
 
 # The squared gap between unrelated standardised values. A case is charged it for each value that
 # it lacks, so that none wins by having little to differ on.

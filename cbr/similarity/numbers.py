@@ -1,6 +1,7 @@
-"""The sense for evidence that is numbers and categories: measurements, series and recordings."""
+"""The local similarity of evidence that is named numbers and categories."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -8,44 +9,82 @@ import numpy as np
 from casebase.features import Learned
 from cbr.answer import Reason
 from cbr.features.extract import Query
+from cbr.features.feature import Feature
 from cbr.features.table import vector
 from cbr.library import Library
-from cbr.retrieve.learned.encoding import Encoding
-from cbr.retrieve.learned.forest import Forest, ForestView
-from cbr.retrieve.learned.plain import PlainView
-from cbr.retrieve.learned.projection import Projection, ProjectionView
-from cbr.retrieve.learned.sense import (
+from cbr.similarity.cache import continues, placed_cases
+from cbr.similarity.encoding import Encoding
+from cbr.similarity.fit_numbers import VIEWS, fit_numbers
+from cbr.similarity.forest import Forest, ForestView
+from cbr.similarity.local import (
     Comparison,
     Explanation,
-    Sense,
-    continues,
+    LocalSimilarity,
     normalised,
-    placed_cases,
     prior_weights,
     spread_over,
 )
-from cbr.retrieve.reasons import SHOWN, feature_reason
+from cbr.similarity.plain import PlainView
+from cbr.similarity.projection import Projection, ProjectionView
+from cbr.similarity.reasons import SHOWN, feature_reason
 
-BATCH = 2000
-MOST_DEVIANT = 0.02  # the share of features that decides how strange a query is
-NEAREST_OF_DIAGNOSIS = 30
+BATCH = 2000  # cases encoded at a time, to bound memory
+MOST_DEVIANT = 0.02  # the share of features that decides how novel a query is
+NEAREST_OF_DIAGNOSIS = 30  # enough to show a spread, and near enough to show the local one
 POOLED_CASES = 3  # a diagnosis's own spread is steadied by this many cases' worth of the pooled one
-SIZE_VARIES_BY = 0.25
-PARTIAL_BELOW = 0.8
+SIZE_VARIES_BY = 0.25  # what a fault that was seen once or twice is presumed to vary by
+PARTIAL_BELOW = 0.8  # of the usual number of values: validation saw no such queries
 MODELS: dict[str, type[Forest | Projection]] = {"forest": Forest, "projection": Projection}
 
 
-class NumberSense:
+@dataclass(frozen=True)
+class NumberMeasure:
+    """Of a kind's features, or those that are `wanted`. `ratios` adds those between them."""
+
+    name: str
+    kind: str
+    describe: Callable[[str], Feature]
+    wanted: Callable[[str], bool] = bool
+    views: range = VIEWS
+    ratios: bool = False
+    real_only: bool = False
+    # In standard deviations: among many features, chance alone takes one nearly this far.
+    threshold_range: tuple[Sequence[float], float] | None = ((4.5, 6.0), np.inf)
+
+    def rows(self, library: Library) -> np.ndarray:
+        table = library.tables[self.kind]
+        rows = table.rows if any(map(self.wanted, table.names)) else table.rows[:0]
+        return rows[~library["simulated"][rows]] if self.real_only else rows
+
+    def fit(
+        self, library: Library, rows: np.ndarray, trees: int, views: Collection[int]
+    ) -> Learned:
+        names = list(filter(self.wanted, library.tables[self.kind].names))
+        return fit_numbers(library, rows, self.kind, names, trees, views, self.ratios)
+
+    def bind(
+        self, state: Learned, library: Library, rows: np.ndarray, earlier: LocalSimilarity | None
+    ) -> "NumberSimilarity":
+        return NumberSimilarity(self, state, library, rows, earlier)
+
+
+class NumberSimilarity:
     """The first view is plain distance; the rest are in `state`, made by `fit_numbers`.
 
-    An `earlier` sense of the same state saves work if cases were only added since.
+    An `earlier` one of the same state saves work if cases were only added since.
     """
 
     def __init__(
-        self, state: Learned, library: Library, rows: np.ndarray, earlier: Sense | None = None
+        self,
+        measure: NumberMeasure,
+        state: Learned,
+        library: Library,
+        rows: np.ndarray,
+        earlier: LocalSimilarity | None = None,
     ) -> None:
         self.library, self.rows, self._state = library, rows, state
-        self._kind, self._names = state["kind"], state["names"]
+        self._kind, self._names = measure.kind, state["names"]
+        self._describe = measure.describe
         self._labels = library.labels[rows]
         self._encoding = Encoding(**state["encoding"])
         self._models = [MODELS[view["type"]](**view["model"]) for view in state["views"]]
@@ -56,7 +95,7 @@ class NumberSense:
         usual, placed = prior_weights(library, rows, library.active), self._placed["views"]
         main, done = np.empty((len(rows), len(self._encoding.main)), np.float32), 0
         self._fitted: list[ForestView | ProjectionView]
-        if isinstance(earlier, NumberSense) and continues(self._placed, earlier.placements()):
+        if isinstance(earlier, NumberSimilarity) and continues(self._placed, earlier.placements()):
             done = len(earlier.rows)
             main[:done] = earlier.plain.values
             self._fitted = [
@@ -86,7 +125,7 @@ class NumberSense:
         weights: np.ndarray = found * self._say(inputs)[:, :, None]
         return weights
 
-    def strangeness(self, inputs: np.ndarray, labels: Sequence[int]) -> np.ndarray:
+    def novelty(self, inputs: np.ndarray, labels: Sequence[int]) -> np.ndarray:
         """How far a query's most deviant features are from the diagnosis's best-fitting case.
 
         The unit is that diagnosis's own standard deviation nearby.
@@ -114,7 +153,7 @@ class NumberSense:
 
     def compare(self, query: Query, allowed: np.ndarray, blend: np.ndarray) -> Comparison:
         asked = vector(query.features[self._kind], self._names)
-        inputs = self._encoding.encode(asked[None])
+        inputs, blend = self._encoding.encode(asked[None]), blend[blend > 0]  # those were fitted
         weights = normalised(blend @ self.view_weights(inputs, allowed)[:, 0])
         [squared] = self.plain.squared(inputs[:, self._encoding.main])
         close = self.rows[(squared < 1e-3) & allowed[self.rows]]
@@ -126,7 +165,7 @@ class NumberSense:
             twins,
             np.count_nonzero(~np.isnan(asked)) < PARTIAL_BELOW * self._state["usual_count"],
             partial(self._explain, query, inputs[0], normalised(blend * self._say(inputs)[:, 0])),
-            lambda label: float(self.strangeness(inputs, [label])[0]),
+            lambda label: float(self.novelty(inputs, [label])[0]),
         )
 
     def distances(self, query: Query) -> np.ndarray:
@@ -191,7 +230,8 @@ class NumberSense:
 
     def _reason(self, query: Query, row: int, source: int, share: float) -> Reason:
         if source < len(self._names):
-            return feature_reason(self.library, query, self._kind, self._names[source], row, share)
+            feature = self._describe(self._names[source])
+            return feature_reason(self.library, query, self._kind, feature, row, share)
         above, below = (
             self._reason(query, row, feature, share)
             for feature in self._encoding.ratios[source - len(self._names)]

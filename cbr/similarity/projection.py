@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from cbr.retrieve.learned.kernel import likeness, median_gap, neighbour_weights, squared_distances
+from cbr.similarity.kernel import likeness, median_gap, neighbour_weights, squared_distances
 
 MOST_AXES = 48
 RIDGE = 1.0

@@ -4,29 +4,28 @@ A spectrum identifies the machine as much as the fault. It is the sharper tool o
 the base knows, and misleads on any other.
 """
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
 from casebase.model import RECORDING
 from cbr.features.extract import Query
-from cbr.features.recording.names import (
+from cbr.features.recording.catalogue import (
     CLEAR,
     NOTICEABLE,
+    describe,
     has_clear_line,
     is_fault_line,
-    is_portable,
 )
 from cbr.folds import machine_numbers, numbered
 from cbr.library import Library
-from cbr.retrieve.learned.numbers import NumberSense
-from cbr.retrieve.learned.sense import spread_over
+from cbr.similarity.local import KindScores, spread_over
+from cbr.similarity.numbers import NumberSimilarity
 
 # The portable features are used only if they validate at least this well, beside all features.
 LEAST_RELATIVE_SKILL = 0.6
 SAME_SOUND_DB = 2.0  # the mean gap between the band levels of two takes of one sound
-CASES_PER_DIAGNOSIS = 500
+CASES_PER_DIAGNOSIS = 500  # whose lines are looked at, to bound the time
 
 
 @dataclass(frozen=True)
@@ -48,11 +47,11 @@ class Familiarity:
     repeats: int | None  # the label of a case that it sounds just like
 
 
-def signature_gaps(sense: NumberSense) -> SignatureGaps:
-    library, rows = sense.library, sense.rows
+def signature_gaps(similarity: NumberSimilarity) -> SignatureGaps:
+    library, rows = similarity.library, similarity.rows
     machines, labels = machine_numbers(library)[rows], library.labels[rows]
     some = np.arange(len(rows))[:: len(rows) // 300 + 1]
-    squared = sense.plain.squared(sense.plain.values[some])
+    squared = similarity.plain.squared(similarity.plain.values[some])
     sources = numbered(source or row for row, source in enumerate(library["source"][rows]))
     squared[sources[some, None] == sources] = np.inf
     others = (machines[some, None] != machines) | (labels[some, None] != labels)
@@ -64,12 +63,12 @@ def signature_gaps(sense: NumberSense) -> SignatureGaps:
 
 
 def familiarity(
-    sense: NumberSense, gaps: SignatureGaps, query: Query, allowed: np.ndarray
+    similarity: NumberSimilarity, gaps: SignatureGaps, query: Query, allowed: np.ndarray
 ) -> Familiarity:
-    library, name = sense.library, query.evidence.machine
-    squared = np.where(allowed[sense.rows], sense.distances(query), np.inf)
-    nearest = sense.rows[squared.argmin()]
-    recorded = spread_over(library, sense.rows, allowed[sense.rows])
+    library, name = similarity.library, query.evidence.machine
+    squared = np.where(allowed[similarity.rows], similarity.distances(query), np.inf)
+    nearest = similarity.rows[squared.argmin()]
+    recorded = spread_over(library, similarity.rows, allowed[similarity.rows])
     named = recorded & library.on_machine(name) if name else np.zeros_like(recorded)
     own = named if named.any() else recorded & (library["machine"] == library["machine"][nearest])
     repeats = squared.min() <= gaps.repeat and (not name or named[nearest])
@@ -85,21 +84,20 @@ def familiarity(
 def _sounds_alike(query: Query, library: Library, row: int) -> bool:
     """In dB, since a few cases cannot show how much a machine varies."""
     values = query.features[RECORDING].values
-    levels = [name for name in values if not is_portable(name) and name.endswith("[dB]")]
+    levels = [each.key for each in map(describe, values) if not each.portable and each.unit == "dB"]
     gaps = library.tables[RECORDING].matrix(np.array([row]), levels)[0]
     gaps = np.abs(gaps - [values[name] for name in levels])
     return bool(np.isfinite(gaps).any() and np.nanmean(gaps) <= SAME_SOUND_DB)
 
 
 def physics_decides(
-    query: Query,
-    library: Library,
-    portable_weights: np.ndarray,
-    machine: Familiarity,
-    relative_skill: float,
-    across_machines: Collection[str],
+    query: Query, library: Library, whole: KindScores, portable: KindScores, machine: Familiarity
 ) -> bool:
     """Whether to go by the portable features, given what they say and how they validated."""
+    # Real recordings of one diagnosis, such as healthy baselines, would elect it every time.
+    if np.ptp(library.labels[whole.seen]) == 0:
+        return True
+    relative_skill = portable.skill / max(whole.skill, 1e-9)
     textbook = library["simulated"][library.kinds[RECORDING]].any()
     has_lines = any(map(is_fault_line, query.features[RECORDING].values))
     if not textbook and not (has_lines and relative_skill >= LEAST_RELATIVE_SKILL):
@@ -107,17 +105,21 @@ def physics_decides(
     if not machine.sounds_known or relative_skill >= 1:
         return True
     # The signature would only name a fault that this machine has had before.
-    carries = np.isin(library.diagnoses, list(across_machines))[library.labels]
+    carries = np.isin(library.diagnoses, whole.about["calibration"]["across_machines"])[
+        library.labels
+    ]
     new_to_it = ~np.isin(library.labels, library.labels[machine.own_cases])
-    return bool(portable_weights[(carries | library["simulated"]) & new_to_it].sum() > 0.5)
+    return bool(
+        portable.comparison.weights[(carries | library["simulated"]) & new_to_it].sum() > 0.5
+    )
 
 
-def is_strange_recording(
+def is_novel_recording(
     query: Query, library: Library, winners: np.ndarray, machine: Familiarity | None
 ) -> bool:
     """Whether a recording is unlike `winners`, the mask of the winning diagnosis's cases.
 
-    Any new machine sounds strange, so the sound counts only if this machine had that diagnosis
+    Any new machine sounds novel, so the sound counts only if this machine had that diagnosis
     before. Otherwise the defect lines decide: one that rang in none of those cases, or silence
     where all of them rang.
     """

@@ -2,27 +2,27 @@
 
 from collections.abc import Iterable
 
-from casebase.model import MEASUREMENTS, Measurement
+from casebase.model import Measurement
 from cbr.answer import Reason
-from cbr.features.extract import Query, split_unit
+from cbr.features.extract import Query
+from cbr.features.feature import Feature, Role
 from cbr.library import Library
 
 SHOWN = 5
 
 
 def feature_reason(
-    library: Library, query: Query, kind: str, name: str, row: int, share: float
+    library: Library, query: Query, kind: str, feature: Feature, row: int, share: float
 ) -> Reason:
     """One of the engine's numeric or categorical features, with both values."""
-    table = library.tables[kind]
+    table, name = library.tables[kind], feature.key
     asked = query.features[kind].values.get(name)
     stored: Measurement | None = table.values.item(table.slots.item(row), table.columns[name])
     if name in table.categories:
-        stored = library.evidence(row).measurements.get(name)
-    if kind != MEASUREMENTS:  # the user's own values stay as they were given
+        stored = library.evidence(row).content(kind).get(name)
+    if feature.role is not Role.MEASUREMENT:  # the user's own values stay as they were given
         asked, stored = rounded(asked), rounded(stored)
-    label, unit = split_unit(kind, name)
-    return Reason(label, asked, stored, unit, float(share))
+    return Reason(feature.label, asked, stored, feature.unit, float(share))
 
 
 def strongest(reasons: Iterable[Reason]) -> list[Reason]:

@@ -1,67 +1,87 @@
-"""The sense for evidence that is a set of terms: fault codes and text."""
+"""The local similarity of evidence that is a set of terms: fault codes and text."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from casebase.features import Learned
-from casebase.model import TEXT
 from cbr.answer import Reason
 from cbr.features.extract import Query
 from cbr.features.spelling import Spelling
 from cbr.features.tokens import terms_of
 from cbr.library import Library
-from cbr.retrieve.learned.fit_numbers import plain_data
-from cbr.retrieve.learned.kernel import neighbour_weights
-from cbr.retrieve.learned.projection import Projection, ridge_axes
-from cbr.retrieve.learned.sense import (
+from cbr.similarity.cache import placed_cases
+from cbr.similarity.fit_numbers import plain_data
+from cbr.similarity.kernel import neighbour_weights
+from cbr.similarity.local import (
     Comparison,
     Explanation,
-    Sense,
+    LocalSimilarity,
     normalised,
-    placed_cases,
     prior_weights,
     spread_over,
 )
-from cbr.retrieve.terms import TermIndex, idf, term_reasons
+from cbr.similarity.projection import Projection, ridge_axes
+from cbr.similarity.term_index import TermIndex, idf, term_reasons
 
-VIEWS = range(2)
-MOST_TERMS = 5000
+MOST_TERMS = 5000  # in the projection, whose cost grows with them; the cosine uses all
 BATCH = 500
 USUAL_GAP = 0.2  # between neighbours, as 1 - cosine
 
 Terms = dict[str, str]
 
 
-def fit_terms(library: Library, rows: np.ndarray, kind: str) -> Learned:
-    cases = [terms_of(evidence) for evidence in library[kind][rows]]
-    counts = Counter(term for terms in cases for term in terms)
-    vocabulary = sorted(counts, key=lambda term: (-counts[term], term))[:MOST_TERMS]
-    idfs = idf(np.array([counts[term] for term in vocabulary]), len(cases))
-    values = _vectors(cases, {term: at for at, term in enumerate(vocabulary)}, idfs)
-    labels = np.unique(library.labels[rows], return_inverse=True)[1]
-    projection = Projection.along(ridge_axes(values, labels), values)
-    return {
-        "kind": kind,
-        "vocabulary": vocabulary,
-        "idfs": idfs,
-        "projection": plain_data(projection),
-    }
+@dataclass(frozen=True)
+class TermMeasure:
+    """`noun` is what a reason calls a term. With `spelling`, a query's words may be misspelt."""
+
+    name: str
+    noun: str
+    spelling: bool = False
+    views = range(2)
+    # As 1 over the best cosine: under 0.15 only stray terms are shared, and over 0.3 real ones.
+    threshold_range = ((1 / 0.3, 1 / 0.3), 1 / 0.15)
+
+    def rows(self, library: Library) -> np.ndarray:
+        return library.kinds[self.name]
+
+    def fit(
+        self, library: Library, rows: np.ndarray, trees: int, views: Collection[int]
+    ) -> Learned:
+        cases = [terms_of(evidence) for evidence in library[self.name][rows]]
+        counts = Counter(term for terms in cases for term in terms)
+        vocabulary = sorted(counts, key=lambda term: (-counts[term], term))[:MOST_TERMS]
+        idfs = idf(np.array([counts[term] for term in vocabulary]), len(cases))
+        values = _vectors(cases, {term: at for at, term in enumerate(vocabulary)}, idfs)
+        labels = np.unique(library.labels[rows], return_inverse=True)[1]
+        projection = Projection.along(ridge_axes(values, labels), values)
+        return {"vocabulary": vocabulary, "idfs": idfs, "projection": plain_data(projection)}
+
+    def bind(
+        self, state: Learned, library: Library, rows: np.ndarray, earlier: LocalSimilarity | None
+    ) -> "TermSimilarity":
+        return TermSimilarity(self, state, library, rows, earlier)
 
 
-class TermSense:
+class TermSimilarity:
     """Two views: the cosine between today's terms, and a projection of those that were learned."""
 
     def __init__(
-        self, state: Learned, library: Library, rows: np.ndarray, earlier: Sense | None = None
+        self,
+        measure: TermMeasure,
+        state: Learned,
+        library: Library,
+        rows: np.ndarray,
+        earlier: LocalSimilarity | None = None,
     ) -> None:
-        self.library, self.rows, self._kind = library, rows, state["kind"]
+        self.library, self.rows, self._kind, self._noun = library, rows, measure.name, measure.noun
         self._vocabulary, self._idfs = state["vocabulary"], state["idfs"]
         self._columns = {term: at for at, term in enumerate(self._vocabulary)}
         self._index = TermIndex(map(terms_of, library[self._kind][rows]))
-        self._spelling = Spelling(library[TEXT][rows] if self._kind == TEXT else ())
+        self._spelling = Spelling(library[self._kind][rows] if measure.spelling else ())
         self._projection = Projection(**state["projection"])
         saved = earlier.placements() if earlier else state.get("placed")
         self._placed = placed_cases(library, rows, saved, self._place, BATCH)
@@ -83,12 +103,12 @@ class TermSense:
         weights[1] *= np.array([self._learned_share(terms) for terms in inputs])[:, None]
         return weights.astype(np.float32)
 
-    def strangeness(self, inputs: Sequence[Terms], labels: Sequence[int]) -> np.ndarray:
+    def novelty(self, inputs: Sequence[Terms], labels: Sequence[int]) -> np.ndarray:
         """1 over the best cosine, so 1 for a twin."""
         return np.array([1 / (self._index.cosines(terms).max() + 1e-3) for terms in inputs])
 
     def compare(self, query: Query, allowed: np.ndarray, blend: np.ndarray) -> Comparison:
-        asked = self._terms(getattr(query.evidence, self._kind))
+        asked = self._terms(query.contents[self._kind])
         weights = normalised(blend @ self.view_weights([asked], allowed)[:, 0])
         twins = (self._index.cosines(asked) > 1 - 1e-9) & allowed[self.rows]
         return Comparison(
@@ -96,7 +116,7 @@ class TermSense:
             spread_over(self.library, self.rows, twins),
             False,
             partial(self._explain, asked, normalised(blend * [1, self._learned_share(asked)])),
-            lambda label: float(self.strangeness([asked], [label])[0]),
+            lambda label: float(self.novelty([asked], [label])[0]),
         )
 
     def _terms(self, evidence: str | Sequence[str]) -> Terms:
@@ -129,7 +149,7 @@ class TermSense:
             columns = np.array([self._columns.get(term, -1) for term in shared], int)
             shares += projected[at] * np.where(columns < 0, 0, parts[at, columns])
             by_term = dict(zip(shared, (total * normalised(shares)).tolist(), strict=True))
-            return term_reasons(self._kind, asked, stored[at], by_term)
+            return term_reasons(self._noun, asked, stored[at], by_term)
 
         return Explanation(plain + projected, reasons)
 

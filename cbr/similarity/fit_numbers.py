@@ -1,4 +1,4 @@
-"""Fitting the views of a NumberSense."""
+"""Fitting the views of a NumberSimilarity."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import fields
@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 
 from casebase.features import Learned
-from casebase.model import MEASUREMENTS
 from cbr.library import Library
-from cbr.retrieve.learned.encoding import Encoding
-from cbr.retrieve.learned.forest import Forest
-from cbr.retrieve.learned.kernel import median_gap
-from cbr.retrieve.learned.projection import Projection, diagnosis_means, discriminant_axes
+from cbr.similarity.encoding import Encoding
+from cbr.similarity.forest import Forest
+from cbr.similarity.kernel import median_gap
+from cbr.similarity.projection import Projection, diagnosis_means, discriminant_axes
 
-# The columns that each forest splits on: raw values favour large amounts, tamed ones fine detail.
+# The columns that each forest splits on: raw values favour large amounts, scaled ones detail.
 FORESTS = ("raw", "main_with_ratios")
 SHRINKAGES = (0.01, 0.3)
 VIEWS = range(1 + len(FORESTS) + len(SHRINKAGES))
@@ -28,7 +27,8 @@ def fit_numbers(
     kind: str,
     names: Sequence[str],
     trees: int,
-    wanted: Collection[int] = VIEWS,
+    wanted: Collection[int],
+    with_ratios: bool,
 ) -> Learned:
     """`wanted` are the views to fit; view 0, plain distance, is always there."""
     table = library.tables[kind]
@@ -36,7 +36,7 @@ def fit_numbers(
     seen = ~np.isnan(values).all(axis=0)
     names, values = [name for name, ok in zip(names, seen, strict=True) if ok], values[:, seen]
     categorical = np.array([name in table.categories for name in names], bool)
-    encoding = Encoding.fit(values, categorical, with_ratios=kind == MEASUREMENTS)
+    encoding = Encoding.fit(values, categorical, with_ratios)
     present, labels = np.unique(library.labels[rows], return_inverse=True)
     inputs = _filled(encoding.encode(values), labels)
     typical = diagnosis_means(inputs, labels)
@@ -52,7 +52,6 @@ def fit_numbers(
     for axes in discriminant_axes(main, labels, shrinkages) if shrinkages else ():
         views.append(_view("projection", "main", Projection.along(axes, main)))
     return {
-        "kind": kind,
         "names": names,
         "encoding": plain_data(encoding),
         "views": views,

@@ -6,10 +6,9 @@ from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
-from casebase.model import CODES
 from cbr.answer import Reason
 
-LEAST_SHARED_RUNS = 3
+LEAST_SHARED_RUNS = 3  # of letters, between two different words
 
 
 def idf(cases_with_term: np.ndarray, cases: int) -> np.ndarray:
@@ -49,17 +48,16 @@ class TermIndex:
 
 
 def term_reasons(
-    kind: str, asked: Mapping[str, str], stored: Mapping[str, str], shares: Mapping[str, float]
+    noun: str, asked: Mapping[str, str], stored: Mapping[str, str], shares: Mapping[str, float]
 ) -> list[Reason]:
     """Terms' shares, gathered under the query's codes or words that they came from."""
     pairs: defaultdict[tuple[str, str], list[float]] = defaultdict(list)
     for term, share in shares.items():
         if term in asked and term in stored:
             pairs[asked[term], stored[term]].append(share)
-    what = "code" if kind == CODES else "word"
     alike: dict[str, Reason] = {}
     for (ours, theirs), parts in sorted(pairs.items(), key=lambda pair: sum(pair[1])):
         # Two words that only begin with the same letter are no reason to show.
-        if kind == CODES or ours == theirs or len(parts) >= LEAST_SHARED_RUNS:
-            alike[ours] = Reason(f"{what} {ours}", ours, theirs, None, sum(parts))
+        if ours.casefold() == theirs.casefold() or len(parts) >= LEAST_SHARED_RUNS:
+            alike[ours] = Reason(f"{noun} {ours}", ours, theirs, None, sum(parts))
     return list(alike.values())

@@ -1,0 +1,1 @@
+"""Local similarities: how alike two cases are by one kind of evidence."""
