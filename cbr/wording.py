@@ -52,6 +52,8 @@ def finding(answer: Answer) -> str:
     best = answer.diagnoses[0].diagnosis
     if answer.status == "match":
         return best
+    if any(doubt.rule == Rule.FAINT_LINE for doubt in answer.doubts):
+        return f"a faint bearing line, possibly {best}"
     return f"a bearing fault, possibly {best}" if is_part_unclear(answer) else f"possibly {best}"
 
 
@@ -83,7 +85,7 @@ def other_warnings(answer: Answer) -> list[str]:
 
 
 def spans(seconds: Sequence[tuple[float, float]]) -> str:
-    shown = " and ".join(f"from {start:.0f} to {end:.0f} s" for start, end in seconds[:3])
+    shown = " and ".join(f"from {start:.4g} to {end:.4g} s" for start, end in seconds[:3])
     return shown + (f" and {len(seconds) - 3} more times" if len(seconds) > 3 else "")
 
 

@@ -76,7 +76,6 @@ def _tachometer(
     rate: float,
     warnings: list[str],
 ) -> Tachometer | None:
-    """Trouble with a pickup that the user named is an error; with any other, a warning."""
     name = file.attachment.name
     if pickup is None or (pickup in signals and not file.tachometer):
         if file.pulses_per_turn:
@@ -89,9 +88,7 @@ def _tachometer(
     try:
         return read_tachometer(name, pickup, own_rate, file.pulses_per_turn)
     except InputError as error:
-        if file.tachometer:
-            raise
-        warnings.append(f"{error} It was left out.")
+        warnings.append(f"{error} It was left out, and the speed is sought in the signal.")
         return None
 
 
@@ -156,9 +153,12 @@ def is_coarse(channel: np.ndarray) -> bool:
     """Whether the channel spans only the last few bits of its converter."""
     if len(np.unique(channel[:4096])) >= _FEWEST_LEVELS:  # as nearly always, and quick to tell
         return False
-    steps = np.diff(np.unique(channel))
-    counts = steps / steps.min(initial=np.inf)
-    return bool(counts.sum() <= _FEWEST_LEVELS and np.allclose(counts, np.rint(counts), 0, 0.05))
+    levels = np.unique(channel)
+    if len(levels) > _FEWEST_LEVELS:
+        return False
+    # A tone may repeat a few values too, but then each has at most two successors.
+    some = levels.searchsorted(channel[:4096])
+    return len(np.unique(some[1:] * len(levels) + some[:-1])) >= 2 * len(levels)
 
 
 def clipped_share(channel: np.ndarray) -> float:

@@ -7,7 +7,7 @@ from cbr.answer import Answer
 from cbr.features.doubts import Doubt, Rule, unusable
 from cbr.features.extract import Query
 from cbr.healthy import Healthy
-from cbr.wording import spans
+from cbr.wording import finding, spans
 
 
 def gravest(answered: Sequence[tuple[Query, Answer]], healthy: Healthy) -> Answer:
@@ -24,7 +24,8 @@ def gravest(answered: Sequence[tuple[Query, Answer]], healthy: Healthy) -> Answe
             doubts.append(Doubt(Rule.PART_UNUSABLE, reason))
             warnings.append(reason)
         elif _outcome(other) != _outcome(answer) and _gravity(other, healthy)[0] > 1:
-            warnings.append(f"The part {during} differs: {_outcome(other) or 'unlike any case'}.")
+            what = finding(other) if _outcome(other) else "unlike any case"
+            warnings.append(f"The part {during} differs: {what}.")
     conditions = [each.condition for _, each in answered if each.condition and not _unusable(each)]
     return replace(
         answer,

@@ -68,7 +68,7 @@ def _rotor_bar(run: Run) -> np.ndarray:
     line, poles = run.machine.line_frequency or 0, run.machine.poles or 0
     beat = 1 + run.between(0.5, 0.95) * run.wave(2 * line / run.shaft - poles)
     bars = run.tone(run.machine.orders["order_rotor_bar"], run.between(-6, 4))
-    return run.harmonics(1, 3, run.between(-2, 6), 3) * beat + bars * (1 + run.hum(2 * line, -6))
+    return run.harmonics(1, 3, run.between(-6, 3), 3) * beat + bars * (1 + run.hum(2 * line, -6))
 
 
 def _stator(run: Run) -> np.ndarray:

@@ -164,7 +164,11 @@ NO_MACHINE = [
     ("hum or tone", np.sin(2 * np.pi * 60 * TIME) + np.sin(2 * np.pi * 180 * TIME) + NOISE / 10),
     ("hum or tone", np.sin(2 * np.pi * 1000 * TIME)),
     ("no machine", tune() + NOISE / 100),
+    ("hum or tone", 1.0 * (49.9 * TIME % 1 < 0.1) + NOISE / 100),
+    ("hum or tone", np.sign(np.sin(2 * np.pi * 440 * TIME)) + NOISE / 100),
+    ("dead sensor", np.rint(2.44 * np.rint(NOISE / 1.5)) / 32768),
     ("saturated sensor", HEALTHY.clip(-SHAKE, SHAKE)),
+    ("saturated sensor", np.tanh(2 * HEALTHY / SHAKE)),
     ("settling sensor", HEALTHY + 10 * SHAKE * np.exp(-TIME / 0.6)),
     ("loose sensor", HEALTHY + 5 * SHAKE * (np.sin(5 * TIME) > 0.3)),
     ("loose sensor", HEALTHY * (np.sin(11 * TIME) < 0.7) + SHAKE * NOISE / 300),
@@ -180,6 +184,18 @@ def test_what_is_no_running_machine_is_unknown(ask, cli, rule, samples):
     assert cli("route", "plant.db", "round", "--json").json[0]["priority"] == "retake"
 
 
+def test_a_two_pole_motors_unbalance_is_no_hum(ask):
+    answer = ask(np.sin(2 * np.pi * 49.8 * TIME) + NOISE / 30, "--set=rpm=2988")
+    assert outcome(answer) == ("uncertain", "unbalance")
+
+
+@pytest.mark.parametrize("order", ["bpfo", "bsf"])
+def test_another_bearings_order_on_a_line_or_its_harmonic_is_no_match(ask, order):
+    wrong = {"bpfo": 2 * PUMP.orders["bpfo"], "bsf": PUMP.orders["bpfo"] / 2}[order]
+    answer = ask(simulate(PUMP, "outer race", seed=1), "--set=rpm=1050", f"--set={order}={wrong}")
+    assert (answer["status"], "other orders" in rules(answer)) == ("uncertain", True)
+
+
 def test_a_machine_at_rest_is_told_by_its_level(ask, cli):
     assert rules(ask(HEALTHY / 100, "--set=unit=m/s2")) == {"stopped machine"}
     write("past.wav", 30 * HEALTHY)
@@ -191,7 +207,7 @@ def test_a_machine_at_rest_is_told_by_its_level(ask, cli):
 def test_a_bad_channel_is_left_out_and_the_others_still_count(ask):
     answer = ask(np.c_[NO_MACHINE[0][1], INNER], "--set=rpm=1050", *ORDERS)
     assert outcome(answer) == ("match", "inner race")
-    assert answer["warnings"][0].startswith("Channel 1 was left out")
+    assert answer["warnings"][0].startswith("Channel 1 of 2 was left out")
 
 
 def test_a_base_of_pure_tones_is_answered_as_such(cli):
@@ -222,10 +238,11 @@ def test_a_passing_fault_is_found_and_timed(ask, start, end):
     assert answer["when"] == [pytest.approx([start, end], abs=2.6)]
 
 
-def test_a_dead_part_keeps_a_long_recording_from_being_ok(ask):
-    samples = simulate(PUMP, "healthy", seconds=40)
+@pytest.mark.parametrize("seconds", [5, 40])
+def test_a_dead_part_keeps_a_recording_from_being_ok(ask, seconds):
+    samples = simulate(PUMP, "healthy", seconds=seconds)
     assert "when" not in ask(samples, "--set=rpm=1050", *ORDERS)
-    samples[30 * RATE :] = 0
+    samples[len(samples) // 2 :] = 0
     answer = ask(samples, "--set=rpm=1050", *ORDERS)
     assert outcome(answer) == ("uncertain", "healthy")
     assert "partly unusable" in rules(answer)

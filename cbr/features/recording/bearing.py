@@ -49,6 +49,11 @@ def bearing_features(
     found = _search(families, speed_error)
     doubts = []
     # Stated orders may be those of another bearing; clear impacts must not pass for health.
+    if _is_harmonic(found, parts, orders):
+        parts = {
+            part: Family(each.order, 0.0) if _multiple(each, found) > 1 else each
+            for part, each in parts.items()
+        }
     if all(found.height > family.height + CHANCE for family in parts.values()):
         part = _part_at_fault(families, found)
         if above_chance(found.height) > NOTICEABLE:
@@ -70,6 +75,13 @@ def bearing_features(
     length = math.hypot(*clear.values(), CLEAR)
     strongest = max(parts.values(), key=lambda family: family.height)
     by_shaft, by_cage = _modulation(families, strongest)
+    stands_out = heights[ELEMENT] >= CLEAR and strongest is parts[ELEMENT]
+    if stands_out and not doubts and _part_at_fault(families, strongest) != ELEMENT:
+        reason = (
+            "The line at the rolling-element frequency lacks the cage's sidebands, so it may be a"
+            " race's. Check this bearing's orders."
+        )
+        doubts.append(Doubt(Rule.OTHER_ORDERS, reason))
     return {
         **{catalogue.LINE[part]: heights[part] for part in PARTS},
         **{catalogue.SHARE[part]: 100 * clear[part] / length for part in PARTS},
@@ -78,6 +90,19 @@ def bearing_features(
         catalogue.SHAFT_SIDEBANDS: above_chance(by_shaft),
         catalogue.CAGE_SIDEBANDS: above_chance(by_cage),
     }, doubts
+
+
+def _multiple(family: Family, slower: Family) -> int:
+    """Which harmonic of the slower family this one is; 0 if none."""
+    ratio = family.order / slower.order
+    return round(ratio) if abs(ratio - round(ratio)) < ratio * IN_STEP / 2 else 0
+
+
+def _is_harmonic(found: Family, parts: dict[str, Family], orders: dict[str, float]) -> bool:
+    """Whether the tallest stated line is only a harmonic of the family that was found."""
+    tallest = max(parts.values(), key=lambda family: family.height, default=found)
+    is_spin = abs(found.order - orders.get("bsf", 0)) < SLIP * found.order
+    return _multiple(tallest, found) > 1 and found.height > tallest.height - CHANCE and not is_spin
 
 
 def _unstated_impacts(found: Family, part: str, stated: bool) -> Doubt:

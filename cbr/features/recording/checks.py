@@ -9,16 +9,18 @@ from cbr.features.recording.envelope import Envelope
 from cbr.features.recording.lines import POINTS_PER_TONE, Lines, low_lines
 from cbr.features.recording.motor import MAINS
 from cbr.features.recording.running import Running
-from cbr.features.recording.spectra import TINY, USABLE, Channel, decibels, fast_length
+from cbr.features.recording.spectra import TINY, USABLE, Channel, fast_length
+from cbr.features.recording.stretches import DROPOUT_DB, frame_levels
 
 MOST_CLIPPED = 0.01
+FLATTENED = 0.7  # kurtosis below what the tones explain
 DRIFT_HZ, MOST_DRIFT = 3.0, 0.25  # a machine has next to none of its power this low
-DROPOUT_DB, DROPOUT_SECONDS = 25.0, 0.02
 # RMS. The smoothest machines that run shake some ten times more, unless they are very slow.
 AT_REST, SLOW_HZ = {"m/s²": 0.02, "mm/s": 0.02}, 5.0
-TONE_DB, IMPACTS_DB = 6.0, 6.0  # above what noise reaches
+TONE_DB, IMPACTS_DB = 6.0, 9.0  # above what noise reaches
 ROUNDING = 1e-7  # a line with less of the power may come from the number format
 SHORTEST_SECONDS = 0.25  # to tell tones from noise
+BUZZ_HARMONICS = 8
 HIGHEST_SHAFT_HZ = 130.0
 MOST_PASSING = 0.6  # the share of the power in sounds that do not last
 JOLTS_KURTOSIS = 30.0
@@ -42,6 +44,12 @@ def sensor_fault(
             f"The sensor is saturated: {share:.0%} of the samples sit at its limit, which makes"
             " false lines. Record again with less gain or a sensor of a larger range.",
         )
+    if unit != "µm" and _is_flattened(channel):
+        return Doubt(
+            Rule.SATURATED_SENSOR,
+            "The sensor seems saturated: the signal's peaks are pressed flat, which makes false"
+            " lines. Record again with less gain or a sensor of a larger range.",
+        )
     if channel.rms < AT_REST.get(unit or "", 0) and not (shaft and shaft < SLOW_HZ):
         return Doubt(
             Rule.STOPPED,
@@ -50,6 +58,20 @@ def sensor_fault(
         )
     # A shaft's position may drift; its acceleration cannot.
     return (None if unit == "µm" else _drift(channel, shaft)) or _dropouts(channel)
+
+
+def _is_flattened(channel: Channel) -> bool:
+    """Clipping that a filter has since rounded off still leaves too few peaks."""
+    if (kurtosis := _kurtosis(channel)) > 3 - FLATTENED or _drift(channel, None):
+        return False
+    # Noise has a kurtosis of 3, and each tone lowers it by 1.5 times its squared share.
+    power = channel.power_per_hertz[1]
+    tones = np.sum(np.convolve(power, np.ones(3)) ** 2) / 2 / power.sum() ** 2
+    return bool(tones < 0.4 and kurtosis < 3 - 1.5 * tones - FLATTENED)
+
+
+def _kurtosis(channel: Channel) -> float:
+    return float(np.mean(np.square(np.square(channel.blocks))))
 
 
 def _drift(channel: Channel, shaft: float | None) -> Doubt | None:
@@ -75,7 +97,7 @@ def _drift(channel: Channel, shaft: float | None) -> Doubt | None:
 
 
 def _dropouts(channel: Channel) -> Doubt | None:
-    levels = decibels(_frames(channel, max(round(DROPOUT_SECONDS * channel.rate), 32)).var(axis=1))
+    levels = frame_levels(channel.blocks.T, channel.rate)
     quiet = levels < np.median(levels) - DROPOUT_DB
     if (count := np.count_nonzero(quiet[1:] & ~quiet[:-1])) < 2:
         return None
@@ -86,52 +108,58 @@ def _dropouts(channel: Channel) -> Doubt | None:
     )
 
 
-def no_machine(recording: Recording, running: Running) -> Doubt | None:
+def no_machine(recording: Recording, running: Running, stated: float | None) -> Doubt | None:
     """Why the signal is not that of a machine, if none of its channels is."""
     if recording.quantity == "current" or running.channels[0].seconds < SHORTEST_SECONDS:
         return None
     found = None
     for channel, envelope in zip(running.channels, running.envelopes, strict=True):
-        if not (found := _no_machine(channel, envelope, running)):
+        if not (found := _no_machine(channel, envelope, running, stated)):
             break
     return found
 
 
-def _no_machine(channel: Channel, envelope: Envelope, running: Running) -> Doubt | None:
+def _no_machine(
+    channel: Channel, envelope: Envelope, running: Running, stated: float | None
+) -> Doubt | None:
     if _passing_share(channel) > MOST_PASSING:
         return Doubt(
             Rule.NO_MACHINE,
             "The sound keeps changing, as music or speech does and a running machine does not."
             " Record the machine alone, close by, at a steady speed.",
         )
-    kurtosis = np.mean(np.square(np.square(channel.blocks)))
-    if kurtosis > JOLTS_KURTOSIS and not _repeats(envelope, running):
+    if _kurtosis(channel) > JOLTS_KURTOSIS and not _repeats(envelope, running):
         return Doubt(
             Rule.JOLTS,
             "A few jolts at irregular times drown the signal, as when the sensor is loose or was"
             " knocked. Mount it firmly and record again; if they return, look for a loose part.",
         )
-    lines = low_lines(channel, 1.0)
+    lines = low_lines(channel, 2.0)
     hz, power = _tones(lines, channel.rate)
     if not len(hz):
         reason = "The signal is only noise, with no tone and no impacts of anything that turns."
         return (
             None if _repeats(envelope, running) else Doubt(Rule.STOPPED, f"{reason} {_NOT_RUNNING}")
         )
+    tone, total = hz[power.argmax()], lines.power.sum() / POINTS_PER_TONE
+    shaft = running.shaft.hz if running.shaft and running.shaft.source != "measured" else 0
     for mains in MAINS:
-        if _are_harmonics(hz, power, mains, 0.004, lines.width):
+        first = _mains_near(hz, power, mains, lines.width)
+        hum = _harmonics(hz, first, lines.width)
+        buzz = hum.sum() >= BUZZ_HARMONICS and power[hum].sum() > 0.8 * total
+        # A two-pole motor turns just below the mains.
+        by_shaft = abs(first - (stated or 0)) < abs(first - mains)
+        if (hum.all() or buzz) and not by_shaft and (buzz or tone < 7.5 * mains):
             return Doubt(
                 Rule.ONE_TONE,
                 f"The signal is only {mains:g} Hz mains hum. {_NOT_RUNNING} If it is a motor's"
                 " current, give quantity=current.",
             )
-    tone, shaft = hz[power.argmax()], running.shaft
-    if shaft and shaft.source != "measured" and tone < 3.2 * shaft.hz:
+    if tone < 3.2 * shaft:
         return None
     alone = np.ptp(hz) < 4 * lines.width or power.max() > 0.9999 * power.sum()
-    pure = power.sum() > 0.9 * lines.power.sum() / POINTS_PER_TONE
-    note = pure and hz[0] > HIGHEST_SHAFT_HZ and _are_harmonics(hz, power, hz[0], 0.01, lines.width)
-    if (alone and (pure or not _repeats(envelope, running))) or note:
+    pure = power[_harmonics(hz, tone, lines.width)].sum() > 0.9 * total
+    if (pure and (alone or tone > HIGHEST_SHAFT_HZ)) or (alone and not _repeats(envelope, running)):
         return Doubt(
             Rule.ONE_TONE,
             f"The signal is one tone at {tone:,.0f} Hz, as from a test signal or interference."
@@ -160,17 +188,17 @@ def _tones(lines: Lines, rate: float) -> tuple[np.ndarray, np.ndarray]:
     return peaks * lines.step, lines.power[peaks]
 
 
-def _are_harmonics(
-    hz: np.ndarray, power: np.ndarray, first: float, tolerance: float, width: float
-) -> bool:
-    """Whether all the tones are multiples of one frequency near `first`."""
-    loudest = hz[power.argmax()]
-    multiple = max(round(loudest / first), 1)
-    if abs(loudest - multiple * first) > tolerance * loudest + width / 8 or multiple > 7:
-        return False
-    orders = hz * multiple / loudest
-    slack = np.minimum(width * (0.3 + orders / multiple / 8) / first, 0.2)
-    return bool((np.abs(orders - np.rint(orders)) < slack).all())
+def _harmonics(hz: np.ndarray, first: float, width: float) -> np.ndarray:
+    """A mask of the tones at multiples of `first`."""
+    numbers = np.rint(hz / first).clip(1)
+    return np.less(np.abs(hz - numbers * first), width * (0.3 + numbers / 40))
+
+
+def _mains_near(hz: np.ndarray, power: np.ndarray, mains: float, width: float) -> float:
+    """The frequency to which the mains may have drifted whose harmonics fit the tones best."""
+    trials = mains * np.linspace(0.995, 1.005, 101)[:, None]
+    gaps = np.abs(hz - np.rint(hz / trials).clip(1) * trials) / width
+    return float(trials[(np.exp(-(gaps**2) * 4) @ np.sqrt(power)).argmax(), 0])
 
 
 def _passing_share(channel: Channel) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from casebase.errors import InputError
 from casebase.model import Evidence, Recording
-from cbr.features.doubts import UNUSABLE, Doubt, Rule
+from cbr.features.doubts import Doubt, Rule, unusable
 from cbr.features.recording.balance import balance
 from cbr.features.recording.catalogue import STRONGEST, has_clear_line
 from cbr.features.recording.checks import no_machine, sensor_fault
@@ -23,6 +23,12 @@ from cbr.features.stretch import Stretch
 
 MIN_SAMPLES, MIN_SECONDS = 256, 0.02
 DERIVATIVES_TO_ACCELERATION: dict[str | None, int] = {"mm/s": 1, "µm": 2}
+# Speech has pauses, noise may drift and a tune has no peaks, with nothing wrong with the sensor.
+MISTAKEN_FOR = {
+    (Rule.LOOSE_SENSOR, Rule.NO_MACHINE),
+    (Rule.LOOSE_SENSOR, Rule.STOPPED),
+    (Rule.SATURATED_SENSOR, Rule.NO_MACHINE),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +87,7 @@ def refine_rpm(recording: Recording, rpm: float) -> float:
 
 
 def _how_telling(found: Analysis) -> tuple[bool, bool, float, float]:
-    usable = not any(doubt.rule in UNUSABLE for doubt in found.doubts)
+    usable = unusable(found.doubts) is None
     line = found.features.get(STRONGEST, 0)
     return bool(found.features), usable, line * has_clear_line(found.features), found.rms
 
@@ -96,11 +102,9 @@ def _analysis(
     times = DERIVATIVES_TO_ACCELERATION.get(recording.unit, 0)
     accelerations = [channel.differentiated(times) for channel in channels.values()]
     running = Running.of(accelerations, recording, evidence)
-    # Speech has pauses and noise may drift, so a loose sensor is the last thing to suspect.
-    loose = {doubt.rule for doubt in doubts} == {Rule.LOOSE_SENSOR}
-    if loose or not any(doubt.rule in UNUSABLE for doubt in doubts):
-        other = no_machine(recording, running)
-        doubts = [other] if other and not (loose and other.rule == Rule.JOLTS) else doubts
+    other, by_sensor = no_machine(recording, running, stated), unusable(doubts)
+    if other and (by_sensor is None or (by_sensor.rule, other.rule) in MISTAKEN_FOR):
+        doubts = [other]
     features, more = portable_features(accelerations, running, evidence, recording.quantity)
     for number, channel in channels.items():
         features |= {f"channel {number}: {name}": v for name, v in signature(channel).items()}
@@ -119,7 +123,7 @@ def _working_channels(
     recording: Recording, stated: float | None
 ) -> tuple[dict[int, Channel], list[Doubt]]:
     """By their number from 1. Those with a faulty sensor are left out, unless all are faulty."""
-    channels, faults = {}, {}
+    channels, faults, count = {}, {}, recording.samples.shape[1]
     for number, samples in enumerate(recording.samples.T, 1):
         if np.isfinite(samples[0]) and (channel := Channel.whole(samples, recording.rate)).rms > 0:
             channels[number] = channel
@@ -130,6 +134,6 @@ def _working_channels(
     if len(faults) == len(channels):
         return channels, list(faults.values())[:1]
     return {number: each for number, each in channels.items() if number not in faults}, [
-        Doubt(Rule.PART_UNUSABLE, f"Channel {number} was left out. {fault.reason}")
+        Doubt(Rule.PART_UNUSABLE, f"Channel {number} of {count} was left out. {fault.reason}")
         for number, fault in faults.items()
     ]

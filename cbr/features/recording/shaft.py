@@ -100,7 +100,8 @@ def _by_signal(
         if sure or (near and found.by_bearing <= SHOWS):
             return shaft, []
         reason = f"The speed is likely {60 * shaft.hz:,.0f} rpm, but others fit the signal too."
-        return shaft, [Doubt(Rule.SPEED_UNSURE, f"{reason} {ASK}")]
+        mend = "Check the rpm, or record a tachometer channel." if stated else ASK
+        return shaft, [Doubt(Rule.SPEED_UNSURE, f"{reason} {mend}")]
     if source is None or hint is None:
         return None, []
     reason = f"The signal neither confirms {60 * hint:,.0f} rpm nor shows another speed."

@@ -102,7 +102,8 @@ def physics_decides(
     has_lines = any(map(is_fault_line, query.features[RECORDING].values))
     if not textbook and not (has_lines and relative_skill >= LEAST_RELATIVE_SKILL):
         return False
-    if not machine.sounds_known or relative_skill >= 1:
+    # Skill on simulated cases says nothing about a real machine that the base knows.
+    if not machine.sounds_known or (relative_skill >= 1 and not textbook):
         return True
     # The signature would only name a fault that this machine has had before.
     carries = np.isin(library.diagnoses, whole.about["calibration"]["across_machines"])[

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from casebase.errors import InputError
 from casebase.model import Attachment, RecordingFile
 from casebase.read import read_recording
 from casebase.read.speed import rpm_in_name
@@ -78,7 +77,7 @@ def test_a_velocity_is_no_tachometer():
     assert read("x,speed", SHAKE[::-1]).samples.shape[1] == 2
 
 
-def test_a_tachometer_without_pulses_is_an_error_only_if_it_was_named():
-    assert "left out" in read("x,tach", 0 * TIME).warnings[0]
-    with pytest.raises(InputError, match="no regular pulses"):
-        read("x,y", SHAKE[::-1], tachometer="y")
+def test_a_tachometer_without_pulses_is_left_out():
+    for recording in (read("x,tach", 0 * TIME), read("x,y", SHAKE[::-1], tachometer="y")):
+        assert (recording.tachometer, recording.samples.shape[1]) == (None, 1)
+        assert "no regular pulses" in recording.warnings[0]

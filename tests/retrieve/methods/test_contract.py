@@ -10,8 +10,8 @@ from casebase.model import Evidence
 from casebase.store.snapshots import from_bytes, to_bytes
 from cbr.diagnoser import Diagnoser, learn
 from cbr.kinds import extract
-from cbr.retrieve.registry import NAMES, method_named
 from cbr.retrieve.pipeline import BoundPipeline
+from cbr.retrieve.registry import NAMES, method_named
 from cbr.simulate.plant import plant_recordings
 from cbr.simulate.plant_records import plant_records
 
