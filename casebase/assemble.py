@@ -10,12 +10,29 @@ import orjson
 from casebase.bearing import bearing_orders, check_orders
 from casebase.cells.text import CellError, cell_text, quoted
 from casebase.errors import InputError
+from casebase.further import parse_further
 from casebase.limits import MAX_CODES, check_limit
-from casebase.model import Attachment, Case, Evidence, Measurement, RecordingFile, Repair
+from casebase.model import (
+    CODES,
+    MEASUREMENTS,
+    RECORDING,
+    SERIES,
+    TEXT,
+    Attachment,
+    Case,
+    Evidence,
+    Finding,
+    Measurement,
+    Observation,
+    RecordingFile,
+    Repair,
+)
 from casebase.names import (
     EARLIER_ATTEMPT,
+    FURTHER,
     GEOMETRY,
     RECORDING_DETAILS,
+    REGISTERED,
     SOLUTION,
     STATUS,
     TACHOMETER,
@@ -86,50 +103,58 @@ def assemble(
     poles = get("poles")
     if poles is not None and (poles < 2 or poles % 2):
         raise InputError(f"poles is {poles:g}. Give the number of poles, not of pairs: 2, 4, 6...")
+    contents = {MEASUREMENTS: measurements, CODES: get(CODES), TEXT: get(TEXT)}
+    if not plain:
+        contents |= {RECORDING: recording} | {k: _named(values, k) for k in (SERIES, *REGISTERED)}
+    observations = [Observation(kind, content) for kind, content in contents.items() if content]
     evidence = Evidence(
-        recording,
-        None if plain else _file(values, "series"),
-        get("codes", ()),
-        get("text"),
-        measurements,
-        get("rpm"),
-        {} if plain else _orders(values),
-        get("line_frequency"),
-        poles and int(poles),
-        get("machine"),
-        get("machine_type"),
-        get("point"),
-        get("date"),
+        observations=observations if plain else observations + _further(values, "observation"),
+        rpm=get("rpm"),
+        orders={} if plain else _orders(values),
+        line_frequency=get("line_frequency"),
+        poles=poles and int(poles),
+        machine=get("machine"),
+        machine_type=get("machine_type"),
+        point=get("point"),
+        date=get("date"),
     )
     if recording or evidence.orders:
         _check_frequencies(evidence, recording.pulses_per_turn if recording else None)
+    repairs = _repairs(values, meta, () if plain else _earlier_attempts(values))
+    first = Finding(
+        get("diagnosis", ""), get("severity"), get("component"), get("case_finding_point"), repairs
+    )
     return Case(
         evidence,
-        get("diagnosis", ""),
-        _repairs(values, meta, () if plain else _earlier_attempts(values)),
-        get("severity"),
-        get("component"),
-        get("id"),
-        get("source"),
-        get("notes"),
-        meta,
-        get("case_state", "active"),
-        get("case_state_reason"),
-        get("case_pinned", False),
-        get("case_simulated", False),
-        get("case_uuid"),
+        findings=(first,) if plain else (first, *_further(values, "finding")),
+        key=get("id"),
+        source=get("source"),
+        notes=get("notes"),
+        meta=meta,
+        state=get("case_state", "active"),
+        state_reason=get("case_state_reason"),
+        pinned=get("case_pinned", False),
+        simulated=get("case_simulated", False),
+        uuid=get("case_uuid"),
     )
 
 
-def _file(values: dict[str, Any], field: str) -> Attachment | None:
-    file = values.get(field)
-    name = file and values.get(f"{field}_name")
-    return replace(file, name=name) if file and name else file
+def _further(values: dict[str, Any], part: str) -> list[Any]:
+    names = (FURTHER.fullmatch(field) for field in values)
+    numbers = sorted(int(name[2]) for name in names if name and name[1] == part and not name[3])
+    fields = (f"case_{part}_{number}" for number in numbers)
+    return [parse_further(each, values[each], _named(values, f"{each}_file")) for each in fields]
+
+
+def _named(values: dict[str, Any], field: str) -> Any:
+    """A field's value; a file under the name that it had before an export."""
+    value, name = values.get(field), values.get(f"{field}_name")
+    return replace(value, name=name) if name and isinstance(value, Attachment) else value
 
 
 def _recording(values: dict[str, Any], meta: dict[str, str]) -> RecordingFile | None:
     get = values.get
-    if file := _file(values, "recording"):
+    if file := _named(values, RECORDING):
         details = get("channel"), get("sample_rate"), get("quantity"), get("unit")
         return RecordingFile(file, *details, get("channel_names", ()), *map(get, TACHOMETER))
     for field in RECORDING_DETAILS:

@@ -11,7 +11,7 @@ import orjson
 
 from casebase.cells.numbers import NO_NUMBER
 from casebase.errors import InputError
-from casebase.fields import FILES, needs_prefix, prefixed_fields, without_prefix
+from casebase.fields import needs_prefix, prefixed_fields, without_prefix
 from casebase.model import Attachment, Case
 from casebase.names import FIELDS, STATUS
 from casebase.tables.files import Verbatim, write_csv
@@ -52,8 +52,8 @@ def _write(cases: Iterable[Case], folder: Path) -> int:
     with TemporaryFile(dir=folder) as spool:
         for case in cases:
             fields = prefixed_fields(case)
-            for field in FILES:
-                if isinstance(file := fields.get(field), Attachment):
+            for field, file in list(fields.items()):
+                if isinstance(file, Attachment):
                     fields[field] = path = files.path_of(file)
                     if path != f"{ATTACHMENTS}/{file.name}":
                         fields[f"{field}_name"] = file.name

@@ -14,23 +14,37 @@ from casebase.cells.dates import parse_dates
 from casebase.cells.numbers import is_padded, number_and_unit, parse_numbers, to_number
 from casebase.cells.text import MISSING, CellError, cell_text, listed, quoted, tidy
 from casebase.errors import InputError
+from casebase.further import further_fields
+from casebase.kinds import content_type
 from casebase.limits import MAX_CELL_CHARACTERS, MAX_FILE_BYTES, check_limit, check_size
-from casebase.model import Attachment, Case, Measurement, MeasurementType, spelling_key
+from casebase.model import (
+    CODES,
+    MEASUREMENTS,
+    RECORDING,
+    Attachment,
+    Case,
+    Evidence,
+    Measurement,
+    MeasurementType,
+    Observation,
+    spelling_key,
+)
 from casebase.names import (
     FIELDS,
+    FILES,
     RECORDING_DETAILS,
     Names,
     Slot,
+    field_names,
+    is_file,
     is_numeric,
     is_solution,
+    is_verbatim,
     near_miss,
 )
 
-__all__ = ["FIELDS", "case_from", "fields_of", "files_in", "parse_severity"]
+__all__ = ["FIELDS", "FILES", "case_from", "fields_of", "files_in", "parse_severity"]
 
-FILES = ("recording", "series")
-# Kept as typed, even where that is "-" or "n/a".
-VERBATIM = ("id", "notes", "recording_name", "series_name")
 _OF_CASE = ("diagnosis", "severity", "component", "source", "notes")
 _OF_MACHINE = ("machine", "machine_type", "point", "rpm", "line_frequency", "poles")
 
@@ -82,7 +96,7 @@ def case_from(
         if slot.role == "field" and not solved and is_solution(slot.name):
             continue
         if isinstance(value, Attachment):
-            if slot.role != "field" or slot.name not in FILES:
+            if slot.role != "field" or not is_file(slot.name):
                 raise InputError(f"{quoted(slot.name)} cannot be a file; recording and series can.")
             values[slot.name] = value
             continue
@@ -90,7 +104,8 @@ def case_from(
             measurements[slot.name] = float(value)
             continue
         text = _text(slot, value)
-        if not text or (text in MISSING and slot.role != "meta" and slot.name not in VERBATIM):
+        verbatim = slot.role == "meta" or (slot.role == "field" and is_verbatim(slot.name))
+        if not text or (text in MISSING and not verbatim):
             continue
         try:
             if slot.role == "meta":
@@ -141,7 +156,7 @@ def _text(slot: Slot, value: object) -> str:
     check_limit(quoted(slot.name), len(text), MAX_CELL_CHARACTERS, "characters", "Shorten it.")
     if any(character == "\0" or "\ud800" <= character <= "\udfff" for character in text):
         raise InputError(f"{quoted(slot.name)} holds bytes that are not text. Type it again.")
-    return text.strip() if slot.role == "field" and slot.name in FILES else tidy(text)
+    return text.strip() if slot.role == "field" and is_file(slot.name) else tidy(text)
 
 
 def list_text(items: Iterable[str], separator: str) -> str:
@@ -154,7 +169,7 @@ def list_text(items: Iterable[str], separator: str) -> str:
 
 
 def _field(field: str, text: str, attach: Attach) -> object:
-    if field in FILES:
+    if is_file(field):
         return attach(text)
     if field == "date":
         return cell_text(parse_dates([text])[0])
@@ -178,7 +193,7 @@ def _check_name(
 ) -> None:
     if slot.name in known or (solved and slot.stated):
         return
-    candidates = [name for name in (*known, *FIELDS) if name not in given]
+    candidates = [name for name in (*known, *field_names()) if name not in given]
     meant = near_miss(slot.name, candidates)
     problem = f"The case base has no measurement {quoted(slot.name)}."
     if solved and meant:
@@ -217,21 +232,20 @@ def prefixed_fields(case: Case) -> dict[str, object]:
     evidence = case.evidence
     fields: dict[str, object] = {"id": case.key}
     fields |= {field: getattr(case, field) for field in _OF_CASE}
-    fields |= {field: getattr(evidence, field) for field in (*_OF_MACHINE, "date", "text")}
-    fields |= {
-        "codes": list_text(evidence.codes, " "),
-        "series": evidence.series,
-        **evidence.orders,
-    }
-    if recording := evidence.recording:
+    fields |= {field: getattr(evidence, field) for field in (*_OF_MACHINE, "date")}
+    contents, further = _split(evidence)
+    measurements = contents.pop(MEASUREMENTS, {})
+    fields |= contents | {CODES: list_text(contents.get(CODES, ()), " ")} | evidence.orders
+    if recording := contents.get(RECORDING):
         fields["recording"] = recording.attachment
         fields |= {field: getattr(recording, field) for field in RECORDING_DETAILS}
         fields["channel_names"] = list_text(recording.channel_names, ";")
     for number, attempt in enumerate(case.repairs, 1):
         name = "{}" if number == len(case.repairs) else f"earlier_{{}}_{number}"
         fields |= {name.format("repair"): attempt.action, name.format("outcome"): attempt.outcome}
-    for name, value in evidence.measurements.items():
+    for name, value in measurements.items():
         fields[f"{'category' if isinstance(value, str) else 'number'}:{name}"] = value
+    fields |= further_fields(further, case.findings[1:])
     fields |= {f"meta:{name}": value for name, value in case.meta.items()}
     fields |= {
         "case_uuid": case.uuid,
@@ -239,5 +253,20 @@ def prefixed_fields(case: Case) -> dict[str, object]:
         "case_state_reason": case.state_reason,
         "case_pinned": case.pinned or None,
         "case_simulated": case.simulated or None,
+        "case_finding_point": case.findings[0].point,
     }
     return {name: value for name, value in fields.items() if value is not None and value != ""}
+
+
+def _split(evidence: Evidence) -> tuple[dict[str, Any], list[Observation]]:
+    """By kind, the contents that a field can hold; and the other observations."""
+    contents: dict[str, Any] = {}
+    further: list[Observation] = []
+    for each in evidence.observations:
+        is_first = each.kind not in contents and not (further and further[-1].kind == each.kind)
+        fits = isinstance(each.content, content_type(each.kind) or ()) and each.content
+        if is_first and fits and not (each.point or each.direction):
+            contents[each.kind] = each.content
+        else:
+            further.append(each)
+    return contents, further

@@ -2,19 +2,23 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from rapidfuzz.distance import OSA
+
 from casebase.cells.text import tidy
-from casebase.model import MeasurementType, spelling_key
+from casebase.model import Attachment, MeasurementType, spelling_key
 
 SOLUTION = ("diagnosis", "repair", "outcome", "severity", "component")
 TACHOMETER = ("tachometer", "pulses_per_turn")
 RECORDING_DETAILS = ("channel", "channel_names", "sample_rate", "quantity", "unit", *TACHOMETER)
 BEARING_ORDERS = ("bpfo", "bpfi", "bsf", "ftf")
 GEOMETRY = ("balls", "ball_diameter", "pitch_diameter", "contact_angle")
-STATUS = ("case_uuid", "case_state", "case_state_reason", "case_pinned", "case_simulated")
+STATUS = (
+    *("case_uuid", "case_state", "case_state_reason", "case_pinned", "case_simulated"),
+    "case_finding_point",
+)
 FIELDS = (
     *("id", "machine", "machine_type", "point", "date"),
     *SOLUTION,
@@ -26,10 +30,15 @@ FIELDS = (
     *("source", "notes"),
     *STATUS,
 )
+FILES = ("recording", "series")
+# The fields that `kinds.register_field` added, each with the type of its content.
+REGISTERED: dict[str, type] = {}
 _NUMERIC = {"sample_rate", "pulses_per_turn", "rpm", "line_frequency", "poles"}
 _NUMERIC |= {*BEARING_ORDERS, *GEOMETRY}
 _BY_LETTERS = {field.replace("_", ""): field for field in FIELDS}
 EARLIER_ATTEMPT = re.compile(r"earlier_(repair|outcome)_([1-9]\d{0,5})")
+# What an export has no other column for: JSON, and beside an observation the path of its file.
+FURTHER = re.compile(r"case_(observation|finding)_([1-9]\d{0,5})(_file|_file_name)?")
 # A work order's details, which are no multiples of shaft speed.
 _WORK_ORDER = re.compile(r"order_(id|no|nr|num|number|date|type|status|text|priority|cost|qty)\.?")
 
@@ -52,13 +61,36 @@ def is_numeric(field: str) -> bool:
 
 
 def is_solution(field: str) -> bool:
-    return field in SOLUTION or field in STATUS or field.startswith("earlier_")
+    return field in SOLUTION or field in STATUS or field.startswith(("earlier_", "case_finding_"))
+
+
+def is_file(field: str) -> bool:
+    if field.startswith("case_observation_"):
+        return field.endswith("_file")
+    return field in FILES or REGISTERED.get(field) is Attachment
+
+
+def is_verbatim(field: str) -> bool:
+    """Kept as typed, even where that is "-" or "n/a"."""
+    return field in ("id", "notes") or field.endswith("_name")
+
+
+def field_names() -> tuple[str, ...]:
+    return (*FIELDS, *REGISTERED)
+
+
+def field_named(name: str) -> str | None:
+    if (field := _fixed_field(name)) or not REGISTERED:
+        return field
+    key = "_".join(name.casefold().split())
+    kind = key.removesuffix("_name")
+    return key if key in REGISTERED or REGISTERED.get(kind) is Attachment else None
 
 
 @lru_cache(maxsize=4096)
-def field_named(name: str) -> str | None:
+def _fixed_field(name: str) -> str | None:
     key = "_".join(name.casefold().split())
-    if EARLIER_ATTEMPT.fullmatch(key):
+    if EARLIER_ATTEMPT.fullmatch(key) or FURTHER.fullmatch(key):
         return key
     if name.casefold().startswith("order_") and key != "order_" and not _WORK_ORDER.fullmatch(key):
         return key
@@ -123,14 +155,7 @@ def near_miss(name: str, candidates: Iterable[str]) -> str | None:
             shorter >= 4
             and mine[0] == theirs[0]
             and abs(len(mine) - len(theirs)) <= 2
-            and _slips(mine, theirs) <= (1 if shorter < 9 else 2)
+            and OSA.distance(mine, theirs) <= (1 if shorter < 9 else 2)
         ):
             return candidate
     return None
-
-
-def _slips(one: str, other: str) -> int:
-    """Letters added, dropped or replaced; two that changed places count once."""
-    changes = [op for op in SequenceMatcher(None, one, other).get_opcodes() if op[0] != "equal"]
-    count = sum(max(end - start, stop - begin) for _, start, end, begin, stop in changes)
-    return 1 if count == 2 and sorted(one) == sorted(other) else count

@@ -16,12 +16,11 @@ def with_files(evidence: Evidence, contents: dict[str, bytes]) -> Evidence:
             contents[file.digest] = file.read()
         return replace(file, read=partial(bytes, contents[file.digest]))
 
-    recording, series = evidence.recording, evidence.series
-    return replace(
-        evidence,
-        recording=recording and replace(recording, attachment=held(recording.attachment)),
-        series=series and held(series),
+    observations = (
+        each.with_attachment(held(file)) if (file := each.attachment) else each
+        for each in evidence.observations
     )
+    return replace(evidence, observations=tuple(observations))
 
 
 def portable(library: Library) -> Library:

@@ -8,12 +8,11 @@ import orjson
 
 from casebase.errors import NotFoundError
 from casebase.model import Evidence
-from casebase.store.attachments import drop_unused, keep_attachments
 from casebase.store.cases import LARGEST_ID, select_rows
 from casebase.store.changes import now
 from casebase.store.connection import Store
-from casebase.store.queries import get_query, keep_query
-from casebase.store.rows import evidence_row, to_json
+from casebase.store.queries import get_query, keep_query, replace_query
+from casebase.store.rows import to_json
 
 LEAD_READINGS, MOST_LEAD_READINGS, LEAD_SECONDS = 60, 2000, 300
 _SELECT = """
@@ -84,7 +83,7 @@ def open_alert(
         """
         SELECT coalesce(min(row), ?2) FROM (
             SELECT row, max(at) OVER () - at AS age, row_number() OVER (ORDER BY row DESC) AS back
-            FROM (SELECT row, at FROM readings WHERE stream_id = ?1 AND row <= ?2
+            FROM (SELECT row, at FROM judged_windows WHERE stream_id = ?1 AND row <= ?2
                   ORDER BY row DESC LIMIT ?3)
         ) WHERE back <= ?4 OR age <= ?5
         """,
@@ -143,17 +142,7 @@ def keep_evidence(
         kept = get_query(store, keep_query(store, author, evidence, answer, votes))
         store.execute("UPDATE alerts SET query_id = ? WHERE id = ?", [kept.number, episode])
     elif alert.case_id is None:
-        kept = get_query(store, alert.query_id)
-        keep_attachments(store, evidence.attachments)
-        store.execute(
-            "UPDATE queries SET evidence = ?, answer = ? WHERE id = ?",
-            [to_json(evidence_row(evidence)), to_json(answer), kept.number],
-        )
-        store.execute("DELETE FROM votes WHERE query_id = ?", [kept.number])
-        store.db.conn.executemany(
-            "INSERT INTO votes VALUES (?, ?, ?)", [(kept.number, *vote) for vote in votes.items()]
-        )
-        drop_unused(store, kept.evidence.attachments)
+        replace_query(store, get_query(store, alert.query_id), evidence, answer, votes)
 
 
 def add_event(store: Store, stream: str, line: Mapping[str, Any]) -> None:

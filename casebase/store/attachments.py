@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from casebase.errors import InputError
 from casebase.model import Attachment
+from casebase.store.columns import DIGEST, files
 from casebase.store.connection import Store
 
 
@@ -36,24 +37,15 @@ def drop_unused(store: Store, attachments: Iterable[Attachment]) -> list[int]:
 
     Removed cases and earlier revisions keep their files, so that they can be restored.
     """
+    earlier = files("before ->> 'observations'")
     sizes = store.execute(
         f"""
         DELETE FROM attachments WHERE digest IN (SELECT value FROM json_each(?))
-        AND digest NOT IN ({_files_in("queries", "evidence")})
-        AND digest NOT IN ({_files_in("replaced_cases", "before")})
-        AND digest NOT IN (SELECT recording ->> 'digest' FROM cases WHERE recording NOT NULL)
-        AND digest NOT IN (SELECT series ->> 'digest' FROM cases WHERE series NOT NULL)
+        AND digest NOT IN (SELECT {DIGEST} FROM readings, {files()})
+        AND digest NOT IN (SELECT {DIGEST} FROM cases, {files()})
+        AND digest NOT IN (SELECT {DIGEST} FROM replaced_cases, {earlier})
         RETURNING length(data)
         """,
         [json.dumps([file.digest for file in attachments])],
     )
     return [size for (size,) in sizes]
-
-
-def _files_in(table: str, column: str) -> str:
-    """SQL for the digests of the files in a column that holds a row of evidence as JSON."""
-    return " UNION ".join(
-        f"SELECT {column} ->> '{kind}' ->> 'digest' FROM {table}"
-        f" WHERE {column} ->> '{kind}' NOT NULL"
-        for kind in ("recording", "series")
-    )

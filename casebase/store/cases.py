@@ -6,35 +6,44 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from casebase.errors import InputError, NotFoundError
-from casebase.model import Case, MeasurementType, State, spelling_key
-from casebase.names import field_named, is_order
+from casebase.model import (
+    CODES,
+    MEASUREMENTS,
+    RECORDING,
+    SERIES,
+    TEXT,
+    Case,
+    MeasurementType,
+    State,
+    machine_key,
+    spelling_key,
+)
+from casebase.names import REGISTERED, field_named, is_file, is_numeric, is_order
+from casebase.store.columns import FINDINGS, Row, observed
 from casebase.store.connection import Store
-from casebase.store.rows import Row, case_from_row, to_json
+from casebase.store.rows import case_from_row, to_json
+from casebase.store.search import fold, holding_words
 
 STORED: tuple[State, ...] = ("active", "retired", "review")
 PAGE = 1000
 LARGEST_ID = 2**63 - 1
 
-_TEXT_FIELDS = {
+# What a filter compares, by field: a column, or the values that a SELECT gives.
+_COLUMNS = {
     "id": "key",
     "case_uuid": "uuid",
     "case_state": "state",
-    **{name: name for name in ("machine", "machine_type", "point", "source", "date")},
-    **{name: name for name in ("severity", "component", "notes", "text")},
-    **{name: f"recording ->> '{name}'" for name in ("quantity", "unit", "channel")},
-    **{name: f"{name} ->> 'name'" for name in ("recording", "series")},
+    **{name: name for name in ("machine_type", "point", "source", "date", "notes")},
+    **{name: name for name in ("severity", "component", "rpm", "line_frequency", "poles")},
 }
-_NUMBER_FIELDS = {
-    **{name: name for name in ("rpm", "line_frequency", "poles")},
-    "sample_rate": "recording ->> 'sample_rate'",
+_SELECTS = {
+    "repair": "SELECT attempt.value ->> 0 AS value FROM json_each(repairs) AS attempt",
+    "outcome": "SELECT attempt.value ->> 1 AS value FROM json_each(repairs) AS attempt",
+    **{
+        name: f"SELECT seen.value ->> '$.recording.{name}' AS value FROM {observed(RECORDING)}"
+        for name in ("quantity", "unit", "channel", "sample_rate")
+    },
 }
-# The column that holds the list, and the part of an item that counts.
-_LIST_FIELDS = {
-    "codes": ("codes", "value"),
-    "repair": ("repairs", "value ->> 0"),
-    "outcome": ("repairs", "value ->> 1"),
-}
-_SEARCHED = ("diagnosis", "text", "notes", "machine", "machine_type", "component", "key")
 
 
 @dataclass(frozen=True)
@@ -102,7 +111,8 @@ def diagnosis_counts(store: Store) -> dict[str, int]:
 def usual_spelling(store: Store, diagnosis: str, besides: int = 0) -> str:
     """The base's own spelling of a diagnosis, leaving one case out of account."""
     found: str | None = store.value(
-        "SELECT diagnosis FROM cases WHERE diagnosis_key = ? AND state != 'removed' AND id != ?",
+        f"SELECT diagnosis FROM {FINDINGS}"
+        " WHERE diagnosis_key = ? AND state != 'removed' AND case_id != ? LIMIT 1",
         [spelling_key(diagnosis), besides],
     )
     return found or diagnosis
@@ -145,53 +155,59 @@ def _condition(store: Store, selection: Selection) -> tuple[str, list[Any]]:
         condition, values = _field_equals(store, name, str(value))
         conditions.append(condition)
         parameters += values
-    prose = " || ' ' || ".join([*(f"coalesce({c}, '')" for c in _SEARCHED), _joined("repair")])
-    for word in selection.search.split():
-        # A code is found only whole: 42 is not 0042.
-        conditions.append(
-            f"(instr(fold({prose}), fold(?))"
-            f" OR instr(' ' || fold({_joined('codes')}) || ' ', ' ' || fold(?) || ' '))"
-        )
-        parameters += [word, word]
+    if selection.search.split():
+        condition, words = holding_words(selection.search)
+        conditions.append(condition)
+        parameters += words
     return " AND ".join(conditions), parameters
 
 
-def _joined(field: str) -> str:
-    column, item = _LIST_FIELDS[field]
-    return f"coalesce((SELECT group_concat({item}, ' ') FROM json_each({column})), '')"
-
-
 def _field_equals(store: Store, name: str, value: str) -> tuple[str, list[Any]]:
-    """Text matches without regard to case or spacing, and a number by its value."""
-    name = _folded(name)
+    """Text matches in any letter case, and a number by its value. Of several, one must match."""
+    name = fold(name) or ""
     field = field_named(name) or name
     if field == "diagnosis":
         return "diagnosis_key = ?", [spelling_key(value)]
-    if field in _TEXT_FIELDS:
-        return f"coalesce(fold({_TEXT_FIELDS[field]}), '') = fold(?)", [value]
-    if field in _NUMBER_FIELDS:
-        return f"{_NUMBER_FIELDS[field]} = ?", [_number(name, value)]
-    if field in _LIST_FIELDS:
-        column, item = _LIST_FIELDS[field]
-        return f"EXISTS (SELECT 1 FROM json_each({column}) WHERE fold({item}) = fold(?))", [value]
-    types = {_folded(known): kind for known, kind in measurement_types(store).items()}
-    entry = "SELECT 1 FROM json_each({}) AS item WHERE fold(item.key) = ?"
-    if types.get(name) == "number" or is_order(field):
-        numbers = entry.format("measurements" if name in types else "orders")
-        return f"EXISTS ({numbers} AND item.value = ?)", [name, _number(name, value)]
-    column = "measurements" if name in types else "meta"
-    if name not in types and not store.value(
-        f"SELECT 1 FROM cases WHERE meta IS NOT NULL AND EXISTS ({entry.format('meta')})", [name]
-    ):
-        names = ["diagnosis", *_TEXT_FIELDS, *_NUMBER_FIELDS, *_LIST_FIELDS, *types]
-        close = difflib.get_close_matches(name, names, 1)
+    if field == "machine":
+        key = "SELECT key FROM machines WHERE machines.id = machine_id"
+        return f"coalesce(({key}), '') = ?", [machine_key(value)]
+    numeric, parameters = is_numeric(field), []
+    if field in _COLUMNS:
+        values = f"SELECT {_COLUMNS[field]} AS value"
+    elif field in _SELECTS:
+        values = _SELECTS[field]
+    elif field in (RECORDING, SERIES, CODES, TEXT, *REGISTERED):
+        values = f"SELECT item.value {_items(field, '$.file.name' if is_file(field) else '$.data')}"
+    else:
+        values, numeric = _named_values(store, name, field)
+        parameters = [name]
+    if numeric:
+        return f"? IN ({values})", [_number(name, value), *parameters]
+    if not value.strip():
+        return f"NOT EXISTS (SELECT 1 FROM ({values}) WHERE value != '')", parameters
+    return f"? IN (SELECT fold(value) FROM ({values}))", [fold(value), *parameters]
+
+
+def _items(kind: str, path: str) -> str:
+    observations = f"(SELECT seen.value FROM {observed(kind)}) AS one"
+    return f"FROM {observations}, json_each(one.value, '{path}') AS item"
+
+
+def _named_values(store: Store, name: str, field: str) -> tuple[str, bool]:
+    """A SELECT of a measurement, order or bookkeeping column, and whether it gives numbers."""
+    types = {fold(known) or "": kind for known, kind in measurement_types(store).items()}
+    select = "SELECT item.value {} WHERE fold(item.key) = ?".format
+    if name in types:
+        return select(_items(MEASUREMENTS, "$.data")), types[name] == "number"
+    if is_order(field):
+        return select("FROM json_each(orders) AS item"), True
+    meta = select("FROM json_each(meta) AS item")
+    if not store.value(f"SELECT 1 FROM cases WHERE meta IS NOT NULL AND EXISTS ({meta})", [name]):
+        names = ["diagnosis", "machine", RECORDING, SERIES, CODES, TEXT, *_COLUMNS, *_SELECTS]
+        close = difflib.get_close_matches(name, [*names, *REGISTERED, *types], 1)
         mend = f"Did you mean {close[0]}?" if close else "`cbr show` gives a case's fields."
         raise InputError(f"No case has a field called {name} to filter by. {mend}")
-    return f"EXISTS ({entry.format(column)} AND fold(item.value) = fold(?))", [name, value]
-
-
-def _folded(name: str) -> str:
-    return " ".join(name.casefold().split())
+    return meta, False
 
 
 def _number(name: str, value: str) -> float:

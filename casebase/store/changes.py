@@ -8,19 +8,15 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from casebase.errors import ConflictError, InputError
-from casebase.model import Case, MeasurementType, State
+from casebase.model import MEASUREMENTS, Case, Evidence, MeasurementType, State
 from casebase.store.attachments import keep_attachments
 from casebase.store.cases import get_case, measurement_types, stored_row, usual_spelling
+from casebase.store.columns import CASE_COLUMNS, EVIDENCE_COLUMNS, Row, content_hash
 from casebase.store.connection import Store
 from casebase.store.documents import MACHINES
-from casebase.store.rows import (
-    CASE_COLUMNS,
-    EVIDENCE_COLUMNS,
-    Row,
-    case_row,
-    content_hash,
-    to_json,
-)
+from casebase.store.machines import MACHINE_ID, machine_id
+from casebase.store.rows import case_row, respelt, to_json
+from casebase.store.search import index_cases
 
 
 def now() -> str:
@@ -48,13 +44,10 @@ class Change:
             "uuid": case.uuid or str(uuid.uuid4()),
             "created_in": self.id,
             "changed_in": self.id,
+            "machine_id": machine_id(self.store.db, row["machine"]),
         }
-        marks = ", ".join("?" * len(row))
         with _unique_key(row):
-            cursor = self.store.execute(
-                f"INSERT INTO cases ({', '.join(row)}) VALUES ({marks})", list(row.values())
-            )
-        return int(cursor.lastrowid or 0)
+            return self.store.insert("cases", row)
 
     def update(self, case: Case) -> None:
         """Replace the case with this `id`, unless it changed after `revision` was read."""
@@ -77,11 +70,16 @@ class Change:
             [self.id, case_id, to_json(before)],
         )
         row = {column: row[column] for column in CASE_COLUMNS}
+        row |= {
+            "content": content_hash(row),
+            "changed_in": self.id,
+            "machine_id": machine_id(self.store.db, row["machine"]),
+        }
         with _unique_key(row):
             self.store.execute(
-                f"UPDATE cases SET {', '.join(f'{column} = ?' for column in row)}, content = ?,"
-                " changed_in = ?, revision = revision + 1 WHERE id = ?",
-                [*row.values(), content_hash(row), self.id, case_id],
+                f"UPDATE cases SET {', '.join(f'{column} = ?' for column in row)},"
+                " revision = revision + 1 WHERE id = ?",
+                [*row.values(), case_id],
             )
         if any(before[column] != row[column] for column in EVIDENCE_COLUMNS):
             self.store.execute("DELETE FROM features WHERE case_id = ?", [case_id])
@@ -116,12 +114,11 @@ class Change:
     def _prepare(self, case: Case) -> Row:
         keep_attachments(self.store, case.evidence.attachments)
         self.declare(types_of(case))
-        spelling = usual_spelling(self.store, case.diagnosis, besides=case.id)
-        return case_row(replace(case, diagnosis=spelling))
+        return respelt(case_row(case), lambda _, name: usual_spelling(self.store, name, case.id))
 
     def _recompute_machine(self, name: str) -> None:
         """A machine's facts steer the features of its cases."""
-        its_cases = "machine IS NOT NULL AND fold(machine) = fold(?)"
+        its_cases = f"machine_id = {MACHINE_ID.format('?')}"
         self.store.execute(
             f"DELETE FROM features WHERE case_id IN (SELECT id FROM cases WHERE {its_cases})",
             [name],
@@ -129,21 +126,23 @@ class Change:
         self.store.execute(f"UPDATE cases SET changed_in = ? WHERE {its_cases}", [self.id, name])
 
 
-def types_of(case: Case) -> dict[str, MeasurementType]:
+def types_of(holder: Case | Evidence) -> dict[str, MeasurementType]:
+    evidence = holder.evidence if isinstance(holder, Case) else holder
     return {
         name: "category" if isinstance(value, str) else "number"
-        for name, value in case.evidence.measurements.items()
+        for each in evidence.observations
+        if each.kind == MEASUREMENTS
+        for name, value in each.content.items()
     }
 
 
 @contextmanager
 def changing(store: Store, author: str, action: str, summary: str = "") -> Iterator[Change]:
     with store.writing():
-        cursor = store.execute(
-            "INSERT INTO changes (at, author, action, summary) VALUES (?, ?, ?, ?)",
-            [now(), author, action, summary],
-        )
-        yield Change(store, int(cursor.lastrowid or 0))
+        entry = {"at": now(), "author": author, "action": action, "summary": summary}
+        change = Change(store, store.insert("changes", entry))
+        yield change
+        index_cases(store.db, f"changed_in = {change.id}")
 
 
 @contextmanager

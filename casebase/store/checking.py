@@ -11,9 +11,9 @@ import orjson
 
 from casebase.model import spelling_key
 from casebase.store.cases import PAGE, select_rows
+from casebase.store.columns import CASE_COLUMNS, DIGEST, EVIDENCE_COLUMNS, Row, content_hash, files
 from casebase.store.connection import Store
 from casebase.store.opening import empty_base
-from casebase.store.rows import CASE_COLUMNS, content_hash
 
 MOST_PROBLEMS = 100  # of each kind
 _CACHE = ("snapshots", "features")
@@ -36,7 +36,7 @@ def check_base(store: Store) -> Checked:
         for step in (_pages, _tables):
             if problems := list(step(store)):
                 return Checked(None, None, problems, [])
-        for step in (_references, _cases, _files, _lost_files, _records):
+        for step in (_references, _cases, _readings, _files, _lost_files, _records):
             problems += islice(step(store), MOST_PROBLEMS)
         return Checked(
             store.value("SELECT count(*) FROM cases WHERE state != 'removed'"),
@@ -81,35 +81,49 @@ def _references(store: Store) -> Iterator[str]:
 
 
 def _cases(store: Store) -> Iterator[str]:
-    page, last = "SELECT * FROM cases WHERE id > ? AND state != 'removed' ORDER BY id LIMIT ?", 0
+    for row in _rows(store, "cases", "state != 'removed'"):
+        if _altered(row, CASE_COLUMNS) or spelling_key(row["diagnosis"]) != row["diagnosis_key"]:
+            yield f"Case {row['id']} is not as it was saved."
+
+
+def _readings(store: Store) -> Iterator[str]:
+    for row in _rows(store, "readings", "true"):
+        if _altered(row, EVIDENCE_COLUMNS):
+            name = store.value(f"SELECT {_READING} FROM readings WHERE id = ?", [row["id"]])
+            yield f"{name.capitalize()} is not as it was saved."
+
+
+def _rows(store: Store, table: str, condition: str) -> Iterator[Row]:
+    page, last = f"SELECT * FROM {table} WHERE id > ? AND {condition} ORDER BY id LIMIT ?", 0
     while rows := select_rows(store, page, [last, PAGE]):
-        for row in rows:
-            last = row["id"]
-            if (
-                content_hash({column: row[column] for column in CASE_COLUMNS}) != row["content"]
-                or spelling_key(row["diagnosis"]) != row["diagnosis_key"]
-            ):
-                yield f"Case {last} is not as it was saved."
+        yield from rows
+        last = rows[-1]["id"]
+
+
+def _altered(row: Row, columns: tuple[str, ...]) -> bool:
+    try:
+        return bool(content_hash({column: row[column] for column in columns}) != row["content"])
+    except (TypeError, ValueError):
+        return True
 
 
 def _files(store: Store) -> Iterator[str]:
     for (digest,) in store.execute("SELECT digest FROM attachments").fetchall():
         data = store.value("SELECT data FROM attachments WHERE digest = ?", [digest])
         if data is not None and hashlib.sha256(data).hexdigest() != digest:
-            users = store.execute(f"{_USES} WHERE file ->> 'digest' = ?", [digest]).fetchall()
+            users = store.execute(f"{_USES} WHERE digest = ?", [digest]).fetchall()
             yield from (f"The file {name} of {user} is damaged." for user, name in users)
 
 
 def _lost_files(store: Store) -> Iterator[str]:
-    lost = f"{_USES} WHERE file ->> 'digest' NOT IN (SELECT digest FROM attachments)"
+    lost = f"{_USES} WHERE digest NOT IN (SELECT digest FROM attachments)"
     for user, name in store.execute(lost).fetchall():
         yield f"The file {name} of {user} is missing."
 
 
 def _records(store: Store) -> Iterator[str]:
     for (record,) in store.execute(
-        "SELECT 'Query q' || id FROM queries"
-        " WHERE NOT (json_valid(evidence) AND json_valid(answer))"
+        "SELECT 'Query q' || id FROM queries WHERE NOT json_valid(answer)"
         " UNION ALL SELECT 'Entry ' || name || ' of the ' || collection FROM documents"
         " WHERE NOT json_valid(value)"
     ).fetchall():
@@ -125,12 +139,13 @@ def _features(store: Store) -> Iterator[str]:
     return (f"The cached features of case {case_id} are damaged." for case_id in sorted(damaged))
 
 
+_READING = """coalesce(
+    (SELECT 'query q' || queries.id FROM queries WHERE reading_id = readings.id),
+    'reading ' || readings.id)"""
+_FILE = f"seen.value ->> '$.file.name' AS name, {DIGEST} AS digest"
 # Each use of a file: by whom, and under which name.
-_USES = """
-    SELECT user, file ->> 'name' FROM (
-        SELECT 'case ' || id AS user, recording AS file FROM cases WHERE json_valid(recording)
-        UNION ALL SELECT 'case ' || id, series FROM cases WHERE json_valid(series)
-        UNION ALL SELECT 'query q' || id, evidence ->> kind
-        FROM queries, (SELECT 'recording' AS kind UNION SELECT 'series')
-        WHERE json_valid(evidence) AND evidence ->> kind NOT NULL)
+_USES = f"""
+    SELECT user, name FROM (
+        SELECT 'case ' || cases.id AS user, {_FILE} FROM cases, {files()}
+        UNION ALL SELECT {_READING}, {_FILE} FROM readings, {files()})
 """

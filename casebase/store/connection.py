@@ -61,6 +61,11 @@ class Store:
         row = self.execute(sql, parameters).fetchone()
         return None if row is None else row[0]
 
+    def insert(self, table: str, row: Mapping[str, Any]) -> int:
+        """The new row's id."""
+        sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+        return int(self.execute(sql, list(row.values())).lastrowid or 0)
+
     @contextmanager
     def reading(self) -> Iterator[None]:
         """Several reads that see one state of the base."""

@@ -1,5 +1,6 @@
 """The log of changes, and taking one back."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -9,8 +10,9 @@ import orjson
 from casebase.errors import ConflictError, InputError, NotFoundError
 from casebase.store.cases import LARGEST_ID, select_rows, stored_row
 from casebase.store.changes import Change, changing
+from casebase.store.columns import CASE_COLUMNS, FINDING_COLUMNS, FINDINGS, Row
 from casebase.store.connection import Store
-from casebase.store.rows import CASE_COLUMNS
+from casebase.store.rows import from_json, respelt, to_json
 
 _STANDING = "undone_by IS NULL AND action != 'undo'"
 
@@ -50,13 +52,32 @@ def case_history(store: Store, case_id: int) -> list[LogEntry]:
             [case_id],
         )
         taken_back = [_entry(store, created.undone_by)] if created.undone_by else []
-    states = [orjson.loads(row.pop("before")) for row in rows] + [current]
-    shown = [column for column in CASE_COLUMNS if column != "diagnosis_key"]
+    states = [_fields(orjson.loads(row.pop("before"))) for row in rows] + [_fields(current)]
     edits = [
-        LogEntry(**row, fields={c: (old[c], new[c]) for c in shown if old[c] != new[c]})
+        LogEntry(**row, fields=_differences(old, new))
         for row, (old, new) in zip(rows, pairwise(states), strict=True)
     ]
     return [created, *edits, *taken_back]
+
+
+def _differences(old: Row, new: Row) -> dict[str, tuple[Any, Any]]:
+    pairs = {name: (old.get(name), new.get(name)) for name in old | new}
+    return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
+
+
+def _fields(row: Row) -> Row:
+    """A case's columns, with a name of its own for each observation and part of a finding."""
+    fields = {column: row[column] for column in CASE_COLUMNS if column != "diagnosis_key"}
+    for number, finding in enumerate(from_json(fields.pop("other_findings")) or (), 2):
+        fields |= {f"{name} {number}": finding[name] for name in FINDING_COLUMNS}
+    counts = Counter[str]()
+    for each in from_json(fields.pop("observations")) or ():
+        name = " ".join(each[part] for part in ("kind", "point", "direction") if part in each)
+        counts[name] += 1
+        if counts[name] > 1 or name in fields:
+            name += f" ({counts[name]})"
+        fields[name] = each["file"] | each.get("recording", {}) if "file" in each else each["data"]
+    return {k: to_json(v) if isinstance(v, list | dict) else v for k, v in fields.items()}
 
 
 def last_standing(store: Store) -> LogEntry | None:
@@ -116,17 +137,18 @@ def _restore_cases(by: Change, entry: LogEntry) -> None:
 def _restore_spellings(by: Change) -> None:
     """A diagnosis has one spelling. Cases that came meanwhile take that of the restored ones."""
     store = by.store
-    for key, spelling in store.execute(
-        "SELECT diagnosis_key, min(diagnosis) FROM cases WHERE changed_in = ?"
-        " AND state != 'removed' GROUP BY diagnosis_key",
-        [by.id],
-    ).fetchall():
-        for row in select_rows(
-            store,
-            "SELECT * FROM cases WHERE diagnosis_key = ? AND state != 'removed' AND diagnosis != ?",
-            [key, spelling],
-        ):
-            by.write_row(row["id"], row | {"diagnosis": spelling})
+    standing = f"FROM {FINDINGS} WHERE state != 'removed'"
+    spellings = dict(
+        store.execute(
+            f"SELECT diagnosis_key, min(diagnosis) {standing} AND case_id IN"
+            " (SELECT id FROM cases WHERE changed_in = ?) GROUP BY diagnosis_key",
+            [by.id],
+        )
+    )
+    for pair in spellings.items():
+        others = f"SELECT case_id {standing} AND diagnosis_key = ? AND diagnosis != ?"
+        for row in select_rows(store, f"SELECT * FROM cases WHERE id IN ({others})", pair):
+            by.write_row(row["id"], respelt(row, spellings.get))
 
 
 def _entry(store: Store, change_id: int) -> LogEntry:

@@ -15,9 +15,11 @@ from casebase.model import Case, MeasurementType
 from casebase.store.attachments import keep_attachments
 from casebase.store.cases import select_rows, stored_row, usual_spelling
 from casebase.store.changes import Change, changing
+from casebase.store.columns import CASE_COLUMNS, EVIDENCE_COLUMNS, Row, content_hash
 from casebase.store.connection import Store
 from casebase.store.features import cache_key, layout_id, save_layout
-from casebase.store.rows import CASE_COLUMNS, EVIDENCE_COLUMNS, Row, case_row, content_hash
+from casebase.store.machines import MACHINE_ID, machine_id
+from casebase.store.rows import case_row, from_json, respelt
 
 BATCH = 2000
 _COLUMNS = ", ".join(CASE_COLUMNS)
@@ -53,7 +55,8 @@ def import_cases(
     store.require_writable()
     with store.temporary_tables(_STAGING):
         key_before = cache_key(store)
-        total = _stage(store, iter(rows))
+        spellings: dict[str, str] = {}
+        total = _stage(store, iter(rows), spellings)
         _refuse_repeated_ids(store, name)
         _count_occurrences(store)
         with store.writing():
@@ -65,23 +68,23 @@ def import_cases(
                 summary = f"imported {name}: {added} added, {len(differing)} updated"
                 with changing(store, author, "import", summary) as change:
                     change.declare(types)
+                    _respell(store, spellings)
                     _copy_over(change, differing)
                     if cache_key(store) == key_before:
                         _copy_features(store, feature_version)
     return Imported(added, len(differing), total - added - len(differing))
 
 
-def _stage(store: Store, rows: Iterator[Prepared]) -> int:
+def _stage(store: Store, rows: Iterator[Prepared], spellings: dict[str, str]) -> int:
+    """Fills `spellings` with the first of each diagnosis, by its key."""
     position = 0
     layouts: dict[Layout, int] = {}
-    spellings: dict[str, str] = {}
     while True:
         cases, features = [], []
         # Cases are let go one by one: holding a batch of them keeps the garbage collector busy.
         for line, case, packs in islice(rows, BATCH):
             position += 1
-            row = case_row(case)
-            row["diagnosis"] = spellings.setdefault(row["diagnosis_key"], case.diagnosis)
+            row = respelt(case_row(case), spellings.setdefault)
             identity = (case.uuid or _new_uuid(), case.uuid, content_hash(row))
             cases.append((position, line, *identity, *row.values()))
             for layout, data in packs:
@@ -188,11 +191,25 @@ def _refuse_differing(store: Store, name: str, differing: list[tuple[int, int]])
     )
 
 
+def _respell(store: Store, spellings: dict[str, str]) -> None:
+    """Give the staged diagnoses the base's own spellings."""
+    usual = {key: usual_spelling(store, name) for key, name in spellings.items()}
+    if usual == spellings:
+        return
+    rows = select_rows(
+        store, "SELECT position, diagnosis, diagnosis_key, other_findings FROM staged"
+    )
+    store.db.conn.executemany(
+        "UPDATE staged SET diagnosis = :diagnosis, other_findings = :other_findings"
+        " WHERE position = :position",
+        (respelt(row, usual.get) for row in rows),
+    )
+
+
 def _copy_over(change: Change, differing: list[tuple[int, int]]) -> None:
     store = change.store
-    for (diagnosis,) in store.execute("SELECT DISTINCT diagnosis FROM staged").fetchall():
-        if (usual := usual_spelling(store, diagnosis)) != diagnosis:
-            store.execute("UPDATE staged SET diagnosis = ? WHERE diagnosis = ?", [usual, diagnosis])
+    for (name,) in store.execute("SELECT DISTINCT machine FROM staged").fetchall():
+        machine_id(store.db, name)
     store.execute("INSERT OR IGNORE INTO attachments SELECT * FROM staged_attachments")
     for position, case_id in differing:
         [row] = select_rows(store, "SELECT * FROM staged WHERE position = ?", [position])
@@ -207,7 +224,8 @@ def _copy_over(change: Change, differing: list[tuple[int, int]]) -> None:
     )
     store.execute(
         f"INSERT INTO cases (id, uuid, created_in, changed_in, origin, occurrence, content,"
-        f" {_COLUMNS}) SELECT case_id, uuid, ?1, ?1, content, occurrence, content, {_COLUMNS}"
+        f" {_COLUMNS}, machine_id) SELECT case_id, uuid, ?1, ?1, content, occurrence, content,"
+        f" {_COLUMNS}, iif(machine IS NULL, NULL, {MACHINE_ID.format('machine')})"
         " FROM staged JOIN fates USING (position) WHERE existing IS NULL",
         [change.id],
     )
@@ -221,10 +239,14 @@ def _kept_standing(stored: Row, row: Row) -> Row:
     if row["given_uuid"]:
         return {}
     kept = {"pinned": stored["pinned"] or row["pinned"]}
-    same = all(stored[column] == row[column] for column in ("diagnosis_key", *EVIDENCE_COLUMNS))
-    if same and row["state"] == "active":
+    same = all(stored[column] == row[column] for column in EVIDENCE_COLUMNS)
+    if same and _diagnoses(stored) == _diagnoses(row) and row["state"] == "active":
         kept |= {"state": stored["state"], "state_reason": stored["state_reason"]}
     return kept
+
+
+def _diagnoses(row: Row) -> list[str]:
+    return [each["diagnosis_key"] for each in (row, *(from_json(row["other_findings"]) or ()))]
 
 
 def _copy_features(store: Store, feature_version: int) -> None:

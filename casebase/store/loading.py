@@ -5,24 +5,33 @@ from typing import Any
 
 import orjson
 
+from casebase.store.columns import DIGEST, files, kind_mark
 from casebase.store.connection import Store
+from casebase.store.rows import observations_from_json
 
 BATCH = 5000
 # Windows of one file belong together even when the user names no source.
-_EXPRESSIONS = {"source": "coalesce(source, recording ->> 'digest', series ->> 'digest')"}
+_EXPRESSIONS = {"source": f"coalesce(source, (SELECT {DIGEST} FROM {files()}))"}
 
 
 def changed_cases(
     store: Store, since: int, columns: Sequence[str], kinds: Sequence[str]
 ) -> Iterator[list[Sequence[Any]]]:
-    """In batches: the values of each column, then each kind's content or None."""
-    select = ", ".join(_EXPRESSIONS.get(name, name) for name in (*columns, *kinds))
-    cursor = store.execute(f"SELECT {select} FROM cases WHERE changed_in > ?", [since])
+    """In batches: the values of each column, then each kind's first content or None."""
+    wanted = " OR ".join(["0", *["instr(observations, ?)"] * len(kinds)])
+    select = [*map(_EXPRESSIONS.get, columns, columns), f"iif({wanted}, observations, NULL)"]
+    cursor = store.execute(
+        f"SELECT {', '.join(select)} FROM cases WHERE changed_in > ?",
+        [*map(kind_mark, kinds), since],
+    )
     while rows := cursor.fetchmany(BATCH):
-        yield [
-            [text and tuple(orjson.loads(text)) for text in cells] if name == "codes" else cells
-            for name, cells in zip((*columns, *kinds), zip(*rows, strict=True), strict=True)
-        ]
+        *cells, texts = zip(*rows, strict=True)
+        firsts = [text and _first_contents(store, text) for text in texts]
+        yield [*cells, *([each and each.get(kind) for each in firsts] for kind in kinds)]
+
+
+def _first_contents(store: Store, text: str) -> dict[str, Any]:
+    return {each.kind: each.content for each in reversed(observations_from_json(store, text))}
 
 
 def changed_ids(store: Store, since: int) -> set[int]:

@@ -13,7 +13,9 @@ from pathlib import Path
 from sqlite_utils import Database
 
 from casebase.errors import InputError
+from casebase.model import machine_key
 from casebase.store import migrations
+from casebase.store.search import fold
 
 LOCK_WAIT_SECONDS = 600
 CACHE_KIB = 200_000
@@ -28,7 +30,8 @@ def connect(uri: str) -> Database:
     connection.execute("PRAGMA foreign_keys = ON")
     connection.execute("PRAGMA trusted_schema = OFF")
     connection.execute("PRAGMA fullfsync = ON")
-    connection.create_function("fold", 1, _fold, deterministic=True)
+    connection.create_function("fold", 1, fold, deterministic=True)
+    connection.create_function("machine_key", 1, machine_key, deterministic=True)
     try:
         _tune(connection, "main")
     except BaseException:
@@ -49,7 +52,7 @@ def redirect(db: Database, path: Path) -> None:
     db.execute("PRAGMA foreign_keys = OFF")
     for table in db.table_names():
         if not table.startswith("sqlite_"):
-            db.execute(f"DROP TABLE main.{table}")
+            db.execute(f"DROP TABLE IF EXISTS main.{table}")  # an index takes its tables along
     db.execute("PRAGMA foreign_keys = ON")
     db.conn.execute("ATTACH ? AS file", [address(path, "rw")])
     _tune(db.conn, "file")
@@ -137,8 +140,3 @@ def _cut_short(path: Path) -> InputError:
     return InputError(
         f"{path} is cut short or damaged. Copy it again, or restore a backup. It was left as it is."
     )
-
-
-def _fold(value: object) -> str | None:
-    """Case folding for any script; SQLite's own knows only ASCII."""
-    return None if value is None else " ".join(str(value).casefold().split())

@@ -10,14 +10,17 @@ import orjson
 
 from casebase.errors import NotFoundError
 from casebase.model import REDUNDANT, Case, Evidence
-from casebase.store.attachments import drop_unused, keep_attachments
+from casebase.store.attachments import drop_unused
 from casebase.store.cases import get_case, select_rows
 from casebase.store.changes import now
+from casebase.store.columns import EVIDENCE_COLUMNS, Row, content_hash
 from casebase.store.connection import Store
-from casebase.store.rows import Row, evidence_from_row, evidence_row, to_json
+from casebase.store.readings import insert_reading
+from casebase.store.rows import evidence_from_row, evidence_row, to_json
 
 _WITH_CASE = (
-    "SELECT queries.*, cases.id AS confirmed_as FROM queries"
+    f"SELECT queries.*, {', '.join(f'readings.{name}' for name in EVIDENCE_COLUMNS)},"
+    " cases.id AS confirmed_as FROM queries JOIN readings ON readings.id = reading_id"
     " LEFT JOIN cases ON cases.id = case_id AND state != 'removed'"
 )
 _OPEN = f"{_WITH_CASE} WHERE cases.id IS NULL AND queries.at <= ?"
@@ -52,15 +55,46 @@ def keep_query(
     votes: Mapping[int, float],
 ) -> str:
     with store.writing():
-        keep_attachments(store, evidence.attachments)
-        number = store.execute(
-            "INSERT INTO queries (at, author, evidence, answer) VALUES (?, ?, ?, ?)",
-            [now(), author, to_json(evidence_row(evidence)), to_json(answer)],
-        ).lastrowid
-        store.db.conn.executemany(
-            "INSERT INTO votes VALUES (?, ?, ?)", [(number, *vote) for vote in votes.items()]
-        )
+        row = {"at": now(), "author": author, "answer": to_json(answer)}
+        number = store.insert("queries", row | {"reading_id": insert_reading(store, evidence)})
+        _set_votes(store, number, votes)
     return f"q{number}"
+
+
+def replace_query(
+    store: Store,
+    query: KeptQuery,
+    evidence: Evidence,
+    answer: Mapping[str, Any],
+    votes: Mapping[int, float],
+) -> None:
+    """Its number stays."""
+    before = store.value("SELECT reading_id FROM queries WHERE id = ?", [query.number])
+    store.execute(
+        "UPDATE queries SET reading_id = ?, answer = ? WHERE id = ?",
+        [insert_reading(store, evidence), to_json(answer), query.number],
+    )
+    store.execute("DELETE FROM readings WHERE id = ?", [before])
+    _set_votes(store, query.number, votes)
+    drop_unused(store, query.evidence.attachments)
+
+
+def _set_votes(store: Store, number: int, votes: Mapping[int, float]) -> None:
+    store.execute("DELETE FROM votes WHERE query_id = ?", [number])
+    store.db.conn.executemany(
+        "INSERT INTO votes VALUES (?, ?, ?)", [(number, *vote) for vote in votes.items()]
+    )
+
+
+def drop_queries(store: Store, numbers: list[int]) -> list[int]:
+    """With their readings and the files that only those used. Gives the files' sizes."""
+    files = []
+    for number in numbers:
+        sql = "DELETE FROM queries WHERE id = ? RETURNING reading_id"
+        [reading] = store.execute(sql, [number]).fetchall()
+        [row] = select_rows(store, "DELETE FROM readings WHERE id = ? RETURNING *", reading)
+        files += evidence_from_row(store, row).attachments
+    return drop_unused(store, files)
 
 
 def get_query(store: Store, query_id: str) -> KeptQuery:
@@ -88,12 +122,9 @@ def open_queries(
 def purge_queries(store: Store, older_than: float = 0) -> Purged:
     """Delete open queries for good, with the files that only they used."""
     with store.writing():
-        queries = store.execute(
-            f"DELETE FROM queries WHERE id IN (SELECT id FROM ({_OPEN})) RETURNING evidence",
-            [_days_ago(older_than)],
-        ).fetchall()
-        evidence = [evidence_from_row(store, orjson.loads(text)) for (text,) in queries]
-        sizes = drop_unused(store, [file for each in evidence for file in each.attachments])
+        rows = store.execute(f"SELECT id FROM ({_OPEN})", [_days_ago(older_than)])
+        queries = [number for (number,) in rows]
+        sizes = drop_queries(store, queries)
     # Rewriting the file is slow, and SQLite fills a little free space again by itself.
     if store.value("PRAGMA freelist_count") > store.value("PRAGMA page_count") / 10:
         with store.best_effort():
@@ -142,13 +173,16 @@ def _days_ago(days: float) -> str:
 
 
 def _query(store: Store, row: Row) -> KeptQuery:
-    evidence = evidence_from_row(store, orjson.loads(row["evidence"]))
+    evidence = evidence_from_row(store, row)
     answer = orjson.loads(row["answer"]) | {"query_id": f"q{row['id']}"}
     return KeptQuery(row["id"], row["at"], row["author"], evidence, answer, row["confirmed_as"])
 
 
 def query_of(store: Store, evidence: Evidence) -> str | None:
     """The latest kept query that has this very evidence."""
-    sql = "SELECT 'q' || max(id) FROM queries WHERE evidence = ?"
-    found: str | None = store.value(sql, [to_json(evidence_row(evidence))])
+    found: str | None = store.value(
+        "SELECT 'q' || max(queries.id) FROM readings CROSS JOIN queries"
+        " ON reading_id = readings.id WHERE content = ?",
+        [content_hash(evidence_row(evidence))],
+    )
     return found

@@ -1,22 +1,23 @@
 """Keeping the raw samples that monitors store within a size."""
 
-from casebase.store.attachments import drop_unused
+from casebase.store.columns import DIGEST, files
 from casebase.store.connection import Store
-from casebase.store.queries import get_query
+from casebase.store.queries import drop_queries
 from casebase.store.streams import ROW_BYTES
 
 _SIZE = f"length(samples) + {ROW_BYTES}"
 _NEAR_ALERT = (
-    "alerts.stream_id = readings.stream_id AND readings.row BETWEEN first_row AND last_row"
+    "alerts.stream_id = judged_windows.stream_id"
+    " AND judged_windows.row BETWEEN first_row AND last_row"
 )
 _UNCONFIRMED = "alerts JOIN queries ON queries.id = query_id AND case_id IS NULL"
-_FILE = "coalesce(evidence ->> 'series', evidence ->> 'recording') ->> 'digest'"
+_FILE = f"(SELECT {DIGEST} FROM readings, {files()} AND readings.id = reading_id)"
 
 
 def stored_bytes(store: Store) -> int:
     """Readings, and the evidence of alerts that have not become cases."""
     return int(
-        store.value(f"SELECT total({_SIZE}) FROM readings")
+        store.value(f"SELECT total({_SIZE}) FROM judged_windows")
         + store.value(
             "SELECT total(length(data)) FROM attachments"
             f" WHERE digest IN (SELECT {_FILE} FROM {_UNCONFIRMED})"
@@ -42,15 +43,13 @@ def cap_samples(store: Store, most: int) -> None:
     ).fetchall()
     for episode, query, file_size in past:
         sizes = store.execute(
-            "DELETE FROM readings WHERE id IN (SELECT readings.id FROM alerts JOIN readings"
-            f" ON {_NEAR_ALERT} WHERE alerts.id = ?) RETURNING {_SIZE}",
+            "DELETE FROM judged_windows WHERE id IN (SELECT judged_windows.id FROM alerts"
+            f" JOIN judged_windows ON {_NEAR_ALERT} WHERE alerts.id = ?) RETURNING {_SIZE}",
             [episode],
         ).fetchall()
         store.execute("UPDATE alerts SET first_row = last_row + 1 WHERE id = ?", [episode])
         if query:
-            evidence = get_query(store, str(query)).evidence
-            store.execute("DELETE FROM queries WHERE id = ?", [query])
-            drop_unused(store, evidence.attachments)
+            drop_queries(store, [query])
         excess -= sum(size for (size,) in sizes) + (file_size or 0)
         if excess <= 0:
             return
@@ -61,11 +60,12 @@ def _drop_readings(store: Store, excess: int, spare: int, near_alerts: bool = Fa
     if excess > 0:
         store.execute(
             f"""
-            DELETE FROM readings WHERE id IN (SELECT id FROM (
+            DELETE FROM judged_windows WHERE id IN (SELECT id FROM (
                 SELECT id, {_SIZE} AS size, sum({_SIZE}) OVER (ORDER BY id) AS so_far,
                     sum({_SIZE}) OVER () AS total
-                FROM readings WHERE ?3 OR id NOT IN
-                    (SELECT readings.id FROM alerts CROSS JOIN readings ON {_NEAR_ALERT})
+                FROM judged_windows WHERE ?3 OR id NOT IN
+                    (SELECT judged_windows.id
+                    FROM alerts CROSS JOIN judged_windows ON {_NEAR_ALERT})
             ) WHERE so_far - size < ?1 AND total - so_far >= ?2)
             """,
             [excess, spare, near_alerts],

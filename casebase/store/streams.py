@@ -12,7 +12,7 @@ from casebase.store.rows import to_json
 
 ALIVE_SECONDS = 30
 ROW_BYTES = 70  # what a reading takes besides its samples
-_READING = "SELECT row, at, departure, probability, width, samples FROM readings"
+_READING = "SELECT row, at, departure, probability, width, samples FROM judged_windows"
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def save_state(store: Store, stream_id: int, state: bytes | None) -> None:
 def add_readings(store: Store, stream_id: int, readings: Iterable[JudgedWindow]) -> None:
     """Rows that are read again after a restart replace themselves."""
     store.db.conn.executemany(
-        "INSERT OR REPLACE INTO readings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT OR REPLACE INTO judged_windows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
         (
             (
                 *(stream_id, each.row, each.at, each.departure, each.probability),

@@ -14,9 +14,17 @@ from casebase.assemble import Attach, assemble
 from casebase.cells.numbers import number_and_unit, to_number
 from casebase.cells.text import listed, quoted
 from casebase.errors import InputError
-from casebase.fields import FILES
 from casebase.model import Attachment, Case, MeasurementType, spelling_key
-from casebase.names import FIELDS, RECORDING_DETAILS, Names, Slot, is_solution, near_miss
+from casebase.names import (
+    RECORDING_DETAILS,
+    REGISTERED,
+    Names,
+    Slot,
+    field_names,
+    is_file,
+    is_solution,
+    near_miss,
+)
 from casebase.tables.columns import ColumnReader, map_option
 from casebase.tables.files import read_table
 from casebase.tables.header import describe_field, is_exported, slots_of
@@ -25,6 +33,7 @@ from casebase.tables.table import Table, TableOptions
 
 _BLOCK_ROWS = 1024
 _EVIDENCE = ("recording", "series", "codes", "text", "rpm")
+_FURTHER = "case_observation_1"
 # Text under such a name is no symptom, and would let the similarity learn the wrong thing.
 _NOT_EVIDENCE = {
     "repair": "the repair",
@@ -62,7 +71,7 @@ class CaseTable:
         options: TableOptions | None = None,
         solved: bool = True,
     ) -> None:
-        source = read_table(table, options, (*FIELDS, *known, *mapping))
+        source = read_table(table, options, (*field_names(), *known, *mapping))
         if not len(source):
             raise InputError(f"{table.name} has a header but no rows. Add a row for each case.")
         self.name = table.name
@@ -89,7 +98,7 @@ class CaseTable:
         """Each row's line number and case."""
         fields, meta = _records(self._fields, len(self)), _records(self._meta, len(self))
         rows = zip(self._lines, fields, self._measurements(), meta, strict=True)
-        files = [field for field in FILES if field in self._fields]
+        files = list(filter(is_file, self._fields))
         for line, values, measurements, kept in rows:
             try:
                 for field in files:
@@ -137,11 +146,13 @@ class CaseTable:
                 self._skip_unknown(title, table.column(at))
         if self._solved:
             self._check_diagnoses()
-        elif not self.measurement_types and self._given.isdisjoint(_EVIDENCE):
+        elif not self.measurement_types and self._given.isdisjoint(
+            (*_EVIDENCE, *REGISTERED, _FURTHER)
+        ):
             raise InputError(
                 f"{self.name} has no column that the case base can compare: it has "
                 f"{listed(table.header)}. Rename them, or give --map; the base can compare "
-                f"{listed([*_EVIDENCE, *self._known])}."
+                f"{listed([*_EVIDENCE, *REGISTERED, *self._known])}."
             )
 
     def _keep(self, reader: ColumnReader, at: int, title: str, name: str, how: str) -> None:
@@ -234,7 +245,7 @@ class CaseTable:
 
     def _skip_unknown(self, title: str, cells: list[str]) -> None:
         unused = {*self._given, "id", "date", "notes", "source"}
-        absent_fields = (f for f in FIELDS if f not in unused and not is_solution(f))
+        absent_fields = (f for f in field_names() if f not in unused and not is_solution(f))
         given = {slot.name for slot in self._slots}
         # While a measurement is lacking, even a sibling's name is more likely a slip.
         lacking = {spelling_key(name): name for name in self._known if name not in given}

@@ -15,9 +15,8 @@ from casebase.cells.numbers import (
 )
 from casebase.cells.text import MISSING, CellError, cell_text, tidy
 from casebase.errors import InputError
-from casebase.fields import FILES, VERBATIM
 from casebase.model import MeasurementType
-from casebase.names import is_numeric
+from casebase.names import is_file, is_numeric, is_verbatim
 from casebase.tables.files import TEXT_MARK
 from casebase.tables.table import Table
 
@@ -37,9 +36,9 @@ class ColumnReader:
             return [value if value == value else None for value in self._table.numbers(at).tolist()]
         if field == "date":
             return [cell_text(moment) or None for moment in self._table.dates(at)]
-        if field in FILES:
+        if is_file(field):
             return self.texts(at, str)
-        return self.texts(at, lambda text: parse_field(field, tidy(text)), field in VERBATIM)
+        return self.texts(at, lambda text: parse_field(field, tidy(text)), is_verbatim(field))
 
     def texts(
         self, at: int, parse: Callable[[str], object] = tidy, verbatim: bool = False

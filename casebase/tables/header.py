@@ -6,7 +6,17 @@ from difflib import get_close_matches
 from casebase.cells.text import quoted
 from casebase.errors import InputError
 from casebase.model import spelling_key
-from casebase.names import FIELDS, GEOMETRY, RECORDING_DETAILS, Names, Slot, is_order, is_solution
+from casebase.names import (
+    FURTHER,
+    GEOMETRY,
+    RECORDING_DETAILS,
+    REGISTERED,
+    Names,
+    Slot,
+    field_names,
+    is_order,
+    is_solution,
+)
 from casebase.tables.files import TEXT_MARK
 from casebase.tables.table import Table
 
@@ -31,6 +41,10 @@ _DESCRIPTIONS = {
 def describe_field(field: str) -> str:
     if is_order(field):
         return "a multiple of shaft speed"
+    if field in REGISTERED:
+        return "evidence of its own kind"
+    if further := FURTHER.fullmatch(field):
+        return f"a further {further[1]}"
     if is_solution(field) and not field.startswith("case_"):
         return "part of the solution"
     return _DESCRIPTIONS.get(field, "kept, never compared")
@@ -68,7 +82,7 @@ def _mapped(title: str, target: str, names: Names) -> Slot:
     slot = names.stated(target, title) or names.slot(target)
     if slot.role != "measurement" or slot.stated or slot.type:
         return slot
-    close = get_close_matches(target.casefold(), [*FIELDS, *_KINDS, *names.known], 1)
+    close = get_close_matches(target.casefold(), [*field_names(), *_KINDS, *names.known], 1)
     guess = f" Did you mean {quoted(close[0])}?" if close else ""
     raise InputError(
         f"--map {title}={target}: there is no field {quoted(target)}.{guess} Map a column to a "

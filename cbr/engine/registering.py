@@ -6,6 +6,7 @@ from typing import Any
 
 from casebase.cells.text import listed, quoted
 from casebase.errors import InputError
+from casebase.model import machine_key
 from casebase.names import BEARING_ORDERS
 from casebase.store.documents import MACHINES, SETTINGS
 from cbr import healthy
@@ -64,7 +65,7 @@ def _merged(register: Register, table: MachineTable) -> list[Machine]:
     lines: dict[tuple[str, str], int] = {}
     types: dict[str, str] = {}
     for row in table:
-        key = name_key(row.machine)
+        key = machine_key(row.machine)
         try:
             if (first := lines.setdefault((key, name_key(row.point)), row.line)) != row.line:
                 raise InputError(

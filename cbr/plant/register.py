@@ -8,17 +8,14 @@ from typing import Self
 
 from casebase.cells.text import listed, quoted
 from casebase.errors import NotFoundError
-from casebase.model import Evidence
+from casebase.model import Evidence, machine_key
 from casebase.names import is_order
 from casebase.store.connection import Store
 from casebase.store.documents import MACHINES, documents
 from cbr.healthy import Healthy
 from cbr.plant.facts import Facts, at_point, derived
 
-
-def name_key(name: str | None) -> str:
-    """Equal for names that the store, too, takes for one machine."""
-    return " ".join((name or "").casefold().split())
+name_key = machine_key  # points and machine types are told apart as machines are
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
@@ -40,6 +37,8 @@ class Machine:
         """In the register's spelling. A machine's only point need not be named."""
         if point is None:
             return next(iter(self.points)) if len(self.points) == 1 else None
+        if point in self.points:
+            return point
         return next((name for name in self.points if name_key(name) == name_key(point)), point)
 
     def at(self, point: str | None) -> dict[str, float]:
@@ -63,10 +62,14 @@ class Register:
 
     @cached_property
     def _by_key(self) -> dict[str, Machine]:
-        return {name_key(name): machine for name, machine in self.machines.items()}
+        # A base from format 1 may hold `P 101` and `P101`. Each spelling then keeps its own facts.
+        keys = (machine_key, str.casefold)
+        return {key(name): machine for key in keys for name, machine in self.machines.items()}
 
     def find(self, name: str | None) -> Machine | None:
-        return self._by_key.get(name_key(name)) if name else None
+        if not name:
+            return None
+        return self._by_key.get(name.casefold()) or self._by_key.get(machine_key(name))
 
     def require(self, name: str) -> Machine:
         if machine := self.find(name):
@@ -107,6 +110,15 @@ class Register:
             return [
                 f"{quoted(evidence.machine)} is not in the machine register, so its speed, bearings"
                 f" and limits were not filled in.{did_you_mean(evidence.machine, self.machines)}"
+            ]
+        spellings = [
+            name for name in self.machines if machine_key(name) == machine_key(machine.name)
+        ]
+        if len(spellings) > 1:
+            return [
+                f"{listed(spellings)} are one machine, which the register holds more than once."
+                f" The facts of {quoted(machine.name)} were used. Keep one with"
+                " `cbr machines remove`."
             ]
         if not machine.points or machine.point_named(evidence.point) in machine.points:
             return []

@@ -1,6 +1,7 @@
 """The engine's names and messages, in the words of the screen."""
 
 import re
+from contextlib import suppress
 
 import orjson
 
@@ -46,20 +47,20 @@ def label(field: str) -> str:
 
 
 def stored_text(value: object, column: str) -> str:
-    """A value in a case's history, where some columns are JSON."""
+    """A value in a case's history, where lists and objects are JSON."""
     if value is None:
         return "(empty)"
-    if column == "repairs":
+    if re.fullmatch(r"repairs( \d+)?", column):
         attempts = repairs_from_json(str(value))
         return "; ".join(f"{a.action} ({a.outcome})" if a.outcome else a.action for a in attempts)
-    if column in ("recording", "series"):
-        details = orjson.loads(str(value)) | {"digest": None}
-        return ", ".join(cell_text(each) for each in details.values() if each)
-    if column in ("codes", "measurements", "orders", "meta"):
-        items = orjson.loads(str(value))
-        if isinstance(items, dict):
-            return ", ".join(f"{name} {cell_text(each)}" for name, each in items.items())
-        return " ".join(items)
+    with suppress(orjson.JSONDecodeError):
+        match orjson.loads(str(value)):
+            case {"digest": _, **details}:
+                return ", ".join(map(cell_text, details.values()))
+            case dict(items):
+                return ", ".join(f"{name} {cell_text(each)}" for name, each in items.items())
+            case list(items):
+                return " ".join(map(cell_text, items))
     return ("yes" if value else "no") if column in ("pinned", "simulated") else cell_text(value)
 
 

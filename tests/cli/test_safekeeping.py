@@ -162,11 +162,12 @@ def test_a_backup_holds_everything_and_replaces_nothing(pumps):
     ("damage", "finding"),
     [
         ("UPDATE cases SET machine = 'P-0' WHERE id = 2", "Case 2 is not as it was saved"),
-        ("UPDATE cases SET measurements = '{' WHERE id = 2", "Case 2 is not as it was saved"),
+        ("UPDATE cases SET observations = '{' WHERE id = 2", "Case 2 is not as it was saved"),
         ("UPDATE attachments SET data = x'00'", "cycle.csv of case 7 is damaged"),
         ("DELETE FROM attachments", "cycle.csv of query q1 is missing"),
         ("DELETE FROM changes WHERE action = 'add'", "cases that refer to missing changes"),
         ("UPDATE queries SET answer = '{'", "Query q1 cannot be read"),
+        ("UPDATE readings SET rpm = 5", "Query q1 is not as it was saved"),
         ("DROP TABLE votes", "table votes is missing"),
     ],
 )
@@ -179,7 +180,7 @@ def test_check_names_damage_and_export_passes_none_on(pumps, damage, finding):
     [found] = pumps.cli("check", pumps.path, "--json", fails=True).json
     assert not found["ok"]
     assert finding in " ".join(found["problems"])
-    if "attachments" in damage or "measurements" in damage:
+    if "attachments" in damage or "observations" in damage:
         assert "cbr check" in pumps.refused("export", "out")
 
 

@@ -1,0 +1,79 @@
+"""The observations and findings that a table has no plain column for, as cells of JSON."""
+
+from collections.abc import Iterable
+from typing import Any, get_args
+
+import orjson
+
+from casebase.errors import InputError
+from casebase.kinds import BUILT_IN
+from casebase.model import CODES, MEASUREMENTS, Finding, Observation, Outcome, RecordingFile
+from casebase.names import is_numeric
+from casebase.plain import filled, finding_from, observation_from, plain_finding, plain_observation
+
+
+def further_fields(
+    observations: Iterable[Observation], findings: Iterable[Finding]
+) -> dict[str, object]:
+    fields: dict[str, object] = {}
+    for number, observation in enumerate(observations, 1):
+        plain = plain_observation(observation)
+        plain.pop("file", None)
+        fields[f"case_observation_{number}"] = _cell(plain)
+        fields[f"case_observation_{number}_file"] = observation.attachment
+    for number, finding in enumerate(findings, 2):
+        fields[f"case_finding_{number}"] = _cell(filled(plain_finding(finding)))
+    return fields
+
+
+def parse_further(field: str, text: str, file: Any) -> Any:
+    """The observation or finding in a cell. `file` is the attachment beside it, or None."""
+    try:
+        plain = orjson.loads(text)
+        if field.startswith("case_finding_"):
+            if _is_finding(finding := finding_from(plain)):
+                return finding
+        else:
+            plain.pop("file", None)
+            observation = observation_from(plain | filled({"file": file}), lambda _: file)
+            if _is_observation(observation):
+                return observation
+    except (AttributeError, KeyError, TypeError, ValueError):
+        pass
+    raise InputError(f"{field} is not as `cbr export` writes it, or lacks its file. Export again.")
+
+
+def _cell(plain: object) -> str:
+    return orjson.dumps(plain, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+
+
+def _is_finding(found: Finding) -> bool:
+    texts = [found.diagnosis, *(each.action for each in found.repairs)]
+    return (
+        _all(texts, str)
+        and all(texts)
+        and _all((found.severity, found.component, found.point), str | None)
+        and all(each.outcome in (None, *get_args(Outcome)) for each in found.repairs)
+    )
+
+
+def _is_observation(seen: Observation) -> bool:
+    kind, content = seen.kind, seen.content
+    if isinstance(content, RecordingFile):
+        details = plain_observation(seen)["recording"]
+        texts = [*details.pop("channel_names", ())]
+        texts += [value for name, value in details.items() if not is_numeric(name)]
+        numbers = [value for name, value in details.items() if is_numeric(name)]
+        if not (seen.attachment and _all(texts, str) and _all(numbers, int | float)):
+            return False
+    return (
+        isinstance(kind, str)
+        and _all((seen.point, seen.direction), str | None)
+        and _all([content], BUILT_IN.get(kind, object))
+        and (kind != CODES or _all(content, str))
+        and (kind != MEASUREMENTS or _all(content.values(), int | float | str))
+    )
+
+
+def _all(values: Iterable[object], expected: Any) -> bool:
+    return all(isinstance(value, expected) for value in values)

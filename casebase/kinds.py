@@ -1,0 +1,33 @@
+"""Making a new kind of evidence a field of cases, queries and tables."""
+
+import re
+
+from casebase.model import CODES, MEASUREMENTS, RECORDING, SERIES, TEXT, Attachment, RecordingFile
+from casebase.names import REGISTERED, field_named
+
+BUILT_IN = {
+    RECORDING: RecordingFile,
+    SERIES: Attachment,
+    CODES: tuple,
+    TEXT: str,
+    MEASUREMENTS: dict,
+}
+
+
+def register_field(name: str, is_file: bool = False) -> None:
+    """From now on, a value given under this name becomes an observation of that kind.
+
+    Args:
+        name: Of the field and the kind: lower-case letters, digits and underscores.
+        is_file: The value is a path, and the content an `Attachment`. Otherwise both are text.
+    """
+    if name in BUILT_IN:
+        return
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or (field_named(name) and name not in REGISTERED):
+        raise ValueError(f"{name!r} is a field already, or is no lower-case name.")
+    REGISTERED[name] = Attachment if is_file else str
+
+
+def content_type(kind: str) -> type | None:
+    """Of the kinds that are fields."""
+    return BUILT_IN.get(kind) or REGISTERED.get(kind)
