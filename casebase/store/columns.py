@@ -23,8 +23,9 @@ CASE_COLUMNS = (
 _OF_FINDING = (*FINDING_COLUMNS, "diagnosis_key")
 # To select from: a row for each finding of each case.
 FINDINGS = f"""(
-    SELECT id AS case_id, state, {", ".join(_OF_FINDING)} FROM cases
-    UNION ALL SELECT cases.id, state, {", ".join(f"value ->> '{name}'" for name in _OF_FINDING)}
+    SELECT id AS case_id, state, changed_in, {", ".join(_OF_FINDING)} FROM cases
+    UNION ALL SELECT cases.id, state, changed_in,
+        {", ".join(f"value ->> '{name}'" for name in _OF_FINDING)}
     FROM cases INDEXED BY cases_with_other_findings, json_each(other_findings)
     WHERE other_findings NOT NULL
 )"""

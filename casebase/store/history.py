@@ -138,13 +138,8 @@ def _restore_spellings(by: Change) -> None:
     """A diagnosis has one spelling. Cases that came meanwhile take that of the restored ones."""
     store = by.store
     standing = f"FROM {FINDINGS} WHERE state != 'removed'"
-    spellings = dict(
-        store.execute(
-            f"SELECT diagnosis_key, min(diagnosis) {standing} AND case_id IN"
-            " (SELECT id FROM cases WHERE changed_in = ?) GROUP BY diagnosis_key",
-            [by.id],
-        )
-    )
+    restored = f"SELECT diagnosis_key, diagnosis {standing} AND changed_in = ?"
+    spellings = dict(store.execute(restored, [by.id]))
     for pair in spellings.items():
         others = f"SELECT case_id {standing} AND diagnosis_key = ? AND diagnosis != ?"
         for row in select_rows(store, f"SELECT * FROM cases WHERE id IN ({others})", pair):
