@@ -14,7 +14,7 @@ from casebase.names import FIELDS, near_miss, words_of
 
 _OTHER_NAMES = {
     "diagnosis": "fault, fault type, fault class, failure, failure type, failure mode, label, "
-    "class, target, cause, root cause, defect, finding, machine failure, condition",
+    "class, target, cause, root cause, defect, finding, condition",
     "text": "problem, problem description, symptom, symptoms, description, complaint, issue, "
     "observation, short text, fault description",
     "repair": "action, action taken, corrective action, fix, remedy, resolution, solution, "
@@ -26,8 +26,8 @@ _OTHER_NAMES = {
     "component": "part, failed part, failed component",
     "date": "timestamp, datetime, date time, day, created, reported, failure date",
     "notes": "note, comment, comments, remark, remarks",
-    "codes": "code, fault code, fault codes, error code, error codes, error id, alarm, alarms, "
-    "alarm code, alarm codes, dtc, dtcs",
+    "codes": "code, fault code, fault codes, error code, error codes, alarm, alarms, alarm code, "
+    "alarm codes, dtc, dtcs",
     "recording": "file, file name, path, wav, audio, waveform",
     "rpm": "shaft speed, rotational speed, rotation speed, motor speed, speed rpm",
     "sample_rate": "fs, sampling rate, sampling frequency, sample rate hz",
@@ -38,7 +38,7 @@ _FIELD_OF = {
     for name in names.split(", ")
 }
 _KEY_NAME = re.compile(
-    r"(.+ )?(id|uid|uuid|guid|udi|ident|identifier|#)|unnamed \d+|no|nr|num|number|index|idx|key"
+    r"(.+ )?(id|uid|uuid|guid|ident|identifier|#)|unnamed \d+|no|nr|num|number|index|idx|key"
     r"|(work order|wo|order|serial|case|ticket|row|record|job|report|entry|ref|reference)"
     r"( (no|nr|num|number))?|(sample|line|test|run|item) (no|nr|num|number)"
 )

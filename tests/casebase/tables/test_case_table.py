@@ -97,7 +97,7 @@ def test_columns_take_the_spelling_and_type_that_the_base_knows():
     [
         ("", range(3)),
         ("Unnamed: 0", range(3)),
-        ("UDI", range(1, 4)),
+        ("UID", range(1, 4)),
         ("order_no", [4711, 4718]),
         ("Product ID", ["M14860", "L47181"]),
         ("lfd", range(1, 40)),
