@@ -15,6 +15,8 @@ JOIN = "\0"
 OTHER_MARK = {".": ",", ",": "."}
 # "none" can be a category, but never a number.
 NO_NUMBER = MISSING | {"none", "None", "NONE", "na", "missing", "unknown", "."}
+SWITCH_STATES = dict.fromkeys(("true", "on", "open", "yes"), 1.0)
+SWITCH_STATES |= dict.fromkeys(("false", "off", "closed", "no"), 0.0)
 _AS_NAN = dict.fromkeys(NO_NUMBER, "nan")
 _TYPOGRAPHY = str.maketrans("−–－．０１２３４５６７８９\u00a0\u202f\u2009'’", "---.0123456789     ")
 _TWO_WAYS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"

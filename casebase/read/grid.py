@@ -11,6 +11,7 @@ from casebase.cells.dates import EPOCH, AmbiguousDateError, looks_like_date, par
 from casebase.cells.numbers import (
     JOIN,
     NO_NUMBER,
+    SWITCH_STATES,
     not_a_number,
     number_and_unit,
     plain_numbers,
@@ -22,9 +23,10 @@ from casebase.errors import InputError
 from casebase.limits import check_samples
 from casebase.model import Attachment
 from casebase.read.axes import is_counter, rises_evenly, seconds_per_unit
-from casebase.read.grid_layout import CLOCK, NOT_FINITE, SPACES, GridLayout, find_layout
+from casebase.read.grid_layout import CLOCK, NOT_FINITE, GridLayout, find_layout
 from casebase.tables.delimited import split_rows
 from casebase.tables.files import read_table
+from casebase.tables.sniffing import SPACES
 from casebase.tables.table import Row, Table
 from casebase.tables.workbook import SIGNATURES
 
@@ -32,8 +34,6 @@ _HEAD_LINES = 300
 _BLOCK_CELLS = 200_000
 _DAY = 86400
 _DAYS_TO_1970 = 25569
-_SWITCH = dict.fromkeys(("true", "on", "open", "yes"), 1.0)
-_SWITCH |= dict.fromkeys(("false", "off", "closed", "no"), 0.0)
 
 
 @dataclass
@@ -155,10 +155,10 @@ def _read_words(name: str, grid: Grid, words: dict[int, list[str]], lines: list[
                 clock = np.array([_clock_seconds(cell, index) for index, cell in enumerate(cells)])
             elif dates is None and looks_like_date(first):
                 dates = _date_seconds(name, cells, grid.warnings)
-            elif first.lower() in _SWITCH and all(
-                c in NO_NUMBER or c.lower() in _SWITCH for c in cells
+            elif first.lower() in SWITCH_STATES and all(
+                c in NO_NUMBER or c.lower() in SWITCH_STATES for c in cells
             ):
-                states = np.array([_SWITCH.get(cell.lower(), np.nan) for cell in cells])
+                states = np.array([SWITCH_STATES.get(cell.lower(), np.nan) for cell in cells])
                 grid.columns = dict(sorted({**grid.columns, at: states}.items()))
             elif number_and_unit(first) and not first.isalnum():
                 raise not_a_number(first, cells.index(first))

@@ -1,17 +1,23 @@
 """Where the numbers of a text file begin, what separates them and what they are called."""
 
-import csv
 import re
 from dataclasses import dataclass
 
 from casebase.cells.dates import looks_like_date
-from casebase.cells.numbers import JOIN, NO_NUMBER, decimal_for, decimal_marks, to_number
+from casebase.cells.numbers import JOIN, NO_NUMBER, decimal_for, decimal_marks
 from casebase.cells.text import tidy
 from casebase.errors import InputError
 from casebase.limits import check_columns
-from casebase.tables.delimited import NO_SEPARATOR, SEPARATORS
+from casebase.tables.sniffing import (
+    NO_SEPARATOR,
+    SEPARATORS,
+    SPACES,
+    find_separator,
+    fit_as_numbers,
+    is_number,
+    split_line,
+)
 
-SPACES = " "
 CLOCK = re.compile(r"(\d{1,6}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?")
 NOT_FINITE = re.compile(r"[-+]?(inf|infinity|nan)|#[A-Z/0]+[!?]", re.IGNORECASE)
 _UNIT = re.compile(r"[(\[].*[)\]]|[^\d\s]{0,7}[23]?|\S+/\S+|(?i:yyyy|dd|hh).*")
@@ -29,31 +35,14 @@ class GridLayout:
     preamble: list[str]
 
 
-def _is_number(cell: str) -> bool:
-    try:
-        float(cell)
-    except ValueError:
-        return to_number(cell) is not None
-    return cell not in NO_NUMBER
-
-
-def split_line(line: str, separator: str) -> list[str]:
-    if separator == SPACES:
-        line = " ".join(line.split())
-    if '"' not in line:
-        return [cell.strip() for cell in line.split(separator)]
-    try:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    except csv.Error:
-        return [line]
-    return [cell.strip() for cell in cells]
-
-
 def find_layout(name: str, head: list[str]) -> GridLayout:
     """The last of the first lines are taken to be data, and show what a row looks like."""
     lines = [(at, line) for at, line in enumerate(head) if line.strip(" \t\n;,")]
     tail = [line for _, line in lines[len(lines) // 2 :] if not line.startswith("#")][-12:]
-    separator = _separator(tail, [line for _, line in lines])
+    present = "".join(mark for mark in SEPARATORS + SPACES if mark in "".join(tail))
+    separator = find_separator(tail, fit_as_numbers, present + NO_SEPARATOR)
+    if separator == "," and _is_one_column(tail, [line for _, line in lines]):
+        separator = NO_SEPARATOR
     if separator is None:
         raise InputError(
             f"{name} holds no columns of numbers. It needs a row for each time step and a column "
@@ -63,7 +52,7 @@ def find_layout(name: str, head: list[str]) -> GridLayout:
     check_columns(name, width)
     rows = [split_line(line, separator) for line in tail[-max(3, _PROBE_CELLS // width) :]]
     columns = [[row[at] for row in rows if at < len(row)] for at in range(width)]
-    numeric = [any(map(_is_number, cells)) or NO_NUMBER.issuperset(cells) for cells in columns]
+    numeric = [any(map(is_number, cells)) or NO_NUMBER.issuperset(cells) for cells in columns]
 
     first = _first_data_row([line for _, line in lines], separator, numeric)
     if not first and _numbers_its_columns([split_line(line, separator) for _, line in lines[:2]]):
@@ -71,7 +60,7 @@ def find_layout(name: str, head: list[str]) -> GridLayout:
     above = [line for _, line in lines[:first]]
     joined = JOIN.join(cell for cells in columns for cell in cells if "," in cell or "." in cell)
     comma = "," in joined and "." not in decimal_marks(joined) and decimal_for(",", joined) != "."
-    comma = comma and any("," in cell and _is_number(cell) for cell in joined.split(JOIN))
+    comma = comma and any("," in cell and is_number(cell) for cell in joined.split(JOIN))
     return GridLayout(
         separator,
         lines[first][0],
@@ -89,7 +78,7 @@ def _first_data_row(lines: list[str], separator: str, numeric: list[bool]) -> in
         if len(cells) < len(numeric) or (lines[at].startswith("#") and not _is_gap(cells[0])):
             return 0, 0, False
         present = [(c, wanted) for c, wanted in zip(cells, numeric, strict=False) if not _is_gap(c)]
-        numbers = [_is_number(cell) for cell, wanted in present if wanted]
+        numbers = [is_number(cell) for cell, wanted in present if wanted]
         timed = [
             bool(CLOCK.fullmatch(c) or looks_like_date(c)) for c, wanted in present if not wanted
         ]
@@ -110,28 +99,12 @@ def _is_gap(cell: str) -> bool:
     return cell in NO_NUMBER or bool(NOT_FINITE.fullmatch(cell))
 
 
-def _separator(tail: list[str], lines: list[str]) -> str | None:
-    def fit(separator: str) -> float:
-        rows = [split_line(line, separator) for line in tail[-3:]]
-        cells = [cell for row in rows for cell in row[:50] if cell not in NO_NUMBER]
-        if not rows or (separator != NO_SEPARATOR and all(len(row) < 2 for row in rows)):
-            return 0
-        if not cells:  # nothing but gaps
-            return 1
-        # A cell that still holds a likelier separator was split at the wrong places.
-        if any(mark in cell for cell in cells for mark in "\t;" if mark != separator):
-            return 0.01 * any(map(_is_number, cells))
-        return sum(map(_is_number, cells)) / len(cells)
-
-    present = [mark for mark in SEPARATORS + SPACES if any(mark in line for line in tail)]
-    fits = {separator: fit(separator) for separator in (*present, NO_SEPARATOR)}
-    best = max(fits, key=fits.__getitem__)
-    if best == "," and all(re.fullmatch(r"-?\d+,\d+([eE][-+]?\d+)?", t.strip()) for t in tail):
-        # One column with a decimal comma, or two of whole numbers: a header or a zero tells.
-        header = [line for line in lines if re.search(r"[^\W\deE]", line)][-1:]
-        single = "," not in header[0] if header else re.search(r"-0,|,0\d", "".join(lines))
-        return NO_SEPARATOR if single else ","
-    return best if fits[best] else None
+def _is_one_column(tail: list[str], lines: list[str]) -> bool:
+    """One column with a decimal comma, or two of whole numbers: a header or a zero tells."""
+    if not all(re.fullmatch(r"-?\d+,\d+([eE][-+]?\d+)?", line.strip()) for line in tail):
+        return False
+    header = [line for line in lines if re.search(r"[^\W\deE]", line)][-1:]
+    return "," not in header[0] if header else bool(re.search(r"-0,|,0\d", "".join(lines)))
 
 
 def _numbers_its_columns(rows: list[list[str]]) -> bool:

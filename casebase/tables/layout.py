@@ -5,35 +5,11 @@ from itertools import chain, islice
 
 from casebase.cells.numbers import to_number
 from casebase.errors import InputError
+from casebase.tables.sniffing import filled, header_position
 from casebase.tables.table import Row, Table, TableOptions
 
 SAMPLE_ROWS = 60
 _TOTALS = {"total", "totals", "grand total", "sum"}
-
-
-def filled(cells: list[str]) -> list[str]:
-    return [cell for cell in map(str.strip, cells) if cell]
-
-
-def header_position(rows: list[list[str]]) -> int:
-    """The first row that is not a title or a remark above a fuller row of names."""
-    counts = [len(filled(cells)) for cells in rows]
-    best = 0
-    if 2 * sum(count > 1 for count in counts[-6:]) >= len(counts[-6:]):
-        # A title is one cell, on the left; ",name" is a header above row numbers.
-        best = next(at for at, row in enumerate(rows) if counts[at] > 1 or row[1:] == filled(row))
-    for at in range(best + 1, len(rows) - 1):
-        names, below = filled(rows[at]), rows[at + 1 :]
-        # One name may be missing from a real header, as above a column of row numbers.
-        margin = 1 if len(rows[at]) == len(rows[best]) and rows[best][-1].strip() else 0
-        if (
-            counts[at] > counts[best] + margin
-            and len(set(names)) == len(names)
-            and all(to_number(name) is None for name in names)
-            and 2 * sum(len(cells) == len(rows[at]) for cells in below) > len(below)
-        ):
-            best = at
-    return best
 
 
 def table_from_rows(

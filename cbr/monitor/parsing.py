@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 import orjson
 
-from casebase.cells.numbers import JOIN, NO_NUMBER, plain_numbers, to_number
+from casebase.cells.numbers import JOIN, NO_NUMBER, SWITCH_STATES, plain_numbers, to_number
 from casebase.cells.text import cell_text, tidy
 from casebase.decoding import encoding_of
 from casebase.errors import InputError
-from casebase.read.grid_layout import SPACES, split_line
-from casebase.tables.delimited import NO_SEPARATOR, SEPARATORS
+from casebase.tables.sniffing import NO_SEPARATOR, SPACES, find_separator, split_line
 from cbr.features.series import sensor_key
 from cbr.monitor.clock import Clock
 from cbr.monitor.rows import Rows
@@ -23,7 +22,6 @@ from cbr.monitor.sources.source import Warn
 MOST_PREAMBLE_LINES = 300
 OVERLOAD = 1e30  # loggers mark one with 9.9e37
 _DIGITS = b"0123456789.eE+- "
-_STATES = {"true": 1, "on": 1, "open": 1, "yes": 1, "false": 0, "off": 0, "closed": 0, "no": 0}
 
 
 @dataclass(frozen=True)
@@ -128,7 +126,7 @@ class Parser:
         if any(to_number(cell) is not None for cell in cells):
             return not titles and all(key in self._known for key in keys)
         familiar = sum(key in self._known or key in titles for key in keys if key)
-        if not self.place.row and _separator(text, ""):
+        if not self.place.row and find_separator([text]):
             return familiar > 0
         # A logger's complaint may name a sensor too.
         return 2 * familiar > max(len(keys), len(titles) if self.place.row else 0)
@@ -146,14 +144,14 @@ class Parser:
         if self._above:
             self._set_header(self._above[-1])
         if len(self.place.titles) != len(split_line(text, self.place.separator)):
-            self.place.separator = _separator(text, SPACES)
+            self.place.separator = find_separator([text]) or SPACES
             self.place.titles = [f"column {number}" for number in range(1, len(cells) + 1)]
         return True
 
     def _set_header(self, line: bytes) -> None:
         text = line.decode(encoding_of("The stream's header", line), "replace").lstrip("\ufeff#")
         is_one = sensor_key(text.strip('" ')) in self._known or not self._known or "[" in text
-        self.place.separator = _separator(text, NO_SEPARATOR if is_one else SPACES)
+        self.place.separator = find_separator([text]) or (NO_SEPARATOR if is_one else SPACES)
         self.place.titles = [tidy(title) for title in split_line(text, self.place.separator)]
         self._clock = None
 
@@ -186,12 +184,8 @@ def _objects(text: str) -> list[dict[str, Any]]:
     return [{}]
 
 
-def _separator(text: str, otherwise: str) -> str:
-    return next((mark for mark in SEPARATORS if mark in text), otherwise)
-
-
 def _cells(text: str) -> list[str]:
-    return split_line(text, _separator(text, SPACES))
+    return split_line(text, find_separator([text]) or SPACES)
 
 
 def _columns(titles: list[str], names: list[str]) -> list[int]:
@@ -203,5 +197,5 @@ def _number(cell: str) -> float:
     try:
         value: float | None = float(cell)
     except ValueError:
-        value = _STATES.get(cell.lower(), to_number(cell))
+        value = SWITCH_STATES.get(cell.lower(), to_number(cell))
     return value if value is not None and abs(value) < OVERLOAD else math.nan
