@@ -2,22 +2,26 @@
 
 import logging
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from importlib.metadata import version
 from typing import Any
 
 from casebase.errors import InputError
-from cbr.parallel import Job, Result, in_order
 
 PATIENCE_SECONDS = 10
 DISTRIBUTION = "cbr-diagnosis"
 
 
-def on_cluster(
-    work: Callable[[Job], Result], jobs: Iterable[Job], scheduler: str
-) -> Iterator[Result]:
-    """Results in the jobs' order. The jobs of a worker that is lost are done again by another."""
+@contextmanager
+def cluster_for(
+    work: Callable[[Any], object], scheduler: str
+) -> Iterator[tuple[Callable[[Any], Any], int]]:
+    """A function that submits a job, and the cluster's number of threads.
+
+    The jobs of a worker that is lost are done again by another.
+    """
     try:
         import cloudpickle
         from distributed import Client, KilledWorker
@@ -37,11 +41,11 @@ def on_cluster(
         warnings.filterwarnings("ignore", "Sending large graph")
         _check_workers(client, scheduler)
         shared = client.submit(bytes, cloudpickle.dumps(work), pure=False)
-        futures: Iterator[Any] = (
-            client.submit(_run, shared, cloudpickle.dumps(job), pure=False) for job in jobs
-        )
         try:
-            yield from in_order(futures, 2 * sum(client.nthreads().values()))
+            yield (
+                lambda job: client.submit(_run, shared, cloudpickle.dumps(job), pure=False),
+                sum(client.nthreads().values()),
+            )
         except KilledWorker:
             raise InputError(
                 f"Several workers of {scheduler} died on one job. Give them more memory."

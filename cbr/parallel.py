@@ -29,9 +29,7 @@ def in_parallel(
     leave this process must be plain data: no open base, no path to a file.
     """
     if scheduler:
-        from cbr.cluster import on_cluster
-
-        return on_cluster(work, jobs, scheduler)
+        return _on_cluster(work, jobs, scheduler)
     return _on_this_computer(work, jobs, processes_after)
 
 
@@ -39,7 +37,7 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_order(futures: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:
+def _in_order(futures: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:
     """The results of lazily submitted jobs, with at most `ahead` of them waiting."""
     running: deque[Future[Result]] = deque()
     try:
@@ -52,6 +50,15 @@ def in_order(futures: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:
     finally:
         for future in running:
             future.cancel()
+
+
+def _on_cluster(
+    work: Callable[[Job], Result], jobs: Iterable[Job], scheduler: str
+) -> Iterator[Result]:
+    from cbr.cluster import cluster_for
+
+    with cluster_for(work, scheduler) as (submit, threads):
+        yield from _in_order(map(submit, jobs), 2 * threads)
 
 
 def _on_this_computer(
@@ -71,4 +78,4 @@ def _on_this_computer(
         return future
 
     with ThreadPoolExecutor(cores) as threads:
-        yield from in_order(map(submit, jobs), cores)
+        yield from _in_order(map(submit, jobs), cores)

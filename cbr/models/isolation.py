@@ -3,28 +3,25 @@
 Workers are kept between jobs, because importing the libraries takes longer than most jobs do.
 """
 
-import os
 import pickle
 import signal
-import subprocess
-import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
 
+from pebble import ProcessExpired, ProcessPool
+
+from cbr.models.worker import FailedError, WorkerContext, do_job, share
+
 IDLE_SECONDS = 30
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 class OverranError(Exception):
     """The job was stopped."""
-
-
-class FailedError(Exception):
-    """The job raised an error, or its process died."""
 
 
 @dataclass(frozen=True)
@@ -36,60 +33,31 @@ class Shared:
 
 
 class Worker:
+    """A pool of one, so that a job runs in the process that loaded its libraries."""
+
     def __init__(self, shared: Shared) -> None:
-        self.token, self._unsent = shared.token, shared.content
-        self._process: Any = subprocess.Popen(
-            [sys.executable, "-P", "-m", "cbr.models.worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | _ONE_THREAD,
-            start_new_session=True,
-        )
-        self.alive = True
+        self.token = shared.token
+        self.pool = ProcessPool(1, 0, share, [shared.content], WorkerContext())
+        self._job: Future[Any] = Future()
 
     def call(self, seconds: float, work: Callable[..., Any], *arguments: object) -> Any:
-        overran = threading.Event()
-
-        def stop() -> None:
-            overran.set()
-            self.kill()
-
-        alarm = _timer(seconds, stop)
         try:
-            self._process.stdin.write(self._unsent + pickle.dumps((work, arguments)))
-            self._process.stdin.flush()
-            self._unsent = b""
-            failure, result = pickle.load(self._process.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            self.close()
-            if overran.is_set():
-                raise OverranError from None
+            self._job = self.pool.schedule(do_job, (work, *arguments), timeout=seconds)
+            if seconds <= 0 or self.token in _ended:
+                self._job.cancel()
+            return self._job.result()
+        except (TimeoutError, CancelledError):
+            raise OverranError from None
+        except (ProcessExpired, RuntimeError):
             raise FailedError("its process crashed, or ran out of memory") from None
-        finally:
-            alarm.cancel()
-        if failure:
-            raise FailedError(failure)
-        return result
 
-    def kill(self) -> None:
-        """With any processes that the job has started."""
-        if self.alive:
-            self.alive = False
-            with suppress(ProcessLookupError, PermissionError):
-                if hasattr(os, "killpg"):
-                    os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.kill()
-
-    def close(self) -> None:
-        self.kill()
-        with suppress(OSError), self._process:  # closes the pipes, and waits
-            pass
+    def stop(self) -> None:
+        self._job.cancel()  # a stopped pool would leave its caller waiting
+        self.pool.stop()
 
 
 _lock = threading.RLock()
-_idle: dict[Worker, threading.Timer] = {}
-_busy: set[Worker] = set()
+_workers: dict[Worker, threading.Timer | None] = {}  # the idle ones have a timer
 _ended: set[str] = set()
 
 
@@ -98,20 +66,20 @@ def worker_for(shared: Shared) -> Iterator[Worker]:
     with _lock:
         if shared.token in _ended:
             raise OverranError
-        worker = next((each for each in _idle if each.token == shared.token), None)
-        if worker:
-            _idle.pop(worker).cancel()
-        _busy.add(worker := worker or Worker(shared))
+        idle = (w for w, timer in _workers.items() if timer and w.token == shared.token)
+        worker = next((each for each in idle if each.pool.active), None) or Worker(shared)
+        if timer := _workers.get(worker):
+            timer.cancel()
+        _workers[worker] = None
     try:
         yield worker
     finally:
         with _lock:
-            _busy.remove(worker)
-            if worker.alive:
+            if worker in _workers:
                 # On a cluster, nobody says when the last job is done.
-                _idle[worker] = _timer(IDLE_SECONDS, lambda: _dismiss(worker))
-            else:
-                worker.close()
+                timer = _workers[worker] = threading.Timer(IDLE_SECONDS, _dismiss_idle, [worker])
+                timer.daemon = True
+                timer.start()
 
 
 @contextmanager
@@ -122,9 +90,7 @@ def sharing(value: object) -> Iterator[Shared]:
     def end() -> None:
         with _lock:
             _ended.add(shared.token)
-            for worker in [each for each in (*_busy, *_idle) if each.token == shared.token]:
-                worker.kill()
-                _dismiss(worker)
+            _dismiss([each for each in _workers if each.token == shared.token])
 
     def interrupt(*_: object) -> None:
         end()
@@ -142,15 +108,16 @@ def sharing(value: object) -> Iterator[Shared]:
             signal.signal(signal.SIGINT, usual)
 
 
-def _dismiss(worker: Worker) -> None:
+def _dismiss_idle(worker: Worker) -> None:
     with _lock:
-        if timer := _idle.pop(worker, None):
+        if _workers.get(worker):
+            _dismiss([worker])
+
+
+def _dismiss(workers: list[Worker]) -> None:
+    for worker in workers:
+        if timer := _workers.pop(worker):
             timer.cancel()
-            worker.close()
-
-
-def _timer(seconds: float, action: Callable[[], None]) -> threading.Timer:
-    timer = threading.Timer(seconds, action)
-    timer.daemon = True
-    timer.start()
-    return timer
+        worker.stop()
+    for worker in workers:  # each takes a moment to stop, so they do it side by side
+        worker.pool.join()

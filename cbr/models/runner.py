@@ -13,10 +13,11 @@ import orjson
 from casebase.store.models import finished_trials, save_trial
 from cbr.engine.base import Base
 from cbr.models.contest import Contest
-from cbr.models.isolation import FailedError, OverranError, Shared, sharing, worker_for
+from cbr.models.isolation import OverranError, Shared, sharing, worker_for
 from cbr.models.parts import Candidate
 from cbr.models.plan import Plan
 from cbr.models.trials import Trial, warm_up
+from cbr.models.worker import FailedError
 from cbr.parallel import in_parallel
 
 Status = Literal["done", "failed", "overran", "unavailable", "not run"]
