@@ -3,11 +3,10 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 from cbr.features.tokens import grams_of, words_of
 
-LEAST_LIKENESS = 0.8
+LEAST_LIKENESS = 80  # percent: one wrong letter in five
 SHORTEST, LONGEST = 3, 24
 
 
@@ -32,15 +31,16 @@ class Spelling:
         # With a digit it is a part number or a code, where a near miss is another thing.
         if word in self._counts or not word.isalpha() or not SHORTEST <= len(word) <= LONGEST:
             return word
+        from rapidfuzz import distance, fuzz, process
+
         known = self._by_initial.get(word[0], [])
-        if close := get_close_matches(word, known, 1, LEAST_LIKENESS):
-            return close[0]
+        close = process.extract(
+            word, known, scorer=fuzz.ratio, score_cutoff=LEAST_LIKENESS, limit=None
+        )
+        if close:
+            return max((likeness, each) for each, likeness, _ in close)[1]
         # An abbreviation drops the vowels, and perhaps more: brg, gskt, vlv.
         if re.fullmatch("[a-z][b-df-hj-np-tv-z]+", word):
-            return next((each for each in known if _holds_in_order(each, word)), word)
+            shared = distance.LCSseq.similarity
+            return next((each for each in known if shared(word, each) == len(word)), word)
         return word
-
-
-def _holds_in_order(word: str, letters: str) -> bool:
-    rest = iter(word)
-    return all(letter in rest for letter in letters)
