@@ -18,6 +18,9 @@ from casebase.errors import InputError, NotFoundError
 
 ROLES = ("viewer", "technician", "maintainer")  # each may do what those before it may
 SHORTEST_PASSWORD = 8
+# scrypt's n, r and p. Each hash names its own, so these can be raised without locking anyone out.
+COST = "32768:8:3"
+_UNSTATED_COST = "32768:8:3"  # of a hash that names none
 _NAME = re.compile(r"\w([\w .@'-]{0,58}[\w.])?")
 
 
@@ -25,7 +28,7 @@ _NAME = re.compile(r"\w([\w .@'-]{0,58}[\w.])?")
 class User:
     name: str
     role: str
-    password: str = ""  # salt and scrypt hash; without one, nobody can sign in by this name
+    password: str = ""  # scrypt:N:R:P$SALT$HASH; without one, nobody can sign in by this name
     tokens: tuple[str, ...] = ()  # SHA-256, which is enough for long random secrets
 
     def may(self, role: str) -> bool:
@@ -42,12 +45,9 @@ class Accounts:
         if not self.path.exists():
             return []
         try:
-            found = [User(**each) for each in orjson.loads(self.path.read_bytes())]
+            return [User(**each) for each in orjson.loads(self.path.read_bytes())]
         except (orjson.JSONDecodeError, TypeError):
-            raise InputError(
-                f"{self.path.name} is damaged. Restore it, or delete it and add the users again."
-            ) from None
-        return found
+            raise self._damaged() from None
 
     def find(self, name: str) -> User | None:
         key = name.strip().casefold()
@@ -60,9 +60,15 @@ class Accounts:
 
     def with_password(self, name: str, password: str) -> User | None:
         user = self.find(name)
-        salt, _, expected = (user.password if user else "").partition("$")
-        # Hashed even for an unknown name, so that the time taken does not tell names.
-        return user if hmac.compare_digest(_scrypt(password, salt), expected) else None
+        rest, _, expected = (user.password if user else "").rpartition("$")
+        method, _, salt = rest.rpartition("$")
+        cost = method.removeprefix("scrypt:") or (_UNSTATED_COST if expected else COST)
+        try:
+            # Hashed even for an unknown name, so that the time taken does not tell names.
+            found = _scrypt(password, salt, cost)
+        except (ValueError, TypeError, OverflowError):
+            raise self._damaged() from None
+        return user if hmac.compare_digest(found, expected) else None
 
     def with_token(self, token: str) -> User | None:
         digest = _sha256(token)
@@ -95,6 +101,11 @@ class Accounts:
         self._save([user for user in self.users() if user.name != gone.name])
         return gone
 
+    def _damaged(self) -> InputError:
+        return InputError(
+            f"{self.path.name} is damaged. Restore it, or delete it and add the users again."
+        )
+
     def _put(self, user: User) -> User:
         self._save(list(({each.name: each for each in self.users()} | {user.name: user}).values()))
         return user
@@ -116,12 +127,13 @@ def _hashed(password: str) -> str:
     if len(password) < SHORTEST_PASSWORD:
         raise InputError(f"The password is too short. Use {SHORTEST_PASSWORD} characters or more.")
     salt = secrets.token_hex(16)
-    return f"{salt}${_scrypt(password, salt)}"
+    return f"scrypt:{COST}${salt}${_scrypt(password, salt, COST)}"
 
 
-def _scrypt(password: str, salt: str) -> str:
+def _scrypt(password: str, salt: str, cost: str) -> str:
+    n, r, p = map(int, cost.split(":"))
     secret = password.encode(errors="replace")
-    return hashlib.scrypt(secret, salt=salt.encode(), n=2**15, r=8, p=3, maxmem=2**26).hex()
+    return hashlib.scrypt(secret, salt=salt.encode(), n=n, r=r, p=p, maxmem=2**30).hex()
 
 
 def _sha256(token: str) -> str:
