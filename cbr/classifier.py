@@ -24,8 +24,18 @@ _NUMBERS: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan
 class CaseBasedClassifier(ClassifierMixin, BaseEstimator):
     """Classifies by the vote of the most similar training rows. NaN is a missing value.
 
-    `method` is a name or a Method object; by default, the one that `cbr diagnose` uses.
-    `k` rows vote; by default, the method's own number.
+    Parameters
+    ----------
+    method
+        A name or a Method object; by default, the one that `cbr diagnose` uses.
+    k
+        How many rows vote; by default, the method's own number.
+
+    Examples
+    --------
+    >>> heat, faults = [[20], [25], [90], [95]], ["fine", "fine", "hot", "hot"]
+    >>> CaseBasedClassifier().fit(heat, faults).predict([[91]]).tolist()
+    ['hot']
     """
 
     def __init__(self, method: str | Method = DEFAULT, k: int | None = None) -> None:
@@ -33,7 +43,17 @@ class CaseBasedClassifier(ClassifierMixin, BaseEstimator):
         self.k = k
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """`groups` names each row's machine, so that what is learned holds on other machines."""
+        """Keep the rows as cases, and learn how to compare them.
+
+        Parameters
+        ----------
+        X
+            A row of numbers for each case.
+        y
+            Each row's class.
+        groups
+            Each row's machine, so that what is learned holds on other machines.
+        """
         if self.k is not None and (not isinstance(self.k, int | np.integer) or self.k < 1):
             raise ValueError(f"k is the number of rows that vote: 1 or more, not {self.k!r}.")
         values, targets = validate_data(self, X, y, copy=True, **_NUMBERS)
@@ -57,16 +77,35 @@ class CaseBasedClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
+        """The likeliest class of each row, even where its status is `unknown`.
+
+        Parameters
+        ----------
+        X
+            A row for each query.
+        """
         best = self.predict_proba(X).argmax(axis=1)
         predicted: np.ndarray = self.classes_[best]
         return predicted
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """Calibrated confidences. A row that is all NaN gets the classes' shares."""
+        """Calibrated confidences. A row that is all NaN gets the classes' shares.
+
+        Parameters
+        ----------
+        X
+            A row for each query.
+        """
         return np.array([self._chances(answer) for answer in self._answers(X, explain=False)])
 
     def explain(self, X: ArrayLike) -> list[Answer]:
-        """Each row's whole answer: status, cases and why. A case's `id` is its training row."""
+        """Each row's whole answer: status, cases and why. A case's `id` is its training row.
+
+        Parameters
+        ----------
+        X
+            A row for each query.
+        """
         return list(self._answers(X, explain=True))
 
     def __sklearn_tags__(self) -> Tags:

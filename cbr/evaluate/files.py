@@ -18,6 +18,15 @@ from cbr.library import Library
 
 
 def write_folds(evaluation: Evaluation, path: str | Path) -> None:
+    """Each case's fold and group, in a table that `folds` takes to repeat the split.
+
+    Parameters
+    ----------
+    evaluation
+        What `evaluate` gave.
+    path
+        The CSV file to write.
+    """
     library, split = evaluation.library, evaluation.split
     columns = (library["id"], library["diagnosis"], split.folds + 1, split.groups + 1)
     rows = zip(*(column[split.folds >= 0].tolist() for column in columns), strict=True)
@@ -62,7 +71,15 @@ def read_folds(path: Path, library: Library, own_ids: Callable[[], list[Hashable
 
 
 def write_neighbours(evaluation: Evaluation, path: str | Path) -> None:
-    """A row for each method, query and neighbour. A query without neighbours has one row."""
+    """A row for each method, query and neighbour. A query without neighbours has one row.
+
+    Parameters
+    ----------
+    evaluation
+        What `evaluate` gave.
+    path
+        The CSV file to write.
+    """
     library = evaluation.library
 
     def rows() -> Iterator[list[object]]:
@@ -82,7 +99,15 @@ def write_neighbours(evaluation: Evaluation, path: str | Path) -> None:
 
 
 def write_features(library: Library, path: str | Path) -> None:
-    """Unscaled, with an empty cell for what is missing."""
+    """The feature matrix, unscaled, with an empty cell for what is missing.
+
+    Parameters
+    ----------
+    library
+        The cases.
+    path
+        The CSV file to write.
+    """
     features, about = FeatureMatrix.fit(library), ("diagnosis", "machine", "source")
     rows = (
         [int(library["id"][row]), *(library[name][row] for name in about), *values.tolist()]

@@ -44,9 +44,30 @@ def evaluate(
 ) -> Evaluation:
     """Cross-validate; by machine unless told otherwise. The base is not changed.
 
-    `methods` are names or Method objects, perhaps under labels of your own; by default, the one
-    that answers this base's queries. `folds` is their number, or the path of a table of them.
-    `sample` answers only so many held-out cases, drawn at random.
+    Parameters
+    ----------
+    base
+        An open case base.
+    methods
+        Names or Method objects, perhaps under labels of your own; by default, the base's method.
+    split
+        "group", "k-fold", "leave-one-out" or "time".
+    group
+        The field whose values are held out together.
+    folds
+        Their number, or the path of a table of them.
+    baselines
+        Whether plain k-NN and a random forest compete too.
+    where
+        The values of fields that a case must have to take part.
+    sample
+        Answer only so many held-out cases, drawn at random.
+    top
+        How many places count for top-k accuracy and precision.
+    seed
+        For the folds and the sample.
+    scheduler
+        The address of a Dask cluster to work on.
     """
     if seed < 0 or (sample is not None and sample < 1):
         raise InputError("--seed must be 0 or more, and --sample 1 or more.")

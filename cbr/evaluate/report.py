@@ -25,6 +25,17 @@ HONESTY = (
 
 
 def write_report(evaluation: Evaluation, path: str | Path, title: str = "Evaluation") -> None:
+    """One self-contained page of tables and plots.
+
+    Parameters
+    ----------
+    evaluation
+        What `evaluate` gave.
+    path
+        The HTML file to write.
+    title
+        Its heading.
+    """
     results = evaluation.results
     intervals = Picture.of(_accuracy_figure(results), "Accuracy, with its 95% interval.")
     calibration = Picture.of(

@@ -17,13 +17,29 @@ UNUSED, ALWAYS_TRAINING = -1, -2
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Iterating gives each fold's training rows and held-out rows."""
+    """Iterating gives each fold's training rows and held-out rows.
+
+    Parameters
+    ----------
+    description
+        How the cases were split, in words.
+    folds
+        Per case, its fold from 0; or UNUSED or ALWAYS_TRAINING.
+    groups
+        Per case. Only cases of different groups count as independent.
+    units
+        Per case. Cases of one unit never stand on both sides; see `inseparable`.
+    forward
+        Whether to learn from earlier folds only.
+    notes
+        What the user should know about the split.
+    """
 
     description: str
-    folds: np.ndarray  # per case, from 0; or UNUSED or ALWAYS_TRAINING
-    groups: np.ndarray  # per case; only cases of different groups count as independent
-    units: np.ndarray  # per case; see `inseparable`
-    forward: bool = False  # learn from earlier folds only
+    folds: np.ndarray
+    groups: np.ndarray
+    units: np.ndarray
+    forward: bool = False
     notes: tuple[str, ...] = ()
 
     def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -75,9 +75,35 @@ def cross_validate(
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Evaluation:
-    """Each method learns anew in every fold. `asked` masks the held-out cases to answer.
+    """Each method learns anew in every fold.
 
-    Long work moves from threads to `processes` only if allowed: the methods must bear pickling.
+    Parameters
+    ----------
+    library
+        The cases.
+    methods
+        Methods and baselines by label. The others are compared with the first.
+    split
+        The folds, from `cbr.evaluate.splits`.
+    top
+        How many places count for top-k accuracy and precision.
+    asked
+        A mask of the held-out cases to answer; by default all.
+    processes
+        Whether long work may move from threads to processes. The methods must bear pickling.
+    scheduler
+        The address of a Dask cluster to work on.
+    progress
+        Is given the jobs as they finish, a label and their number, and passes them on.
+
+    Examples
+    --------
+    >>> from cbr.evaluate.splits import leave_one_out
+    >>> from cbr.retrieve.registry import method_named
+    >>> heat = np.array([[20], [22], [25], [90], [92], [95]])
+    >>> cases = Library.from_matrix(heat, 3 * ["fine"] + 3 * ["hot"], ["heat"])
+    >>> cross_validate(cases, {"knn": method_named("knn")}, leave_one_out(cases))["knn"].accuracy
+    1.0
     """
     if top < 1:
         raise InputError(f"--top is a number of places: 1 or more, not {top}.")

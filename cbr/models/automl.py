@@ -29,7 +29,19 @@ _TRAINING = ("sample", "window", "undersample", "seed")
 def rank_models(
     base: Base, plan: Plan | None = None, priorities: Priorities | None = None, use: bool = True
 ) -> Ranking:
-    """The base keeps the ranking, and with `use` the best model for second opinions."""
+    """Compare, tune, rank and test the candidates. The base keeps the ranking.
+
+    Parameters
+    ----------
+    base
+        An open case base.
+    plan
+        What to try, and for how long.
+    priorities
+        The weights and limits of the criteria.
+    use
+        Whether the base also keeps the best model, for second opinions.
+    """
     plan, start = plan or Plan(), time.time()
     contest = prepare_contest(base, plan)
     judge = Scorer(contest, priorities or Priorities())

@@ -17,7 +17,13 @@ _last_loaded: tuple[object, "TrainedModel"] | None = None
 
 
 def chosen_model(base: Base) -> "TrainedModel | None":
-    """None if no model is chosen. An InputError says why a saved one cannot be used."""
+    """None if no model is chosen. An InputError says why a saved one cannot be used.
+
+    Parameters
+    ----------
+    base
+        An open case base.
+    """
     global _last_loaded
     if (digest := model_digest(base.store)) is None:
         return None

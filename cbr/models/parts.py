@@ -20,30 +20,63 @@ class Predictor(Protocol):
 
 @dataclass(frozen=True)
 class Preprocessing:
-    """`transform` must treat each row alone. What learns from cases belongs in the model.
+    """A way to turn cases into a model's inputs.
 
-    Signals come as row, channel, sample; the engine's features as row, feature.
+    Parameters
+    ----------
+    name
+        As `--preprocessing` takes it.
+    transform
+        Must treat each row alone. What learns from cases belongs in the model.
+    reads
+        "signals" come as row, channel, sample; the engine's "features" as row, feature.
+    keeps_time
+        Whether the result is still row, channel, sample.
     """
 
     name: str
     transform: Callable[[np.ndarray], np.ndarray]
     reads: Literal["signals", "features"] = "signals"
-    keeps_time: bool = False  # the result is still row, channel, sample
+    keeps_time: bool = False
 
 
 @dataclass(frozen=True)
 class Model:
-    """`train(x, labels, seed, **options)` gets scaled rows, and classes numbered from 0."""
+    """A kind of model that can compete.
+
+    Parameters
+    ----------
+    name
+        As `--model` takes it.
+    train
+        `train(x, labels, seed, **options)` gets scaled rows, and classes numbered from 0.
+    space
+        From an Optuna trial to options, as plain JSON values. Without it, nothing is tuned.
+    sequences
+        Whether it takes row, channel, sample, not flat rows.
+    imports
+        Modules to load before its clock starts.
+    """
 
     name: str
     train: Callable[..., Predictor]
     space: Space | None = None
-    sequences: bool = False  # it takes row, channel, sample, not flat rows
-    imports: tuple[str, ...] = ()  # loaded before its clock starts
+    sequences: bool = False
+    imports: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, name: str, estimator: Any, space: Space | None = None) -> Self:
-        """From a classifier with `fit`, and `predict_proba` or `predict`."""
+        """From a classifier in scikit-learn's style.
+
+        Parameters
+        ----------
+        name
+            As `--model` takes it.
+        estimator
+            Has `fit`, and `predict_proba` or `predict`.
+        space
+            From an Optuna trial to options, as plain JSON values. Without it, nothing is tuned.
+        """
         imports = tuple(filter(find_spec, ("sklearn", "skl2onnx", "onnxruntime")))
         return cls(name, partial(train_estimator, estimator), space, imports=imports)
 
@@ -73,7 +106,21 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Criterion:
+    """Something by which candidates are ranked.
+
+    Parameters
+    ----------
+    name
+        As `--weight`, `--max` and `--min` take it.
+    measure
+        From a candidate's `Outcome` to a number.
+    cost
+        Whether less is better.
+    weight
+        Its weight, unless the user gives another.
+    """
+
     name: str
     measure: Callable[[Outcome], float]
-    cost: bool = False  # less is better
+    cost: bool = False
     weight: float = 1.0

@@ -10,14 +10,47 @@ from casebase.errors import InputError
 
 @dataclass(frozen=True)
 class Plan:
-    """Which candidates are tried, on what, and for how long. Times are in seconds."""
+    """Which candidates are tried, on what, and for how long.
 
-    preprocessings: Sequence[str] = ()  # none means all
+    Parameters
+    ----------
+    preprocessings, models
+        The names to try. None named means all.
+    plugins
+        Python files that list further parts in `ADD`.
+    budget
+        Seconds for the whole run.
+    timeout
+        Seconds for one candidate; by default a quarter of the budget.
+    trials
+        For each candidate that is tuned.
+    split, group
+        How cases are held out, as for `cbr.evaluate.evaluate`.
+    folds
+        Of the cross-validation.
+    sample
+        The most cases to use.
+    window
+        Samples in a window of a recording, and the most steps of a series.
+    undersample
+        Whether to cut each diagnosis to the size of the rarest.
+    seed
+        For the folds, the models and the tuning.
+    fresh
+        Whether to repeat the trials that an earlier run finished.
+
+    Examples
+    --------
+    >>> Plan(models=["forest", "svm"], budget=60).patience
+    15.0
+    """
+
+    preprocessings: Sequence[str] = ()
     models: Sequence[str] = ()
     plugins: Sequence[Path] = ()
     budget: float = 300
-    timeout: float | None = None  # for one candidate; by default a quarter of the budget
-    trials: int = 12  # for each candidate that is tuned
+    timeout: float | None = None
+    trials: int = 12
     split: str | None = None
     group: str | None = None
     folds: int = 3
@@ -42,13 +75,25 @@ class Plan:
 
 @dataclass(frozen=True)
 class Priorities:
-    """Weights and hard limits, by criterion."""
+    """What makes a candidate good.
+
+    Parameters
+    ----------
+    weights
+        By criterion, in place of the default ones.
+    at_most, at_least
+        Hard limits, by criterion.
+    tolerance
+        How far F1 may fall short of the best that keeps the limits.
+    positive
+        Score this diagnosis, not the mean over all.
+    """
 
     weights: Mapping[str, float] = field(default_factory=dict)
     at_most: Mapping[str, float] = field(default_factory=dict)
     at_least: Mapping[str, float] = field(default_factory=dict)
-    tolerance: float = 0.1  # how far F1 may fall short of the best that keeps the limits
-    positive: str | None = None  # score this diagnosis, not the mean over all
+    tolerance: float = 0.1
+    positive: str | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.tolerance <= 1:

@@ -43,14 +43,26 @@ class TrainedModel:
     pipeline: ModelChain
 
     def inputs(self, query: Query) -> np.ndarray:
-        """As an exported model takes them: one row, or a row for each window of a recording."""
+        """As an exported model takes them: one row, or a row for each window of a recording.
+
+        Parameters
+        ----------
+        query
+            What `Base.query` gave.
+        """
         if isinstance(self.reader, FeatureRow):
             with np.errstate(over="ignore"):
                 return self.reader.read(query).astype(np.float32)
         return self.reader.read(query.evidence, query.recording)
 
     def probabilities(self, query: Query) -> np.ndarray:
-        """One for each of `diagnoses`. An InputError says why a query cannot be judged."""
+        """One for each of `diagnoses`. An InputError says why a query cannot be judged.
+
+        Parameters
+        ----------
+        query
+            What `Base.query` gave.
+        """
         try:
             chances = self._running.probabilities(self.inputs(query)).mean(axis=0)
         except InputError:

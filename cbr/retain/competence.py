@@ -13,7 +13,23 @@ Reach = Sequence[np.ndarray]  # per case, the rows that solve it
 def reachability(
     X: ArrayLike, y: ArrayLike, metric: str = "hvdm", nominal: Collection[int] = ()
 ) -> Reach:
-    """A case is solved by itself, and by those of its class that are nearer than any other."""
+    """A case is solved by itself, and by those of its class that are nearer than any other.
+
+    Parameters
+    ----------
+    X, y
+        A row of numbers for each case, with NaN for what is missing, and its label.
+    metric
+        "hvdm", "heom" or "euclidean".
+    nominal
+        The numbers of the columns that hold category codes.
+
+    Examples
+    --------
+    >>> reach = reachability([[0], [1], [9]], ["wear", "wear", "leak"])
+    >>> pivotal(reach).tolist(), compact_base(reach).tolist()
+    ([2], [0, 2])
+    """
     space = Space.of(X, y, metric, nominal)
     rows, reach = np.arange(len(space.labels)), []
     for row, distances in enumerate(space.distances(rows, rows)):
@@ -23,7 +39,13 @@ def reachability(
 
 
 def relative_coverage(reach: Reach) -> np.ndarray:
-    """Each case shares one point among the cases that solve it."""
+    """Each case shares one point among the cases that solve it.
+
+    Parameters
+    ----------
+    reach
+        What `reachability` gave.
+    """
     coverage = np.zeros(len(reach))
     for solvers in reach:
         coverage[solvers] += 1 / len(solvers)
@@ -31,12 +53,24 @@ def relative_coverage(reach: Reach) -> np.ndarray:
 
 
 def pivotal(reach: Reach) -> np.ndarray:
-    """The rows that nothing else solves."""
+    """The rows that nothing else solves.
+
+    Parameters
+    ----------
+    reach
+        What `reachability` gave.
+    """
     return np.flatnonzero([len(solvers) == 1 for solvers in reach])
 
 
 def compact_base(reach: Reach) -> np.ndarray:
-    """Rows that together solve every case, taken by falling relative coverage."""
+    """Rows that together solve every case, taken by falling relative coverage.
+
+    Parameters
+    ----------
+    reach
+        What `reachability` gave.
+    """
     kept = np.zeros(len(reach), bool)
     for row in np.argsort(-relative_coverage(reach), kind="stable"):
         kept[row] = not kept[reach[row]].any()

@@ -17,17 +17,39 @@ INDEX_PAYS_FROM = 1000  # rows asked about at once
 
 @dataclass(frozen=True, eq=False)
 class Distance:
-    """Every feature is a point in a space of its own. A missing value is 1 away from any other."""
+    """Every feature is a point in a space of its own. A missing value is 1 away from any other.
 
-    weights: np.ndarray  # of each feature's squared gap
-    # Per nominal feature: its sorted values, and their points. The last is for an unseen value.
+    Parameters
+    ----------
+    weights
+        Of each feature's squared gap. `fit` finds them.
+    nominal
+        Per nominal column, its sorted values and their points. The last is for an unseen value.
+
+    Examples
+    --------
+    >>> Distance.fit([[0], [10]], ["wear", "leak"], "heom").between([[0]], [[5]]).tolist()
+    [[0.5]]
+    """
+
+    weights: np.ndarray
     nominal: Mapping[int, tuple[np.ndarray, np.ndarray]]
 
     @classmethod
     def fit(
         cls, X: ArrayLike, y: ArrayLike, metric: str = "hvdm", nominal: Collection[int] = ()
     ) -> Self:
-        """NaN is missing. `nominal` numbers the columns that hold category codes."""
+        """The distance that suits these cases.
+
+        Parameters
+        ----------
+        X, y
+            A row of numbers for each case, with NaN for what is missing, and its label.
+        metric
+            "hvdm", "heom" or "euclidean".
+        nominal
+            The numbers of the columns that hold category codes.
+        """
         table, labels = as_cases(X, y)
         if metric not in METRICS:
             raise InputError(f"metric must be one of {METRICS}, not {metric!r}.")
@@ -52,7 +74,13 @@ class Distance:
         return cls(weights, points)
 
     def between(self, A: ArrayLike, B: ArrayLike) -> np.ndarray:
-        """The distance from each row of A to each row of B."""
+        """The distance from each row of A to each row of B.
+
+        Parameters
+        ----------
+        A, B
+            Rows with the columns that were fitted.
+        """
         A, B = np.asarray(A, float), np.asarray(B, float)
         squares = np.zeros((len(A), len(B)))
         for column in np.flatnonzero(self.weights).tolist():

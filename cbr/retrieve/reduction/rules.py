@@ -1,12 +1,11 @@
 """The pruning rules as plain functions of a table X and its labels y.
 
-Each returns the rows to keep, ascending, and never erases a class. `metric` is "hvdm", "heom" or
-"euclidean"; `nominal` numbers the columns that hold category codes; NaN is missing. Rows listed in
-`protected` always stay.
+Each returns the rows to keep, ascending, and never erases a class.
 """
 
 import warnings
 from collections.abc import Callable, Collection
+from textwrap import dedent
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,9 +19,24 @@ from cbr.retrieve.reduction.neighbours import Neighbours
 
 # From the neighbours, labels, k, and masks of all cases and of the protected, a mask of the kept.
 Rule = Callable[[Neighbours, np.ndarray, int, np.ndarray, np.ndarray], np.ndarray]
+_PARAMETERS = """
+
+Parameters
+----------
+X, y
+    A row of numbers for each case, with NaN for what is missing, and its label.
+k
+    How many neighbours vote.
+metric
+    "hvdm", "heom" or "euclidean".
+nominal
+    The numbers of the columns that hold category codes.
+protected
+    The numbers of the rows that always stay.
+"""
 
 
-def _on_arrays(rule: Rule, meaning: str) -> Callable[..., np.ndarray]:
+def _on_arrays(rule: Rule, meaning: str, example: str = "") -> Callable[..., np.ndarray]:
     def rows_kept(
         X: ArrayLike,
         y: ArrayLike,
@@ -39,13 +53,19 @@ def _on_arrays(rule: Rule, meaning: str) -> Callable[..., np.ndarray]:
         staying[list(protected)] = True
         return np.flatnonzero(rule(space, space.labels, k, everything, staying))
 
-    rows_kept.__doc__ = meaning
+    rows_kept.__doc__ = meaning + _PARAMETERS + dedent(example)
     return rows_kept
 
 
 enn = _on_arrays(
     lambda near, y, k, every, stay: edited(near, y, [k], every, stay),
     "Wilson's editing: the rows that their k nearest neighbours classify rightly.",
+    """
+    Examples
+    --------
+    >>> enn([[0], [1], [2], [3], [7], [8], [9]], list("aababbb")).tolist()
+    [0, 1, 3, 4, 5, 6]
+    """,
 )
 all_knn = _on_arrays(
     lambda near, y, k, every, stay: edited(near, y, range(1, k + 1), every, stay),
@@ -78,7 +98,21 @@ def ib3(
     drop_z: float = DROP_Z,
     seed: int = 0,
 ) -> np.ndarray:
-    """The rows with a good record, to be used with 1-NN. Rows arrive in order: shuffle them."""
+    """The rows with a good record, to be used with 1-NN. Rows arrive in order: shuffle them.
+
+    Parameters
+    ----------
+    X, y
+        A row of numbers for each case, with NaN for what is missing, and its label.
+    metric
+        "hvdm", "heom" or "euclidean".
+    nominal
+        The numbers of the columns that hold category codes.
+    accept_z, drop_z
+        How sure, as a z-score, a record must be for its row to be accepted, or dropped.
+    seed
+        For the neighbour that is drawn while no row is acceptable.
+    """
     space, random = Space.of(X, y, metric, nominal), np.random.default_rng(seed)
     labels, size = space.labels, len(space.labels)
     right, used, seen = np.zeros(size), np.zeros(size), np.zeros(labels.max(initial=0) + 1)

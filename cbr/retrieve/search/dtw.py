@@ -12,13 +12,40 @@ MOST_PATH_CELLS = 250_000_000
 
 
 def dtw_distance(a: ArrayLike, b: ArrayLike, radius: int | None = None) -> float:
-    """The root of the least summed squared difference. Series are (length[, channels])."""
+    """The root of the least summed squared difference.
+
+    Parameters
+    ----------
+    a, b
+        Series of the shape (length[, channels]).
+    radius
+        The warping band in samples. None allows any warping.
+
+    Examples
+    --------
+    >>> dtw_distance([0, 0, 0], [1, 1, 1, 1])
+    2.0
+    """
     first, second = _as_pair(a, b)
     return _accumulate(first, second, *band(len(first), len(second), as_radius(radius)), 2)[1]
 
 
 def dtw_path(a: ArrayLike, b: ArrayLike, radius: int | None = None) -> tuple[np.ndarray, float]:
-    """The alignment, as rows of (step in a, step in b), and its distance."""
+    """The alignment, as rows of (step in a, step in b), and its distance.
+
+    Parameters
+    ----------
+    a, b
+        Series of the shape (length[, channels]).
+    radius
+        The warping band in samples. None allows any warping.
+
+    Examples
+    --------
+    >>> path, distance = dtw_path([0, 5], [0, 0, 5])
+    >>> path.tolist(), distance
+    ([[0, 0], [0, 1], [1, 2]], 0.0)
+    """
     first, second = _as_pair(a, b)
     low, high = band(len(first), len(second), as_radius(radius))
     if len(first) * (high - low) > MOST_PATH_CELLS:

@@ -24,15 +24,28 @@ _ADDING = Lock()  # Shared by all, since a lock of its own would stop an instanc
 class NearestCases:
     """The same neighbours as an exhaustive float64 search, with ties going to the earlier row.
 
-    metric: "euclidean" is sqrt(sum(weights * difference**2)) between the rows of a table.
-        "dtw" takes an array (n, length[, channels]) or a list of series of any lengths.
-    weights: one for each feature, or for each channel.
-    radius: the warping band in samples, as in tslearn. None allows any warping.
-    index: changes the speed only. "auto" takes ART cells where they pay and otherwise scans.
-        A trained `ArtNetwork` or `SelfOrganisingMap` lends its nodes as the cells.
-    threads: the most that one call may use. None means every core.
-
     `kneighbors` and `add` may be called from several threads at once.
+
+    Parameters
+    ----------
+    metric
+        "euclidean" is sqrt(sum(weights * difference**2)) between rows; "dtw" warps series.
+    weights
+        One for each feature, or for each channel.
+    radius
+        The warping band in samples, as in tslearn. None allows any warping.
+    index
+        Changes the speed only: "scan", "art", "som", or "auto" for ART cells where they pay. A
+        trained `ArtNetwork` or `SelfOrganisingMap` lends its nodes as the cells.
+    threads
+        The most that one call may use. None means every core.
+
+    Examples
+    --------
+    >>> search = NearestCases().fit([[0, 0], [3, 4], [9, 9]])
+    >>> distances, rows = search.kneighbors([[3, 4]], 2)
+    >>> distances.tolist(), rows.tolist()
+    ([[0.0, 5.0]], [[1, 0]])
     """
 
     def __init__(
@@ -59,7 +72,13 @@ class NearestCases:
         return sum(len(segment.cases) for segment in self._segments)
 
     def fit(self, X: Any) -> Self:
-        """Search a copy of these cases from now on."""
+        """Search a copy of these cases from now on.
+
+        Parameters
+        ----------
+        X
+            A row for each case. For DTW, an array (n, length[, channels]) or a list of series.
+        """
         cases = self._checked(X, "X", None)
         if not len(cases):
             raise InputError("X has no rows. Pass at least one case.")
@@ -68,7 +87,13 @@ class NearestCases:
         return self
 
     def add(self, X: Any) -> Self:
-        """Append cases, numbered after those already there. The fitted ones are not touched."""
+        """Append cases, numbered after those already there. The fitted ones are not touched.
+
+        Parameters
+        ----------
+        X
+            Cases, as for `fit`.
+        """
         with _ADDING:
             if not self._segments:
                 return self.fit(X)
@@ -84,7 +109,15 @@ class NearestCases:
         return self
 
     def kneighbors(self, Q: Any, k: int) -> Neighbours:
-        """Distances and row numbers, nearest first, each of shape (queries, min(k, cases))."""
+        """Distances and row numbers, nearest first, each of shape (queries, min(k, cases)).
+
+        Parameters
+        ----------
+        Q
+            Queries, shaped like the cases.
+        k
+            How many neighbours each gets.
+        """
         segments, k = self._segments, as_count(k, "k", 1)
         if not segments:
             raise InputError("There are no cases to search. Call fit first.")
@@ -111,7 +144,17 @@ class NearestCases:
 
 
 def nearest_others(X: Any, k: int, **options: Any) -> Neighbours:
-    """Each case's k nearest other cases, in memory that grows as n × k. Options: `NearestCases`."""
+    """Each case's k nearest other cases, in memory that grows as n × k.
+
+    Parameters
+    ----------
+    X
+        Cases, as for `NearestCases.fit`.
+    k
+        How many neighbours each gets.
+    **options
+        Those of `NearestCases`.
+    """
     distances, rows = NearestCases(**options).fit(X).kneighbors(X, as_count(k, "k", 1) + 1)
     others = rows != np.arange(len(rows))[:, None]
     others[others.all(axis=1), -1] = False  # Earlier duplicates crowded the case itself out.

@@ -17,21 +17,41 @@ GAPS_AT_ONCE = 1 << 22
 
 
 class SelfOrganisingMap:
-    """Cells are numbered row by row, and cases in the order in which they were placed."""
+    """Cells are numbered row by row, and cases in the order in which they were placed.
+
+    Parameters
+    ----------
+    weights
+        Of the shape (grid rows, grid columns, features). `train` finds them.
+    members
+        The cell of each case.
+
+    Examples
+    --------
+    >>> som = SelfOrganisingMap.train([[0, 0], [0, 0.1], [1, 1], [1, 0.9]], (1, 2), sigma=0.5)
+    >>> som.candidates([0.9, 0.9], 2).tolist()
+    [2, 3]
+    """
 
     def __init__(self, weights: np.ndarray, members: np.ndarray) -> None:
-        self.weights = weights  # (grid rows, grid columns, features)
-        self.members = members  # The cell of each case.
+        self.weights = weights
+        self.members = members
 
     @classmethod
     def train(
         cls, X: ArrayLike, shape: tuple[int, int] | None = None, sigma: float | None = None
     ) -> "SelfOrganisingMap":
-        """Train on rows whose features share a scale, and place them. The result is repeatable.
+        """Train a map and place the cases on it. The result is repeatable.
 
-        shape: by default a square of about 5√n cells.
-        sigma: how far, in cells, a case pulls at first; it shrinks to a third. The default, a
-            quarter of the side, orders the map. Less fits the cases more closely.
+        Parameters
+        ----------
+        X
+            A row for each case. The features must share a scale.
+        shape
+            Rows and columns of the grid; by default a square of about 5√n cells.
+        sigma
+            How far, in cells, a case pulls at first; it shrinks to a third. The default, a quarter
+            of the side, orders the map. Less fits the cases more closely.
         """
         from minisom import MiniSom
 
@@ -60,19 +80,39 @@ class SelfOrganisingMap:
         return self.weights.reshape(-1, self.weights.shape[2])
 
     def cells(self, X: ArrayLike) -> np.ndarray:
-        """The nearest cell of each row. `divmod(cell, shape[1])` is its place on the grid."""
+        """The nearest cell of each row. `divmod(cell, shape[1])` is its place on the grid.
+
+        Parameters
+        ----------
+        X
+            A row for each case.
+        """
         table = as_table(X, "X", self.weights.shape[2])
         batches = np.array_split(table, 1 + len(table) * len(self.centres) // GAPS_AT_ONCE)
         return np.concatenate([self._ranks(batch).argmin(axis=1) for batch in batches])
 
     def add(self, X: ArrayLike) -> np.ndarray:
-        """Place further cases without moving the map, and return their cells."""
+        """Place further cases without moving the map, and return their cells.
+
+        Parameters
+        ----------
+        X
+            A row for each case.
+        """
         cells = self.cells(X)
         self.members = np.concatenate([self.members, cells])
         return cells
 
     def candidates(self, x: ArrayLike, k: int) -> np.ndarray:
-        """The nearest cell's cases, widened to the next nearest cells until there are k."""
+        """The nearest cell's cases, widened to the next nearest cells until there are k.
+
+        Parameters
+        ----------
+        x
+            The features of one case.
+        k
+            The fewest cases to return.
+        """
         ranks = self._ranks(as_table([x], "x", self.weights.shape[2]))[0]
         return widen(self.members, np.argsort(ranks, kind="stable"), k)
 
@@ -81,6 +121,13 @@ class SelfOrganisingMap:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "SelfOrganisingMap":
+        """A saved map.
+
+        Parameters
+        ----------
+        arrays
+            What `to_arrays` gave.
+        """
         return cls(arrays["weights"], arrays["members"])
 
     def _ranks(self, table: np.ndarray) -> np.ndarray:
