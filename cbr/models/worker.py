@@ -10,9 +10,11 @@ from functools import cache
 from multiprocessing import Pipe, current_process
 from multiprocessing.connection import wait
 from typing import Any
+from unittest.mock import patch
 
 from joblib.externals.loky.backend.context import LokyContext
 from joblib.externals.loky.backend.process import LokyProcess
+from joblib.externals.loky.backend.spawn import get_preparation_data
 
 _ENVIRONMENT = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "PYTHONSAFEPATH"), "1"
@@ -63,6 +65,11 @@ class WorkerContext(LokyContext):
     """Unlike multiprocessing, loky does not run the caller's script again in each worker."""
 
     Process = WorkerProcess
+
+    def __init__(self) -> None:
+        # This starts loky's helper processes, which must not import from the current folder.
+        with patch.dict(os.environ, PYTHONSAFEPATH="1"):
+            get_preparation_data("worker", init_main_module=False)
 
 
 def share(content: bytes) -> None:

@@ -59,7 +59,7 @@ def test_what_a_job_started_ends_with_it(tmp_path, crash, error):
         assert [ends(pid) for pid in path.read_text().split()] == [True, True]
 
 
-def test_a_script_runs_once_and_its_busy_worker_ends_when_it_is_killed(tmp_path):
+def test_a_script_runs_once_and_its_worker_dies_with_it_and_imports_no_stray_file(tmp_path):
     (script := tmp_path / "script.py").write_text(
         "from cbr.models.isolation import sharing, worker_for\n"
         "with sharing('job()') as shared, worker_for(shared) as worker:\n"
@@ -67,8 +67,11 @@ def test_a_script_runs_once_and_its_busy_worker_ends_when_it_is_killed(tmp_path)
         "    print(worker.call(60, eval, {'job': os.getpid}), flush=True)\n"
         "    worker.call(60, eval, {'job': functools.partial(time.sleep, 60)})\n"
     )
-    with subprocess.Popen([sys.executable, script], stdout=subprocess.PIPE) as process:
+    (folder := tmp_path / "data").mkdir()
+    (folder / "random.py").write_text("open('imported', 'w')")
+    with subprocess.Popen([sys.executable, script], stdout=subprocess.PIPE, cwd=folder) as process:
         pid = int(process.stdout.readline())
         time.sleep(0.3)
         process.kill()
     assert ends(pid)
+    assert not (folder / "imported").exists()
