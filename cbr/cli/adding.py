@@ -6,13 +6,12 @@ from typing import Annotated
 
 import typer
 
-from casebase.fields import case_from
 from casebase.tables import TableOptions
 from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.output import emit, note, say, say_table, warn
-from cbr.engine.listing import case_summary
-from cbr.engine.storing import add_case
+from cbr.engine.editing import add_case
+from cbr.engine.listing import stored_summary
 
 
 @app.command("import")
@@ -73,9 +72,9 @@ def add(
     solution = {"diagnosis": diagnosis, "repair": repair, "outcome": outcome, "severity": severity}
     fields = opt.given_fields(assignments, machine=machine, **evidence, **solution)
     with opt.open_base(base_path, create=True) as base:
-        added = add_case(base, case_from(fields, base.attach, base.measurement_types()))
+        added = add_case(base, fields)
         if json:
-            emit({**case_summary(added.case), "warnings": added.warnings})
+            emit(stored_summary(added))
         else:
             say(f"Added case {added.case.id}: {added.case.diagnosis}.")
         warn(added.warnings)

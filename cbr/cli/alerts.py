@@ -4,12 +4,18 @@ from typing import Annotated
 
 import typer
 
-from casebase.store.alerts import get_alert, list_alerts
 from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.output import emit, say, say_table
 from cbr.engine.listing import case_summary
-from cbr.monitor.alerts import alert_summary, confirm_alert, dismiss_alert, headline
+from cbr.monitor.alerts import (
+    alert_summary,
+    confirm_alert,
+    dismiss_alert,
+    headline,
+    stored_alert,
+    stored_alerts,
+)
 
 alerts = typer.Typer(no_args_is_help=True, help="List, confirm and dismiss a monitor's alerts.")
 app.add_typer(alerts, name="alerts")
@@ -20,7 +26,7 @@ Number = Annotated[int, typer.Argument(metavar="ALERT", help="The alert's number
 def list_all(base_path: opt.BasePath, json: opt.Json = False) -> None:
     """List the stored alerts: open ones first, then the newest."""
     with opt.open_base(base_path) as base:
-        found = list_alerts(base.store)
+        found = stored_alerts(base)
     if json:
         for alert in found:
             emit(alert_summary(alert))
@@ -67,7 +73,7 @@ def dismiss_one(base_path: opt.BasePath, number: Number, json: opt.Json = False)
     with opt.open_base(base_path) as base:
         case = dismiss_alert(base, number)
         if json:
-            emit(alert_summary(get_alert(base.store, number)))
+            emit(alert_summary(stored_alert(base, number)))
         elif case:
             say(f"Alert {number} is case {case.id}: {case.diagnosis}. Such events now stay quiet.")
         else:

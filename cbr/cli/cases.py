@@ -7,11 +7,11 @@ from typing import Annotated
 import typer
 
 from casebase.errors import InputError
-from casebase.store.cases import STORED, Selection
 from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.output import emit, note, say, say_table, warn
-from cbr.engine.listing import case_facts, case_summary, evidence_in_brief
+from cbr.engine.base import STORED, Selection
+from cbr.engine.listing import case_facts, case_summary, evidence_in_brief, stored_summary
 from cbr.engine.storing import edit_case
 
 CaseNumber = Annotated[int, typer.Argument(metavar="CASE", help="The case's number.")]
@@ -92,7 +92,7 @@ def edit(
     with opt.open_base(base_path) as base:
         edited = edit_case(base, case_id, fields)
         if json:
-            emit({**case_summary(edited.case), "warnings": edited.warnings})
+            emit(stored_summary(edited))
         else:
             say(f"Case {case_id} is now at revision {edited.case.revision}.")
         warn(edited.warnings)

@@ -7,16 +7,15 @@ from typing import Annotated
 
 import typer
 
-from casebase.store.history import LogEntry, case_history, log
-from casebase.store.queries import KeptQuery, open_queries, purge_queries, track_records
 from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.output import emit, note, say, say_table
-from cbr.engine.base import Base
-from cbr.engine.listing import evidence_in_brief
+from cbr.engine.base import LogEntry
+from cbr.engine.editing import track_record
+from cbr.engine.listing import query_summary
+from cbr.engine.queries import MOST_DAYS, KeptQuery, open_queries, purge_queries
 
 MOST = 10**9
-CENTURY = 36_525  # days
 
 
 @app.command()
@@ -32,14 +31,15 @@ def history(
 ) -> None:
     """Show who changed what, and when."""
     with opt.open_base(base_path) as base:
-        entries = log(base.store, limit) if case_id is None else case_history(base.store, case_id)
+        entries = base.history(case_id, limit)
         if json:
             for entry in entries:
                 emit(entry)
             return
         say_table(["Change", "When (UTC)", "Who", "What"], [r for e in entries for r in _rows(e)])
-        if case_id is not None:
-            _say_record(base, case_id)
+        if case_id is not None and (record := track_record(base, case_id)):
+            right, used, factor = record
+            say(f"Right in {right} of {used} confirmed votes: confidence factor {factor:.2f}.")
 
 
 @app.command()
@@ -65,7 +65,8 @@ def undo(
 def queries(
     base_path: opt.BasePath,
     older_than: Annotated[
-        int, typer.Option(min=0, max=CENTURY, metavar="DAYS", help="Only those at least this old.")
+        int,
+        typer.Option(min=0, max=MOST_DAYS, metavar="DAYS", help="Only those at least this old."),
     ] = 0,
     purge: Annotated[
         bool, typer.Option("--purge", help="Delete them and their files. This cannot be undone.")
@@ -75,9 +76,9 @@ def queries(
     """List the queries that nobody has confirmed, or purge them."""
     with opt.open_base(base_path) as base:
         if not purge:
-            _list_queries(open_queries(base.store, older_than=older_than), json)
+            _list_queries(open_queries(base, older_than=older_than), json)
             return
-        purged = purge_queries(base.store, older_than)
+        purged = purge_queries(base, older_than)
     if json:
         emit(asdict(purged))
     else:
@@ -88,11 +89,7 @@ def queries(
 def _list_queries(kept: list[KeptQuery], json: bool) -> None:
     found = [
         {
-            "query_id": query.id,
-            "at": query.at,
-            "author": query.author,
-            "machine": query.evidence.machine,
-            "evidence": evidence_in_brief(query.evidence),
+            **query_summary(query),
             "status": query.answer["status"],
             "diagnosis": next((each["diagnosis"] for each in query.answer["diagnoses"]), None),
         }
@@ -117,13 +114,6 @@ def _rows(entry: LogEntry) -> list[Sequence[object]]:
             for name, (old, new) in entry.fields.items()
         ),
     ]
-
-
-def _say_record(base: Base, case_id: int) -> None:
-    right, used = track_records(base.store).get(case_id, (0, 0))
-    library = base.library()
-    if used and len(factor := library["influence"][library["id"] == case_id]):
-        say(f"Right in {right} of {used} confirmed votes: confidence factor {factor[0]:.2f}.")
 
 
 def _time(stamp: object) -> str:

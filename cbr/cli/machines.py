@@ -11,9 +11,8 @@ from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.output import emit, note, say, say_table
 from cbr.engine.registering import import_machines, remove_machines, set_healthy
-from cbr.healthy import Healthy
 from cbr.plant.machine_table import MachineTable
-from cbr.plant.register import Machine, Register
+from cbr.plant.register import Machine
 
 machines = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(machines, name="machines", help="Keep the facts that --machine fills in.")
@@ -49,7 +48,7 @@ def import_table(
 def list_machines(base_path: opt.BasePath, json: opt.Json = False) -> None:
     """Show each machine's type, points, speed and limits."""
     with opt.open_base(base_path) as base:
-        found = list(Register.load(base.store).machines.values())
+        found = list(base.register().machines.values())
     if json:
         for machine in found:
             emit(_summary(machine))
@@ -74,7 +73,7 @@ def show_machine(
 ) -> None:
     """Show what is filled in at each point of a machine."""
     with opt.open_base(base_path) as base:
-        machine = Register.load(base.store).require(name)
+        machine = base.register().require(name)
     if json:
         emit(_summary(machine))
         return
@@ -114,7 +113,7 @@ def healthy_diagnoses(
     with opt.open_base(base_path) as base:
         if diagnoses:
             set_healthy(base, diagnoses)
-        names = Healthy.load(base.store).names
+        names = base.register().healthy.names
     if json:
         emit({"healthy": names})
     else:

@@ -34,7 +34,7 @@ def maintain(
     """Preview or apply pruning. Nothing is deleted, and `cbr undo` takes it back."""
     with opt.open_base(base_path) as base:
         if apply:
-            base.store.require_writable()
+            base.require_writable()
         if as_of is not None:
             require_unchanged(base, as_of)
         pruning = preview_pruning(base, method.strip().lower())

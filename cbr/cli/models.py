@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from casebase.errors import InputError
-from casebase.store.models import forget_model, save_model
 from casebase.tables import TableOptions, read_table
 from cbr import wording
 from cbr.cli import options as opt
@@ -157,14 +156,15 @@ def use(
     json: opt.Json = False,
 ) -> None:
     """Train a candidate on today's cases to give the second opinions, or stop them."""
+    from cbr.engine.settings import choose_model
     from cbr.models.automl import train_candidate
 
     with opt.open_base(base_path) as base:
-        base.store.require_writable()
-        if stop := name == "none":
-            forget_model(base.store)
-        else:
-            save_model(base.store, train_candidate(base, name, Plan(plugins=plugin or ())))
+        base.require_writable()
+        stop = name == "none"
+        choose_model(
+            base, None if stop else train_candidate(base, name, Plan(plugins=plugin or ()))
+        )
     if json:
         emit({"model": None if stop else name})
     else:
@@ -266,7 +266,7 @@ def _model(base: Base, name: str | None) -> "TrainedModel":
 
         return TrainedModel.from_bytes(train_candidate(base, name), Catalogue.load(read_plugins()))
     if (chosen := chosen_model(base)) is None:
-        raise InputError(f"{base.store.path} has no chosen model. Run `cbr models rank` first.")
+        raise InputError(f"{base.path} has no chosen model. Run `cbr models rank` first.")
     return chosen
 
 

@@ -117,7 +117,7 @@ def _chosen_model(base: Base) -> "FaultModel":
     from cbr.models.opinion import chosen_model
 
     if (model := chosen_model(base)) is None:
-        raise InputError(f"No model is chosen for {base.store.path}. Run `cbr models rank` first.")
+        raise InputError(f"No model is chosen for {base.path}. Run `cbr models rank` first.")
     return model
 
 

@@ -10,7 +10,6 @@ import orjson
 import typer
 
 from casebase.errors import InputError
-from casebase.store.connection import Store
 from cbr.cli.output import show_progress
 from cbr.engine.base import Base
 
@@ -63,7 +62,7 @@ Sheet = Annotated[str | None, _text("--sheet", "NAME", "The sheet of a workbook.
 def open_base(path: Path, create: bool = False) -> Iterator[Base]:
     """With `create`, the file appears with the first change. SQLite's errors become messages."""
     try:
-        with Base.of(Store(path, create=create), progress=show_progress) as base:
+        with Base.open(path, create=create, defer=True, progress=show_progress) as base:
             yield base
     except sqlite3.OperationalError as error:
         raise InputError(

@@ -7,8 +7,6 @@ from typing import Annotated
 import typer
 
 from casebase.errors import InputError
-from casebase.store.backup import back_up
-from casebase.store.checking import check_base, clear_cache
 from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.output import emit, say
@@ -22,7 +20,7 @@ def backup(
 ) -> None:
     """Copy the whole base, also while others use it."""
     with opt.open_base(base_path) as base:
-        count = back_up(base.store, target)
+        count = base.backup(target)
     if json:
         emit({"backup": str(target), "cases": count})
     else:
@@ -39,9 +37,7 @@ def check(
 ) -> None:
     """Look for damage in the file, its cases and their attachments."""
     with opt.open_base(base_path) as base:
-        if clear:
-            clear_cache(base.store)
-        found = check_base(base.store)
+        found = base.check(clear)
     problems = found.problems + found.cache_problems
     if json:
         emit({"ok": not problems, **asdict(found)})

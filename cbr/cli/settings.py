@@ -3,16 +3,13 @@
 from pathlib import Path
 from typing import Annotated
 
+import orjson
 import typer
 
-from casebase.errors import InputError
-from casebase.store.documents import SETTINGS, documents, setting
-from casebase.store.rows import to_json
 from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.output import emit, say, say_table
 from cbr.engine.costs import read_costs
-from cbr.retrieve.knn import check_weights
 
 
 @app.command()
@@ -36,34 +33,24 @@ def settings(
     json: opt.Json = False,
 ) -> None:
     """Show or change how this base answers every query."""
-    with opt.open_base(base_path) as base:
-        changes: dict[str, object] = dict.fromkeys(n for n in reset or () if "." not in n)
-        if unset := changes.keys() - documents(base.store, SETTINGS).keys():
-            raise InputError(f"There is no setting {min(unset)} to reset. See `cbr settings`.")
-        if method:
-            changes["method"] = base.method(method).name
-        if weights := opt.numbers("--weight", weight):
-            check_weights(weights, base.library())
-            changes["weights"] = {**setting(base.store, "weights", {}), **weights}
-            changes.setdefault("method", "knn")
-        if costs:
-            changes["costs"] = read_costs(costs)
-        options: dict[str, str | None] = dict.fromkeys(n for n in reset or () if "." in n)
-        options |= opt.pairs("--option", option)
-        if options or schema:
-            from casebase.logs.schema import read_schema
-            from cbr.engine.method_options import changed_options
+    from casebase.logs.schema import read_schema
+    from cbr.engine.settings import change_settings, settings_of
 
-            parameters = read_schema(base.attach(str(schema))) if schema else None
-            changes |= changed_options(base, options, parameters)
-        if changes:
-            with base.changing("settings", f"changed settings: {', '.join(changes)}") as change:
-                for name, value in changes.items():
-                    change.put(SETTINGS, name, value)
-        current = documents(base.store, SETTINGS)
+    with opt.open_base(base_path) as base:
+        change_settings(
+            base,
+            method,
+            opt.numbers("--weight", weight),
+            read_costs(costs) if costs else None,
+            opt.pairs("--option", option),
+            read_schema(base.attach(str(schema))) if schema else None,
+            reset or (),
+        )
+        current = settings_of(base)
     if json:
         emit(current)
     elif current:
-        say_table(["Setting", "Value"], [[name, to_json(value)] for name, value in current.items()])
+        rows = [[name, orjson.dumps(value).decode()] for name, value in current.items()]
+        say_table(["Setting", "Value"], rows)
     else:
         say("All settings are at their defaults.")

@@ -15,10 +15,13 @@ from casebase.export import export_cases
 from casebase.fields import case_from, files_in
 from casebase.limits import MAX_TABLE_BYTES
 from casebase.model import Case, Evidence, MeasurementType, Outcome
-from casebase.store import cases, history
+from casebase.store import cases
+from casebase.store.backup import back_up
 from casebase.store.cases import STORED, Selection
-from casebase.store.changes import Change, changing, types_of
+from casebase.store.changes import Change, changing, last_change, types_of
+from casebase.store.checking import Checked, check_base, clear_cache
 from casebase.store.connection import Store
+from casebase.store.history import LogEntry, case_history, log, undo
 from casebase.store.queries import keep_query
 from casebase.tables import CaseTable, TableOptions
 from cbr.answer import Answer
@@ -29,6 +32,7 @@ from cbr.engine.memory import Memory
 from cbr.engine.storing import ImportReport, add_case, edit_case, import_rows
 from cbr.features.extract import Query
 from cbr.library import Library
+from cbr.plant.register import Register
 from cbr.progress import Progress, silent
 from cbr.retrieve.method import Method
 from cbr.reuse.risk import Costs
@@ -54,11 +58,13 @@ class Base:
         path: str | Path,
         *,
         create: bool = False,
+        defer: bool = False,
         author: str | None = None,
         progress: Progress = silent,
     ) -> Self:
         store = Store(path, create=create)
-        store.create()
+        if not defer:
+            store.create()
         return cls.of(store, author, progress)
 
     @classmethod
@@ -74,6 +80,18 @@ class Base:
 
     def close(self) -> None:
         self.store.close()
+
+    @property
+    def path(self) -> Path:
+        return self.store.path
+
+    @property
+    def read_only(self) -> bool:
+        return self.store.read_only
+
+    def require_writable(self) -> None:
+        """Refuse a read-only base now, rather than after long work."""
+        self.store.require_writable()
 
     # Asking
 
@@ -212,6 +230,10 @@ class Base:
         """By default, the active cases."""
         return cases.find_cases(self.store, selection or Selection())
 
+    def diagnoses(self) -> dict[str, int]:
+        """Each diagnosis with its number of stored cases, commonest first."""
+        return cases.diagnosis_counts(self.store)
+
     def edit(self, case_id: int, fields: Mapping[str, object], revision: int | None = None) -> Case:
         """Change some fields; an empty value clears one. Refused if `revision` is out of date."""
         return edit_case(self, case_id, fields, revision).case
@@ -222,14 +244,34 @@ class Base:
             for case_id in dict.fromkeys(case_ids):
                 change.set_state(self.case(case_id).id, "removed")
 
-    def undo(self, change_id: int | None = None) -> history.LogEntry:
-        return history.undo(self.store, self.author, change_id)
+    def history(self, case_id: int | None = None, limit: int = 50) -> list[LogEntry]:
+        return log(self.store, limit) if case_id is None else case_history(self.store, case_id)
+
+    def last_change(self) -> int:
+        """The number of the latest change, by which a report can tell that it is out of date."""
+        return last_change(self.store)
+
+    def undo(self, change_id: int | None = None) -> LogEntry:
+        return undo(self.store, self.author, change_id)
 
     def export(self, folder: str | Path) -> int:
         with self.store.reading():
             return export_cases(self.cases(Selection(STORED)), Path(folder))
 
+    # Safekeeping
+
+    def backup(self, target: str | Path) -> int:
+        return back_up(self.store, Path(target))
+
+    def check(self, clear: bool = False) -> Checked:
+        if clear:
+            clear_cache(self.store)
+        return check_base(self.store)
+
     # For the stages
+
+    def register(self, healthy: Iterable[str] | None = None) -> Register:
+        return Register.load(self.store, healthy)
 
     def changing(self, action: str, summary: str = "") -> AbstractContextManager[Change]:
         return changing(self.store, self.author, action, summary)

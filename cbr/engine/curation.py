@@ -3,16 +3,19 @@
 import difflib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 from casebase.errors import InputError
 from casebase.fields import case_from
 from casebase.model import WRONG, Case, spelling_key
-from casebase.store.cases import STORED, Selection, diagnosis_counts, get_cases, usual_spelling
+from casebase.store.cases import STORED, Selection, get_cases, usual_spelling
 from casebase.store.loading import repair_actions
 from casebase.store.rows import case_row
 from cbr.engine.base import Base
 
+Ruling = Literal["accept", "reject", "pin", "unpin"]
+Merged = Literal["diagnosis", "repair"]
 _ACTIVE = {"state": "active", "state_reason": None}
 
 
@@ -47,7 +50,7 @@ def merge_diagnoses(base: Base, names: Sequence[str], into: str) -> int:
     """Give these diagnoses one name, old or new. Returns how many cases that changed."""
     into = case_from({"diagnosis": into}, base.attach, {}).diagnosis
     with base.store.writing():
-        keys = _keys("diagnosis", names, list(diagnosis_counts(base.store)))
+        keys = _keys("diagnosis", names, list(base.diagnoses()))
         if spelling_key(into) not in keys:
             into = usual_spelling(base.store, into)
         cases = [c for key in keys for c in base.cases(Selection(STORED, {"diagnosis": key}))]
@@ -107,3 +110,15 @@ def _rewrite(
             for case in changed:
                 change.write_row(case.id, case_row(case))
     return [case.id for case in changed]
+
+
+RULINGS: dict[Ruling, Callable[[Base, Sequence[int]], list[int]]] = {
+    "accept": accept,
+    "reject": reject,
+    "pin": pin,
+    "unpin": partial(pin, pinned=False),
+}
+MERGES: dict[Merged, Callable[[Base, Sequence[str], str], int]] = {
+    "diagnosis": merge_diagnoses,
+    "repair": merge_repairs,
+}

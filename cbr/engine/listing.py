@@ -1,10 +1,12 @@
-"""A case as the front ends show it."""
+"""Cases and queries as the front ends show them."""
 
 from typing import Any
 
 from casebase.cells.text import cell_text
 from casebase.fields import fields_of
 from casebase.model import Attachment, Case, Evidence
+from casebase.store.queries import KeptQuery
+from cbr.engine.storing import StoredCase
 
 BRIEF = 40
 
@@ -61,3 +63,17 @@ def evidence_in_brief(evidence: Evidence) -> str:
         count and f"{count} measurement{'s' * (count > 1)}",
     ]
     return ", ".join(p if len(p) <= BRIEF else f"{p[: BRIEF - 1]}…" for p in parts if p)
+
+
+def stored_summary(stored: StoredCase) -> dict[str, Any]:
+    return case_summary(stored.case) | {"warnings": stored.warnings}
+
+
+def query_summary(query: KeptQuery) -> dict[str, Any]:
+    return {
+        "query_id": query.id,
+        "at": query.at,
+        "author": query.author,
+        "machine": query.evidence.machine,
+        "evidence": evidence_in_brief(query.evidence),
+    }

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from casebase.errors import ConflictError, InputError
 from casebase.store.cases import stored_row
-from casebase.store.changes import last_change
 from casebase.store.queries import track_records
 from cbr.engine.base import Base
 from cbr.library import Library
@@ -41,7 +40,7 @@ def preview_pruning(base: Base, rule: str) -> Pruning:
     """Changes nothing. Takes about eight times as long as learning the similarity once."""
     if rule not in RULES:
         raise InputError(f"There is no pruning method {rule}. Choose from {', '.join(RULES)}.")
-    as_of, method, records = last_change(base.store), base.method(), track_records(base.store)
+    as_of, method, records = base.last_change(), base.method(), track_records(base.store)
     library = base.library()
     library = library.take(library.trusted)
 
@@ -69,8 +68,8 @@ def apply_pruning(base: Base, pruning: Pruning) -> int | None:
 
 
 def require_unchanged(base: Base, as_of: int) -> None:
-    if last_change(base.store) != as_of:
+    if base.last_change() != as_of:
         raise ConflictError(
-            f"{base.store.path.name} has changed since the preview, so nothing was retired."
+            f"{base.path.name} has changed since the preview, so nothing was retired."
             " Preview it again."
         )

@@ -10,7 +10,7 @@ from cbr.features.extract import Query
 
 def keep_once(base: Base, answered: list[tuple[Query, Answer]]) -> list[Answer]:
     """The answers with their `query_id`: the old one, for evidence that was kept before."""
-    if base.store.read_only:
+    if base.read_only:
         return [answer for _, answer in answered]
     with base.store.writing():
         return [

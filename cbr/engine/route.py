@@ -17,7 +17,7 @@ from cbr.engine.readings import keep_once
 from cbr.features.doubts import BLIND_SPOTS, Rule, unusable
 from cbr.features.extract import Query
 from cbr.healthy import Healthy
-from cbr.plant.register import Register, name_key
+from cbr.plant.register import name_key
 from cbr.plant.route_folder import fields_in_path, recordings_in
 
 PRIORITIES = ("trip", "alarm", "fault", "retake", "watch", "partial", "ok")
@@ -53,7 +53,7 @@ class Route:
 
 def folder_readings(base: Base, folder: Path, given: Mapping[str, object]) -> list[Reading]:
     """`given` holds for every recording, and wins over what a path says."""
-    register = Register.load(base.store)
+    register = base.register()
     machine = next((str(v) for name, v in given.items() if field_named(name) == "machine"), "")
     readings = []
     for file in recordings_in(folder):
@@ -70,7 +70,7 @@ def table_readings(table: CaseTable) -> list[Reading]:
 def diagnose_route(
     base: Base, readings: list[Reading], keep: bool = True, healthy: Iterable[str] | None = None
 ) -> Route:
-    names_of_health = Healthy.load(base.store, healthy).names
+    names_of_health = base.register(healthy).healthy.names
     answerer, extractor = (
         Answerer(base, QueryOptions(healthy=names_of_health)),
         Extractor(base.store),

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from casebase.model import Case
-from casebase.store.cases import diagnosis_counts
 from casebase.store.loading import simulated_uuids
 from cbr.engine.base import Base
 from cbr.healthy import USUAL, Healthy
@@ -16,7 +15,7 @@ _NAMESPACE = uuid.UUID("5d0c1c52-7a0e-4b5e-9a43-0f6f3a8be1c7")
 
 def add_starter_library(base: Base) -> int:
     """How many cases were added. Those that the base has already are left as they are."""
-    base.store.require_writable()
+    base.require_writable()
     present = simulated_uuids(base.store)
     cases = base.progress(_starter_cases(_word_for_healthy(base)), "Simulating faults", None)
     new = [case for case in cases if case.uuid not in present]
@@ -25,8 +24,8 @@ def add_starter_library(base: Base) -> int:
 
 def _word_for_healthy(base: Base) -> str:
     """The plant's own, so that two words for one thing do not split the vote."""
-    healthy = Healthy.load(base.store)
-    used = (name for name in diagnosis_counts(base.store) if name in healthy)
+    healthy = base.register().healthy
+    used = (name for name in base.diagnoses() if name in healthy)
     return next(used, "healthy" if healthy.names == USUAL else healthy.names[0])
 
 

@@ -6,9 +6,8 @@ from typing import Any
 
 from casebase.errors import InputError
 from casebase.model import Case
-from casebase.store.alerts import Alert, AlertDetails, acknowledge_alert, get_alert
+from casebase.store.alerts import Alert, AlertDetails, acknowledge_alert, get_alert, list_alerts
 from cbr.engine.base import Base
-from cbr.healthy import Healthy
 
 
 def headline(finding: AlertDetails) -> str:
@@ -27,6 +26,19 @@ def alert_summary(alert: Alert) -> dict[str, Any]:
     return {**whole, **finding, "headline": headline(alert.finding)}
 
 
+def stored_alert(base: Base, episode: int) -> Alert:
+    return get_alert(base.store, episode)
+
+
+def stored_alerts(base: Base, limit: int = -1, offset: int = 0) -> list[Alert]:
+    """Open ones first, then the newest."""
+    return list_alerts(base.store, limit, offset)
+
+
+def acknowledge(base: Base, episode: int) -> None:
+    acknowledge_alert(base.store, episode, base.author)
+
+
 def confirm_alert(
     base: Base, episode: int, diagnosis: str | None = None, **solution: str | None
 ) -> Case:
@@ -39,15 +51,15 @@ def confirm_alert(
     if not (diagnosis := diagnosis or alert.found or alert.finding.diagnosis):
         raise InputError(f"Alert {episode} names no fault. Give the diagnosis that you found.")
     case = base.confirm(alert.query_id, diagnosis, **solution)
-    acknowledge_alert(base.store, episode, base.author)
+    acknowledge(base, episode)
     return case
 
 
 def dismiss_alert(base: Base, episode: int) -> Case | None:
     """Its evidence becomes a healthy case. An alert without any is only acknowledged."""
     if get_alert(base.store, episode).query_id is None:
-        acknowledge_alert(base.store, episode, base.author)
+        acknowledge(base, episode)
         return None
-    healthy, library = Healthy.load(base.store), base.library()
+    healthy, library = base.register().healthy, base.library()
     used = Counter(library["diagnosis"][healthy.mask(library.diagnoses, library.labels)].tolist())
     return confirm_alert(base, episode, max(used, key=used.__getitem__, default=healthy.names[0]))

@@ -33,13 +33,13 @@ class Examples:
 
     @classmethod
     def of(cls, base: Base, watching: Watching) -> Self:
-        healthy = Healthy.load(base.store, watching.healthy)
+        healthy = base.register(watching.healthy).healthy
         alerts = {alert.case_id or 0: alert for alert in confirmed_alerts(base.store)}
         machine = base.evidence(watching.fields).machine
         found = cls(base, base.library(), healthy, machine, alerts)
         if not found.kinds:
             raise InputError(
-                f"{base.store.path} has no {' or '.join(healthy.names)} case with a series,"
+                f"{base.path} has no {' or '.join(healthy.names)} case with a series,"
                 " measurements or a recording. Add a stretch of healthy running (cbr add BASE"
                 f" --series FILE --diagnosis {healthy.names[0]}), or say with --healthy which"
                 " diagnosis means healthy."

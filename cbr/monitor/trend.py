@@ -1,14 +1,15 @@
-"""Stored readings, thinned out for a chart."""
+"""Watched streams, and their readings thinned out for a chart."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from casebase.store.alerts import Alert
-from casebase.store.connection import Store
-from casebase.store.streams import JudgedWindow, Stream, get_stream, readings_between
+from casebase.store.alerts import get_alert, list_alerts
+from casebase.store.streams import JudgedWindow, Stream, get_stream, list_streams, readings_between
+from cbr.engine.base import Base
 
 LIVE_READINGS = 240
+MOST_ALERTS = 50
 MOST_POINTS = 600
 MOST_SENSORS = 8
 
@@ -33,14 +34,32 @@ class StreamTrend:
     traces: list[Trace]
 
 
-def live_trend(store: Store, stream: Stream, departed: list[str], chosen: str = "") -> StreamTrend:
-    readings = readings_between(store, stream.id, 0, stream.row, LIVE_READINGS)
+def watched_streams(base: Base) -> list[Stream]:
+    """The latest pass over each source, running ones first."""
+    return list_streams(base.store)
+
+
+def stream_named(streams: list[Stream], name: str) -> Stream | None:
+    """Without a name, the first."""
+    return next((each for each in streams if name in ("", each.name)), None)
+
+
+def live_trend(base: Base, name: str, chosen: str = "") -> StreamTrend:
+    stream = stream_named(watched_streams(base), name) or Stream(0, name, [], 0, 0, False)
+    departed = [
+        sensor
+        for alert in list_alerts(base.store, MOST_ALERTS)
+        if alert.state == "open" and alert.stream == stream.name
+        for sensor in alert.finding.sensors
+    ]
+    readings = readings_between(base.store, stream.id, 0, stream.row, LIVE_READINGS)
     return _trend(stream.sensors, readings, departed, chosen)
 
 
-def trend_around(store: Store, alert: Alert, chosen: str = "") -> StreamTrend:
-    readings = readings_between(store, alert.stream_id, alert.first_row, alert.last_row)
-    sensors = get_stream(store, alert.stream_id).sensors
+def trend_around(base: Base, episode: int, chosen: str = "") -> StreamTrend:
+    alert = get_alert(base.store, episode)
+    readings = readings_between(base.store, alert.stream_id, alert.first_row, alert.last_row)
+    sensors = get_stream(base.store, alert.stream_id).sensors
     return _trend(sensors, readings, alert.finding.sensors, chosen)
 
 

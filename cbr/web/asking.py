@@ -8,10 +8,10 @@ from pydantic import TypeAdapter
 from casebase.errors import ConflictError
 from casebase.fields import fields_of
 from casebase.model import Case, Evidence
-from casebase.store.queries import KeptQuery, get_query
 from cbr.answer import Answer
 from cbr.engine.answering import QueryOptions
 from cbr.engine.base import Base
+from cbr.engine.queries import KeptQuery, kept_query
 from cbr.models.opinion import with_second_opinion
 from cbr.web.site import Site
 
@@ -29,7 +29,7 @@ def ask(
     """`after` names a kept query, to whose evidence the fields are added."""
     fields = {name: value for name, value in fields.items() if value not in (None, "")}
     if after:
-        fields = fields_of(Case(get_query(base.store, after).evidence, "")) | fields
+        fields = fields_of(Case(kept_query(base, after).evidence, "")) | fields
     query = base.query(base.evidence(fields))
     options = replace(options, afterwards=partial(with_second_opinion, base))
     return query.evidence, site.workers.answers.submit(base.answer, query, options, keep).result()
@@ -44,7 +44,7 @@ def confirm(
 ) -> Case:
     """Confirming again corrects the case, so it takes the case's `revision`, as editing does."""
     with site.confirming:
-        query = get_query(base.store, query_id)
+        query = kept_query(base, query_id)
         if query.case_id and (case := base.case(query.case_id)).revision != revision:
             raise ConflictError(
                 f"{query.id} is already confirmed as {case.diagnosis} (case {case.id}, revision"

@@ -27,7 +27,7 @@ EXPECTED = (
 def refusal(request: Request, error: Exception) -> Response:
     status, message = _explained(error)
     message = message.encode(errors="replace").decode()  # JSON can bring half a character
-    path, base_path = request.scope["path"], site_of(request).base.store.path
+    path, base_path = request.scope["path"], site_of(request).base.path
     if base_path.parent.name:  # where the base lies is the server's business
         message = message.replace(str(base_path), base_path.name)
     if path.startswith(("/api/", "/openapi")) or is_inline(request):

@@ -48,6 +48,11 @@ def text_of(form: FormData, name: str) -> str | None:
     return next(filter(None, map(str.strip, texts_of(form, name))), None)
 
 
+def finding_of(form: FormData) -> dict[str, str | None]:
+    names = ("diagnosis", "repair", "outcome", "severity", "component", "notes")
+    return {name: text_of(form, name) for name in names}
+
+
 async def _given(request: Request, form: Submitted) -> dict[str, object]:
     kind = request.headers.get("content-type", "").lower()
     if kind.startswith(_FORMS):

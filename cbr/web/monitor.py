@@ -4,41 +4,52 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Request, Response
 
-from casebase.store.alerts import acknowledge_alert, get_alert, list_alerts
-from casebase.store.streams import Stream, list_streams
-from cbr.engine.base import Base
 from cbr.engine.listing import case_summary
-from cbr.monitor.alerts import alert_summary, confirm_alert, dismiss_alert, headline
-from cbr.monitor.trend import StreamTrend, live_trend, trend_around
+from cbr.engine.suggestions import solutions_offered
+from cbr.monitor.alerts import (
+    acknowledge,
+    alert_summary,
+    confirm_alert,
+    dismiss_alert,
+    headline,
+    stored_alert,
+    stored_alerts,
+)
+from cbr.monitor.trend import (
+    Stream,
+    StreamTrend,
+    live_trend,
+    stream_named,
+    trend_around,
+    watched_streams,
+)
 from cbr.web.access import Technician, Viewer
 from cbr.web.api.shapes import REFUSALS
 from cbr.web.browsing import PER_PAGE, PageNumber
-from cbr.web.given import Submitted, text_of
-from cbr.web.pages.suggestions import solutions_offered
+from cbr.web.given import Submitted, finding_of
 from cbr.web.rendering import as_json, go, link, render
 
 pages = APIRouter(prefix="/monitor", include_in_schema=False)
 api = APIRouter(prefix="/api", tags=["Monitor"], responses=REFUSALS)
 Text = Annotated[str | None, Body()]
-_SOLUTION = ("diagnosis", "repair", "outcome", "severity", "component", "notes")
 
 
 @pages.get("")
 def dashboard(
     request: Request, base: Viewer, stream: str = "", sensor: str = "", page: PageNumber = 1
 ) -> Response:
-    streams = list_streams(base.store)
+    streams = watched_streams(base)
     watched = {each.name for each in streams if each.running}
-    alerts = list_alerts(base.store, PER_PAGE + 1, (page - 1) * PER_PAGE)
+    alerts = stored_alerts(base, PER_PAGE + 1, (page - 1) * PER_PAGE)
     return render(
         request,
         "monitor.html",
         streams=streams,
-        shown=_named(streams, stream),
+        shown=stream_named(streams, stream),
         sensor=sensor,
         current=[
             alert
-            for alert in list_alerts(base.store, PER_PAGE)
+            for alert in stored_alerts(base, PER_PAGE)
             if alert.state == "open" and (alert.stream in watched or not alert.acknowledged_by)
         ],
         alerts=alerts[:PER_PAGE],
@@ -53,7 +64,7 @@ def show_alert(request: Request, base: Viewer, episode: int, sensor: str = "") -
     return render(
         request,
         "monitor_alert.html",
-        alert=get_alert(base.store, episode),
+        alert=stored_alert(base, episode),
         sensor=sensor,
         solutions=solutions_offered(base),
         headline=headline,
@@ -62,7 +73,7 @@ def show_alert(request: Request, base: Viewer, episode: int, sensor: str = "") -
 
 @pages.post("/alerts/{episode}/confirm")
 def confirm_form(request: Request, base: Technician, episode: int, form: Submitted) -> Response:
-    confirm_alert(base, episode, **{name: text_of(form, name) or None for name in _SOLUTION})
+    confirm_alert(base, episode, **finding_of(form))
     return go(request, link("/monitor", done="confirmed"))
 
 
@@ -74,39 +85,38 @@ def dismiss_form(request: Request, base: Technician, episode: int) -> Response:
 
 @pages.post("/alerts/{episode}/acknowledge")
 def acknowledge_form(request: Request, base: Technician, episode: int) -> Response:
-    acknowledge_alert(base.store, episode, base.author)
+    acknowledge(base, episode)
     return go(request, "/monitor")
 
 
 @api.get("/monitor/streams")
 def read_streams(base: Viewer) -> list[Stream]:
     """The sources that monitors watch or have watched."""
-    return list_streams(base.store)
+    return watched_streams(base)
 
 
 @api.get("/monitor/trend", response_model=StreamTrend)
 def read_live_trend(base: Viewer, stream: str = "", sensor: str = "") -> Response:
     """A stream's latest readings, departure from healthy running and fault probability."""
-    shown = _named(list_streams(base.store), stream) or Stream(0, stream, [], 0, 0, False)
-    return as_json(live_trend(base.store, shown, _departed(base, shown), sensor))
+    return as_json(live_trend(base, stream, sensor))
 
 
 @api.get("/alerts")
 def read_alerts(base: Viewer, page: PageNumber = 1) -> list[dict[str, Any]]:
     """Open alerts first, then the newest."""
-    return list(map(alert_summary, list_alerts(base.store, PER_PAGE, (page - 1) * PER_PAGE)))
+    return list(map(alert_summary, stored_alerts(base, PER_PAGE, (page - 1) * PER_PAGE)))
 
 
 @api.get("/alerts/{episode}")
 def read_alert(base: Viewer, episode: int) -> dict[str, Any]:
     """One alert. Its `query_id` leads to the evidence and the whole answer."""
-    return alert_summary(get_alert(base.store, episode))
+    return alert_summary(stored_alert(base, episode))
 
 
 @api.get("/alerts/{episode}/trend", response_model=StreamTrend)
 def read_alert_trend(base: Viewer, episode: int, sensor: str = "") -> Response:
     """The minutes before an alert, and its beginning."""
-    return as_json(trend_around(base.store, get_alert(base.store, episode), sensor))
+    return as_json(trend_around(base, episode, sensor))
 
 
 @api.post("/alerts/{episode}/confirm")
@@ -131,22 +141,8 @@ def dismiss_an_alert(base: Technician, episode: int) -> dict[str, Any]:
 @api.post("/alerts/{episode}/acknowledge")
 def acknowledge_an_alert(base: Technician, episode: int) -> dict[str, Any]:
     """Stop the alarm's sound. The alert stays open."""
-    acknowledge_alert(base.store, episode, base.author)
+    acknowledge(base, episode)
     return read_alert(base, episode)
-
-
-def _named(streams: list[Stream], name: str) -> Stream | None:
-    return next((each for each in streams if name in ("", each.name)), None)
-
-
-def _departed(base: Base, stream: Stream) -> list[str]:
-    alerts = list_alerts(base.store, PER_PAGE)
-    return [
-        sensor
-        for alert in alerts
-        if alert.state == "open" and alert.stream == stream.name
-        for sensor in alert.finding.sensors
-    ]
 
 
 router = APIRouter()

@@ -6,7 +6,6 @@ from casebase.model import Case, Evidence
 from cbr.answer import Answer, SimilarCase
 from cbr.engine.base import Base
 from cbr.engine.trend import Trend
-from cbr.plant.register import Register
 from cbr.retain.case_map import CaseMap
 
 _drawing = threading.Lock()
@@ -27,7 +26,7 @@ def case_alone(base: Base, case: Case, narrow: bool) -> bytes:
         from cbr.plots.comparison import comparison_figure
         from cbr.plots.figures import svg
 
-        evidence = Register.load(base.store).complete(case.evidence)
+        evidence = base.register().complete(case.evidence)
         figure = comparison_figure(evidence, None, narrow=narrow)
         figure.subfigs[0].legends.clear()  # it would call the case a query
         return svg(figure)

@@ -45,7 +45,7 @@ def render(request: Request, template: str, status: int = 200, /, **values: Any)
     site, user = site_of(request), request.state.user
 
     def may(role: str) -> bool:
-        return bool(user and user.may(role) and not site.base.store.read_only)
+        return bool(user and user.may(role) and not site.base.read_only)
 
     page = _TEMPLATES.get_template(template)
     return HTMLResponse(page.render(values, request=request, site=site, user=user, may=may), status)

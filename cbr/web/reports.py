@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
-from casebase.store.changes import last_change
 from cbr.engine.base import Base
 from cbr.engine.health import Health, health_report
 from cbr.engine.maintenance import Pruning, apply_pruning, preview_pruning, require_unchanged
@@ -22,7 +21,7 @@ class Report:
     as_of: int
 
     def is_current(self, base: Base) -> bool:
-        return self.as_of == last_change(base.store)
+        return self.as_of == base.last_change()
 
 
 class Reports:
@@ -52,7 +51,7 @@ class Reports:
             if not report or (
                 ended and (report.job.future.exception() or not report.is_current(base))
             ):
-                as_of = last_change(base.store)
+                as_of = base.last_change()
                 job = self._workers.start(self._workers.reports, base, work)
                 report = self.latest[name] = Report(job, as_of)
             return report.job

@@ -35,11 +35,11 @@ class Site:
     def __init__(self, base: Base, serving: Serving) -> None:
         self.base = replace(base, attach=no_files)
         self.serving = serving
-        self.accounts = Accounts(base.store.path)
+        self.accounts = Accounts(base.path)
         if not self.accounts.users() and serving.is_shared:
             raise InputError(
                 f"Serving on {', '.join(serving.names) or serving.host} needs accounts. Add one"
-                f" first: cbr users add {base.store.path} NAME --role maintainer"
+                f" first: cbr users add {base.path} NAME --role maintainer"
             )
         self._had_accounts = self.accounts.path.exists()
         self.sessions = Sessions(self.accounts)

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
-from casebase.store.history import LogEntry, case_history
-from cbr.engine import storing
-from cbr.engine.listing import case_summary
+from cbr.engine import editing, storing
+from cbr.engine.base import LogEntry
+from cbr.engine.listing import case_summary, stored_summary
 from cbr.web import browsing
 from cbr.web.access import Maintainer, Technician, Viewer
 from cbr.web.api import shapes
@@ -36,7 +36,7 @@ def list_cases(
 @router.post("/cases", status_code=201, openapi_extra=shapes.NEW_CASE)
 def add_case(base: Technician, fields: Given) -> dict[str, Any]:
     """Add one solved case."""
-    return _with_warnings(browsing.add_case(base, fields))
+    return stored_summary(editing.add_case(base, fields))
 
 
 @router.get("/cases/{case_id}")
@@ -48,19 +48,19 @@ def read_case(base: Viewer, case_id: int) -> dict[str, Any]:
 @router.patch("/cases/{case_id}", openapi_extra=shapes.CHANGES)
 def edit_case(base: Technician, case_id: int, revision: Revision, fields: Given) -> dict[str, Any]:
     """Change some fields; an empty value clears one. 409 if someone else changed the case first."""
-    return _with_warnings(storing.edit_case(base, case_id, fields, revision))
+    return stored_summary(storing.edit_case(base, case_id, fields, revision))
 
 
 @router.delete("/cases/{case_id}", status_code=204)
 def remove_case(base: Maintainer, case_id: int, revision: Revision) -> None:
     """Remove a case. Undo brings it back."""
-    browsing.remove_case(base, case_id, revision)
+    editing.remove_case(base, case_id, revision)
 
 
 @router.get("/cases/{case_id}/history")
 def read_case_history(base: Viewer, case_id: int) -> list[LogEntry]:
     """Who changed what in a case, oldest first."""
-    return case_history(base.store, case_id)
+    return base.history(case_id)
 
 
 @router.post("/import/preview", openapi_extra=shapes.CASE_TABLE)
@@ -73,7 +73,3 @@ def preview_import(base: Maintainer, form: Submitted) -> Preview:
 def import_table(site: TheSite, base: Maintainer, form: Submitted) -> storing.ImportReport:
     """Add a case for each row: all rows or none. Replies when it is done."""
     return site.workers.start(site.workers.imports, base, draft_of(form).run).future.result()
-
-
-def _with_warnings(stored: storing.StoredCase) -> dict[str, Any]:
-    return case_summary(stored.case) | {"warnings": stored.warnings}

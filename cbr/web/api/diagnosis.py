@@ -6,11 +6,10 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, ConfigDict
 
 from casebase.model import Outcome
-from casebase.store.cases import diagnosis_counts
-from casebase.store.queries import KeptQuery, Purged, get_query, open_queries, purge_queries
 from cbr.answer import Answer
 from cbr.engine.answering import QueryOptions
-from cbr.engine.listing import case_summary, evidence_in_brief
+from cbr.engine.listing import case_summary, query_summary
+from cbr.engine.queries import MOST_DAYS, KeptQuery, Purged, kept_query, open_queries, purge_queries
 from cbr.web import asking
 from cbr.web.access import Maintainer, Technician, Viewer, require, user_of
 from cbr.web.api import shapes
@@ -56,21 +55,21 @@ def diagnose(
 @router.get("/queries")
 def list_open_queries(base: Viewer, page: PageNumber = 1) -> list[dict[str, Any]]:
     """The queries that nobody has confirmed, newest first, 50 a page."""
-    return list(map(_summary, open_queries(base.store, PER_PAGE, (page - 1) * PER_PAGE)))
+    return list(map(_summary, open_queries(base, PER_PAGE, (page - 1) * PER_PAGE)))
 
 
 @router.delete("/queries")
 def purge_open_queries(
-    base: Maintainer, older_than: Annotated[int, Query(ge=0, le=36_525, description="In days.")]
+    base: Maintainer, older_than: Annotated[int, Query(ge=0, le=MOST_DAYS, description="In days.")]
 ) -> Purged:
     """Delete old open queries and their files. This cannot be undone."""
-    return purge_queries(base.store, older_than)
+    return purge_queries(base, older_than)
 
 
 @router.get("/queries/{query_id}")
 def read_query(base: Viewer, query_id: str) -> dict[str, Any]:
     """A kept query, with the answer that it was given."""
-    return _summary(get_query(base.store, query_id))
+    return _summary(kept_query(base, query_id))
 
 
 @router.post("/queries/{query_id}/confirm")
@@ -88,7 +87,7 @@ def confirm_query(
 @router.get("/diagnoses")
 def list_diagnoses(base: Viewer) -> dict[str, int]:
     """Each diagnosis with its number of cases, commonest first."""
-    return diagnosis_counts(base.store)
+    return base.diagnoses()
 
 
 @router.get("/measurements")
@@ -98,12 +97,4 @@ def list_measurements(base: Viewer) -> dict[str, str]:
 
 
 def _summary(query: KeptQuery) -> dict[str, Any]:
-    return {
-        "query_id": query.id,
-        "at": query.at,
-        "author": query.author,
-        "machine": query.evidence.machine,
-        "evidence": evidence_in_brief(query.evidence),
-        "case_id": query.case_id,
-        "answer": query.answer,
-    }
+    return query_summary(query) | {"case_id": query.case_id, "answer": query.answer}

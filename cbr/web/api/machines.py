@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
+from cbr.engine import machines
 from cbr.engine.listing import case_summary
 from cbr.engine.registering import Registered, import_machines, remove_machines
 from cbr.engine.trend import Trend, trend_of
-from cbr.web import plant
 from cbr.web.access import Maintainer, Viewer
 from cbr.web.api import shapes
 from cbr.web.given import Given, Submitted
@@ -19,9 +19,9 @@ router = APIRouter(tags=["Machines"])
 
 
 @router.get("/machines")
-def list_machines(base: Viewer) -> list[plant.Known]:
+def list_machines(base: Viewer) -> list[machines.Known]:
     """Every machine that is registered, or that a case names."""
-    return list(plant.known_machines(base).values())
+    return list(machines.known_machines(base).values())
 
 
 @router.post("/machines", openapi_extra=shapes.MACHINE)
@@ -29,9 +29,9 @@ def save_machine(
     base: Maintainer,
     fields: Given,
     revision: Annotated[str | None, Query(description="Needed to change a machine.")] = None,
-) -> plant.Known:
+) -> machines.Known:
     """Register or change a machine, or one of its points."""
-    return plant.known_machine(base, plant.save_machine(base, fields, revision))
+    return machines.known_machine(base, machines.save_machine(base, fields, revision))
 
 
 @router.delete("/machines", status_code=204)
@@ -49,8 +49,8 @@ def import_machine_table(base: Maintainer, form: Submitted) -> Registered:
 @router.get("/machines/timeline")
 def read_timeline(base: Viewer, machine: str) -> list[dict[str, Any]]:
     """A machine's latest 100 cases, by date."""
-    name = plant.known_machine(base, machine).machine.name
-    return list(map(case_summary, plant.timeline(base, name)))
+    name = machines.known_machine(base, machine).machine.name
+    return list(map(case_summary, machines.timeline(base, name)))
 
 
 @router.get("/machines/trend", response_model=Trend)

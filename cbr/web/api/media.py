@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from casebase.errors import NotFoundError
 from casebase.model import Evidence
-from casebase.store.queries import get_query
+from cbr.engine.queries import kept_query
 from cbr.engine.trend import trend_of
 from cbr.web import pictures
 from cbr.web.access import Viewer
@@ -34,7 +34,7 @@ def plot_query(
     base: Viewer, query_id: str, case: int | None = None, narrow: Narrow = False
 ) -> Response:
     """The query laid over one of its answer's cases; by default the closest."""
-    query = get_query(base.store, query_id)
+    query = kept_query(base, query_id)
     answer = kept_answer(query)
     similar = next((each for each in answer.cases if case in (None, each.id)), None)
     if case is not None and similar is None:
@@ -45,7 +45,7 @@ def plot_query(
 @router.get("/queries/{query_id}/audio", responses=media(WAV))
 def play_query(request: Request, base: Viewer, query_id: str) -> Response:
     """Up to 30 seconds of a query's recording."""
-    return _sound(request, get_query(base.store, query_id).evidence)
+    return _sound(request, kept_query(base, query_id).evidence)
 
 
 @router.get("/cases/{case_id}/plot", responses=media(SVG))

@@ -4,11 +4,11 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Query, Response
 
-from casebase.store.history import LogEntry, log
+from cbr.engine.base import LogEntry
+from cbr.engine.curation import MERGES, RULINGS, Merged, Ruling
 from cbr.engine.health import Health
 from cbr.engine.maintenance import Pruning
 from cbr.web.access import Maintainer, Viewer
-from cbr.web.curating import DECISIONS, MERGES, Decision, Merged
 from cbr.web.rendering import as_json
 from cbr.web.reports import Rule
 from cbr.web.site import TheSite
@@ -24,10 +24,10 @@ def read_health(site: TheSite, base: Viewer) -> Response:
 
 @router.post("/review")
 def decide_on_cases(
-    base: Maintainer, decision: Annotated[Decision, Body()], cases: Annotated[list[int], Body()]
+    base: Maintainer, decision: Annotated[Ruling, Body()], cases: Annotated[list[int], Body()]
 ) -> dict[str, list[int]]:
     """Accept, reject, pin or unpin cases."""
-    return {"changed": DECISIONS[decision](base, cases)}
+    return {"changed": RULINGS[decision](base, cases)}
 
 
 @router.post("/merge")
@@ -58,7 +58,7 @@ def read_history(
     base: Viewer, limit: Annotated[int, Query(ge=1, le=10_000)] = 50
 ) -> list[LogEntry]:
     """Who changed what, newest first."""
-    return log(base.store, limit)
+    return base.history(limit=limit)
 
 
 @router.post("/undo")

@@ -7,14 +7,13 @@ from casebase.errors import InputError
 from casebase.fields import FILES
 from casebase.model import Case
 from casebase.names import STATUS
-from casebase.store.cases import diagnosis_counts, get_case
-from casebase.store.history import case_history
+from cbr.engine import editing
 from cbr.engine.listing import case_facts
+from cbr.engine.suggestions import evidence_offered, solutions_offered
 from cbr.web import browsing
 from cbr.web.access import Maintainer, Technician, Viewer
 from cbr.web.browsing import Filters, PageNumber, Revision, Search, States
 from cbr.web.given import Given
-from cbr.web.pages.suggestions import evidence_offered, solutions_offered
 from cbr.web.rendering import go, link, render
 
 router = APIRouter(prefix="/cases")
@@ -32,7 +31,7 @@ def list_cases(
     page: PageNumber = 1,
 ) -> Response:
     chosen = {"diagnosis": diagnosis.strip(), "machine": machine.strip()}
-    found, problem = browsing.Listed(0, []), None
+    found, problem = editing.Listed(0, []), None
     try:
         filters = browsing.pairs(where) | {name: value for name, value in chosen.items() if value}
         found = browsing.page_of_cases(base, state, filters, search, page)
@@ -47,7 +46,7 @@ def list_cases(
         asked={"search": search, "state": state, "where": list(filter(None, where)), **chosen},
         page=page,
         pages=-(-found.total // browsing.PER_PAGE),
-        diagnoses=list(diagnosis_counts(base.store)),
+        diagnoses=list(base.diagnoses()),
     )
 
 
@@ -59,13 +58,13 @@ def add_form(request: Request, base: Technician) -> Response:
 
 @router.post("/new")
 def add_case(request: Request, base: Technician, fields: Given) -> Response:
-    return go(request, link(f"/cases/{browsing.add_case(base, fields).case.id}", done="added"))
+    return go(request, link(f"/cases/{editing.add_case(base, fields).case.id}", done="added"))
 
 
 @router.get("/{case_id}")
 def show_case(request: Request, base: Viewer, case_id: int, done: str = "") -> Response:
     """Just after a change, with what is amiss with its files."""
-    case, history = get_case(base.store, case_id), case_history(base.store, case_id)
+    case, history = editing.stored_case(base, case_id), base.history(case_id)
     return render(
         request,
         "case.html",
@@ -86,7 +85,7 @@ def edit_form(request: Request, base: Technician, case_id: int) -> Response:
 def edit_case(
     request: Request, base: Technician, case_id: int, revision: Revision, fields: Given
 ) -> Response:
-    shown = _editable(browsing.unchanged_case(base, case_id, revision))
+    shown = _editable(editing.unchanged_case(base, case_id, revision))
     changed = {
         name: value
         for name, value in fields.items()
@@ -98,7 +97,7 @@ def edit_case(
 
 @router.post("/{case_id}/remove")
 def remove_case(request: Request, base: Maintainer, case_id: int, revision: Revision) -> Response:
-    browsing.remove_case(base, case_id, revision)
+    editing.remove_case(base, case_id, revision)
     return go(request, link("/maintain/history", done="removed"))
 
 

@@ -6,23 +6,22 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from casebase.model import Case, Evidence
-from casebase.store.cases import get_cases
-from casebase.store.queries import KeptQuery, get_query, open_queries, purge_queries
 from cbr.answer import Answer
 from cbr.engine.answering import QueryOptions
 from cbr.engine.base import Base
+from cbr.engine.editing import stored_case
 from cbr.engine.listing import case_facts
+from cbr.engine.queries import MOST_DAYS, KeptQuery, kept_query, open_queries, purge_queries
+from cbr.engine.suggestions import evidence_offered, solutions_offered
 from cbr.web import asking, pictures
 from cbr.web.access import Maintainer, Technician, Viewer, user_of
 from cbr.web.browsing import PER_PAGE, PageNumber
-from cbr.web.given import Given, Submitted, text_of
-from cbr.web.pages.suggestions import evidence_offered, solutions_offered
+from cbr.web.given import Given, Submitted, finding_of
 from cbr.web.rendering import go, link, render
 from cbr.web.site import TheSite
 
 router = APIRouter()
 CASES_SHOWN = 5
-_FINDING = ("diagnosis", "repair", "outcome", "severity", "component", "notes")
 
 
 @router.get("/")
@@ -31,8 +30,8 @@ def diagnose_form(request: Request, base: Viewer, after: str | None = None) -> R
         request,
         "diagnose.html",
         offered=evidence_offered(base),
-        earlier=get_query(base.store, after) if after else None,
-        waiting=open_queries(base.store, 4),
+        earlier=kept_query(base, after) if after else None,
+        waiting=open_queries(base, 4),
     )
 
 
@@ -49,28 +48,28 @@ def diagnose(
 
 @router.get("/queries")
 def list_queries(request: Request, base: Viewer, page: PageNumber = 1) -> Response:
-    found = open_queries(base.store, PER_PAGE + 1, (page - 1) * PER_PAGE)
+    found = open_queries(base, PER_PAGE + 1, (page - 1) * PER_PAGE)
     more = len(found) > PER_PAGE
     return render(request, "queries.html", queries=found[:PER_PAGE], page=page, more=more)
 
 
 @router.post("/queries/purge")
 def purge(
-    request: Request, base: Maintainer, days: Annotated[int, Form(ge=0, le=36_525)]
+    request: Request, base: Maintainer, days: Annotated[int, Form(ge=0, le=MOST_DAYS)]
 ) -> Response:
-    purge_queries(base.store, days)
+    purge_queries(base, days)
     return go(request, "/queries")
 
 
 @router.get("/queries/{query_id}")
 def show_answer(request: Request, base: Viewer, query_id: str) -> Response:
-    query = get_query(base.store, query_id)
+    query = kept_query(base, query_id)
     return _answer_page(request, base, query.evidence, asking.kept_answer(query), query)
 
 
 @router.get("/queries/{query_id}/confirm")
 def confirm_form(request: Request, base: Technician, query_id: str) -> Response:
-    query = get_query(base.store, query_id)
+    query = kept_query(base, query_id)
     return render(
         request,
         "confirm.html",
@@ -90,9 +89,8 @@ def confirm(
     form: Submitted,
     revision: int | None = None,
 ) -> Response:
-    finding = {name: text_of(form, name) for name in _FINDING}
-    asking.confirm(site, base, query_id, revision, finding)
-    return go(request, link(f"/queries/{get_query(base.store, query_id).id}", done="confirmed"))
+    asking.confirm(site, base, query_id, revision, finding_of(form))
+    return go(request, link(f"/queries/{kept_query(base, query_id).id}", done="confirmed"))
 
 
 def _answer_page(
@@ -100,7 +98,6 @@ def _answer_page(
 ) -> Response:
     """An answer that was not kept has no address for its plots, so it carries the first."""
     shown = answer.cases[:CASES_SHOWN]
-    stored = get_cases(base.store, [each.id for each in shown])
     plot = None
     if query is None and shown:
         plot = b64encode(pictures.comparison(base, evidence, answer, shown[0])).decode()
@@ -111,7 +108,7 @@ def _answer_page(
         evidence=evidence,
         facts=case_facts(Case(evidence, "")),
         answer=answer,
-        closest=list(zip(shown, stored, strict=True)),
+        closest=[(each, stored_case(base, each.id)) for each in shown],
         found=base.case(query.case_id) if query and query.case_id else None,
         measurements=base.measurement_types(),
         plot=plot,

@@ -20,7 +20,7 @@ _TARGETS = [name for name in dict.fromkeys((*_FIRST, *FIELDS)) if name not in ST
 
 @router.get("")
 def upload_form(request: Request, base: Maintainer) -> Response:
-    base.store.require_writable()
+    base.require_writable()
     return render(request, "import.html")
 
 

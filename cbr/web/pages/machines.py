@@ -3,11 +3,11 @@
 from fastapi import APIRouter, Request, Response
 
 from casebase.errors import NotFoundError
+from cbr.engine import machines
 from cbr.engine.registering import import_machines, remove_machines
 from cbr.engine.trend import trend_of
 from cbr.plant.facts import NUMBERS
 from cbr.plant.register import name_key
-from cbr.web import plant
 from cbr.web.access import Maintainer, Viewer
 from cbr.web.browsing import PER_PAGE, PageNumber, Search
 from cbr.web.given import Given, Submitted
@@ -23,7 +23,7 @@ def list_machines(
 ) -> Response:
     found = [
         known
-        for key, known in plant.known_machines(base).items()
+        for key, known in machines.known_machines(base).items()
         if name_key(search) in f"{key} {name_key(known.machine.machine_type)}"
     ]
     return render(
@@ -38,12 +38,12 @@ def list_machines(
 
 @router.get("/show")
 def show_machine(request: Request, base: Viewer, machine: str) -> Response:
-    known = plant.known_machine(base, machine)
+    known = machines.known_machine(base, machine)
     try:
         trend = trend_of(base, known.machine.name)
     except NotFoundError:
         trend = None
-    cases = plant.timeline(base, known.machine.name)
+    cases = machines.timeline(base, known.machine.name)
     return render(request, "machine.html", known=known, trend=trend, cases=cases)
 
 
@@ -52,7 +52,7 @@ def edit_form(
     request: Request, base: Maintainer, machine: str | None = None, point: str | None = None
 ) -> Response:
     """A `point` that is empty stands for a new one."""
-    known = plant.known_machine(base, machine) if machine else None
+    known = machines.known_machine(base, machine) if machine else None
     facts = {}
     if known:
         facts = dict(known.machine.facts if point is None else known.machine.points.get(point, {}))
@@ -70,7 +70,7 @@ def save_machine(
 ) -> Response:
     if adding:  # if the point is there after all, the empty boxes must not clear its facts
         fields = {name: value for name, value in fields.items() if value}
-    name = plant.save_machine(base, fields, revision)
+    name = machines.save_machine(base, fields, revision)
     return go(request, link("/machines/show", machine=name, done="saved"))
 
 

@@ -5,14 +5,13 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Request, Response
 
 from casebase.model import WRONG
-from casebase.store.history import log
 from cbr.engine.confirming import retention_policy, set_retention_policy
+from cbr.engine.curation import MERGES, RULINGS, Merged, Ruling
+from cbr.engine.suggestions import solutions_offered
 from cbr.models.ranking import last_ranking
 from cbr.retain.policies import POLICIES
 from cbr.web.access import Maintainer, Viewer
 from cbr.web.browsing import PER_PAGE, PageNumber, page_of_cases
-from cbr.web.curating import DECISIONS, MERGES, Decision, Merged
-from cbr.web.pages.suggestions import solutions_offered
 from cbr.web.rendering import go, link, render
 from cbr.web.reports import HEALTH, Rule
 from cbr.web.site import TheSite
@@ -73,9 +72,9 @@ def review_queue(request: Request, base: Viewer, page: PageNumber = 1) -> Respon
 
 @router.post("/review")
 def decide(
-    request: Request, base: Maintainer, case: int, decision: Decision, queue: bool = False
+    request: Request, base: Maintainer, case: int, decision: Ruling, queue: bool = False
 ) -> Response:
-    DECISIONS[decision](base, [case])
+    RULINGS[decision](base, [case])
     return go(request, link("/maintain/review" if queue else f"/cases/{case}", done="saved"))
 
 
@@ -128,7 +127,7 @@ def apply_pruning(
 def show_history(
     request: Request, base: Viewer, page: Annotated[int, Query(ge=1, le=10_000)] = 1
 ) -> Response:
-    entries = log(base.store, page * PER_PAGE + 1)[(page - 1) * PER_PAGE :]
+    entries = base.history(limit=page * PER_PAGE + 1)[(page - 1) * PER_PAGE :]
     more = len(entries) > PER_PAGE
     return render(request, "history.html", entries=entries[:PER_PAGE], page=page, more=more)
 

@@ -14,7 +14,7 @@ from casebase.store.cases import get_cases
 from cbr.engine.base import Base
 from cbr.engine.registering import import_machines
 from cbr.plant.machine_table import MachineTable
-from cbr.plant.register import Machine, Register, name_key
+from cbr.plant.register import Machine, name_key
 
 TIMELINE = 100
 
@@ -28,7 +28,7 @@ class Known:
 
 def known_machines(base: Base) -> dict[str, Known]:
     """By `name_key`, in order."""
-    register, counts = Register.load(base.store), Counter[str]()
+    register, counts = base.register(), Counter[str]()
     machines = {name_key(name): machine for name, machine in register.machines.items()}
     for name, count in Counter(filter(None, base.library()["machine"].tolist())).items():
         machines.setdefault(name_key(name), Machine(name))
@@ -71,7 +71,7 @@ def save_machine(base: Base, fields: dict[str, object], revision: str | None) ->
 def _register(base: Base, name: str, row: Attachment, revision: str | None) -> None:
     table = MachineTable(row, {})
     with base.store.writing():
-        if _revision(Register.load(base.store).find(name)) != (revision or None):
+        if _revision(base.register().find(name)) != (revision or None):
             raise ConflictError(
                 f"{quoted(name)} was registered or changed meanwhile, so nothing was saved."
                 " Load it again, and edit it from there."

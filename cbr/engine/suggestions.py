@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from casebase.model import MEASUREMENTS, RECORDING, MeasurementType, repairs_from_json
 from casebase.store.cases import get_cases
 from cbr.engine.base import Base
-from cbr.plant.register import Register
 
 MOST = 2000
 CASES_SAMPLED = 300  # for the values of categories
@@ -24,7 +23,7 @@ class Offered:
 
 
 def evidence_offered(base: Base) -> Offered:
-    library, register, types = base.library(), Register.load(base.store), base.measurement_types()
+    library, register, types = base.library(), base.register(), base.measurement_types()
     categories = defaultdict[str, set[str]](set)
     if "category" in types.values():
         for case in get_cases(base.store, library["id"][:: len(library) // CASES_SAMPLED + 1]):
