@@ -6,15 +6,18 @@ from typing import Annotated
 
 import typer
 
-from casebase.tables import TableOptions
 from cbr.cli import options as opt
 from cbr.cli.app import app
+from cbr.cli.groups import Group, grouped
 from cbr.cli.output import emit, note, say, say_table, warn
 from cbr.engine.editing import add_case
 from cbr.engine.listing import stored_summary
 
+Fault = Annotated[str, opt.option("FAULT", "What was wrong.")]
+
 
 @app.command("import")
+@grouped
 def import_table(
     base_path: opt.BasePath,
     table: Annotated[Path, typer.Argument(metavar="TABLE", help="CSV, TSV, xlsx or JSON Lines.")],
@@ -23,15 +26,12 @@ def import_table(
     update: Annotated[
         bool, typer.Option("--update", help="Replace cases whose id is there but which differ.")
     ] = False,
-    encoding: opt.Encoding = None,
-    decimal: opt.Decimal = None,
-    date_order: opt.DateOrder = None,
-    sheet: opt.Sheet = None,
+    *,
+    reading: opt.Reading,
     scheduler: opt.Scheduler = None,
     json: opt.Json = False,
 ) -> None:
     """Add a case for each row of a table: all rows or none."""
-    reading = TableOptions(encoding, decimal, date_order, sheet)
     with opt.open_base(base_path, create=True) as base:
         cases = base.table(table, opt.pairs("--map", mappings), ignore or (), reading)
         report = replace(base, scheduler=scheduler).import_table(cases, update)
@@ -53,24 +53,15 @@ def import_table(
 
 
 @app.command()
+@grouped
 def add(
     base_path: opt.BasePath,
-    diagnosis: Annotated[str, typer.Option(metavar="FAULT", help="What was wrong.")],
-    recording: opt.RecordingPath = None,
-    series: opt.SeriesPath = None,
-    codes: opt.Codes = None,
-    text: opt.Text = None,
-    machine: opt.Machine = None,
-    assignments: opt.Fields = None,
-    repair: opt.Repair = None,
-    outcome: opt.Outcome = None,
-    severity: opt.Severity = None,
+    fields: Annotated[
+        dict, Group(opt.given_fields, diagnosis=Fault, **opt.EVIDENCE, **opt.SOLUTION)
+    ],
     json: opt.Json = False,
 ) -> None:
     """Add one solved case."""
-    evidence = {"recording": recording, "series": series, "codes": codes, "text": text}
-    solution = {"diagnosis": diagnosis, "repair": repair, "outcome": outcome, "severity": severity}
-    fields = opt.given_fields(assignments, machine=machine, **evidence, **solution)
     with opt.open_base(base_path, create=True) as base:
         added = add_case(base, fields)
         if json:

@@ -6,7 +6,8 @@ import typer
 
 from cbr.cli import options as opt
 from cbr.cli.app import app
-from cbr.cli.output import emit, say, say_table
+from cbr.cli.options import option
+from cbr.cli.output import emit, emit_each, say, say_table
 from cbr.engine.listing import case_summary
 from cbr.monitor.alerts import (
     alert_summary,
@@ -28,8 +29,7 @@ def list_all(base_path: opt.BasePath, json: opt.Json = False) -> None:
     with opt.open_base(base_path) as base:
         found = stored_alerts(base)
     if json:
-        for alert in found:
-            emit(alert_summary(alert))
+        emit_each(map(alert_summary, found))
     elif not found:
         say("No alert is stored.")
     else:
@@ -49,7 +49,7 @@ def confirm_one(
     base_path: opt.BasePath,
     number: Number,
     diagnosis: Annotated[
-        str | None, typer.Option(metavar="FAULT", help="By default the fault that the alert names.")
+        str | None, option("FAULT", "By default the fault that the alert names.")
     ] = None,
     severity: opt.Severity = None,
     repair: opt.Repair = None,

@@ -9,11 +9,14 @@ import typer
 from casebase.errors import InputError
 from cbr.cli import options as opt
 from cbr.cli.app import app
-from cbr.cli.output import emit, note, say, say_table, warn
+from cbr.cli.groups import Group, grouped
+from cbr.cli.options import option
+from cbr.cli.output import emit, emit_each, note, say, say_table, warn
 from cbr.engine.base import STORED, Selection
 from cbr.engine.listing import case_facts, case_summary, evidence_in_brief, stored_summary
 from cbr.engine.storing import edit_case
 
+Fault = Annotated[str | None, option("FAULT", "What was wrong.")]
 CaseNumber = Annotated[int, typer.Argument(metavar="CASE", help="The case's number.")]
 
 
@@ -22,7 +25,7 @@ def list_cases(
     base_path: opt.BasePath,
     where: opt.Where = None,
     search: Annotated[
-        str, typer.Option(metavar="WORDS", help="Only cases that hold all of these words or codes.")
+        str, option("WORDS", "Only cases that hold all of these words or codes.")
     ] = "",
     everything: Annotated[
         bool, typer.Option("--all", help="Also retired cases and those in review.")
@@ -37,8 +40,7 @@ def list_cases(
     with opt.open_base(base_path) as base:
         cases = islice(base.cases(selection), limit)
         if json:
-            for case in cases:
-                emit(case_summary(case))
+            emit_each(map(case_summary, cases))
             return
         rows = [
             [
@@ -68,25 +70,16 @@ def show(base_path: opt.BasePath, case_id: CaseNumber, json: opt.Json = False) -
 
 
 @app.command()
+@grouped
 def edit(
     base_path: opt.BasePath,
     case_id: CaseNumber,
-    diagnosis: Annotated[str | None, typer.Option(metavar="FAULT", help="What was wrong.")] = None,
-    repair: opt.Repair = None,
-    outcome: opt.Outcome = None,
-    severity: opt.Severity = None,
-    recording: opt.RecordingPath = None,
-    series: opt.SeriesPath = None,
-    codes: opt.Codes = None,
-    text: opt.Text = None,
-    machine: opt.Machine = None,
-    assignments: opt.Fields = None,
+    fields: Annotated[
+        dict, Group(opt.given_fields, diagnosis=Fault, **opt.SOLUTION, **opt.EVIDENCE)
+    ],
     json: opt.Json = False,
 ) -> None:
     """Correct fields of a case. An empty value clears a field."""
-    evidence = {"recording": recording, "series": series, "codes": codes, "text": text}
-    solution = {"diagnosis": diagnosis, "repair": repair, "outcome": outcome, "severity": severity}
-    fields = opt.given_fields(assignments, machine=machine, **evidence, **solution)
     if not fields:
         raise InputError("Say what to change, for example with --diagnosis or --set NAME=VALUE.")
     with opt.open_base(base_path) as base:

@@ -7,7 +7,7 @@ import typer
 from casebase.errors import InputError
 from cbr.cli import options as opt
 from cbr.cli.app import app
-from cbr.cli.output import emit, say, say_table
+from cbr.cli.output import emit_each, say, say_table
 
 
 @app.command()
@@ -32,8 +32,7 @@ def clusters(
     if not matcher.cases:
         raise InputError(f"No case in {base_path} has fault codes. Import some first.")
     if json:
-        for result in [matcher.leave_one_out()] if leave_one_out else matcher.heaviest(limit):
-            emit(result)
+        emit_each([matcher.leave_one_out()] if leave_one_out else matcher.heaviest(limit))
     elif leave_one_out:
         score = matcher.leave_one_out()
         say(f"Each of {score.cases:,} cases left out in turn. Its diagnosis was")

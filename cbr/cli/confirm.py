@@ -6,6 +6,7 @@ import typer
 
 from cbr.cli import options as opt
 from cbr.cli.app import app
+from cbr.cli.options import option
 from cbr.cli.output import emit, say
 from cbr.engine.listing import case_summary
 
@@ -14,14 +15,12 @@ from cbr.engine.listing import case_summary
 def confirm(
     base_path: opt.BasePath,
     query_id: Annotated[str, typer.Argument(metavar="QUERY_ID", help="Such as q17.")],
-    diagnosis: Annotated[str, typer.Option(metavar="FAULT", help="What was really wrong.")],
+    diagnosis: Annotated[str, option("FAULT", "What was really wrong.")],
     severity: opt.Severity = None,
     repair: opt.Repair = None,
     outcome: opt.Outcome = None,
-    component: Annotated[
-        str | None, typer.Option(metavar="PART", help="The part at fault.")
-    ] = None,
-    notes: Annotated[str | None, typer.Option(metavar="WORDS", help="Anything else.")] = None,
+    component: Annotated[str | None, option("PART", "The part at fault.")] = None,
+    notes: Annotated[str | None, option("WORDS", "Anything else.")] = None,
     json: opt.Json = False,
 ) -> None:
     """Record what was found; the query becomes a case.

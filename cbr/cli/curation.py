@@ -7,7 +7,8 @@ import typer
 from casebase.errors import InputError
 from cbr.cli import options as opt
 from cbr.cli.app import app
-from cbr.cli.output import emit, note, say, say_table
+from cbr.cli.options import option
+from cbr.cli.output import emit, emit_each, note, say, say_table
 from cbr.engine import curation
 from cbr.engine.base import Base
 from cbr.engine.listing import case_summary, evidence_in_brief
@@ -55,7 +56,7 @@ def pin(
 def merge(
     base_path: opt.BasePath,
     names: Annotated[list[str], typer.Argument(metavar="NAME...", help="The names to give up.")],
-    into: Annotated[str, typer.Option(metavar="NAME", help="The name to keep, or a new one.")],
+    into: Annotated[str, option("NAME", "The name to keep, or a new one.")],
     repairs: Annotated[
         bool, typer.Option("--repairs", help="The names are repairs, not diagnoses.")
     ] = False,
@@ -76,8 +77,7 @@ def merge(
 def _list_queue(base: Base, json: bool) -> None:
     cases = list(curation.review_queue(base))
     if json:
-        for case in cases:
-            emit(case_summary(case))
+        emit_each(map(case_summary, cases))
     elif cases:
         rows = [
             [

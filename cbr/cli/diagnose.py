@@ -9,12 +9,13 @@ from typing import Annotated
 import typer
 
 from casebase.errors import InputError
-from casebase.tables import TableOptions
 from cbr import wording
 from cbr.answer import Answer
 from cbr.cli import options as opt
 from cbr.cli.answer_text import say_answer
 from cbr.cli.app import app
+from cbr.cli.groups import Group, grouped
+from cbr.cli.options import option
 from cbr.cli.output import emit, note, say, say_table, warn
 from cbr.engine.answering import QueryOptions
 from cbr.engine.base import Base
@@ -24,17 +25,11 @@ from cbr.models.opinion import with_second_opinion
 
 
 @app.command()
+@grouped
 def diagnose(
     base_path: opt.BasePath,
-    recording: opt.RecordingPath = None,
-    series: opt.SeriesPath = None,
-    codes: opt.Codes = None,
-    text: opt.Text = None,
-    machine: opt.Machine = None,
-    assignments: opt.Fields = None,
-    table: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Answer each row of this table.")
-    ] = None,
+    fields: Annotated[dict, Group(opt.given_fields, **opt.EVIDENCE)],
+    table: Annotated[Path | None, option("FILE", "Answer each row of this table.")] = None,
     keep: Annotated[
         bool | None,
         typer.Option(help="Keep queries for `confirm`; by default one query is, a table is not."),
@@ -43,25 +38,17 @@ def diagnose(
     where: opt.Where = None,
     method: opt.MethodName = None,
     weight: opt.Weights = None,
-    costs: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also give the decision of least risk.")
-    ] = None,
+    costs: Annotated[Path | None, option("FILE", "Also give the decision of least risk.")] = None,
     plot: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Draw the query beside its best case (png, svg, pdf)."),
+        Path | None, option("FILE", "Draw the query beside its best case (png, svg, pdf).")
     ] = None,
     mappings: opt.Mappings = None,
     ignore: opt.Ignored = None,
-    encoding: opt.Encoding = None,
-    decimal: opt.Decimal = None,
-    date_order: opt.DateOrder = None,
-    sheet: opt.Sheet = None,
+    *,
+    reading: opt.Reading,
     json: opt.Json = False,
 ) -> None:
     """Show the most similar past faults, why they match, and the repairs that worked."""
-    fields = opt.given_fields(
-        assignments, recording=recording, series=series, codes=codes, text=text, machine=machine
-    )
     if table and (fields or plot):
         raise InputError("--table answers whole rows. Leave out the other evidence and --plot.")
     query_options = QueryOptions(
@@ -77,9 +64,7 @@ def diagnose(
             answer = _answer_one(base, fields, query_options, keep is not False, plot)
             _show(answer, base_path, k, json)
             return
-        reading = TableOptions(encoding, decimal, date_order, sheet)
-        queries = base.table(table, opt.pairs("--map", mappings), ignore or (), reading, False)
-        warn(queries.hints)
+        queries = opt.query_table(base, table, mappings, ignore, reading)
         rows = base.progress(queries.queries(), "Diagnosing", len(queries))
         answers = base.answers(rows, queries.name, query_options, bool(keep))
         if json:

@@ -7,41 +7,32 @@ import typer
 
 from cbr.cli import options as opt
 from cbr.cli.app import app
-from cbr.cli.output import emit, note, say, say_table
-
-
-def _file(meaning: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(metavar="FILE", help=meaning)
-    return option
+from cbr.cli.options import option
+from cbr.cli.output import emit_each, note, say, say_table
 
 
 @app.command()
 def evaluate(
     base_path: opt.BasePath,
     group: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="Hold out by this field; by default, by machine."),
+        str | None, option("COLUMN", "Hold out by this field; by default, by machine.")
     ] = None,
-    split: Annotated[
-        str | None, typer.Option(metavar="group|k-fold|leave-one-out|time", help="How to split.")
-    ] = None,
-    folds: Annotated[
-        str | None, typer.Option(metavar="N|FILE", help="How many folds, or a table of them.")
-    ] = None,
-    method: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="A method to score; repeatable.")
-    ] = None,
+    split: Annotated[str | None, option("group|k-fold|leave-one-out|time", "How to split.")] = None,
+    folds: Annotated[str | None, option("N|FILE", "How many folds, or a table of them.")] = None,
+    method: Annotated[list[str] | None, option("NAME", "A method to score; repeatable.")] = None,
     baselines: Annotated[bool, typer.Option(help="Also score plain k-NN and a forest.")] = True,
     where: opt.Where = None,
-    sample: Annotated[
-        int | None, typer.Option(metavar="N", help="Ask only this many held-out cases.")
+    sample: Annotated[int | None, option("N", "Ask only this many held-out cases.")] = None,
+    top: Annotated[int, option("K", "The k of top-k and precision@k.")] = 3,
+    seed: Annotated[int, option("N", "Shuffles the folds and the sample.")] = 0,
+    report: Annotated[Path | None, option("FILE", "Write an HTML report with plots.")] = None,
+    save_folds: Annotated[Path | None, option("FILE", "Write each case's fold as CSV.")] = None,
+    save_neighbours: Annotated[
+        Path | None, option("FILE", "Write each query's neighbours as CSV.")
     ] = None,
-    top: Annotated[int, typer.Option(metavar="K", help="The k of top-k and precision@k.")] = 3,
-    seed: Annotated[int, typer.Option(metavar="N", help="Shuffles the folds and the sample.")] = 0,
-    report: Annotated[Path | None, _file("Write an HTML report with plots.")] = None,
-    save_folds: Annotated[Path | None, _file("Write each case's fold as CSV.")] = None,
-    save_neighbours: Annotated[Path | None, _file("Write each query's neighbours as CSV.")] = None,
-    save_features: Annotated[Path | None, _file("Write the feature matrix as CSV.")] = None,
+    save_features: Annotated[
+        Path | None, option("FILE", "Write the feature matrix as CSV.")
+    ] = None,
     scheduler: opt.Scheduler = None,
     json: opt.Json = False,
 ) -> None:
@@ -65,8 +56,7 @@ def evaluate(
             scheduler=scheduler,
         )
         if json:
-            for result in evaluation.to_dicts():
-                emit(result)
+            emit_each(evaluation.to_dicts())
         else:
             say(summary.overview(evaluation))
             for table in summary.accuracy_table(evaluation), summary.honesty_table(evaluation):

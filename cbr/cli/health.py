@@ -10,6 +10,7 @@ import typer
 from casebase.errors import InputError
 from cbr.cli import options as opt
 from cbr.cli.app import app
+from cbr.cli.options import option
 from cbr.cli.output import emit, note, say, say_table
 from cbr.engine.health import Health, health_report
 from cbr.retain.findings import Cases
@@ -24,8 +25,7 @@ Section = tuple[str, str, list[str], Sequence[Sequence[object]]]
 def health(
     base_path: opt.BasePath,
     picture: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Draw the base on its SOM: .png, .svg or .pdf."),
+        Path | None, option("FILE", "Draw the base on its SOM: .png, .svg or .pdf.")
     ] = None,
     everything: Annotated[bool, typer.Option("--all", help="List every finding.")] = False,
     json: opt.Json = False,

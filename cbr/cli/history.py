@@ -9,7 +9,7 @@ import typer
 
 from cbr.cli import options as opt
 from cbr.cli.app import app
-from cbr.cli.output import emit, note, say, say_table
+from cbr.cli.output import emit, emit_each, note, say, say_table
 from cbr.engine.base import LogEntry
 from cbr.engine.editing import track_record
 from cbr.engine.listing import query_summary
@@ -33,8 +33,7 @@ def history(
     with opt.open_base(base_path) as base:
         entries = base.history(case_id, limit)
         if json:
-            for entry in entries:
-                emit(entry)
+            emit_each(entries)
             return
         say_table(["Change", "When (UTC)", "Who", "What"], [r for e in entries for r in _rows(e)])
         if case_id is not None and (record := track_record(base, case_id)):
@@ -96,8 +95,7 @@ def _list_queries(kept: list[KeptQuery], json: bool) -> None:
         for query in kept
     ]
     if json:
-        for each in found:
-            emit(each)
+        emit_each(found)
     elif found:
         header = ["Query", "When (UTC)", "Who", "Machine", "Evidence", "Status", "First answer"]
         say_table(header, [list((each | {"at": _time(each["at"])}).values()) for each in found])

@@ -8,7 +8,7 @@ import typer
 from casebase.fields import files_in
 from cbr.cli import options as opt
 from cbr.cli.app import app
-from cbr.cli.output import emit, say, say_table
+from cbr.cli.output import emit_each, say, say_table
 
 
 @app.command()
@@ -21,8 +21,7 @@ def inspect(
 
     entries = describe_file(files_in(Path())(file))
     if json:
-        for entry in entries:
-            emit(entry)
+        emit_each(entries)
         return
     rows = [
         [

@@ -12,17 +12,20 @@ from casebase.limits import MAX_TABLE_BYTES
 from casebase.tables import TableOptions, read_table
 from cbr.cli import options as opt
 from cbr.cli.app import app
+from cbr.cli.groups import grouped
+from cbr.cli.options import option
 from cbr.cli.output import emit, say, say_table, warn
 
 if TYPE_CHECKING:
     from casebase.logs.faults import Cut
     from casebase.logs.log import Log
 
-Out = Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the case table.")]
+Out = Annotated[Path, option("DIR", "A new folder for the case table.")]
 _ON_DISK = files_in(Path(), MAX_TABLE_BYTES)
 
 
 @app.command("join-logs")
+@grouped
 def join_logs(
     fault_log: Annotated[
         Path, typer.Argument(metavar="FAULT_LOG", help="A row per event: time, machine and code.")
@@ -37,20 +40,18 @@ def join_logs(
         ),
     ] = None,
     look_back: Annotated[
-        str, typer.Option(metavar="TIME", help="Use the events of this long before a failure.")
+        str, option("TIME", "Use the events of this long before a failure.")
     ] = "48h",
     chatter: Annotated[
-        str, typer.Option(metavar="TIME", help="A code that returns within this counts once.")
+        str, option("TIME", "A code that returns within this counts once.")
     ] = "10min",
-    quiet: Annotated[
-        str, typer.Option(metavar="TIME", help="A longer silence ends an episode.")
-    ] = "1h",
+    quiet: Annotated[str, option("TIME", "A longer silence ends an episode.")] = "1h",
     machine: Annotated[
-        str | None, typer.Option(metavar="NAME", help="For logs of one machine, without a column.")
+        str | None, option("NAME", "For logs of one machine, without a column.")
     ] = None,
     mappings: opt.Mappings = None,
-    encoding: opt.Encoding = None,
-    date_order: opt.DateOrder = None,
+    *,
+    reading: Annotated[TableOptions, opt.table_options("decimal", "sheet")],
     json: opt.Json = False,
 ) -> None:
     """Join a fault log and a repair log into a case table, never using events after a failure."""
@@ -59,12 +60,13 @@ def join_logs(
 
     window, silence = seconds(look_back, "--look-back"), seconds(quiet, "--quiet")
     paths = [fault_log, repair_log] if repair_log else [fault_log]
-    logs = _logs(paths, mappings, TableOptions(encoding, None, date_order))
+    logs = _logs(paths, mappings, reading)
     faults = FaultLog(logs[0], seconds(chatter, "--chatter"), machine)
     _write(faults.joined(logs[1], window) if repair_log else faults.episodes(silence), out, json)
 
 
 @app.command("cut-trends")
+@grouped
 def cut_trends(
     log: Annotated[
         Path, typer.Argument(metavar="LOG", help="A row per time, a column per parameter.")
@@ -76,21 +78,18 @@ def cut_trends(
         ),
     ],
     schema: Annotated[
-        Path,
-        typer.Option(metavar="FILE", help="Columns: parameter, look_back, interval, lower, upper."),
+        Path, option("FILE", "Columns: parameter, look_back, interval, lower, upper.")
     ],
     out: Out,
     mappings: opt.Mappings = None,
-    encoding: opt.Encoding = None,
-    decimal: opt.Decimal = None,
-    date_order: opt.DateOrder = None,
+    *,
+    reading: Annotated[TableOptions, opt.table_options("sheet")],
     json: opt.Json = False,
 ) -> None:
     """Cut a long telemetry log into a table of trend cases, each looking back from its point."""
     from casebase.logs import telemetry
     from casebase.logs.schema import read_schema
 
-    reading = TableOptions(encoding, decimal, date_order)
     parameters = read_schema(_ON_DISK(str(schema)), reading)
     readings, findings = _logs([log, points], mappings, reading)
     _write(telemetry.cut_trends(readings, findings, parameters), out, json)

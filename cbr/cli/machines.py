@@ -9,7 +9,8 @@ from casebase.tables import TableOptions
 from cbr import wording
 from cbr.cli import options as opt
 from cbr.cli.app import app
-from cbr.cli.output import emit, note, say, say_table
+from cbr.cli.groups import grouped
+from cbr.cli.output import emit, emit_each, note, say, say_table
 from cbr.engine.registering import import_machines, remove_machines, set_healthy
 from cbr.plant.machine_table import MachineTable
 from cbr.plant.register import Machine
@@ -19,17 +20,16 @@ app.add_typer(machines, name="machines", help="Keep the facts that --machine fil
 
 
 @machines.command("import")
+@grouped
 def import_table(
     base_path: opt.BasePath,
     table: Annotated[Path, typer.Argument(metavar="TABLE", help="A row per machine or point.")],
     mappings: opt.Mappings = None,
-    encoding: opt.Encoding = None,
-    decimal: opt.Decimal = None,
-    sheet: opt.Sheet = None,
+    *,
+    reading: Annotated[TableOptions, opt.table_options("date_order")],
     json: opt.Json = False,
 ) -> None:
     """Add or update machines: type, points, speed, bearings, gears, vanes, belts and limits."""
-    reading = TableOptions(encoding, decimal, sheet=sheet)
     with opt.open_base(base_path) as base:
         rows = MachineTable(base.attach(str(table)), opt.pairs("--map", mappings), reading)
         done = import_machines(base, rows)
@@ -50,8 +50,7 @@ def list_machines(base_path: opt.BasePath, json: opt.Json = False) -> None:
     with opt.open_base(base_path) as base:
         found = list(base.register().machines.values())
     if json:
-        for machine in found:
-            emit(_summary(machine))
+        emit_each(map(_summary, found))
     elif found:
         say_table(
             ["Machine", "Type", "Points", "rpm", "Alarm mm/s", "Trip mm/s"],

@@ -9,6 +9,7 @@ import typer
 from casebase.model import WRONG
 from cbr.cli import options as opt
 from cbr.cli.app import app
+from cbr.cli.options import option
 from cbr.cli.output import emit, say, say_table, warn
 from cbr.engine.confirming import retention_policy, set_retention_policy
 from cbr.engine.maintenance import Pruning, apply_pruning, preview_pruning, require_unchanged
@@ -21,12 +22,11 @@ SHOWN = 20
 def maintain(
     base_path: opt.BasePath,
     method: Annotated[
-        str, typer.Option(metavar="drop4|all-knn|confidence", help="How to choose the cases.")
+        str, option("drop4|all-knn|confidence", "How to choose the cases.")
     ] = "drop4",
     apply: Annotated[bool, typer.Option("--apply", help="Retire them.")] = False,
     as_of: Annotated[
-        int | None,
-        typer.Option(metavar="CHANGE", help="Refuse if the base has changed since that preview."),
+        int | None, option("CHANGE", "Refuse if the base has changed since that preview.")
     ] = None,
     everything: Annotated[bool, typer.Option("--all", help="List every case.")] = False,
     json: opt.Json = False,

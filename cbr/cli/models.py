@@ -11,7 +11,9 @@ from casebase.tables import TableOptions, read_table
 from cbr import wording
 from cbr.cli import options as opt
 from cbr.cli.app import app
-from cbr.cli.output import emit, note, say, say_table, warn
+from cbr.cli.groups import grouped
+from cbr.cli.options import option
+from cbr.cli.output import emit, emit_each, note, say, say_table, warn
 from cbr.engine.base import ON_DISK, Base
 from cbr.engine.costs import read_costs
 from cbr.models.opinion import chosen_model
@@ -26,47 +28,42 @@ models = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(models, name="models", help="Train, tune and rank models, and use the winner.")
 
 
-def _option(metavar: str, meaning: str, *names: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(*names, metavar=metavar, help=meaning)
-    return option
-
-
 Many = list[str] | None
-Weights = Annotated[Many, _option("NAME=W", "A criterion's weight; repeatable.")]
-Plugins = Annotated[list[Path] | None, _option("FILE", "Python code that adds parts; repeatable.")]
-Report = Annotated[Path | None, _option("FILE", "Write an HTML report with plots.")]
-Named = Annotated[str | None, _option("NAME", "Train this candidate, such as fft/svm, for it.")]
+Weights = Annotated[Many, option("NAME=W", "A criterion's weight; repeatable.")]
+Plugins = Annotated[list[Path] | None, option("FILE", "Python code that adds parts; repeatable.")]
+Report = Annotated[Path | None, option("FILE", "Write an HTML report with plots.")]
+Named = Annotated[str | None, option("NAME", "Train this candidate, such as fft/svm, for it.")]
 
 
 @models.command()
 def rank(
     base_path: opt.BasePath,
-    model: Annotated[Many, _option("NAME", "Try only these models; repeatable.")] = None,
-    preprocessing: Annotated[Many, _option("NAME", "Try only these inputs; repeatable.")] = None,
-    budget: Annotated[float, _option("SECONDS", "Time for comparing and tuning.")] = Plan.budget,
+    model: Annotated[Many, option("NAME", "Try only these models; repeatable.")] = None,
+    preprocessing: Annotated[Many, option("NAME", "Try only these inputs; repeatable.")] = None,
+    budget: Annotated[float, option("SECONDS", "Time for comparing and tuning.")] = Plan.budget,
     timeout: Annotated[
-        float | None, _option("SECONDS", "Time for one candidate; by default, budget / 4.")
+        float | None, option("SECONDS", "Time for one candidate; by default, budget / 4.")
     ] = None,
-    trials: Annotated[int, _option("N", "Trials per tuned model; 0 for none.")] = Plan.trials,
+    trials: Annotated[int, option("N", "Trials per tuned model; 0 for none.")] = Plan.trials,
     weight: Weights = None,
-    most: Annotated[Many, _option("NAME=X", "A hard limit: predict_time=0.01.", "--max")] = None,
-    least: Annotated[Many, _option("NAME=X", "A hard limit: recall=0.9.", "--min")] = None,
+    most: Annotated[Many, option("NAME=X", "A hard limit: predict_time=0.01.", "--max")] = None,
+    least: Annotated[Many, option("NAME=X", "A hard limit: recall=0.9.", "--min")] = None,
     tolerance: Annotated[
-        float, _option("X", "Rank only what is within this of the best F1.")
+        float, option("X", "Rank only what is within this of the best F1.")
     ] = Priorities.tolerance,
     positive: Annotated[
-        str | None, _option("DIAGNOSIS", "Give precision, recall and F for this one alone.")
+        str | None, option("DIAGNOSIS", "Give precision, recall and F for this one alone.")
     ] = None,
     group: Annotated[
-        str | None, _option("COLUMN", "Hold out by this field; by default, by machine.")
+        str | None, option("COLUMN", "Hold out by this field; by default, by machine.")
     ] = None,
-    split: Annotated[str | None, _option("group|k-fold|time", "How to split.")] = None,
-    folds: Annotated[int, _option("N", "Validation folds.")] = Plan.folds,
-    sample: Annotated[int, _option("N", "Use at most this many cases.")] = Plan.sample,
-    window: Annotated[int, _option("N", "The most samples in a signal's row.")] = Plan.window,
+    split: Annotated[str | None, option("group|k-fold|time", "How to split.")] = None,
+    folds: Annotated[int, option("N", "Validation folds.")] = Plan.folds,
+    sample: Annotated[int, option("N", "Use at most this many cases.")] = Plan.sample,
+    window: Annotated[int, option("N", "The most samples in a signal's row.")] = Plan.window,
     undersample: Annotated[bool, typer.Option(help="Train on equally common diagnoses.")] = False,
     plugin: Plugins = None,
-    seed: Annotated[int, _option("N", "Shuffles the folds and seeds the models.")] = 0,
+    seed: Annotated[int, option("N", "Shuffles the folds and seeds the models.")] = 0,
     fresh: Annotated[bool, typer.Option("--fresh", help="Repeat finished trials.")] = False,
     use: Annotated[bool, typer.Option(help="Let the best model give second opinions.")] = True,
     report: Report = None,
@@ -113,24 +110,24 @@ def show(base_path: opt.BasePath, report: Report = None, json: opt.Json = False)
 
 
 @models.command()
+@grouped
 def topsis(
     table: Annotated[Path, typer.Argument(metavar="TABLE", help="A row per alternative.")],
-    cost: Annotated[Many, _option("COLUMN", "A column where less is better; repeatable.")] = None,
+    cost: Annotated[Many, option("COLUMN", "A column where less is better; repeatable.")] = None,
     weight: Weights = None,
-    ignore: Annotated[Many, _option("COLUMN", "A column to leave out; repeatable.")] = None,
+    ignore: Annotated[Many, option("COLUMN", "A column to leave out; repeatable.")] = None,
     sweep: Annotated[
         bool, typer.Option("--sweep", help="Also move the weight from the benefits to the costs.")
     ] = False,
-    encoding: opt.Encoding = None,
-    decimal: opt.Decimal = None,
-    sheet: opt.Sheet = None,
+    *,
+    reading: Annotated[TableOptions, opt.table_options("date_order")],
     json: opt.Json = False,
 ) -> None:
     """Rank any table of alternatives. The first column names them; the others are criteria."""
     from cbr.models import topsis
     from cbr.models.alternatives import read_alternatives
 
-    read = read_table(ON_DISK(str(table)), TableOptions(encoding, decimal, sheet=sheet))
+    read = read_table(ON_DISK(str(table)), reading)
     given = read_alternatives(read, cost or (), opt.numbers("--weight", weight), ignore or ())
     warn(read.notes)
     problem, names = (given.values, given.weights, given.costs), given.names
@@ -175,7 +172,7 @@ def use(
 def predict(
     base_path: opt.BasePath,
     table: Annotated[Path, typer.Argument(metavar="TABLE", help="A row per query.")],
-    costs: Annotated[Path | None, _option("FILE", "Also give the decision of least risk.")] = None,
+    costs: Annotated[Path | None, option("FILE", "Also give the decision of least risk.")] = None,
     mappings: opt.Mappings = None,
     ignore: opt.Ignored = None,
     json: opt.Json = False,
@@ -185,8 +182,7 @@ def predict(
     rows: list[dict] = []
     with opt.open_base(base_path) as base:
         model = _model(base, None)
-        queries = base.table(table, opt.pairs("--map", mappings), ignore or (), solved=False)
-        warn(queries.hints)
+        queries = opt.query_table(base, table, mappings, ignore)
         for line, case in queries.queries():
             try:
                 found = model.probabilities(base.query(case.evidence))
@@ -204,8 +200,7 @@ def predict(
                 | ({"decision": least_risk(chances, losses)} if losses else {})
             )
     if json:
-        for row in rows:
-            emit(row)
+        emit_each(rows)
     else:
         say_table(["Row", "Diagnosis", "Probability", "Least-risk decision"], map(_cells, rows))
 
@@ -280,8 +275,7 @@ def _show(ranking: "Ranking", base_path: Path, report: Path | None, json: bool) 
     from cbr.models import summary
 
     if json:
-        for entry in ranking.to_dicts():
-            emit(entry)
+        emit_each(ranking.to_dicts())
     else:
         say(f"{summary.verdict(ranking)}\n{ranking.description}")
         for table in summary.validation_table, summary.stability_table, summary.final_test_table:

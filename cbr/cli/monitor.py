@@ -15,6 +15,7 @@ import typer
 from casebase.errors import InputError
 from cbr.cli import options as opt
 from cbr.cli.app import app
+from cbr.cli.options import option
 from cbr.cli.output import emit, note, say
 from cbr.engine.base import Base
 
@@ -23,10 +24,6 @@ if TYPE_CHECKING:
 
 REPEAT_WARNINGS_AFTER = 600  # seconds
 WARNINGS_REMEMBERED = 200
-
-
-def _option(metavar: str, meaning: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=meaning)
 
 
 @app.command()
@@ -42,36 +39,36 @@ def monitor(
     machine: opt.Machine = None,
     assignments: opt.Fields = None,
     healthy: Annotated[
-        list[str] | None, _option("DIAGNOSIS", "A diagnosis that means healthy; repeatable.")
+        list[str] | None, option("DIAGNOSIS", "A diagnosis that means healthy; repeatable.")
     ] = None,
-    window: Annotated[int | None, _option("ROWS", "Slide a window of this length.")] = None,
-    hop: Annotated[int | None, _option("ROWS", "Rows from one window to the next.")] = None,
-    cycle: Annotated[str | None, _option("COLUMN", "The column that marks whole cycles.")] = None,
+    window: Annotated[int | None, option("ROWS", "Slide a window of this length.")] = None,
+    hop: Annotated[int | None, option("ROWS", "Rows from one window to the next.")] = None,
+    cycle: Annotated[str | None, option("COLUMN", "The column that marks whole cycles.")] = None,
     detector: Annotated[
-        str, _option("cases|model", "The case-based engine, or the model of `cbr models`.")
+        str, option("cases|model", "The case-based engine, or the model of `cbr models`.")
     ] = "cases",
     threshold: Annotated[
-        float | None, _option("P", "The model alerts above this fault probability; 0.5 if not set.")
+        float | None, option("P", "The model alerts above this fault probability; 0.5 if not set.")
     ] = None,
     silence: Annotated[
-        float | None, _option("SECONDS", "Alert when nothing has come for this long.")
+        float | None, option("SECONDS", "Alert when nothing has come for this long.")
     ] = None,
     replay: Annotated[
         bool, typer.Option("--replay", help="Read a recorded file from start to end, then stop.")
     ] = False,
-    speed: Annotated[float | None, _option("N", "Replay at N times real time.")] = None,
+    speed: Annotated[float | None, option("N", "Replay at N times real time.")] = None,
     once: Annotated[
         bool, typer.Option("--once", help="Read what is new in a file or folder, then stop.")
     ] = False,
-    name: Annotated[str | None, _option("NAME", "What to call this stream.", "--name")] = None,
+    name: Annotated[str | None, option("NAME", "What to call this stream.", "--name")] = None,
     command: Annotated[
-        list[str] | None, _option("PROGRAM", "Run this with each alert on its standard input.")
+        list[str] | None, option("PROGRAM", "Run this with each alert on its standard input.")
     ] = None,
-    webhook: Annotated[list[str] | None, _option("URL", "POST each alert here as JSON.")] = None,
+    webhook: Annotated[list[str] | None, option("URL", "POST each alert here as JSON.")] = None,
     publish: Annotated[
-        list[str] | None, _option("mqtt://HOST/TOPIC", "Publish each alert here as JSON.")
+        list[str] | None, option("mqtt://HOST/TOPIC", "Publish each alert here as JSON.")
     ] = None,
-    keep_mb: Annotated[float, _option("MB", "The most raw samples to keep in the base.")] = 50,
+    keep_mb: Annotated[float, option("MB", "The most raw samples to keep in the base.")] = 50,
     json: opt.Json = False,
 ) -> None:
     """Watch a running machine: alert when something is wrong, and name the fault it is like."""

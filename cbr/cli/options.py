@@ -10,52 +10,71 @@ import orjson
 import typer
 
 from casebase.errors import InputError
-from cbr.cli.output import show_progress
+from casebase.tables import CaseTable, TableOptions
+from cbr.cli.groups import Group
+from cbr.cli.output import show_progress, warn
 from cbr.engine.base import Base
 
 BasePath = Annotated[Path, typer.Argument(metavar="BASE", help="The case base file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 
 
-def _text(name: str, metavar: str, meaning: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(name, metavar=metavar, help=meaning)
-    return option
+def option(metavar: str, meaning: str, *names: str) -> typer.models.OptionInfo:
+    info: typer.models.OptionInfo = typer.Option(*names, metavar=metavar, help=meaning)
+    return info
 
 
-RecordingPath = Annotated[str | None, _text("--recording", "FILE", "A waveform.")]
-SeriesPath = Annotated[str | None, _text("--series", "FILE", "A table with a row per time step.")]
-Codes = Annotated[str | None, _text("--codes", "CODES", 'Fault codes, such as "E101 E204".')]
-Text = Annotated[str | None, _text("--text", "WORDS", "The symptom in your own words.")]
-Machine = Annotated[str | None, _text("--machine", "NAME", "The physical unit.")]
+Machine = Annotated[str | None, option("NAME", "The physical unit.", "--machine")]
 Fields = Annotated[
-    list[str] | None, _text("--set", "NAME=VALUE", "A measurement or any other field; repeatable.")
+    list[str] | None, option("NAME=VALUE", "A measurement or any other field; repeatable.", "--set")
 ]
-Repair = Annotated[str | None, _text("--repair", "ACTION", "The repair that was made.")]
-Outcome = Annotated[str | None, _text("--outcome", "fixed|not-fixed", "Whether the repair worked.")]
-Severity = Annotated[str | None, _text("--severity", "SIZE", 'Such as "7 mil", or a word.')]
+Repair = Annotated[str | None, option("ACTION", "The repair that was made.", "--repair")]
+Outcome = Annotated[
+    str | None, option("fixed|not-fixed", "Whether the repair worked.", "--outcome")
+]
+Severity = Annotated[str | None, option("SIZE", 'Such as "7 mil", or a word.', "--severity")]
 Where = Annotated[
-    list[str] | None, _text("--where", "FIELD=VALUE", "Only cases with this value; repeatable.")
+    list[str] | None, option("FIELD=VALUE", "Only cases with this value; repeatable.", "--where")
 ]
 MethodName = Annotated[
-    str | None, _text("--method", "NAME", "How to retrieve; by default the learned similarity.")
+    str | None, option("NAME", "How to retrieve; by default the learned similarity.", "--method")
 ]
 Weights = Annotated[
-    list[str] | None, _text("--weight", "NAME=W", "Use weighted k-NN with this weight; repeatable.")
+    list[str] | None,
+    option("NAME=W", "Use weighted k-NN with this weight; repeatable.", "--weight"),
 ]
 Mappings = Annotated[
-    list[str] | None, _text("--map", "COLUMN=FIELD", "Read a column as a field; repeatable.")
+    list[str] | None, option("COLUMN=FIELD", "Read a column as a field; repeatable.", "--map")
 ]
 Ignored = Annotated[
-    list[str] | None, _text("--ignore", "COLUMN", "Keep a column out of the evidence; repeatable.")
+    list[str] | None, option("COLUMN", "Keep a column out of the evidence; repeatable.", "--ignore")
 ]
 Scheduler = Annotated[
     str | None,
-    _text("--scheduler", "ADDRESS", "Work on this Dask cluster, not on the local cores."),
+    option("ADDRESS", "Work on this Dask cluster, not on the local cores.", "--scheduler"),
 ]
-Encoding = Annotated[str | None, _text("--encoding", "NAME", "The table's text encoding.")]
-Decimal = Annotated[str | None, _text("--decimal", "MARK", "The table's decimal mark.")]
-DateOrder = Annotated[str | None, _text("--date-order", "dmy|mdy", "How to read 03/04/2025.")]
-Sheet = Annotated[str | None, _text("--sheet", "NAME", "The sheet of a workbook.")]
+EVIDENCE = {
+    "recording": Annotated[str | None, option("FILE", "A waveform.")],
+    "series": Annotated[str | None, option("FILE", "A table with a row per time step.")],
+    "codes": Annotated[str | None, option("CODES", 'Fault codes, such as "E101 E204".')],
+    "text": Annotated[str | None, option("WORDS", "The symptom in your own words.")],
+    "machine": Machine,
+    "assignments": Fields,
+}
+SOLUTION = {"repair": Repair, "outcome": Outcome, "severity": Severity}
+_TABLE = {
+    "encoding": Annotated[str | None, option("NAME", "The table's text encoding.")],
+    "decimal": Annotated[str | None, option("MARK", "The table's decimal mark.")],
+    "date_order": Annotated[str | None, option("dmy|mdy", "How to read 03/04/2025.")],
+    "sheet": Annotated[str | None, option("NAME", "The sheet of a workbook.")],
+}
+
+
+def table_options(*without: str) -> Group:
+    return Group(TableOptions, **{name: _TABLE[name] for name in _TABLE if name not in without})
+
+
+Reading = Annotated[TableOptions, table_options()]
 
 
 @contextmanager
@@ -83,26 +102,26 @@ def _mend(error: sqlite3.Error) -> str:
     return "Run `cbr check`."
 
 
-def pairs(option: str, given: list[str] | None) -> dict[str, str]:
+def pairs(flag: str, given: list[str] | None) -> dict[str, str]:
     """The NAME=VALUE arguments of a repeatable option."""
     found: dict[str, str] = {}
     for pair in given or ():
         name, equals, value = (part.strip() for part in pair.partition("="))
         if not name or not equals:
-            raise InputError(f"{option} takes NAME=VALUE, not {pair}.")
+            raise InputError(f"{flag} takes NAME=VALUE, not {pair}.")
         if found.setdefault(name, value) != value:
-            raise InputError(f"{option} gives {name} twice. Give it once.")
+            raise InputError(f"{flag} gives {name} twice. Give it once.")
     return found
 
 
-def numbers(option: str, given: list[str] | None) -> dict[str, float]:
+def numbers(flag: str, given: list[str] | None) -> dict[str, float]:
     """The NAME=NUMBER arguments of a repeatable option."""
     found = {}
-    for name, value in pairs(option, given).items():
+    for name, value in pairs(flag, given).items():
         try:
             found[name] = float(value)
         except ValueError:
-            raise InputError(f"{option} {name}={value}: {value} is not a number.") from None
+            raise InputError(f"{flag} {name}={value}: {value} is not a number.") from None
     return found
 
 
@@ -110,6 +129,18 @@ def given_fields(assignments: list[str] | None, **named: str | None) -> dict[str
     """The fields of a case or query, from `--set` and from the options of their own."""
     own = [f"{name}={value}" for name, value in named.items() if value is not None]
     return dict(pairs("--set", [*(assignments or ()), *own]))
+
+
+def query_table(
+    base: Base,
+    path: Path,
+    mappings: list[str] | None,
+    ignore: list[str] | None,
+    reading: TableOptions | None = None,
+) -> CaseTable:
+    table = base.table(path, pairs("--map", mappings), ignore or (), reading, solved=False)
+    warn(table.hints)
+    return table
 
 
 def check_targets(base_path: Path, *targets: tuple[Path | None, str]) -> None:

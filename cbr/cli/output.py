@@ -42,6 +42,11 @@ def emit(result: object) -> None:
     sys.stdout.buffer.flush()
 
 
+def emit_each(results: Iterable[object]) -> None:
+    for result in results:
+        emit(result)
+
+
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], indent: int = 0) -> None:
     """Columns that are empty throughout are left out."""
     from rich.cells import cell_len

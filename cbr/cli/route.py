@@ -6,10 +6,12 @@ from typing import Annotated
 import typer
 
 from casebase.errors import InputError
-from casebase.tables import TableOptions, write_csv
+from casebase.tables import write_csv
 from cbr import wording
 from cbr.cli import options as opt
 from cbr.cli.app import app
+from cbr.cli.groups import grouped
+from cbr.cli.options import option
 from cbr.cli.output import emit, note, say, say_table, warn
 from cbr.engine.route import Route, RouteReading, diagnose_route, folder_readings, table_readings
 from cbr.features.doubts import unusable
@@ -18,6 +20,7 @@ COLUMNS = ("Priority", "Machine", "Point", "Date", "mm/s", "Finding", "Query")
 
 
 @app.command()
+@grouped
 def route(
     base_path: opt.BasePath,
     source: Annotated[
@@ -29,18 +32,13 @@ def route(
     ] = None,
     keep: Annotated[bool, typer.Option(help="Keep the readings for `confirm` and `trend`.")] = True,
     healthy: Annotated[
-        list[str] | None,
-        typer.Option(metavar="DIAGNOSIS", help="A diagnosis that means healthy; repeatable."),
+        list[str] | None, option("DIAGNOSIS", "A diagnosis that means healthy; repeatable.")
     ] = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write the report as CSV.")
-    ] = None,
+    report: Annotated[Path | None, option("FILE", "Also write the report as CSV.")] = None,
     mappings: opt.Mappings = None,
     ignore: opt.Ignored = None,
-    encoding: opt.Encoding = None,
-    decimal: opt.Decimal = None,
-    date_order: opt.DateOrder = None,
-    sheet: opt.Sheet = None,
+    *,
+    reading: opt.Reading,
     json: opt.Json = False,
 ) -> None:
     """Diagnose a round of readings in one go, and list the worst machines first."""
@@ -49,13 +47,10 @@ def route(
     with opt.open_base(base_path) as base:
         if source.is_dir():
             readings = folder_readings(base, source, opt.given_fields(assignments))
+        elif assignments:
+            raise InputError(f"--set is for a folder. Give {source} a column instead.")
         else:
-            reading = TableOptions(encoding, decimal, date_order, sheet)
-            table = base.table(source, opt.pairs("--map", mappings), ignore or (), reading, False)
-            if assignments:
-                raise InputError(f"--set is for a folder. Give {source} a column instead.")
-            warn(table.hints)
-            readings = table_readings(table)
+            readings = table_readings(opt.query_table(base, source, mappings, ignore, reading))
         done = diagnose_route(base, readings, keep, healthy)
     warn(f"{each.reading}: {warning}" for each in done.findings for warning in _warnings(each))
     if json:

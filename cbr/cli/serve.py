@@ -12,13 +12,14 @@ import typer
 from casebase.errors import InputError
 from cbr.cli import options as opt
 from cbr.cli.app import app
+from cbr.cli.options import option
 from cbr.cli.output import note
 from cbr.engine.base import Base
 
 # A request gives up Python's lock at every call to SQLite, and must not then wait the usual 5 ms
 # behind an import each time.
 SWITCH_SECONDS = 0.0005
-Pem = Annotated[Path | None, typer.Option(metavar="FILE", help="For HTTPS, in PEM format.")]
+Pem = Annotated[Path | None, option("FILE", "For HTTPS, in PEM format.")]
 
 
 @app.command()
@@ -28,11 +29,10 @@ def serve(
         int, typer.Option(min=0, max=65535, metavar="N", help="0 picks a free one.")
     ] = 8000,
     host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="Any other needs accounts: see `cbr users`.")
+        str, option("ADDRESS", "Any other needs accounts: see `cbr users`.")
     ] = "127.0.0.1",
     allow_host: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="A name that the server goes by; repeatable."),
+        list[str] | None, option("NAME", "A name that the server goes by; repeatable.")
     ] = None,
     max_upload: Annotated[
         int, typer.Option(min=1, metavar="MB", help="The most that one request may send.")

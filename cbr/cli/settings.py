@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Annotated
 
 import orjson
-import typer
 
 from cbr.cli import options as opt
 from cbr.cli.app import app
+from cbr.cli.options import option
 from cbr.cli.output import emit, say, say_table
 from cbr.engine.costs import read_costs
 
@@ -17,19 +17,15 @@ def settings(
     base_path: opt.BasePath,
     method: opt.MethodName = None,
     weight: opt.Weights = None,
-    costs: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The costs of wrong decisions.")
-    ] = None,
-    option: Annotated[
+    costs: Annotated[Path | None, option("FILE", "The costs of wrong decisions.")] = None,
+    options: Annotated[
         list[str] | None,
-        typer.Option(metavar="METHOD.NAME=VALUE", help="Such as dtw.radius=10; repeatable."),
+        option("METHOD.NAME=VALUE", "Such as dtw.radius=10; repeatable.", "--option"),
     ] = None,
     schema: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The trend schema of the telemetry method.")
+        Path | None, option("FILE", "The trend schema of the telemetry method.")
     ] = None,
-    reset: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Back to the default; repeatable.")
-    ] = None,
+    reset: Annotated[list[str] | None, option("NAME", "Back to the default; repeatable.")] = None,
     json: opt.Json = False,
 ) -> None:
     """Show or change how this base answers every query."""
@@ -42,7 +38,7 @@ def settings(
             method,
             opt.numbers("--weight", weight),
             read_costs(costs) if costs else None,
-            opt.pairs("--option", option),
+            opt.pairs("--option", options),
             read_schema(base.attach(str(schema))) if schema else None,
             reset or (),
         )

@@ -4,11 +4,10 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from cbr.cli import options as opt
 from cbr.cli.app import app
-from cbr.cli.output import emit, note, say, say_table, warn
+from cbr.cli.options import option
+from cbr.cli.output import emit_each, note, say, say_table, warn
 
 if TYPE_CHECKING:
     from cbr.engine.trend import Trend
@@ -17,11 +16,10 @@ if TYPE_CHECKING:
 @app.command()
 def trend(
     base_path: opt.BasePath,
-    machine: Annotated[str, typer.Option(metavar="NAME", help="The physical unit.")],
-    point: Annotated[str | None, typer.Option(metavar="NAME", help="Only this point.")] = None,
+    machine: Annotated[str, option("NAME", "The physical unit.")],
+    point: Annotated[str | None, option("NAME", "Only this point.")] = None,
     plot: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="png, svg or pdf; trend-MACHINE.png unless --json."),
+        Path | None, option("FILE", "png, svg or pdf; trend-MACHINE.png unless --json.")
     ] = None,
     json: opt.Json = False,
 ) -> None:
@@ -40,8 +38,7 @@ def trend(
     if json:
         events = [{"kind": "reading", **vars(reading)} for reading in found.readings]
         events += [{"kind": "repair", **vars(repair)} for repair in found.repairs]
-        for event in sorted(events, key=lambda each: each["date"]):
-            emit(event)
+        emit_each(sorted(events, key=lambda each: each["date"]))
     else:
         _say_trend(found)
     if plot:

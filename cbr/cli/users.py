@@ -8,7 +8,7 @@ import typer
 
 from cbr.cli import options as opt
 from cbr.cli.app import app
-from cbr.cli.output import emit, note, say, say_table
+from cbr.cli.output import emit, emit_each, note, say, say_table
 from cbr.web.accounts import ROLES, Accounts, User
 
 users = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
@@ -38,8 +38,7 @@ def list_users(base_path: opt.BasePath, json: opt.Json = False) -> None:
     """Show each account's role and number of tokens."""
     found = _accounts(base_path).users()
     if json:
-        for user in found:
-            emit(_summary(user))
+        emit_each(map(_summary, found))
     elif found:
         say_table(["Name", "Role", "Tokens"], [list(_summary(user).values()) for user in found])
     else:
