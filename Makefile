@@ -23,6 +23,7 @@ lint: .venv/has-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 docs: .venv/has-core
 	$(BIN)/python -c "from cbr.cli.reference import reference; print(reference(), end='')" > docs/commands.md

@@ -15,8 +15,8 @@ from benchmarks.headline_data import FAULT_STARTS, PLANT_SENSORS, PLANT_STATES, 
 from benchmarks.monitor_common import as_csv, in_alarm, replayed, series_file
 from benchmarks.timing import print_header, print_row
 from casebase.model import Case, Evidence
+from cbr.monitor.feed import open_feed
 from cbr.monitor.options import Watching
-from cbr.monitor.sources.opening import open_feed
 from cbr.monitor.watch import Audience, watch
 
 NAMED_WITHIN = 80

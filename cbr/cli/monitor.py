@@ -72,10 +72,10 @@ def monitor(
     json: opt.Json = False,
 ) -> None:
     """Watch a running machine: alert when something is wrong, and name the fault it is like."""
+    from cbr.monitor.feed import open_feed
     from cbr.monitor.options import Watching
     from cbr.monitor.receivers import Command, Publisher, Receiver, Webhook
     from cbr.monitor.sources.mqtt import Topic
-    from cbr.monitor.sources.opening import open_feed
     from cbr.monitor.watch import Audience, watch
 
     if detector not in ("cases", "model"):

@@ -14,13 +14,13 @@ from casebase.errors import ConflictError
 from casebase.store.streams import JudgedWindow
 from cbr.engine.base import Base
 from cbr.monitor.detect.silence import StreamSilence
+from cbr.monitor.feed import Feed
 from cbr.monitor.journal import Journal, Line
 from cbr.monitor.judge import Verdict
 from cbr.monitor.monitor import Monitor, Output
 from cbr.monitor.options import Watching
 from cbr.monitor.receivers import Courier, Receiver
 from cbr.monitor.sources.files import Folder
-from cbr.monitor.sources.opening import Feed
 from cbr.monitor.sources.source import Warn
 
 

@@ -4,8 +4,8 @@ import pytest
 import cbr
 from casebase.store.queries import get_query
 from casebase.store.sample_cap import stored_bytes
+from cbr.monitor.feed import open_feed
 from cbr.monitor.options import Watching
-from cbr.monitor.sources.opening import open_feed
 from cbr.monitor.watch import Audience, watch
 
 SURGE = (14, 0, 0)
