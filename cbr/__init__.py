@@ -19,7 +19,25 @@ __all__ = ["open", *_HOMES]
 
 
 def open(path: str | Path, *, create: bool = False, author: str | None = None) -> "Base":
-    """Open a case base. Changes are logged under `author`, by default the login name."""
+    """Open a case base.
+
+    Parameters
+    ----------
+    path
+        The case base file.
+    create
+        Make the file if it is not there.
+    author
+        Whom changes are logged under; by default CBR_AUTHOR, else the login name.
+
+    Examples
+    --------
+    >>> import cbr
+    >>> with cbr.open("plant.db", create=True) as base:
+    ...     case = base.add(diagnosis="worn seal", codes="E101", repair="Replace seal")
+    ...     base.diagnoses()
+    {'worn seal': 1}
+    """
     from cbr.engine.base import Base
 
     return Base.open(path, create=create, author=author)

@@ -15,7 +15,17 @@ ValidatedOn = Literal["other machines", "same machine", "simulated machines"]
 
 @dataclass(frozen=True)
 class Reason:
-    """A feature that made a case close. `share` is its part in that."""
+    """A feature that made a case close.
+
+    Attributes
+    ----------
+    feature, unit
+        Its name, and the unit of its values.
+    query, case
+        Its value in each.
+    share
+        Its part in making the case close.
+    """
 
     feature: str
     query: float | str | None
@@ -26,6 +36,24 @@ class Reason:
 
 @dataclass(frozen=True)
 class SimilarCase:
+    """A case that voted.
+
+    Attributes
+    ----------
+    id
+        The case's number.
+    similarity, vote
+        How like the query it is, and its weight in the vote.
+    diagnosis, severity, repair
+        What was found, how bad it was, and the best repair on its record.
+    machine, machine_type, date
+        Where and when.
+    why
+        The features that made it close.
+    other_machine_type, simulated
+        Whether its machine is of another type than the query's, or simulated.
+    """
+
     id: int
     similarity: float
     vote: float
@@ -42,7 +70,17 @@ class SimilarCase:
 
 @dataclass(frozen=True)
 class RepairRecord:
-    """How a repair fared on one diagnosis."""
+    """How a repair fared on one diagnosis.
+
+    Attributes
+    ----------
+    repair
+        What was done.
+    fixed, not_fixed, unrecorded
+        How often it had each outcome.
+    other_machine_type, simulated
+        Whether it was tried only on other types of machine, or only in simulation.
+    """
 
     repair: str
     fixed: int
@@ -54,6 +92,16 @@ class RepairRecord:
 
 @dataclass(frozen=True)
 class Severity:
+    """The size of a fault, from the similar cases that have it.
+
+    Attributes
+    ----------
+    value, unit
+        Their weighted mean, and its unit.
+    low, high
+        Their range.
+    """
+
     value: float
     low: float
     high: float
@@ -62,6 +110,18 @@ class Severity:
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """A fault that the query may be.
+
+    Attributes
+    ----------
+    diagnosis, confidence
+        Its name, and the chance that it is right.
+    repairs
+        What has been tried for it, best first.
+    severity
+        Its size, if the similar cases state theirs in numbers.
+    """
+
     diagnosis: str
     confidence: float
     repairs: list[RepairRecord]
@@ -70,7 +130,15 @@ class Diagnosis:
 
 @dataclass(frozen=True)
 class NextCheck:
-    """The field to fill in next, and what it usually reads under each open diagnosis."""
+    """What would best tell the open diagnoses apart.
+
+    Attributes
+    ----------
+    field
+        The field to fill in next.
+    typical
+        What it usually reads, by diagnosis.
+    """
 
     field: str
     typical: dict[str, float | str]
@@ -78,7 +146,15 @@ class NextCheck:
 
 @dataclass(frozen=True)
 class Decision:
-    """The action of least expected loss, and the expected loss of every action."""
+    """What to do, given the costs of wrong decisions.
+
+    Attributes
+    ----------
+    action
+        The action of least expected loss.
+    expected_loss
+        That of every action.
+    """
 
     action: str
     expected_loss: dict[str, float]
@@ -86,6 +162,16 @@ class Decision:
 
 @dataclass(frozen=True)
 class SecondOpinion:
+    """What the chosen trained model makes of the query.
+
+    Attributes
+    ----------
+    model
+        Its name, such as "fft/svm".
+    diagnosis, probability
+        Its likeliest diagnosis, and how likely that is.
+    """
+
     model: str
     diagnosis: str
     probability: float
@@ -93,6 +179,32 @@ class SecondOpinion:
 
 @dataclass(frozen=True)
 class Answer:
+    """What the similar cases say about a query.
+
+    Attributes
+    ----------
+    query_id
+        For `Base.confirm`; None if the query was not kept.
+    status, doubts
+        "match", "uncertain" or "unknown", and what speaks against a match.
+    method, verdict
+        The retrieval method, and a named one's own conclusion, such as "known anomaly".
+    validated_on
+        The machines on which the confidence was tested.
+    warnings
+        What was amiss with the query or the base.
+    diagnoses, cases
+        The possible faults, best first, and the cases that voted, most similar first.
+    next_check
+        What to look at next, if the answer is uncertain.
+    decision, second_opinion
+        Present if costs were given, and if a model is chosen.
+    condition, speed
+        The machine's levels against its limits and healthy readings, and its shaft speed.
+    when
+        From and to, in seconds, if the finding holds for parts of a recording only.
+    """
+
     query_id: str | None
     status: Status
     method: str
@@ -104,10 +216,10 @@ class Answer:
     decision: Decision | None = None
     second_opinion: SecondOpinion | None = None
     condition: Condition | None = None
-    verdict: str | None = None  # a named method's own conclusion, such as "known anomaly"
-    doubts: list[Doubt] = field(default_factory=list)  # what speaks against a `match`
+    verdict: str | None = None
+    doubts: list[Doubt] = field(default_factory=list)
     speed: Speed | None = None
-    when: list[tuple[float, float]] | None = None  # seconds, if it holds for part of a recording
+    when: list[tuple[float, float]] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """As in `--json`: the parts that do not apply are left out."""

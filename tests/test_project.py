@@ -1,5 +1,6 @@
 """The docs and the layering hold as the code changes."""
 
+import inspect
 import re
 import shlex
 import subprocess
@@ -8,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+import cbr
+from cbr import Base, answer
 from cbr.cli.reference import reference
 
 ROOT = Path(__file__).parent.parent
@@ -56,21 +59,26 @@ def test_answering_loads_no_heavy_library(cli):
     assert heavy & set(done.stderr.split()) == set()
 
 
-@pytest.mark.parametrize(
-    ("folder", "forbidden"),
-    [
-        ("casebase", "cbr"),
-        *(
-            (f"cbr/{stage}", r"cbr\.(engine|cli|web|models)")
-            for stage in ("features", "retrieve", "reuse")
-        ),
-        *(
-            (f"cbr/{core}", r"cbr\.(cli|web|models)")
-            for core in ("engine", "retain", "plant", "monitor", "evaluate")
-        ),
-    ],
-)
-def test_imports_run_one_way(folder, forbidden):
-    upward = re.compile(rf"^\s*(from|import) {forbidden}\b", re.M)
-    files = (ROOT / folder).rglob("*.py")
-    assert [file.name for file in files if upward.search(file.read_text("utf-8"))] == []
+def documented():
+    fields = Base.__annotations__
+    methods = [getattr(Base, name) for name in vars(Base) if name[0] != "_" and name not in fields]
+    types = [each for each in vars(answer).values() if inspect.isclass(each)]
+    own = [each for each in types if each.__module__ == answer.__name__]
+    return [cbr.open, *filter(inspect.isroutine, methods), *own]
+
+
+@pytest.mark.parametrize("public", documented(), ids=lambda public: public.__qualname__)
+def test_public_names_document_their_parameters(public):
+    entries = re.findall(r"^([\w*, ]+)\n    \S", inspect.getdoc(public), re.M)
+    named = set(re.findall(r"\w+", " ".join(entries)))
+    assert named == inspect.signature(public).parameters.keys() - {"self"}
+
+
+def test_front_ends_leave_the_store_to_the_engine():
+    """import-linter sees imports only, and `base.store` needs none."""
+    files = [
+        *ROOT.glob("cbr/cli/*.py"),
+        *ROOT.glob("cbr/web/**/*.py"),
+        *ROOT.glob("cbr/web/*/*.html"),
+    ]
+    assert [file.name for file in files if re.search(r"\.store\b", file.read_text("utf-8"))] == []

@@ -42,15 +42,28 @@ ON_DISK = files_in(Path())
 
 @dataclass(frozen=True)
 class Base:
-    """Threads may share one. `dataclasses.replace(base, author=...)` acts for someone else."""
+    """Threads may share one. `dataclasses.replace(base, author=...)` acts for someone else.
+
+    Attributes
+    ----------
+    store, memory
+        The file, and what has been loaded and learned from it.
+    author
+        Whom changes are logged under.
+    progress
+        Shows how far long work has come.
+    attach
+        Turns a file name in a field into its content. A server's knows only uploads.
+    scheduler
+        The address of a Dask cluster, for long work.
+    """
 
     store: Store
     memory: Memory
     author: str
     progress: Progress = silent
-    # Turns a file name in a field into its content. A server swaps in one that knows only uploads.
     attach: Attach = ON_DISK
-    scheduler: str | None = None  # the address of a Dask cluster, for long work
+    scheduler: str | None = None
 
     @classmethod
     def open(
@@ -62,6 +75,21 @@ class Base:
         author: str | None = None,
         progress: Progress = silent,
     ) -> Self:
+        """Open a case base.
+
+        Parameters
+        ----------
+        path
+            The case base file.
+        create
+            Make the file if it is not there.
+        defer
+            Make it only with the first change, so that refused input leaves no file.
+        author
+            Whom changes are logged under; by default CBR_AUTHOR, else the login name.
+        progress
+            Shows how far long work has come.
+        """
         store = Store(path, create=create)
         if not defer:
             store.create()
@@ -69,6 +97,15 @@ class Base:
 
     @classmethod
     def of(cls, store: Store, author: str | None = None, progress: Progress = silent) -> Self:
+        """The base in a store that is open already.
+
+        Parameters
+        ----------
+        store
+            The open file.
+        author, progress
+            As for `open`.
+        """
         author = author or os.environ.get("CBR_AUTHOR") or _login_name()
         return cls(store, Memory(store, progress), author, progress)
 
@@ -79,14 +116,17 @@ class Base:
         self.close()
 
     def close(self) -> None:
+        """Close this thread's connection to the file."""
         self.store.close()
 
     @property
     def path(self) -> Path:
+        """The case base file."""
         return self.store.path
 
     @property
     def read_only(self) -> bool:
+        """Whether the file or its folder cannot be written to."""
         return self.store.read_only
 
     def require_writable(self) -> None:
@@ -107,19 +147,73 @@ class Base:
         measurements: Mapping[str, object] | None = None,
         **fields: object,
     ) -> Answer:
-        """Answer one query, given as fields of the case table, and keep it for `confirm`."""
+        """Answer one query.
+
+        Parameters
+        ----------
+        method
+            A retrieval method or its name; by default the base's own.
+        k
+            How many cases vote.
+        where
+            Only cases with these values of fields.
+        weights
+            Use weighted k-NN with these weights, by feature.
+        costs
+            `costs[truth][action]`, to also give the decision of least risk.
+        keep
+            Keep the query for `confirm`.
+        measurements
+            Values by name, for names that cannot be keywords.
+        **fields
+            Fields of the case table, such as `recording` or `codes`, or measurements.
+
+        Examples
+        --------
+        >>> with Base.open("pumps.db", create=True) as base:
+        ...     _ = base.add(diagnosis="worn seal", codes="E101")
+        ...     _ = base.add(diagnosis="cavitation", codes="E204")
+        ...     answer = base.diagnose(codes="E204")
+        >>> answer.diagnoses[0].diagnosis
+        'cavitation'
+        """
         query_options = QueryOptions(method, k, where or {}, weights or {}, costs)
         return self.answer(
             self.query(self.evidence({**(measurements or {}), **fields})), query_options, keep
         )
 
     def evidence(self, fields: Mapping[str, object]) -> Evidence:
+        """Read and check the fields of a query.
+
+        Parameters
+        ----------
+        fields
+            Fields of the case table, and measurements.
+        """
         return case_from(fields, self.attach, self.measurement_types(), solved=False).evidence
 
     def query(self, evidence: Evidence) -> Query:
+        """Evidence with its features.
+
+        Parameters
+        ----------
+        evidence
+            The register fills in what it leaves open.
+        """
         return Extractor(self.store).query(evidence)
 
     def answer(self, query: Query, query_options: QueryOptions, keep: bool = True) -> Answer:
+        """Answer a query whose features are at hand.
+
+        Parameters
+        ----------
+        query
+            From `query`.
+        query_options
+            How to answer.
+        keep
+            Keep the query for `confirm`.
+        """
         if not query.kinds:
             raise InputError(
                 "Give some evidence: a recording, a series, codes, text or measurements."
@@ -128,7 +222,13 @@ class Base:
         return self.keep(query, answer) if keep else answer
 
     def keep(self, query: Query, answer: Answer) -> Answer:
-        """The answer with its `query_id`, unless the base is read-only or its disk is full."""
+        """The answer with its `query_id`, unless the base is read-only or its disk is full.
+
+        Parameters
+        ----------
+        query, answer
+            What to keep for `confirm`.
+        """
         if self.store.read_only:
             return answer
         votes = {case.id: case.vote for case in answer.cases}
@@ -145,7 +245,19 @@ class Base:
     def answers(
         self, rows: Iterable[Row], name: str, query_options: QueryOptions, keep: bool = False
     ) -> Iterator[Answer]:
-        """For the numbered rows of a table. If they are to be kept, that is all of them or none."""
+        """Answer each row of a table.
+
+        Parameters
+        ----------
+        rows
+            Line numbers with their queries, as from `CaseTable.queries`.
+        name
+            What to call the table in messages.
+        query_options
+            How to answer.
+        keep
+            Keep the queries for `confirm`: all of them or none.
+        """
         answerer = Answerer(self, query_options)
         answered = []
         for line, _, query in Extractor(self.store).queries(rows, f"{name}, row"):
@@ -173,6 +285,30 @@ class Base:
         component: str | None = None,
         notes: str | None = None,
     ) -> Case:
+        """Record what was found: the query becomes a case. Confirming again corrects it.
+
+        Parameters
+        ----------
+        query_id
+            From the answer, such as "q17".
+        diagnosis
+            What was really wrong.
+        repair, outcome
+            The repair that was made, and "fixed" or "not-fixed".
+        severity
+            The size of the fault, such as "7 mil", or a word.
+        component, notes
+            The part at fault, and anything else.
+
+        Examples
+        --------
+        >>> with Base.open("fans.db", create=True) as base:
+        ...     _ = base.add(diagnosis="loose belt", text="squeals at the start")
+        ...     answer = base.diagnose(text="shakes at full speed")
+        ...     case = base.confirm(answer.query_id, "unbalance", repair="Clean the blades")
+        >>> case.id, case.diagnosis
+        (2, 'unbalance')
+        """
         if outcome not in (None, "fixed", "not-fixed"):
             raise InputError(f"An outcome is fixed or not-fixed, not {outcome}.")
         fields = {"repair": repair, "severity": severity, "component": component, "notes": notes}
@@ -189,7 +325,21 @@ class Base:
         options: TableOptions | None = None,
         solved: bool = True,
     ) -> CaseTable:
-        """A table of cases, or of queries, on disk. Paths in it are relative to it."""
+        """A table of cases, or of queries, on disk.
+
+        Parameters
+        ----------
+        path
+            CSV, TSV, xlsx or JSON Lines. Paths in it are relative to it.
+        mapping
+            The field to read a column as, by column.
+        ignore
+            Columns to keep out of the evidence.
+        options
+            Encoding, decimal mark, date order and sheet.
+        solved
+            False for queries, which need no diagnosis.
+        """
         return CaseTable(
             files_in(Path(), MAX_TABLE_BYTES)(str(path)),
             files_in(Path(path).parent),
@@ -201,33 +351,66 @@ class Base:
         )
 
     def import_table(self, table: CaseTable | str | Path, update: bool = False) -> ImportReport:
+        """Add a case for each row: all rows or none.
+
+        Parameters
+        ----------
+        table
+            A file, or what `table` made of one.
+        update
+            Replace cases whose id is there but which differ.
+        """
         table = table if isinstance(table, CaseTable) else self.table(table)
         rows = self.progress(table.cases(), "Reading cases", len(table))
         return import_rows(self, rows, table.name, table.measurement_types, update)
 
     def import_cases(self, new: Iterable[Case], name: str) -> ImportReport:
-        """Add cases in one change. Those that an earlier call added are skipped."""
+        """Add cases in one change. Those that an earlier call added are skipped.
+
+        Parameters
+        ----------
+        new
+            The solved cases.
+        name
+            What to call them in the history and in messages.
+        """
         rows = list(enumerate(new, 1))
         types = {name: kind for _, case in rows for name, kind in types_of(case).items()}
         return import_rows(self, self.progress(rows, "Reading cases", len(rows)), name, types)
 
     def add(self, **fields: object) -> Case:
-        """Add one solved case, given as fields of the case table."""
-        return self.add_case(case_from(fields, self.attach, self.measurement_types()))
+        """Add one solved case.
 
-    def add_case(self, case: Case) -> Case:
-        return add_case(self, case).case
+        Parameters
+        ----------
+        **fields
+            Fields of the case table, `diagnosis` among them, or measurements.
+        """
+        return add_case(self, case_from(fields, self.attach, self.measurement_types())).case
 
     # Browsing and correcting
 
     def case(self, case_id: int) -> Case:
+        """One case, unless it was removed.
+
+        Parameters
+        ----------
+        case_id
+            The case's number.
+        """
         case = cases.get_case(self.store, case_id)
         if case.state == "removed":
             raise NotFoundError(f"Case {case_id} was removed. `cbr history` shows when.")
         return case
 
     def cases(self, selection: Selection | None = None) -> Iterator[Case]:
-        """By default, the active cases."""
+        """The cases, oldest first.
+
+        Parameters
+        ----------
+        selection
+            Which ones; by default the active cases.
+        """
         return cases.find_cases(self.store, selection or Selection())
 
     def diagnoses(self) -> dict[str, int]:
@@ -235,16 +418,42 @@ class Base:
         return cases.diagnosis_counts(self.store)
 
     def edit(self, case_id: int, fields: Mapping[str, object], revision: int | None = None) -> Case:
-        """Change some fields; an empty value clears one. Refused if `revision` is out of date."""
+        """Correct a case.
+
+        Parameters
+        ----------
+        case_id
+            The case's number.
+        fields
+            The new values; an empty one clears its field.
+        revision
+            Refuse if the case is no longer at this revision.
+        """
         return edit_case(self, case_id, fields, revision).case
 
     def remove(self, *case_ids: int) -> None:
+        """Remove cases. `undo` brings them back.
+
+        Parameters
+        ----------
+        *case_ids
+            The cases' numbers.
+        """
         listed = ", ".join(map(str, case_ids[:10])) + (", …" if len(case_ids) > 10 else "")
         with self.changing("remove", f"removed case {listed}") as change:
             for case_id in dict.fromkeys(case_ids):
                 change.set_state(self.case(case_id).id, "removed")
 
     def history(self, case_id: int | None = None, limit: int = 50) -> list[LogEntry]:
+        """Who changed what, and when.
+
+        Parameters
+        ----------
+        case_id
+            All the changes of this case, oldest first.
+        limit
+            Without a case: how many of the base's changes, newest first.
+        """
         return log(self.store, limit) if case_id is None else case_history(self.store, case_id)
 
     def last_change(self) -> int:
@@ -252,18 +461,46 @@ class Base:
         return last_change(self.store)
 
     def undo(self, change_id: int | None = None) -> LogEntry:
+        """Take back a change, unless a later one depends on it, and return it.
+
+        Parameters
+        ----------
+        change_id
+            From `history`; by default the last that stands.
+        """
         return undo(self.store, self.author, change_id)
 
     def export(self, folder: str | Path) -> int:
+        """Write cases.csv and the attachments, and return the number of cases.
+
+        Parameters
+        ----------
+        folder
+            A new or empty folder.
+        """
         with self.store.reading():
             return export_cases(self.cases(Selection(STORED)), Path(folder))
 
     # Safekeeping
 
     def backup(self, target: str | Path) -> int:
+        """Copy the whole base, also while others use it, and return the number of cases.
+
+        Parameters
+        ----------
+        target
+            A new file.
+        """
         return back_up(self.store, Path(target))
 
     def check(self, clear: bool = False) -> Checked:
+        """Look for damage in the file, its cases and their attachments.
+
+        Parameters
+        ----------
+        clear
+            First drop what can be computed again.
+        """
         if clear:
             clear_cache(self.store)
         return check_base(self.store)
@@ -271,19 +508,41 @@ class Base:
     # For the stages
 
     def register(self, healthy: Iterable[str] | None = None) -> Register:
+        """The registered machines, and which diagnoses mean that nothing is wrong.
+
+        Parameters
+        ----------
+        healthy
+            Such diagnoses, in place of the base's own.
+        """
         return Register.load(self.store, healthy)
 
     def changing(self, action: str, summary: str = "") -> AbstractContextManager[Change]:
+        """One transaction, which is logged and can be undone.
+
+        Parameters
+        ----------
+        action, summary
+            Its kind, such as "edit", and its line in the history.
+        """
         return changing(self.store, self.author, action, summary)
 
     def measurement_types(self) -> dict[str, MeasurementType]:
+        """Whether each measurement is a number or a category."""
         return cases.measurement_types(self.store)
 
     def library(self) -> Library:
+        """The cases as arrays, in step with the file."""
         return self.memory.library()
 
     def method(self, name: str | None = None) -> Method:
-        """A method with this base's options for it; by default the one that answers queries."""
+        """A method with this base's options for it.
+
+        Parameters
+        ----------
+        name
+            By default, that of the method that answers queries.
+        """
         return method_for(self, QueryOptions(name))
 
     def refresh(self) -> None:
