@@ -9,28 +9,27 @@ from casebase.tables import TableOptions
 from cbr import wording
 from cbr.cli import options as opt
 from cbr.cli.app import app
-from cbr.cli.output import emit, note, say, say_table
+from cbr.cli.groups import grouped
+from cbr.cli.output import emit, emit_each, note, say, say_table
 from cbr.engine.registering import import_machines, remove_machines, set_healthy
-from cbr.healthy import Healthy
 from cbr.plant.machine_table import MachineTable
-from cbr.plant.register import Machine, Register
+from cbr.plant.register import Machine
 
 machines = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(machines, name="machines", help="Keep the facts that --machine fills in.")
 
 
 @machines.command("import")
+@grouped
 def import_table(
     base_path: opt.BasePath,
     table: Annotated[Path, typer.Argument(metavar="TABLE", help="A row per machine or point.")],
     mappings: opt.Mappings = None,
-    encoding: opt.Encoding = None,
-    decimal: opt.Decimal = None,
-    sheet: opt.Sheet = None,
+    *,
+    reading: Annotated[TableOptions, opt.table_options("date_order")],
     json: opt.Json = False,
 ) -> None:
     """Add or update machines: type, points, speed, bearings, gears, vanes, belts and limits."""
-    reading = TableOptions(encoding, decimal, sheet=sheet)
     with opt.open_base(base_path) as base:
         rows = MachineTable(base.attach(str(table)), opt.pairs("--map", mappings), reading)
         done = import_machines(base, rows)
@@ -49,10 +48,9 @@ def import_table(
 def list_machines(base_path: opt.BasePath, json: opt.Json = False) -> None:
     """Show each machine's type, points, speed and limits."""
     with opt.open_base(base_path) as base:
-        found = list(Register.load(base.store).machines.values())
+        found = list(base.register().machines.values())
     if json:
-        for machine in found:
-            emit(_summary(machine))
+        emit_each(map(_summary, found))
     elif found:
         say_table(
             ["Machine", "Type", "Points", "rpm", "Alarm mm/s", "Trip mm/s"],
@@ -74,7 +72,7 @@ def show_machine(
 ) -> None:
     """Show what is filled in at each point of a machine."""
     with opt.open_base(base_path) as base:
-        machine = Register.load(base.store).require(name)
+        machine = base.register().require(name)
     if json:
         emit(_summary(machine))
         return
@@ -114,7 +112,7 @@ def healthy_diagnoses(
     with opt.open_base(base_path) as base:
         if diagnoses:
             set_healthy(base, diagnoses)
-        names = Healthy.load(base.store).names
+        names = base.register().healthy.names
     if json:
         emit({"healthy": names})
     else:
