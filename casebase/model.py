@@ -36,8 +36,8 @@ def spelling_key(name: str) -> str:
     return "".join(name.casefold().split())
 
 
-def machine_key(name: str | None) -> str:
-    """Equal for each `name` of one machine: `P 101`, `p101` and `P101`. Empty for no machine."""
+def name_key(name: str | None) -> str:
+    """Equal for each `name` of one machine or point: `P 101`, `p101`, `P101`. Empty for none."""
     return spelling_key(name or "")
 
 

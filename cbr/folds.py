@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 
 import numpy as np
 
-from casebase.model import spelling_key
+from casebase.model import name_key, spelling_key
 from cbr.library import Library
 
 # A few identical cases are copies, and stay together. Evidence that recurs more often, as a code
@@ -19,7 +19,7 @@ def numbered(keys: Iterable[Hashable]) -> np.ndarray:
 
 
 def machine_numbers(library: Library) -> np.ndarray:
-    return numbered(name and spelling_key(name) for name in library["machine"])
+    return numbered(name and name_key(name) for name in library["machine"])
 
 
 def evidence_numbers(library: Library) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from casebase.model import MEASUREMENTS, RECORDING, REDUNDANT, SERIES, Evidence, spelling_key
+from casebase.model import MEASUREMENTS, RECORDING, REDUNDANT, SERIES, Evidence, name_key
 from cbr.features.extract import Query
 from cbr.features.table import FeatureTable
 
@@ -102,8 +102,8 @@ class Library:
 
     def on_machine(self, machine: str) -> np.ndarray:
         """A mask of one machine's cases."""
-        key = spelling_key(machine)
-        spellings = [m for m in set(self["machine"].tolist()) if m and spelling_key(m) == key]
+        key = name_key(machine)
+        spellings = [m for m in set(self["machine"].tolist()) if m and name_key(m) == key]
         return np.isin(self["machine"], np.array(spellings, object))
 
     def evidence(self, row: int) -> Evidence:

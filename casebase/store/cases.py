@@ -15,7 +15,7 @@ from casebase.model import (
     Case,
     MeasurementType,
     State,
-    machine_key,
+    name_key,
     spelling_key,
 )
 from casebase.names import REGISTERED, field_named, is_file, is_numeric, is_order
@@ -170,7 +170,7 @@ def _field_equals(store: Store, name: str, value: str) -> tuple[str, list[Any]]:
         return "diagnosis_key = ?", [spelling_key(value)]
     if field == "machine":
         key = "SELECT key FROM machines WHERE machines.id = machine_id"
-        return f"coalesce(({key}), '') = ?", [machine_key(value)]
+        return f"coalesce(({key}), '') = ?", [name_key(value)]
     numeric, parameters = is_numeric(field), []
     if field in _COLUMNS:
         values = f"SELECT {_COLUMNS[field]} AS value"

@@ -13,7 +13,7 @@ from pathlib import Path
 from sqlite_utils import Database
 
 from casebase.errors import InputError
-from casebase.model import machine_key
+from casebase.model import name_key
 from casebase.store import migrations
 from casebase.store.search import fold
 
@@ -31,7 +31,7 @@ def connect(uri: str) -> Database:
     connection.execute("PRAGMA trusted_schema = OFF")
     connection.execute("PRAGMA fullfsync = ON")
     connection.create_function("fold", 1, fold, deterministic=True)
-    connection.create_function("machine_key", 1, machine_key, deterministic=True)
+    connection.create_function("machine_key", 1, name_key, deterministic=True)
     try:
         _tune(connection, "main")
     except BaseException:

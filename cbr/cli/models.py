@@ -14,8 +14,9 @@ from cbr.cli.app import app
 from cbr.cli.groups import grouped
 from cbr.cli.options import option
 from cbr.cli.output import emit, emit_each, note, say, say_table, warn
-from cbr.engine.base import ON_DISK, Base
+from cbr.engine.base import Base
 from cbr.engine.costs import read_costs
+from cbr.engine.open_base import ON_DISK
 from cbr.models.opinion import chosen_model
 from cbr.models.plan import Plan, Priorities
 from cbr.reuse.risk import least_risk
@@ -209,7 +210,7 @@ def predict(
 def rules(base_path: opt.BasePath, model: Named = None, json: opt.Json = False) -> None:
     """Print fuzzy rules in words: the chosen model's if it is fuzzy, else those of a new one."""
     from cbr.models.fuzzy.classifier import FuzzyClassifier
-    from cbr.models.fuzzy.wording import worded_rules
+    from cbr.models.fuzzy_wording import worded_rules
 
     with opt.open_base(base_path) as base:
         trained = None if model else chosen_model(base)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,19 +9,15 @@ from casebase.errors import InputError
 from casebase.store.cases import STORED, Selection, find_ids
 from casebase.store.documents import setting
 from cbr.answer import Answer
+from cbr.engine.open_base import OpenBase
 from cbr.engine.stretches import gravest
 from cbr.features.doubts import spoils_levels
 from cbr.features.extract import Query
-from cbr.healthy import Healthy
 from cbr.plant.condition import against_its_machine
-from cbr.plant.register import Register
 from cbr.retrieve.knn import WeightedNeighbours, check_weights
 from cbr.retrieve.method import Method
 from cbr.retrieve.registry import DEFAULT, method_named
 from cbr.reuse.risk import Costs, least_risk
-
-if TYPE_CHECKING:
-    from cbr.engine.base import Base
 
 
 @dataclass(frozen=True)
@@ -40,7 +35,7 @@ class QueryOptions:
     healthy: Sequence[str] | None = None
 
 
-def method_for(base: "Base", query_options: QueryOptions) -> Method:
+def method_for(base: OpenBase, query_options: QueryOptions) -> Method:
     """Weights choose plain weighted k-NN: the learned similarity sets its own."""
     knn = WeightedNeighbours.name
     chosen = query_options.method or (
@@ -56,7 +51,7 @@ def method_for(base: "Base", query_options: QueryOptions) -> Method:
     if isinstance(chosen, str):
         options = setting(base.store, f"options of {chosen}", {})
         if chosen == "telemetry":  # the one method that tells faults from health
-            options.setdefault("healthy", list(Healthy.load(base.store).names))
+            options.setdefault("healthy", list(base.register().healthy.names))
         return method_named(chosen, **options)
     return chosen
 
@@ -64,14 +59,14 @@ def method_for(base: "Base", query_options: QueryOptions) -> Method:
 class Answerer:
     """Answers any number of queries from one state of the base."""
 
-    def __init__(self, base: "Base", query_options: QueryOptions) -> None:
+    def __init__(self, base: OpenBase, query_options: QueryOptions) -> None:
         if query_options.k is not None and query_options.k < 1:
             raise InputError(
                 f"k is the number of cases that vote: 1 or more, not {query_options.k}."
             )
         self._k, self._afterwards = query_options.k, query_options.afterwards
         self._costs = query_options.costs or setting(base.store, "costs")
-        self._register = Register.load(base.store, query_options.healthy)
+        self._register = base.register(query_options.healthy)
         wanted = (
             find_ids(base.store, Selection(STORED, query_options.where))
             if query_options.where

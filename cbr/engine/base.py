@@ -4,21 +4,20 @@ import getpass
 import os
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self, cast
 
-from casebase.assemble import Attach
-from casebase.errors import InputError, NotFoundError
+from casebase.errors import InputError
 from casebase.export import export_cases
 from casebase.fields import case_from, files_in
 from casebase.limits import MAX_TABLE_BYTES
-from casebase.model import Case, Evidence, MeasurementType, Outcome
+from casebase.model import Case, Evidence, Outcome
 from casebase.store import cases
 from casebase.store.backup import back_up
 from casebase.store.cases import STORED, Selection
-from casebase.store.changes import Change, changing, last_change, types_of
+from casebase.store.changes import last_change, types_of
 from casebase.store.checking import Checked, check_base, clear_cache
 from casebase.store.connection import Store
 from casebase.store.history import LogEntry, case_history, log, undo
@@ -29,19 +28,16 @@ from cbr.engine.answering import Answerer, QueryOptions, method_for
 from cbr.engine.confirming import confirm
 from cbr.engine.extraction import Extractor, Row
 from cbr.engine.memory import Memory
+from cbr.engine.open_base import OpenBase
 from cbr.engine.storing import ImportReport, add_case, edit_case, import_rows
 from cbr.features.extract import Query
-from cbr.library import Library
-from cbr.plant.register import Register
 from cbr.progress import Progress, silent
 from cbr.retrieve.method import Method
 from cbr.reuse.risk import Costs
 
-ON_DISK = files_in(Path())
-
 
 @dataclass(frozen=True)
-class Base:
+class Base(OpenBase):
     """Threads may share one. `dataclasses.replace(base, author=...)` acts for someone else.
 
     Attributes
@@ -57,13 +53,6 @@ class Base:
     scheduler
         The address of a Dask cluster, for long work.
     """
-
-    store: Store
-    memory: Memory
-    author: str
-    progress: Progress = silent
-    attach: Attach = ON_DISK
-    scheduler: str | None = None
 
     @classmethod
     def open(
@@ -191,16 +180,6 @@ class Base:
             Fields of the case table, and measurements.
         """
         return case_from(fields, self.attach, self.measurement_types(), solved=False).evidence
-
-    def query(self, evidence: Evidence) -> Query:
-        """Evidence with its features.
-
-        Parameters
-        ----------
-        evidence
-            The register fills in what it leaves open.
-        """
-        return Extractor(self.store).query(evidence)
 
     def answer(self, query: Query, query_options: QueryOptions, keep: bool = True) -> Answer:
         """Answer a query whose features are at hand.
@@ -390,19 +369,6 @@ class Base:
 
     # Browsing and correcting
 
-    def case(self, case_id: int) -> Case:
-        """One case, unless it was removed.
-
-        Parameters
-        ----------
-        case_id
-            The case's number.
-        """
-        case = cases.get_case(self.store, case_id)
-        if case.state == "removed":
-            raise NotFoundError(f"Case {case_id} was removed. `cbr history` shows when.")
-        return case
-
     def cases(self, selection: Selection | None = None) -> Iterator[Case]:
         """The cases, oldest first.
 
@@ -504,36 +470,6 @@ class Base:
         if clear:
             clear_cache(self.store)
         return check_base(self.store)
-
-    # For the stages
-
-    def register(self, healthy: Iterable[str] | None = None) -> Register:
-        """The registered machines, and which diagnoses mean that nothing is wrong.
-
-        Parameters
-        ----------
-        healthy
-            Such diagnoses, in place of the base's own.
-        """
-        return Register.load(self.store, healthy)
-
-    def changing(self, action: str, summary: str = "") -> AbstractContextManager[Change]:
-        """One transaction, which is logged and can be undone.
-
-        Parameters
-        ----------
-        action, summary
-            Its kind, such as "edit", and its line in the history.
-        """
-        return changing(self.store, self.author, action, summary)
-
-    def measurement_types(self) -> dict[str, MeasurementType]:
-        """Whether each measurement is a number or a category."""
-        return cases.measurement_types(self.store)
-
-    def library(self) -> Library:
-        """The cases as arrays, in step with the file."""
-        return self.memory.library()
 
     def method(self, name: str | None = None) -> Method:
         """A method with this base's options for it.

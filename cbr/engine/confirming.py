@@ -1,7 +1,6 @@
 """Recording what was really found: the query becomes a case."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from casebase.errors import InputError
 from casebase.model import REDUNDANT, Case, Outcome, Repair, State, spelling_key
@@ -10,15 +9,14 @@ from casebase.store.changes import changing
 from casebase.store.documents import SETTINGS, setting
 from casebase.store.features import cache_key, save_features
 from casebase.store.queries import KeptQuery, get_query, link_query, removed_case
+from cbr.engine.answering import QueryOptions, method_for
 from cbr.engine.extraction import packed
+from cbr.engine.open_base import OpenBase
 from cbr.features.extract import FEATURE_VERSION, Query
 from cbr.retain.policies import DEFAULT_POLICY, POLICIES, Newcomer, admits
 
-if TYPE_CHECKING:
-    from cbr.engine.base import Base
 
-
-def confirm(base: "Base", query_id: str, found: Case, outcome: Outcome | None) -> Case:
+def confirm(base: OpenBase, query_id: str, found: Case, outcome: Outcome | None) -> Case:
     """`found` holds the solution. Confirming again corrects the case or adds a repair attempt."""
     store = base.store
     store.require_writable()
@@ -61,11 +59,11 @@ def confirm(base: "Base", query_id: str, found: Case, outcome: Outcome | None) -
         return get_case(store, case.id)
 
 
-def retention_policy(base: "Base") -> str:
+def retention_policy(base: OpenBase) -> str:
     return str(setting(base.store, "retention", DEFAULT_POLICY))
 
 
-def set_retention_policy(base: "Base", policy: str) -> None:
+def set_retention_policy(base: OpenBase, policy: str) -> None:
     """For the cases confirmed from now on."""
     if policy not in POLICIES:
         raise InputError(f"There is no policy {policy}. Choose from {', '.join(POLICIES)}.")
@@ -103,7 +101,7 @@ def with_attempt(
 
 
 def _fate(
-    base: "Base", query: KeptQuery, extracted: Query, diagnosis: str
+    base: OpenBase, query: KeptQuery, extracted: Query, diagnosis: str
 ) -> tuple[State, str | None]:
     """The state that the retention policy gives the case. This can be slow: hold no lock."""
     policy = retention_policy(base)
@@ -114,6 +112,6 @@ def _fate(
     answered = [spelling_key(each["diagnosis"]) for each in query.answer["diagnoses"][:1]]
     solved, unknown = answered == [spelling_key(diagnosis)], query.answer["status"] == "unknown"
     new = Newcomer(extracted, diagnosis, solved, unknown, query.case_id or 0)
-    if admits(policy, base.memory.diagnoser(base.method()), new):
+    if admits(policy, base.memory.diagnoser(method_for(base, QueryOptions())), new):
         return "active", None
     return "retired", REDUNDANT

@@ -12,11 +12,12 @@ from casebase.features import FeatureValues, Packed, pack
 from casebase.model import Case, Evidence
 from casebase.store.connection import Store
 from casebase.store.features import channel_names_seen
+from cbr.engine.register import load_register
 from cbr.features.channels import ChannelOrder
 from cbr.features.extract import CONTEXT, RPM, Query
-from cbr.kinds import extract
+from cbr.kinds import KINDS, extract
+from cbr.kinds.kind import Kind
 from cbr.parallel import LONG_SECONDS, in_parallel
-from cbr.plant.register import Register
 from cbr.portable import with_files
 
 Row = tuple[int, Case]  # a table's line number, and its case
@@ -30,7 +31,7 @@ BATCH_ROWS = 500
 
 class Extractor:
     def __init__(self, store: Store) -> None:
-        self.register = Register.load(store)
+        self.register = load_register(store)
         self._order = ChannelOrder(channel_names_seen(store))
 
     def query(self, evidence: Evidence) -> Query:
@@ -60,7 +61,7 @@ class Extractor:
                 return
         waiting: deque[list[tuple[Case, Job]]] = deque()
         results = in_parallel(
-            partial(_extract_batch, place, keep_samples),
+            partial(_extract_batch, place, keep_samples, KINDS),
             _batches(jobs if scheduler else chain([(case, job)], jobs), waiting),
             scheduler,
             processes_after=math.inf if keep_samples else LONG_SECONDS,
@@ -104,21 +105,23 @@ def _batches(
 
 
 def _has_files(job: Job) -> bool:
-    return bool(job[1].recording or job[1].series)
+    return bool(job[1].attachments)
 
 
-def _extract_batch(place: str, keep_samples: bool, batch: list[Job]) -> list[Query]:
-    """Without the evidence, whose files need not travel back."""
-    queries = (_extract(place, job) for job in batch)
+def _extract_batch(
+    place: str, keep_samples: bool, kinds: dict[str, Kind], batch: list[Job]
+) -> list[Query]:
+    """Without the evidence, whose files need not travel back. A worker is told the kinds."""
+    queries = (_extract(place, job, kinds) for job in batch)
     return [
         replace(query, evidence=Evidence(), recording=query.recording if keep_samples else None)
         for query in queries
     ]
 
 
-def _extract(place: str, job: Job) -> Query:
+def _extract(place: str, job: Job, kinds: dict[str, Kind] = KINDS) -> Query:
     line, evidence, positions = job
     try:
-        return extract(evidence, positions)
+        return extract(evidence, positions, kinds)
     except InputError as error:
         raise InputError(f"{place} {line}: {error}") from None

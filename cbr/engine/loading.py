@@ -16,6 +16,7 @@ from casebase.store.features import load_features, save_features
 from casebase.store.loading import changed_cases, changed_ids
 from casebase.store.queries import track_records
 from cbr.engine.extraction import Extractor, packed
+from cbr.engine.register import load_register
 from cbr.features.extract import CONTEXT, FEATURE_VERSION, RPM
 from cbr.features.table import FeatureTable
 from cbr.kinds import names_of
@@ -40,7 +41,7 @@ def load_library(
         change = last_change(store)
         columns = _columns(store, since)
         _gather(groups, load_features(store, FEATURE_VERSION, since))
-        register, records = Register.load(store), track_records(store)
+        register, records = load_register(store), track_records(store)
     changed = columns["id"]
     stored = np.flatnonzero(columns["state"] != "removed")
     stored = stored[np.argsort(changed[stored])]

@@ -9,12 +9,12 @@ import orjson
 
 from casebase.cells.text import cell_text, quoted
 from casebase.errors import ConflictError, InputError, NotFoundError
-from casebase.model import Attachment, Case
+from casebase.model import Attachment, Case, name_key
 from casebase.store.cases import get_cases
 from cbr.engine.base import Base
 from cbr.engine.registering import import_machines
 from cbr.plant.machine_table import MachineTable
-from cbr.plant.register import Machine, name_key
+from cbr.plant.register import Machine
 
 TIMELINE = 100
 

@@ -6,14 +6,14 @@ from typing import Any
 
 from casebase.cells.text import listed, quoted
 from casebase.errors import InputError
-from casebase.model import machine_key
+from casebase.model import name_key
 from casebase.names import BEARING_ORDERS
 from casebase.store.documents import MACHINES, SETTINGS
 from cbr import healthy
 from cbr.engine.base import Base
 from cbr.plant.facts import COUNTS, Facts, check, check_limits
 from cbr.plant.machine_table import MachineRow, MachineTable
-from cbr.plant.register import Machine, Register, name_key
+from cbr.plant.register import Machine, Register
 
 # Newly given parts replace the orders that were stated for the old ones.
 _REPLACES = {
@@ -33,7 +33,7 @@ class Registered:
 def import_machines(base: Base, table: MachineTable) -> Registered:
     """All rows or none. Machines, points and columns that the table lacks stay as they are."""
     with base.store.writing():
-        register = Register.load(base.store)
+        register = base.register()
         machines = _merged(register, table)
         changed = [machine for machine in machines if machine != register.find(machine.name)]
         added = sum(register.find(machine.name) is None for machine in changed)
@@ -47,7 +47,7 @@ def import_machines(base: Base, table: MachineTable) -> Registered:
 
 def remove_machines(base: Base, names: Iterable[str]) -> list[str]:
     """Their cases stay."""
-    register = Register.load(base.store)
+    register = base.register()
     found = list(dict.fromkeys(register.require(name).name for name in names))
     with base.changing("machines", f"removed from the register: {listed(found)}") as change:
         for name in found:
@@ -65,7 +65,7 @@ def _merged(register: Register, table: MachineTable) -> list[Machine]:
     lines: dict[tuple[str, str], int] = {}
     types: dict[str, str] = {}
     for row in table:
-        key = machine_key(row.machine)
+        key = name_key(row.machine)
         try:
             if (first := lines.setdefault((key, name_key(row.point)), row.line)) != row.line:
                 raise InputError(

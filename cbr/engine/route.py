@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from casebase.errors import InputError
-from casebase.model import Evidence
+from casebase.model import Evidence, name_key
 from casebase.names import field_named
 from casebase.tables import CaseTable
 from cbr.answer import Answer
@@ -17,7 +17,6 @@ from cbr.engine.readings import keep_once
 from cbr.features.doubts import BLIND_SPOTS, Rule, unusable
 from cbr.features.extract import Query
 from cbr.healthy import Healthy
-from cbr.plant.register import name_key
 from cbr.plant.route_folder import fields_in_path, recordings_in
 
 PRIORITIES = ("trip", "alarm", "fault", "retake", "watch", "partial", "ok")

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from casebase.errors import ConflictError
 from casebase.fields import case_from, fields_of
@@ -12,10 +11,8 @@ from casebase.store.cases import get_case
 from casebase.store.features import cache_key, save_features
 from casebase.store.importing import Imported, Prepared, import_cases
 from cbr.engine.extraction import Extractor, Row, packed
+from cbr.engine.open_base import OpenBase
 from cbr.features.extract import FEATURE_VERSION
-
-if TYPE_CHECKING:
-    from cbr.engine.base import Base
 
 ROWS_NAMED = 10
 FIGURES = re.compile(r"\d+\.\d+|[\d,]+(?= ?(rpm|Hz|%|times))")
@@ -34,7 +31,7 @@ class StoredCase:
     warnings: tuple[str, ...] = ()
 
 
-def add_case(base: "Base", case: Case) -> StoredCase:
+def add_case(base: OpenBase, case: Case) -> StoredCase:
     store = base.store
     store.require_writable()
     key_before, query = cache_key(store), base.query(case.evidence)
@@ -47,7 +44,7 @@ def add_case(base: "Base", case: Case) -> StoredCase:
 
 
 def edit_case(
-    base: "Base", case_id: int, fields: Mapping[str, object], revision: int | None = None
+    base: OpenBase, case_id: int, fields: Mapping[str, object], revision: int | None = None
 ) -> StoredCase:
     """Change some fields; an empty value clears one. Refused if `revision` is out of date."""
     store, before = base.store, base.case(case_id)
@@ -69,7 +66,7 @@ def edit_case(
 
 
 def import_rows(
-    base: "Base",
+    base: OpenBase,
     rows: Iterable[Row],
     name: str,
     types: Mapping[str, MeasurementType],

@@ -7,7 +7,7 @@ import numpy as np
 from casebase.cells.text import listed, quoted
 from casebase.errors import NotFoundError
 from casebase.features import FeatureValues
-from casebase.model import RECORDING, Evidence, Outcome, repairs_from_json, spelling_key
+from casebase.model import RECORDING, Evidence, Outcome, name_key, repairs_from_json
 from casebase.store.queries import open_queries
 from cbr.condition import Zone, zone_of
 from cbr.engine.base import Base
@@ -16,7 +16,7 @@ from cbr.features.feature import Role
 from cbr.features.recording.catalogue import describe
 from cbr.library import Library
 from cbr.plant.baseline import levels_in
-from cbr.plant.register import Machine, Register, did_you_mean, name_key
+from cbr.plant.register import Machine, did_you_mean
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Trend:
 
 
 def trend_of(base: Base, name: str, point: str | None = None) -> Trend:
-    register, library = Register.load(base.store), base.library()
+    register, library = base.register(), base.library()
     machine = register.find(name) or Machine(name)
     rows = np.flatnonzero(library.on_machine(machine.name))
     dated = rows[library["date"][rows].astype(bool)]
@@ -103,8 +103,8 @@ def _readings(
             case_id=int(library["id"][row]),
             diagnosis=library["diagnosis"][row],
         )
-    key, extractor = spelling_key(machine.name), Extractor(base.store)
-    kept = [q for q in open_queries(base.store) if spelling_key(q.evidence.machine or "") == key]
+    key, extractor = name_key(machine.name), Extractor(base.store)
+    kept = [q for q in open_queries(base.store) if name_key(q.evidence.machine) == key]
     for each in base.progress(kept, "Readings", len(kept)):
         if each.evidence.recording and _identity(each.evidence) not in found:
             query = extractor.query(replace(each.evidence, date=each.evidence.date or each.at[:19]))

@@ -8,8 +8,10 @@ from casebase.model import Evidence, Series
 from casebase.read import read_series
 
 SEGMENTS = 16
-# Each band's shortest period, in steps, slowest first. A series must hold two of the slowest.
-SWINGS = {"slow": 16, "medium": 8, "fast": 4, "very fast": 2}
+# Each band's fewest swings in the whole series, and where the last ends: not in steps, which
+# would depend on the sample rate.
+SWINGS, MOST_SWINGS = {"slow": 1, "medium": 3, "fast": 6, "very fast": 11}, 20
+STEPS_FOR_SWINGS = 32
 
 
 def series_features(series: Series) -> dict[str, float]:
@@ -37,7 +39,7 @@ def series_features(series: Series) -> dict[str, float]:
             "largest step": np.abs(steps).max(axis=0),
             "smoothness": np.divide(lagged, spread**2, out=np.ones_like(level), where=spread != 0),
         }
-        if len(values) >= 2 * SWINGS["slow"]:
+        if len(values) >= STEPS_FOR_SWINGS:
             found |= _swings(centred - np.outer(time, found["rise from start to end"]))
         for number, means in enumerate(_segment_means(centred, SEGMENTS), 1):
             found[f"level in part {number} of {SEGMENTS}"] = level + means
@@ -76,8 +78,7 @@ def _swings(detrended: np.ndarray) -> dict[str, np.ndarray]:
     """The spread about the trend, whole and by speed, which shows a control loop that hunts."""
     steps = len(detrended)
     power = 2 * np.abs(np.fft.rfft(detrended, axis=0) / steps) ** 2
-    starts = [1, *(steps // period + 1 for period in SWINGS.values())][:-1]
-    bands = np.sqrt(np.add.reduceat(power, starts))
+    bands = np.sqrt(np.add.reduceat(power[: MOST_SWINGS + 1], list(SWINGS.values())))
     named = {f"{speed} swings": band for speed, band in zip(SWINGS, bands, strict=True)}
     return named | {"spread about the trend": detrended.std(axis=0)}
 

@@ -1,7 +1,9 @@
 """The kinds of evidence. Each owns its checks, features, comparability, similarity and novelty."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
+from casebase.kinds import register_field
 from casebase.model import Evidence
 from cbr.features.extract import Query
 from cbr.features.feature import Feature
@@ -22,9 +24,31 @@ def names_of(family: type[Kind]) -> list[str]:
     return [name for name, kind in KINDS.items() if isinstance(kind, family)]
 
 
-def extract(evidence: Evidence, channel_positions: Sequence[int] = ()) -> Query:
-    query = Query(evidence)
-    for kind in KINDS.values():
+def register(kind: Kind, is_file: bool = False) -> None:
+    """Make a kind of evidence a field of cases, queries and tables, which the methods compare.
+
+    Parameters
+    ----------
+    kind : a `NumberKind` or a `TermKind`, whose `name` is the field's.
+    is_file : whether the field holds a path, and the content is that file's `Attachment`.
+    """
+    register_field(kind.name, is_file)
+    KINDS[kind.name] = kind
+
+
+def extract(
+    evidence: Evidence, channel_positions: Sequence[int] = (), kinds: Mapping[str, Kind] = KINDS
+) -> Query:
+    counts = Counter(each.kind for each in evidence.observations)
+    left_out = tuple(
+        f"Only the first of the {count} observations of {name} is compared."
+        if name in kinds
+        else f"The kind of evidence {name} is not known here, and is not compared."
+        for name, count in counts.items()
+        if count > 1 or name not in kinds
+    )
+    query = Query(evidence, warnings=left_out)
+    for kind in kinds.values():
         query = kind.read(query, channel_positions)
     return query
 

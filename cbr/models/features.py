@@ -7,7 +7,7 @@ import numpy as np
 
 from casebase.errors import InputError
 from casebase.features import Sensors
-from casebase.model import RECORDING
+from casebase.model import MEASUREMENTS, RECORDING
 from cbr.evaluate.matrix import FeatureMatrix
 from cbr.features.channels import channels_pair_up, same_quantity
 from cbr.features.extract import FEATURE_VERSION, Query
@@ -29,7 +29,7 @@ class FeatureRow:
         return cls(matrix, [table.sensors[at] for at in used], max(np.quantile(known, 0.05) / 2, 1))
 
     def read(self, query: Query) -> np.ndarray:
-        if self.version != FEATURE_VERSION:
+        if self.version != FEATURE_VERSION and self.matrix.numbers.keys() - {MEASUREMENTS}:
             raise InputError("it was trained on another release's features; rank the models again")
         if (asked := query.features.get(RECORDING)) and not any(
             same_quantity(asked.sensors, each) and channels_pair_up(asked.sensors, each)

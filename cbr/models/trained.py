@@ -31,6 +31,7 @@ _PREDICTORS = (
 )
 # Loading builds these and nothing else.
 _KINDS = {kind.__name__: kind for kind in (*_PREDICTORS, RecordingWindows, WholeSeries)}
+_KINDS["Neighbours"] = NeighbourModel  # as format 1 saved it
 _DAMAGE = (BadZipFile, EOFError, LookupError, TypeError, ValueError, AttributeError)
 _DAMAGED = "the saved model is damaged; choose one again with `cbr models rank`"
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from casebase.model import RECORDING, Evidence, Recording, RecordingFile
+from casebase.model import RECORDING, Evidence, Recording, RecordingFile, name_key
 from casebase.read import read_recording
 from cbr.condition import Rise
 from cbr.features.doubts import Doubt, Rule
@@ -16,7 +16,7 @@ from cbr.features.recording import is_fault_line, velocity_rms
 from cbr.features.recording.catalogue import describe, has_clear_line
 from cbr.kinds.recording import comparable_recordings
 from cbr.library import Library
-from cbr.plant.register import Machine, Register, name_key
+from cbr.plant.register import Machine, Register
 
 READINGS, CANDIDATES = 5, 20
 SAME_SPEED = 0.1

@@ -4,18 +4,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Self
 
 from casebase.cells.text import listed, quoted
 from casebase.errors import NotFoundError
-from casebase.model import Evidence, machine_key
+from casebase.model import Evidence, name_key
 from casebase.names import is_order
-from casebase.store.connection import Store
-from casebase.store.documents import MACHINES, documents
 from cbr.healthy import Healthy
 from cbr.plant.facts import Facts, at_point, derived
-
-name_key = machine_key  # points and machine types are told apart as machines are
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
@@ -55,21 +50,16 @@ class Register:
     machines: Mapping[str, Machine] = field(default_factory=dict)
     healthy: Healthy = field(default_factory=Healthy)
 
-    @classmethod
-    def load(cls, store: Store, healthy: Iterable[str] | None = None) -> Self:
-        machines = {name: Machine(**known) for name, known in documents(store, MACHINES).items()}
-        return cls(machines, Healthy.load(store, healthy))
-
     @cached_property
     def _by_key(self) -> dict[str, Machine]:
         # A base from format 1 may hold `P 101` and `P101`. Each spelling then keeps its own facts.
-        keys = (machine_key, str.casefold)
+        keys = (name_key, str.casefold)
         return {key(name): machine for key in keys for name, machine in self.machines.items()}
 
     def find(self, name: str | None) -> Machine | None:
         if not name:
             return None
-        return self._by_key.get(name.casefold()) or self._by_key.get(machine_key(name))
+        return self._by_key.get(name.casefold()) or self._by_key.get(name_key(name))
 
     def require(self, name: str) -> Machine:
         if machine := self.find(name):
@@ -111,9 +101,7 @@ class Register:
                 f"{quoted(evidence.machine)} is not in the machine register, so its speed, bearings"
                 f" and limits were not filled in.{did_you_mean(evidence.machine, self.machines)}"
             ]
-        spellings = [
-            name for name in self.machines if machine_key(name) == machine_key(machine.name)
-        ]
+        spellings = [name for name in self.machines if name_key(name) == name_key(machine.name)]
         if len(spellings) > 1:
             return [
                 f"{listed(spellings)} are one machine, which the register holds more than once."

@@ -11,7 +11,6 @@ from matplotlib.patches import Patch
 from casebase.model import Evidence
 from cbr.answer import Answer, SimilarCase
 from cbr.features.extract import Query
-from cbr.plant.register import Register
 from cbr.plots.comparison_panels import COLOURS, Panel
 from cbr.plots.comparison_recording import recording_panels
 from cbr.plots.comparison_series import series_panels
@@ -41,7 +40,7 @@ def case_figure(
     narrow: bool = False,
 ) -> Figure:
     """`comparison_figure` for one case of an answer, with the machines' registered facts."""
-    complete = Register.load(base.store).complete
+    complete = base.register().complete
     if case is None:
         return comparison_figure(complete(query), None, narrow=narrow)
     facts = [case.diagnosis, case.machine, case.date and case.date[:10]]

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
+from casebase.model import name_key
 from cbr.engine.trend import Trend, TrendReading
-from cbr.plant.register import name_key
 from cbr.plots.figures import BLUE, GREEN, GREY, ORANGE, RED, new_figure
 
 PANEL_HEIGHT, LINE_HEIGHT = 1.9, 0.14  # inches

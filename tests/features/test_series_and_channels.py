@@ -34,3 +34,11 @@ def test_named_channels_keep_their_first_position():
     assert order.positions(("y",)) == [1]
     assert order.positions(("new", "x")) == [1, 0]
     assert order.positions(("x", "left")) == [0, 1]
+
+
+@pytest.mark.parametrize(("cycles", "band"), [(2, "slow"), (4, "medium"), (14, "very fast")])
+def test_swings_do_not_depend_on_the_sample_rate(cycles, band):
+    for steps in (40, 400):
+        wave = np.cos(2 * np.pi * cycles * (np.arange(steps) + 0.5) / steps)
+        found = series_features(Series(wave[:, None], ("a",)))
+        assert found[f"a: {band} swings"] == pytest.approx(0.5**0.5, rel=0.01)

@@ -5,14 +5,13 @@ import pytest
 
 from casebase.model import Attachment, Evidence, RecordingFile
 from cbr.engine.base import Base
-from cbr.plant.register import Register
 
 RECORDING = RecordingFile(Attachment.from_bytes("a.wav", b""))
 
 
 def completed(plant, **fields):
     with Base.open(plant) as base:
-        return Register.load(base.store).complete(Evidence(**{"recording": RECORDING, **fields}))
+        return base.register().complete(Evidence(**{"recording": RECORDING, **fields}))
 
 
 @pytest.fixture

@@ -3,11 +3,11 @@
 from fastapi import APIRouter, Request, Response
 
 from casebase.errors import NotFoundError
+from casebase.model import name_key
 from cbr.engine import machines
 from cbr.engine.registering import import_machines, remove_machines
 from cbr.engine.trend import trend_of
 from cbr.plant.facts import NUMBERS
-from cbr.plant.register import name_key
 from cbr.web.access import Maintainer, Viewer
 from cbr.web.browsing import PER_PAGE, PageNumber, Search
 from cbr.web.given import Given, Submitted

@@ -17,7 +17,6 @@ from casebase.store.models import load_model, load_ranking
 from casebase.store.queries import get_query, query_of
 from casebase.store.snapshots import from_bytes
 from casebase.store.streams import readings_between
-from cbr.plant.register import Register
 from tests.fixtures.make_used_base import TABLES
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -54,7 +53,7 @@ def test_its_history_is_shown_and_can_be_undone_to_the_start(base):
     assert check_base(base.store).problems == []
     for _ in range(4):
         base.undo()
-    assert not list(base.cases()) and not Register.load(base.store).machines
+    assert not list(base.cases()) and not base.register().machines
 
 
 def test_its_alert_is_there(base):
@@ -70,7 +69,7 @@ def test_its_model_and_ranking_are_kept(base):
 
 def test_two_spellings_are_one_machine_and_keep_their_facts(base):
     assert len(find_ids(base.store, Selection(where={"machine": "P101"}))) == 32
-    register = Register.load(base.store)
+    register = base.register()
     assert [register.find(name).facts["rpm"] for name in ("p 101", "p101")] == [1480, 2960]
     evidence = Evidence(RecordingFile(Attachment.from_bytes("a.wav", b"")), machine="P101")
     assert "are one machine" in register.hints(evidence)[0]
