@@ -17,9 +17,12 @@ BUILT_IN = {
 def register_field(name: str, is_file: bool = False) -> None:
     """From now on, a value given under this name becomes an observation of that kind.
 
-    Args:
-        name: Of the field and the kind: lower-case letters, digits and underscores.
-        is_file: The value is a path, and the content an `Attachment`. Otherwise both are text.
+    Parameters
+    ----------
+    name
+        Of the field and the kind: lower-case letters, digits and underscores.
+    is_file
+        The value is a path, and the content an `Attachment`. Otherwise both are text.
     """
     if name in BUILT_IN:
         return

@@ -45,10 +45,14 @@ def name_key(name: str | None) -> str:
 class Attachment:
     """An original file, read only when needed.
 
-    Args:
-        name: The file's name, whose ending tells its format.
-        digest: The SHA-256 of its content, in hex.
-        read: Gives its content.
+    Parameters
+    ----------
+    name
+        The file's name, whose ending tells its format.
+    digest
+        The SHA-256 of its content, in hex.
+    read
+        Gives its content.
     """
 
     name: str
@@ -72,15 +76,24 @@ class Attachment:
 class RecordingFile:
     """A waveform file, with what the user said about how to read it.
 
-    Args:
-        attachment: The file.
-        channel: Which of its data to read; several are separated by semicolons.
-        sample_rate: In Hz, if the file does not say.
-        quantity: Vibration, sound or current, say.
-        unit: Of the samples.
-        channel_names: Pair its channels with those of other recordings.
-        tachometer: The channel that holds speed pulses, or speeds.
-        pulses_per_turn: Of the tachometer.
+    Parameters
+    ----------
+    attachment
+        The file.
+    channel
+        Which of its data to read; several are separated by semicolons.
+    sample_rate
+        In Hz, if the file does not say.
+    quantity
+        Vibration, sound or current, say.
+    unit
+        Of the samples.
+    channel_names
+        Pair its channels with those of other recordings.
+    tachometer
+        The channel that holds speed pulses, or speeds.
+    pulses_per_turn
+        Of the tachometer.
     """
 
     attachment: Attachment
@@ -97,10 +110,14 @@ class RecordingFile:
 class Tachometer:
     """The shaft's speed during a recording.
 
-    Args:
-        times: In seconds from the start.
-        rpm: The speed at each time.
-        counted: Whether the pulses per turn were known. If not, a pulse was taken for a turn.
+    Parameters
+    ----------
+    times
+        In seconds from the start.
+    rpm
+        The speed at each time.
+    counted
+        Whether the pulses per turn were known. If not, a pulse was taken for a turn.
     """
 
     times: np.ndarray
@@ -112,15 +129,24 @@ class Tachometer:
 class Recording:
     """A decoded waveform.
 
-    Args:
-        samples: float32, a column per channel. A dead channel is all NaN; the others are finite.
-        rate: In Hz.
-        quantity: Vibration, sound or current, say.
-        unit: Samples of a known unit are converted to the one unit of their quantity.
-        channel_names: One for each column, or none.
-        warnings: What was amiss with the file.
-        rpm: As the file's header or name states it.
-        tachometer: The speed, if a channel gives it.
+    Parameters
+    ----------
+    samples
+        float32, a column per channel. A dead channel is all NaN; the others are finite.
+    rate
+        In Hz.
+    quantity
+        Vibration, sound or current, say.
+    unit
+        Samples of a known unit are converted to the one unit of their quantity.
+    channel_names
+        One for each column, or none.
+    warnings
+        What was amiss with the file.
+    rpm
+        As the file's header or name states it.
+    tachometer
+        The speed, if a channel gives it.
     """
 
     samples: np.ndarray
@@ -143,11 +169,16 @@ class Recording:
 class Series:
     """A machine cycle or telemetry window.
 
-    Args:
-        values: A row per time step, a column per sensor. Gaps are NaN.
-        sensors: The columns' names.
-        times: In seconds, ascending, when the table has a time column.
-        warnings: What was amiss with the file.
+    Parameters
+    ----------
+    values
+        A row per time step, a column per sensor. Gaps are NaN.
+    sensors
+        The columns' names.
+    times
+        In seconds, ascending, when the table has a time column.
+    warnings
+        What was amiss with the file.
     """
 
     values: np.ndarray
@@ -160,11 +191,16 @@ class Series:
 class Observation:
     """One thing that was measured or written.
 
-    Args:
-        kind: Any name, such as `recording`, `series`, `codes`, `text` or `measurements`.
-        content: A `RecordingFile`, an `Attachment`, or data that JSON can hold.
-        point: Where on the machine, if not at the evidence's own point.
-        direction: Horizontal, vertical or axial.
+    Parameters
+    ----------
+    kind
+        Any name, such as `recording`, `series`, `codes`, `text` or `measurements`.
+    content
+        A `RecordingFile`, an `Attachment`, or data that JSON can hold.
+    point
+        Where on the machine, if not at the evidence's own point.
+    direction
+        Horizontal, vertical or axial.
     """
 
     kind: str
@@ -189,20 +225,31 @@ class Observation:
 class Evidence:
     """A machine's context, and what was observed on it. A query is evidence without a finding.
 
-    Args:
-        recording, series, codes, text, measurements: Shorthand for the content of the first
-            observation of that kind: as attributes, here and in `dataclasses.replace`. An empty
-            value takes that observation away.
-        rpm: The shaft's speed.
-        orders: Forcing frequencies as multiples of it: bpfo, bpfi, bsf, ftf and order_*.
-        line_frequency: Of the supply, in Hz.
-        poles: Of the motor.
-        machine: The physical unit.
-        machine_type: Pump or fan, say.
-        point: Where the sensor sat, for observations that name no point.
-        date: ISO 8601.
-        rpm_is_registered: The speed was not given but filled in. Never stored.
-        observations: Any number. They are kept sorted by kind, and as given within a kind.
+    Parameters
+    ----------
+    recording, series, codes, text, measurements
+        Shorthand for the content of the first observation of that kind: as attributes, here and in
+        `dataclasses.replace`. An empty value takes that observation away.
+    rpm
+        The shaft's speed.
+    orders
+        Forcing frequencies as multiples of it: bpfo, bpfi, bsf, ftf and order_*.
+    line_frequency
+        Of the supply, in Hz.
+    poles
+        Of the motor.
+    machine
+        The physical unit.
+    machine_type
+        Pump or fan, say.
+    point
+        Where the sensor sat, for observations that name no point.
+    date
+        ISO 8601.
+    rpm_is_registered
+        The speed was not given but filled in. Never stored.
+    observations
+        Any number. They are kept sorted by kind, and as given within a kind.
     """
 
     observations: tuple[Observation, ...]
@@ -295,9 +342,12 @@ def _set_first(observations: list[Observation], kind: str, content: object) -> N
 class Repair:
     """One repair attempt.
 
-    Args:
-        action: What was done.
-        outcome: None if none was recorded.
+    Parameters
+    ----------
+    action
+        What was done.
+    outcome
+        None if none was recorded.
     """
 
     action: str
@@ -322,12 +372,18 @@ def best_repair(attempts: tuple[Repair, ...]) -> str | None:
 class Finding:
     """One fault that was found, or the finding that there is none.
 
-    Args:
-        diagnosis: The fault's name.
-        severity: A number with an optional unit, or a word.
-        component: The part at fault.
-        point: Where on the machine it is.
-        repairs: Every attempt, oldest first.
+    Parameters
+    ----------
+    diagnosis
+        The fault's name.
+    severity
+        A number with an optional unit, or a word.
+    component
+        The part at fault.
+    point
+        Where on the machine it is.
+    repairs
+        Every attempt, oldest first.
     """
 
     diagnosis: str
@@ -341,20 +397,32 @@ class Finding:
 class Case:
     """Evidence, with what was then found.
 
-    Args:
-        evidence: What was observed.
-        diagnosis, repairs, severity, component: Shorthand for those of the first finding: as
-            attributes, here and in `dataclasses.replace`.
-        key: The user's own `id` column.
-        source: The recording that a window was cut from.
-        notes: Kept, never compared.
-        meta: The meta_* and ignored columns.
-        state, state_reason: Only an active case is retrieved.
-        pinned: Never pruned.
-        simulated: Not from a real machine.
-        uuid: Permanent. The store makes one when it is absent.
-        id, revision: Set by the store.
-        findings: One or more, the main one first. Needless with `diagnosis`.
+    Parameters
+    ----------
+    evidence
+        What was observed.
+    diagnosis, repairs, severity, component
+        Shorthand for those of the first finding: as attributes, here and in `dataclasses.replace`.
+    key
+        The user's own `id` column.
+    source
+        The recording that a window was cut from.
+    notes
+        Kept, never compared.
+    meta
+        The meta_* and ignored columns.
+    state, state_reason
+        Only an active case is retrieved.
+    pinned
+        Never pruned.
+    simulated
+        Not from a real machine.
+    uuid
+        Permanent. The store makes one when it is absent.
+    id, revision
+        Set by the store.
+    findings
+        One or more, the main one first. Needless with `diagnosis`.
     """
 
     evidence: Evidence

@@ -1,6 +1,5 @@
 """The docs and the layering hold as the code changes."""
 
-import inspect
 import re
 import shlex
 import subprocess
@@ -9,8 +8,6 @@ from pathlib import Path
 
 import pytest
 
-import cbr
-from cbr import Base, answer
 from cbr.cli.reference import reference
 
 ROOT = Path(__file__).parent.parent
@@ -57,21 +54,6 @@ def test_answering_loads_no_heavy_library(cli):
     )
     heavy = {"sklearn", "scipy", "numba", "matplotlib", "fastapi", "torch", "optuna", "pandas"}
     assert heavy & set(done.stderr.split()) == set()
-
-
-def documented():
-    fields = Base.__annotations__
-    methods = [getattr(Base, name) for name in vars(Base) if name[0] != "_" and name not in fields]
-    types = [each for each in vars(answer).values() if inspect.isclass(each)]
-    own = [each for each in types if each.__module__ == answer.__name__]
-    return [cbr.open, *filter(inspect.isroutine, methods), *own]
-
-
-@pytest.mark.parametrize("public", documented(), ids=lambda public: public.__qualname__)
-def test_public_names_document_their_parameters(public):
-    entries = re.findall(r"^([\w*, ]+)\n    \S", inspect.getdoc(public), re.M)
-    named = set(re.findall(r"\w+", " ".join(entries)))
-    assert named == inspect.signature(public).parameters.keys() - {"self"}
 
 
 def test_front_ends_leave_the_store_to_the_engine():

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from cbr.evaluate import summary
-from cbr.evaluate.scores import Scores
+from cbr.evaluate.scores import MethodScores
 from cbr.evaluate.validation import Evaluation, Result
 from cbr.plots.confusion import confusion_figure, shortened
 from cbr.plots.figures import BLUE, GREEN, GREY, ORANGE, RED, new_figure
@@ -58,7 +58,7 @@ def write_report(evaluation: Evaluation, path: str | Path, title: str = "Evaluat
     Path(path).write_text(render_report(title, summary.overview(evaluation), sections), "utf-8")
 
 
-def _confusion(method: str, scores: Scores) -> Picture:
+def _confusion(method: str, scores: MethodScores) -> Picture:
     figure = confusion_figure(np.array(scores.confusion), scores.diagnoses)
     return Picture.of(figure, f"{method}. Shading is the share of the row.")
 

@@ -11,7 +11,7 @@ from cbr.evaluate.replies import Reply
 
 
 @dataclass(frozen=True)
-class Scores:
+class MethodScores:
     """Over the `n` queries whose diagnosis was among their training cases. Shares are 0 to 1.
 
     None stands for what does not apply: a baseline has no status, and a forest no neighbours.
@@ -46,7 +46,7 @@ def are_right(replies: Sequence[Reply], truths: Sequence[str]) -> np.ndarray:
 
 def score(
     replies: Sequence[Reply], truths: Sequence[str], seen: np.ndarray, groups: np.ndarray, k: int
-) -> Scores:
+) -> MethodScores:
     """`seen` masks the queries that could be answered rightly; at least one must be."""
     statuses = np.array([reply.status for reply in replies], object)
     has_status = bool(statuses.any())
@@ -66,7 +66,7 @@ def score(
         for reply, name in pairs
         if reply.neighbours is not None
     ]
-    return Scores(
+    return MethodScores(
         n=len(pairs),
         accuracy=float(right.mean()),
         accuracy_interval=metrics.share_interval(right, groups),

@@ -13,7 +13,7 @@ from casebase.model import RECORDING
 from cbr.evaluate.baselines import BaselineModel
 from cbr.evaluate.metrics import difference_interval
 from cbr.evaluate.replies import Reply, method_replies
-from cbr.evaluate.scores import Scores, are_right, score
+from cbr.evaluate.scores import MethodScores, are_right, score
 from cbr.evaluate.splits import ALWAYS_TRAINING, Split
 from cbr.library import Library
 from cbr.parallel import LONG_SECONDS, in_parallel
@@ -29,7 +29,7 @@ MANY_ANSWERS = 5000  # enough to start processes at once
 @dataclass(frozen=True)
 class Result:
     method: str
-    scores: Scores
+    scores: MethodScores
     # Accuracy less that of the first method, on the same queries, with its 95% interval.
     difference: float
     difference_interval: tuple[float, float] | None
@@ -45,7 +45,7 @@ class Evaluation:
     untested: dict[str, int]  # diagnoses that no fold could test, with their numbers of cases
     notes: list[str]
 
-    def __getitem__(self, method: str) -> Scores:
+    def __getitem__(self, method: str) -> MethodScores:
         return {result.method: result.scores for result in self.results}[method]
 
     def to_dicts(self) -> list[dict[str, Any]]:

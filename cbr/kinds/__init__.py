@@ -29,8 +29,10 @@ def register(kind: Kind, is_file: bool = False) -> None:
 
     Parameters
     ----------
-    kind : a `NumberKind` or a `TermKind`, whose `name` is the field's.
-    is_file : whether the field holds a path, and the content is that file's `Attachment`.
+    kind
+        A `NumberKind` or a `TermKind`, whose `name` is the field's.
+    is_file
+        Whether the field holds a path, and the content is that file's `Attachment`.
     """
     register_field(kind.name, is_file)
     KINDS[kind.name] = kind

@@ -10,7 +10,7 @@ from cbr.engine.base import Base
 from cbr.models import trials
 from cbr.models.catalogue import ENGINE, check_names
 from cbr.models.contest import Contest, prepare_contest
-from cbr.models.judge import OUTCLASSED, Scorer
+from cbr.models.judge import OUTCLASSED, Rater
 from cbr.models.parts import Candidate
 from cbr.models.plan import Plan, Priorities
 from cbr.models.ranking import RankedModel, Ranking, last_ranking
@@ -44,7 +44,7 @@ def rank_models(
     """
     plan, start = plan or Plan(), time.time()
     contest = prepare_contest(base, plan)
-    judge = Scorer(contest, priorities or Priorities())
+    judge = Rater(contest, priorities or Priorities())
     with running(base, contest, plan) as runner:
         entries = judge.ranked(_validated(contest, plan, judge, runner, start))
         # The engine may outclass every model; the best of them still has an opinion.
@@ -102,7 +102,7 @@ def train_candidate(base: Base, name: str, plan: Plan | None = None) -> bytes:
 
 
 def _validated(
-    contest: Contest, plan: Plan, judge: Scorer, runner: Runner, start: float
+    contest: Contest, plan: Plan, judge: Rater, runner: Runner, start: float
 ) -> list[RankedModel]:
     def entries(candidates: list[Candidate], label: str, share: float) -> list[RankedModel]:
         jobs = [TrialJob(trials.validate, candidate) for candidate in candidates]
@@ -130,7 +130,7 @@ def _merit(entry: RankedModel) -> float:
 
 
 def _tested(
-    entries: list[RankedModel], chosen: RankedModel | None, judge: Scorer, runner: Runner
+    entries: list[RankedModel], chosen: RankedModel | None, judge: Rater, runner: Runner
 ) -> tuple[list[RankedModel], list[str]]:
     """Only now, with the order settled, is the final test set opened."""
     finalists = [

@@ -22,7 +22,7 @@ GUESSING = "not clearly better than guessing"
 OUTCLASSED = "F1 is further below the best than --tolerance"
 
 
-class Scorer:
+class Rater:
     def __init__(self, contest: Contest, priorities: Priorities) -> None:
         self._contest, self._priorities = contest, priorities
         positive, diagnoses = priorities.positive, contest.library.diagnoses

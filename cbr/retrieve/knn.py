@@ -31,9 +31,11 @@ class WeightedNeighbours(Recipe):
 
     Parameters
     ----------
-    weights : for a measurement, a feature, a pattern such as `envelope*` or a whole kind of
-        evidence. A measurement weighs 1 by default, and so does each other kind.
-    k : how many cases vote.
+    weights
+        For a measurement, a feature, a pattern such as `envelope*` or a whole kind of evidence. A
+        measurement weighs 1 by default, and so does each other kind.
+    k
+        How many cases vote.
     """
 
     weights: Mapping[str, float] = field(default_factory=dict)

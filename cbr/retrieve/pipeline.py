@@ -32,17 +32,28 @@ class Pipeline:
 
     Parameters
     ----------
-    features : turns cases into rows of numbers.
-    similarity : compares those rows.
-    index : narrows the search down; without one, every case is compared.
-    reuse : gives each retrieved case its vote.
-    retention : chooses the cases to search.
-    k : how many cases vote.
-    searched : an index's cells are visited until they hold this many cases.
-    case_weights : by case number; 0 leaves a case out.
-    name : in answers and warnings.
-    matcher : scores the cases in place of `features`, `similarity`, `index` and `retention`.
-    least_vote : a case with a smaller share of the vote is dropped, unless the query gives its k.
+    features
+        Turns cases into rows of numbers.
+    similarity
+        Compares those rows.
+    index
+        Narrows the search down; without one, every case is compared.
+    reuse
+        Gives each retrieved case its vote.
+    retention
+        Chooses the cases to search.
+    k
+        How many cases vote.
+    searched
+        An index's cells are visited until they hold this many cases.
+    case_weights
+        By case number; 0 leaves a case out.
+    name
+        In answers and warnings.
+    matcher
+        Scores the cases in place of `features`, `similarity`, `index` and `retention`.
+    least_vote
+        A case with a smaller share of the vote is dropped, unless the query gives its k.
 
     Examples
     --------

@@ -25,7 +25,17 @@ def possible_faults(machine: SimulatedMachine) -> list[str]:
 def simulate(
     machine: SimulatedMachine, fault: str, *, seconds: float = 2.5, rate: int = RATE, seed: int = 0
 ) -> np.ndarray:
-    """Acceleration in m/s², as float32. The seed also draws how bad the fault is."""
+    """Acceleration in m/s², as float32.
+
+    Parameters
+    ----------
+    machine, fault
+        What runs, and what is wrong with it; `healthy` if nothing.
+    seconds, rate
+        The recording's length, and its sample rate in Hz.
+    seed
+        Draws the noise, and how bad the fault is.
+    """
     if fault not in (possible := possible_faults(machine)):
         raise InputError(
             f"{machine.name} cannot have {fault!r}; choose from {', '.join(possible)}."

@@ -12,23 +12,43 @@ from casebase.model import Attachment, Evidence, RecordingFile
 
 @dataclass(frozen=True)
 class SimulatedMachine:
-    """The measured shaft runs at `rpm`; whatever is None, the machine does not have."""
+    """Whatever is None, the machine does not have.
+
+    Parameters
+    ----------
+    name, machine_type
+        As its cases give them.
+    rpm
+        Of the measured shaft.
+    balls, ball_ratio
+        The bearing's rolling elements, and their diameter over the pitch diameter.
+    resonance, gain
+        The frequency in Hz that impacts ring, and a factor on the whole signal.
+    vanes, teeth
+        Of an impeller; of the gears on this shaft and on the other.
+    belt, pulley_ratio
+        Belt passes, and turns of the other shaft, per turn.
+    line_frequency, poles, rotor_bars
+        Of an induction motor.
+    ticking
+        A sound bearing whose race lines show plainly.
+    """
 
     name: str = "simulated machine"
     machine_type: str = "motor"
     rpm: float = 1480.0
     balls: int = 9
-    ball_ratio: float = 0.2  # ball diameter over pitch diameter
-    resonance: float = 3200.0  # Hz; what impacts ring
+    ball_ratio: float = 0.2
+    resonance: float = 3200.0
     gain: float = 1.0
     vanes: int | None = None
-    teeth: tuple[int, int] | None = None  # on this shaft, and on the other
-    belt: float | None = None  # passes per turn
-    pulley_ratio: float | None = None  # the other shaft's turns per turn
+    teeth: tuple[int, int] | None = None
+    belt: float | None = None
+    pulley_ratio: float | None = None
     line_frequency: float | None = None
     poles: int | None = None
     rotor_bars: int | None = None
-    ticking: bool = False  # a sound bearing whose race lines show plainly
+    ticking: bool = False
 
     @property
     def other_shaft(self) -> float | None:

@@ -68,7 +68,15 @@ class Envelope:
 
 
 def envelope_spectrum(samples: np.ndarray, rate: float) -> tuple[np.ndarray, np.ndarray]:
-    """Frequencies up to about 1 kHz, and one channel's envelope at each in dB above the noise."""
+    """Frequencies up to about 1 kHz, and the envelope at each in dB above the noise.
+
+    Parameters
+    ----------
+    samples
+        One channel.
+    rate
+        In Hz.
+    """
     envelope = Envelope.of(Channel.of(np.ravel(samples), rate))
     if not envelope.bands:
         return np.empty(0), np.empty(0)

@@ -52,7 +52,15 @@ class Analysis:
 
 
 def analyse(recording: Recording, evidence: Evidence) -> list[Analysis]:
-    """One for each distinct stretch. The most telling is first, and stands for a stored case."""
+    """One for each distinct stretch. The most telling is first, and stands for a stored case.
+
+    Parameters
+    ----------
+    recording
+        From `casebase.read.read_recording`, or made from an array.
+    evidence
+        Gives the speed, the forcing orders and the supply, where known.
+    """
     needed = max(MIN_SAMPLES, math.ceil(MIN_SECONDS * recording.rate))
     if len(recording.samples) < needed:
         raise InputError(
@@ -75,13 +83,28 @@ def recording_features(
     """The most telling stretch's features by name, and warnings.
 
     A feature that cannot be measured is left out.
+
+    Parameters
+    ----------
+    recording
+        From `casebase.read.read_recording`, or made from an array.
+    evidence
+        Gives the speed, the forcing orders and the supply, where known.
     """
     first = analyse(recording, evidence)[0]
     return first.features, [doubt.reason for doubt in first.doubts]
 
 
 def refine_rpm(recording: Recording, rpm: float) -> float:
-    """The shaft speed that the recording shows, with `rpm` as a hint; else `rpm` itself."""
+    """The shaft speed that the recording shows, with `rpm` as a hint; else `rpm` itself.
+
+    Parameters
+    ----------
+    recording
+        Of the running machine.
+    rpm
+        The speed that it is thought to run at.
+    """
     speed = analyse(recording, Evidence(rpm=rpm))[0].speed
     return speed.rpm if speed else rpm
 

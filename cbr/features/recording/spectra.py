@@ -118,7 +118,15 @@ class Channel:
 
 
 def spectrum(samples: np.ndarray, rate: float) -> tuple[np.ndarray, np.ndarray]:
-    """Frequencies, about 1 Hz apart, and the RMS amplitude of a tone at each, of one channel."""
+    """Frequencies, about 1 Hz apart, and the RMS amplitude of a tone at each.
+
+    Parameters
+    ----------
+    samples
+        One channel.
+    rate
+        In Hz.
+    """
     channel = Channel.of(np.ravel(samples), rate)
     hz, power = channel.power_per_hertz
     return hz, channel.rms * np.sqrt(1.5 * power)

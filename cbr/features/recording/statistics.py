@@ -6,7 +6,13 @@ import numpy as np
 
 
 def window_statistics(samples: np.ndarray) -> dict[str, float]:
-    """The nine statistics that Hadi et al. (2023) use on bearing vibration."""
+    """The nine statistics that Hadi et al. (2023) use on bearing vibration.
+
+    Parameters
+    ----------
+    samples
+        One channel.
+    """
     x = np.asarray(samples, dtype=float)
     mean, sd, rms, third, fourth = _moments(x)
     top = float(x.max())
@@ -28,8 +34,13 @@ def window_statistics(samples: np.ndarray) -> dict[str, float]:
 def cycle_statistics(samples: np.ndarray, literal: bool = False) -> dict[str, float]:
     """The ten statistics of LiReD.
 
-    The published (`literal`) forms break down on a signal that swings about zero, so by default
-    the peak and the denominators of shape, impulse and margin use magnitudes.
+    Parameters
+    ----------
+    samples
+        One channel.
+    literal
+        Use the published forms, which break down on a signal that swings about zero. By default the
+        peak and the denominators of shape, impulse and margin use magnitudes.
     """
     x = np.asarray(samples, dtype=float)
     mean, sd, rms, third, fourth = _moments(x)

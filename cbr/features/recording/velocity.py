@@ -11,7 +11,13 @@ TO_VELOCITY = {"m/s²": (1000.0, -1), "mm/s": (1.0, 0), "µm": (0.001, 1)}
 
 
 def velocity_rms(recording: Recording) -> float | None:
-    """Velocity RMS in mm/s over 10–1000 Hz on the worst channel; None if the unit is unknown."""
+    """Velocity RMS in mm/s over 10–1000 Hz on the worst channel; None if the unit is unknown.
+
+    Parameters
+    ----------
+    recording
+        Of acceleration, velocity or displacement.
+    """
     if recording.unit not in TO_VELOCITY:
         return None
     factor, exponent = TO_VELOCITY[recording.unit]

@@ -11,8 +11,16 @@ def wavelet_peaks(
 ) -> np.ndarray:
     """The largest coefficient of each detail level, finest first, scaled to unit length.
 
-    Level j covers about rate/2^(j+1) to rate/2^j. A short signal gives fewer levels. `by_sd`
-    divides by the signal's standard deviation instead.
+    Parameters
+    ----------
+    samples
+        One channel.
+    wavelet
+        Any discrete wavelet of PyWavelets.
+    levels
+        How many. Level j covers about rate/2^(j+1) to rate/2^j; a short signal gives fewer.
+    by_sd
+        Divide the peaks by the signal's standard deviation, not by their norm.
     """
     x = np.asarray(samples, dtype=float).ravel()
     levels = min(levels, pywt.dwt_max_level(len(x), wavelet))

@@ -23,7 +23,13 @@ RATE_PROBES = 9
 
 @dataclass(frozen=True)
 class Stored:
-    """Measurements, and the engine's features of recordings and series."""
+    """Measurements, and the engine's features of recordings and series.
+
+    Parameters
+    ----------
+    kinds
+        Those to use; by default all that have numbers.
+    """
 
     kinds: tuple[str, ...] = field(default_factory=lambda: tuple(names_of(NumberKind)))
 
@@ -58,7 +64,17 @@ class Stored:
 
 @dataclass(frozen=True)
 class WaveletPeaks:
-    """Of a recording's first live channel, brought to the sample rate that is usual in the base."""
+    """Of a recording's first live channel, brought to the sample rate that is usual in the base.
+
+    Parameters
+    ----------
+    wavelet
+        Any discrete wavelet of PyWavelets.
+    levels
+        How many detail levels.
+    by_sd
+        Divide the peaks by the signal's standard deviation, not by their norm.
+    """
 
     wavelet: str = "db4"
     levels: int = 6

@@ -11,7 +11,13 @@ from cbr.retrieve.search.som import SelfOrganisingMap
 
 @dataclass(frozen=True)
 class ArtIndex:
-    """A new case moves the node that it joins, or founds one. The other nodes stay as they are."""
+    """A new case moves the node that it joins, or founds one. The other nodes stay as they are.
+
+    Parameters
+    ----------
+    vigilance
+        A case less similar than this to every node founds a new one.
+    """
 
     vigilance: float = 0.85
 
@@ -30,7 +36,13 @@ class ArtIndex:
 
 @dataclass(frozen=True)
 class SomIndex:
-    """A square map, by default of about 5√n cells. New cases are placed without moving it."""
+    """A square map, by default of about 5√n cells. New cases are placed without moving it.
+
+    Parameters
+    ----------
+    side
+        Cells along the map's side.
+    """
 
     side: int | None = None
 

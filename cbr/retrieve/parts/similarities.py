@@ -48,8 +48,12 @@ class UnitScale:
 class Euclidean:
     """1 / (1 + distance), over the query's features.
 
-    With `by_range`, gaps count in each feature's range. Another category, or a value that the
-    case lacks, is a gap of 1.
+    Another category, or a value that the case lacks, is a gap of 1.
+
+    Parameters
+    ----------
+    by_range
+        Gaps count in each feature's range.
     """
 
     by_range: bool = True
@@ -68,7 +72,10 @@ class Euclidean:
 class ModifiedCosine:
     """After Gupta and Montazemi (1997). A feature has no importance on a side that lacks it.
 
-    `importance` maps a feature's name, or a pattern such as `envelope*`, to a number other than 1.
+    Parameters
+    ----------
+    importance
+        By a feature's name, or a pattern such as `envelope*`. The others have 1.
     """
 
     importance: Mapping[str, float] = field(default_factory=dict)

@@ -112,6 +112,7 @@ class ArtNetwork:
         return widen(self.members, np.argsort(-self.similarities(x), kind="stable"), k)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
+        """Plain arrays, from which `from_arrays` makes it again."""
         vigilance = np.array([self.vigilance])
         return {"vigilance": vigilance, "centres": self.centres, "members": self.members}
 

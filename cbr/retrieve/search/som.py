@@ -117,6 +117,7 @@ class SelfOrganisingMap:
         return widen(self.members, np.argsort(ranks, kind="stable"), k)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
+        """Plain arrays, from which `from_arrays` makes it again."""
         return {"weights": self.weights, "members": self.members}
 
     @classmethod
