@@ -50,7 +50,10 @@ def test_the_methods_compare_and_explain_it(base, method):
     answer = base.diagnose(oil_colour="#4b2d14", method=method)
     assert (answer.status, answer.diagnoses[0].diagnosis) == ("match", "oxidised oil")
     assert answer.cases[0].why[0].feature in ("red", "green", "blue")
-    assert base.diagnose(oil_colour="#0000ff", method=method).status != "match"
+
+
+def test_what_is_unlike_every_case_is_unknown(base):
+    assert base.diagnose(oil_colour="#0000ff").status == "unknown"
 
 
 def test_it_is_checked_joined_confirmed_evaluated_and_exported(base, cli):

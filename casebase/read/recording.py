@@ -158,7 +158,8 @@ def is_coarse(channel: np.ndarray) -> bool:
         return False
     # A tone may repeat a few values too, but then each has at most two successors.
     some = levels.searchsorted(channel[:4096])
-    return len(np.unique(some[1:] * len(levels) + some[:-1])) >= 2 * len(levels)
+    steps = np.unique(some[1:] * len(levels) + some[:-1])
+    return len(levels) == 2 or len(steps) > 2 * len(levels)
 
 
 def clipped_share(channel: np.ndarray) -> float:

@@ -35,8 +35,13 @@ def fit_as_table(lines: list[str], separator: str) -> tuple[float, int] | None:
         return None
     # Numbers in the header show that the real one was taken for a title.
     names = sum(not re.match(r"\s*[-+]?\d", cell) for cell in header) / len(header)
-    rows_split = sum(1 if len(cells) == len(header) else 0.9 * (len(cells) > 1) for cells in rows)
-    return rows_split + names, -start
+    # By lines, since a wrong separator makes several rows of one that has a line break in a cell.
+    lines_split = sum(
+        (1 + "".join(cells).count("\n")) * (1 if len(cells) == len(header) else 0.9)
+        for cells in rows
+        if len(cells) > 1
+    )
+    return lines_split + names, -start
 
 
 def fit_as_numbers(lines: list[str], separator: str) -> float:

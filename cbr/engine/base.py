@@ -365,7 +365,17 @@ class Base(OpenBase):
         **fields
             Fields of the case table, `diagnosis` among them, or measurements.
         """
-        return add_case(self, case_from(fields, self.attach, self.measurement_types())).case
+        return self.add_case(case_from(fields, self.attach, self.measurement_types()))
+
+    def add_case(self, case: Case) -> Case:
+        """Add one solved case that is already built, as with several findings.
+
+        Parameters
+        ----------
+        case
+            From `casebase.model`. What is returned also has its number.
+        """
+        return add_case(self, case).case
 
     # Browsing and correcting
 

@@ -93,6 +93,14 @@ def test_an_export_imports_as_equal_cases(written):
         assert [path.name for path in Path(scratch).iterdir()] == ["out"]
 
 
+def test_line_breaks_and_semicolons_in_cells_do_not_change_the_separator(tmp_path):
+    evidence = Evidence(measurements={"state": 0.0, "seen": "a\nb"})
+    repairs = Repair("a;b"), Repair("c")
+    written = [Case(evidence, "wear", repairs, "a;b", notes="a\nb", meta={"meta_shift": "a;b"})]
+    export_cases(written, tmp_path)
+    assert imported(tmp_path) == written
+
+
 def test_a_measurement_that_counts_up_stays_a_measurement(tmp_path):
     written = [Case(Evidence(measurements={"index": float(n)}), "wear") for n in range(50)]
     export_cases(written, tmp_path)
