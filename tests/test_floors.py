@@ -70,7 +70,7 @@ def test_a_headline_task_holds_its_floors(name, data):
 @pytest.mark.parametrize(
     ("module", "name", "off", "task"),
     [
-        (encoding, "MOST_RATIO_FEATURES", 0, "transformer-gas"),
+        (encoding, "MOST_RATIOS", 0, "transformer-gas"),
         (validation, "BLEND_STEPS", 0, "plant-telemetry"),
         (transfer, "physics_decides", lambda *_: False, "bearing-other-rig"),
         (transfer, "is_novel_recording", lambda *_: False, "bearing-new-fault"),

@@ -3,16 +3,15 @@
 import warnings
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import combinations
 from typing import Self
 
 import numpy as np
 
-MOST_CATEGORIES = 100
-MOST_RATIO_FEATURES = 10
+MOST_CATEGORIES = 100  # each is a column; rarer ones are more like names than evidence
+MOST_RATIOS = 45  # they grow as the square of the measurements, and would drown them in a tree
 # Values are left alone within this many robust deviations of the median, and drawn in beyond.
 LINEAR_WITHIN = 2.0
-LARGEST = 1e6
+LARGEST = 1e6  # keeps squares finite in float32
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +41,8 @@ class Encoding:
             high > low, (high - low) / 1.35, np.nanstd(_logged(numeric, log_scale), axis=0)
         )
         deviation = np.where(deviation > 1e-12 * np.abs(median), deviation, _for_constant(median))
-        positive = np.flatnonzero(floor > 0)
-        few = with_ratios and len(numbers) <= MOST_RATIO_FEATURES
-        pairs = np.array(list(combinations(positive, 2)) if few else [], int).reshape(-1, 2)
+        positive = np.flatnonzero((floor > 0) & with_ratios)
+        pairs = positive[_ratio_pairs(_logged(numeric[:, positive], floor[positive]))]
         category_of, codes = _categories(values, categorical)
         unscaled = cls(
             numbers, log_scale, median, deviation, category_of, codes, numbers[pairs], floor[pairs]
@@ -109,6 +107,15 @@ class Encoding:
         width = columns.shape[1]
         scaled = (columns - self.mean[:width]) / self.scale[:width]
         return np.clip(scaled, -LARGEST, LARGEST).astype(np.float32)
+
+
+def _ratio_pairs(logs: np.ndarray) -> np.ndarray:
+    """The columns that most rise and fall together: their ratio cancels what they share."""
+    centred = np.nan_to_num(logs - np.nanmean(logs, axis=0))
+    centred /= np.linalg.norm(centred, axis=0) + 1e-300
+    pairs = np.triu_indices(logs.shape[1], 1)
+    best = np.argsort(-(centred.T @ centred)[pairs], kind="stable")[:MOST_RATIOS]
+    return np.transpose(pairs)[np.sort(best)]
 
 
 def _quantiles(values: np.ndarray, levels: list[float]) -> np.ndarray:

@@ -112,3 +112,11 @@ def test_encoding_ignores_the_unit(factor):
         return Encoding.fit(values, np.zeros(3, bool), with_ratios=True).encode(values)
 
     assert encoded(values * factor) == pytest.approx(encoded(values), abs=1e-4, nan_ok=True)
+
+
+def test_a_wide_table_keeps_the_ratios_of_measurements_that_move_together():
+    values = np.random.default_rng(0).lognormal(size=(200, 30))
+    values[:, 29] *= values[:, 17] ** 2
+    ratios = Encoding.fit(values, np.zeros(30, bool), with_ratios=True).ratios.tolist()
+    assert len(ratios) == 45
+    assert [17, 29] in ratios
