@@ -51,7 +51,8 @@ def _write(cases: Iterable[Case], folder: Path) -> int:
     # The header is known only after the last case, and the cases need not fit in memory.
     with TemporaryFile(dir=folder) as spool:
         for case in cases:
-            fields = prefixed_fields(case)
+            # The program that imports it may not have registered this one's kinds.
+            fields = prefixed_fields(case, own_kinds={})
             for field, file in list(fields.items()):
                 if isinstance(file, Attachment):
                     fields[field] = path = files.path_of(file)

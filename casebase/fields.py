@@ -15,7 +15,7 @@ from casebase.cells.numbers import is_padded, number_and_unit, parse_numbers, to
 from casebase.cells.text import MISSING, CellError, cell_text, listed, quoted, tidy
 from casebase.errors import InputError
 from casebase.further import further_fields
-from casebase.kinds import content_type
+from casebase.kinds import BUILT_IN
 from casebase.limits import MAX_CELL_CHARACTERS, MAX_FILE_BYTES, check_limit, check_size
 from casebase.model import (
     CODES,
@@ -33,6 +33,7 @@ from casebase.names import (
     FIELDS,
     FILES,
     RECORDING_DETAILS,
+    REGISTERED,
     Names,
     Slot,
     field_names,
@@ -227,13 +228,13 @@ def without_prefix(name: str) -> str:
     return slot.name if names.slot(slot.name)[:2] == slot[:2] else name
 
 
-def prefixed_fields(case: Case) -> dict[str, object]:
+def prefixed_fields(case: Case, own_kinds: Mapping[str, type] = REGISTERED) -> dict[str, object]:
     """As `fields_of`, with the kind of each name that is not a fixed field in front of it."""
     evidence = case.evidence
     fields: dict[str, object] = {"id": case.key}
     fields |= {field: getattr(case, field) for field in _OF_CASE}
     fields |= {field: getattr(evidence, field) for field in (*_OF_MACHINE, "date")}
-    contents, further = _split(evidence)
+    contents, further = _split(evidence, {**BUILT_IN, **own_kinds})
     measurements = contents.pop(MEASUREMENTS, {})
     fields |= contents | {CODES: list_text(contents.get(CODES, ()), " ")} | evidence.orders
     if recording := contents.get(RECORDING):
@@ -258,13 +259,15 @@ def prefixed_fields(case: Case) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value is not None and value != ""}
 
 
-def _split(evidence: Evidence) -> tuple[dict[str, Any], list[Observation]]:
+def _split(
+    evidence: Evidence, types: Mapping[str, type]
+) -> tuple[dict[str, Any], list[Observation]]:
     """By kind, the contents that a field can hold; and the other observations."""
     contents: dict[str, Any] = {}
     further: list[Observation] = []
     for each in evidence.observations:
         is_first = each.kind not in contents and not (further and further[-1].kind == each.kind)
-        fits = isinstance(each.content, content_type(each.kind) or ()) and each.content
+        fits = isinstance(each.content, types.get(each.kind, ())) and each.content
         if is_first and fits and not (each.point or each.direction):
             contents[each.kind] = each.content
         else:

@@ -1,5 +1,6 @@
 """The observations and findings that a table has no plain column for, as cells of JSON."""
 
+import json
 from collections.abc import Iterable
 from typing import Any, get_args
 
@@ -7,7 +8,16 @@ import orjson
 
 from casebase.errors import InputError
 from casebase.kinds import BUILT_IN
-from casebase.model import CODES, MEASUREMENTS, Finding, Observation, Outcome, RecordingFile
+from casebase.model import (
+    CODES,
+    MEASUREMENTS,
+    Case,
+    Finding,
+    Observation,
+    Outcome,
+    RecordingFile,
+    Repair,
+)
 from casebase.names import is_numeric
 from casebase.plain import filled, finding_from, observation_from, plain_finding, plain_observation
 
@@ -41,6 +51,24 @@ def parse_further(field: str, text: str, file: Any) -> Any:
     except (AttributeError, KeyError, TypeError, ValueError):
         pass
     raise InputError(f"{field} is not as `cbr export` writes it, or lacks its file. Export again.")
+
+
+def check_built(case: Case) -> None:
+    """Refuse a case made in Python that an export of it could not bring back."""
+    for seen in case.evidence.observations:
+        try:
+            plain = plain_observation(seen)
+            fits = _is_observation(seen) and bool(json.dumps(plain, allow_nan=False))
+        except (TypeError, ValueError):
+            fits = False
+        if not fits:
+            wanted = (
+                BUILT_IN[seen.kind].__name__ if seen.kind in BUILT_IN else "JSON data or a file"
+            )
+            raise InputError(f"{seen} cannot be stored. Its content must be {wanted}, without NaN.")
+    for found in case.findings:
+        if not (_all(found.repairs, Repair) and _is_finding(found)):
+            raise InputError(f"{found} needs a diagnosis, and a Repair for each attempt.")
 
 
 def _cell(plain: object) -> str:

@@ -2,6 +2,7 @@
 
 import re
 
+from casebase.errors import InputError
 from casebase.model import CODES, MEASUREMENTS, RECORDING, SERIES, TEXT, Attachment, RecordingFile
 from casebase.names import REGISTERED, field_named
 
@@ -24,13 +25,7 @@ def register_field(name: str, is_file: bool = False) -> None:
     is_file
         The value is a path, and the content an `Attachment`. Otherwise both are text.
     """
-    if name in BUILT_IN:
-        return
-    if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or (field_named(name) and name not in REGISTERED):
-        raise ValueError(f"{name!r} is a field already, or is no lower-case name.")
+    taken = name in BUILT_IN or (field_named(name) and name not in REGISTERED)
+    if taken or not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+        raise InputError(f"{name!r} is a field already, or is no lower-case name.")
     REGISTERED[name] = Attachment if is_file else str
-
-
-def content_type(kind: str) -> type | None:
-    """Of the kinds that are fields."""
-    return BUILT_IN.get(kind) or REGISTERED.get(kind)

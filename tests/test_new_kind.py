@@ -26,6 +26,11 @@ class OilColour(NumberKind):
         )
 
 
+def forget():
+    kinds.KINDS.pop(OilColour.name, None)
+    names.REGISTERED.pop(OilColour.name, None)
+
+
 @pytest.fixture
 def base(cli):
     kinds.register(OilColour())
@@ -41,7 +46,7 @@ def base(cli):
     cli("import", "plant.db", "oil.csv")
     with cbr.open("plant.db") as opened:
         yield opened
-    del kinds.KINDS[OilColour.name], names.REGISTERED[OilColour.name]
+    forget()
 
 
 @pytest.mark.parametrize("method", ["learned", "knn", Pipeline], ids=str)
@@ -72,3 +77,20 @@ def test_what_is_not_compared_is_named(base):
     first, second = base.answer(query, QueryOptions(), keep=False).warnings
     assert "first of the 2 observations of oil_colour" in first
     assert "smell is not known" in second
+
+
+def test_a_program_without_the_kind_loses_none_of_it(base, cli):
+    base.add(diagnosis="water in oil", oil_colour="#dcd2be", text="milky")
+    base.export("out")
+    before = [case.evidence for case in base.cases()]
+    forget()
+    cli("import", "copy.db", "out/cases.csv")
+    assert "not compared" in cli("maintain", "copy.db", "--apply").err
+    assert cli("health", "copy.db", "--json").json[0]["duplicates"] == []
+    assert "not compared" in cli("evaluate", "copy.db").err
+    for command in (["edit", "1"], ["add", "--diagnosis=x"]):
+        refusal = cli(command[0], "copy.db", *command[1:], "--set=oil_colour=#000000", fails=True)
+        assert "is a kind of evidence" in refusal.err
+    assert "is a kind of evidence" in cli("import", "copy.db", "oil.csv", fails=True).err
+    with cbr.open("copy.db") as copy:
+        assert [case.evidence for case in copy.cases()] == before

@@ -19,7 +19,7 @@ from casebase.model import (
     spelling_key,
 )
 from casebase.names import REGISTERED, field_named, is_file, is_numeric, is_order
-from casebase.store.columns import FINDINGS, Row, observed
+from casebase.store.columns import FINDINGS, Row, kind_mark, observed
 from casebase.store.connection import Store
 from casebase.store.rows import case_from_row, to_json
 from casebase.store.search import fold, holding_words
@@ -106,6 +106,35 @@ def diagnosis_counts(store: Store) -> dict[str, int]:
             " GROUP BY diagnosis_key ORDER BY 2 DESC, 1"
         )
     )
+
+
+def holding_more(store: Store, kinds: list[str]) -> list[int]:
+    """The cases with more than one finding, and one observation of each of these kinds."""
+    rows = store.execute(
+        """
+        SELECT id FROM cases WHERE state != 'removed' AND (
+            other_findings NOT NULL OR json_array_length(observations) > (
+                SELECT count(DISTINCT value ->> 'kind') FROM json_each(observations)
+                WHERE value ->> 'kind' IN (SELECT value FROM json_each(?))))
+        """,
+        [to_json(kinds)],
+    )
+    return [case_id for (case_id,) in rows]
+
+
+def holds_kind(store: Store, kind: str) -> bool:
+    sql = "SELECT 1 FROM cases WHERE instr(observations, ?) AND state != 'removed'"
+    return bool(store.value(sql, [kind_mark(kind)]))
+
+
+def with_finding(store: Store, diagnosis_keys: Iterable[str]) -> list[tuple[int, str]]:
+    """The case number and diagnosis of each finding that is one of these."""
+    rows = store.execute(
+        f"SELECT case_id, diagnosis FROM {FINDINGS} WHERE state != 'removed'"
+        " AND diagnosis_key IN (SELECT value FROM json_each(?))",
+        [to_json(list(diagnosis_keys))],
+    )
+    return list(rows)
 
 
 def usual_spelling(store: Store, diagnosis: str, besides: int = 0) -> str:

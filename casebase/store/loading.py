@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from casebase.store.columns import DIGEST, files, kind_mark
+from casebase.store.columns import DIGEST, FINDINGS, files, kind_mark
 from casebase.store.connection import Store
 from casebase.store.rows import observations_from_json
 
@@ -56,7 +56,8 @@ def simulated_uuids(store: Store) -> set[str]:
 
 def repair_actions(store: Store) -> dict[int, list[str]]:
     """By case number."""
-    rows = store.execute(
-        "SELECT id, repairs FROM cases WHERE repairs IS NOT NULL AND state != 'removed'"
-    )
-    return {key: [action for action, _ in orjson.loads(text)] for key, text in rows}
+    found: dict[int, list[str]] = {}
+    sql = f"SELECT case_id, repairs FROM {FINDINGS} WHERE repairs NOT NULL AND state != 'removed'"
+    for key, text in store.execute(sql):
+        found.setdefault(key, []).extend(action for action, _ in orjson.loads(text))
+    return found

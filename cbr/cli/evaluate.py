@@ -9,6 +9,7 @@ from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.options import option
 from cbr.cli.output import emit_each, note, say, say_table
+from cbr.engine.uncompared import caveats, partly_compared
 
 
 @app.command()
@@ -62,7 +63,7 @@ def evaluate(
             for table in summary.accuracy_table(evaluation), summary.honesty_table(evaluation):
                 say()
                 say_table(*table)
-        for caveat in summary.caveats(evaluation):
+        for caveat in summary.caveats(evaluation) + caveats(partly_compared(base)):
             note(f"Note: {caveat}")
         if save_folds:
             files.write_folds(evaluation, save_folds)

@@ -12,6 +12,7 @@ from typing import Self, cast
 from casebase.errors import InputError
 from casebase.export import export_cases
 from casebase.fields import case_from, files_in
+from casebase.further import check_built
 from casebase.limits import MAX_TABLE_BYTES
 from casebase.model import Case, Evidence, Outcome
 from casebase.store import cases
@@ -365,7 +366,7 @@ class Base(OpenBase):
         **fields
             Fields of the case table, `diagnosis` among them, or measurements.
         """
-        return self.add_case(case_from(fields, self.attach, self.measurement_types()))
+        return add_case(self, case_from(fields, self.attach, self.measurement_types())).case
 
     def add_case(self, case: Case) -> Case:
         """Add one solved case that is already built, as with several findings.
@@ -375,6 +376,7 @@ class Base(OpenBase):
         case
             From `casebase.model`. What is returned also has its number.
         """
+        check_built(case)
         return add_case(self, case).case
 
     # Browsing and correcting

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from casebase.errors import InputError
 from casebase.fields import case_from
-from casebase.model import WRONG, Case, spelling_key
-from casebase.store.cases import STORED, Selection, get_cases, usual_spelling
+from casebase.model import WRONG, Case, Finding, spelling_key
+from casebase.store.cases import Selection, get_cases, usual_spelling, with_finding
 from casebase.store.loading import repair_actions
 from casebase.store.rows import case_row
 from cbr.engine.base import Base
@@ -50,12 +50,16 @@ def merge_diagnoses(base: Base, names: Sequence[str], into: str) -> int:
     """Give these diagnoses one name, old or new. Returns how many cases that changed."""
     into = case_from({"diagnosis": into}, base.attach, {}).diagnosis
     with base.store.writing():
-        keys = _keys("diagnosis", names, list(base.diagnoses()))
+        found = with_finding(base.store, map(spelling_key, names))
+        keys = _keys("diagnosis", names, [*base.diagnoses(), *(name for _, name in found)])
         if spelling_key(into) not in keys:
             into = usual_spelling(base.store, into)
-        cases = [c for key in keys for c in base.cases(Selection(STORED, {"diagnosis": key}))]
+
+        def renamed(each: Finding) -> Finding:
+            return replace(each, diagnosis=into) if spelling_key(each.diagnosis) in keys else each
+
         summary = f"merged {', '.join(names)} into {into}"
-        return len(_rewrite(base, "merge", summary, cases, lambda c: replace(c, diagnosis=into)))
+        return _merge(base, summary, sorted(dict(found)), renamed)
 
 
 def merge_repairs(base: Base, names: Sequence[str], into: str) -> int:
@@ -67,16 +71,23 @@ def merge_repairs(base: Base, names: Sequence[str], into: str) -> int:
         known = sorted({action for its in actions.values() for action in its})
         keys = _keys("repair", names, known) | {spelling_key(into)}
 
-        def renamed(case: Case) -> Case:
+        def renamed(finding: Finding) -> Finding:
             attempts = (
                 replace(each, action=into) if spelling_key(each.action) in keys else each
-                for each in case.repairs
+                for each in finding.repairs
             )
-            return replace(case, repairs=tuple(attempts))
+            return replace(finding, repairs=tuple(attempts))
 
         ids = [at for at, its in actions.items() if keys & set(map(spelling_key, its))]
         summary = f"merged the repairs {', '.join(names)} into {into}"
-        return len(_rewrite(base, "merge", summary, get_cases(base.store, ids), renamed))
+        return _merge(base, summary, ids, renamed)
+
+
+def _merge(base: Base, summary: str, ids: list[int], renamed: Callable[[Finding], Finding]) -> int:
+    def altered(case: Case) -> Case:
+        return replace(case, findings=tuple(map(renamed, case.findings)))
+
+    return len(_rewrite(base, "merge", summary, get_cases(base.store, ids), altered))
 
 
 def _keys(field: str, names: Sequence[str], known: list[str]) -> set[str]:

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from cbr.engine.base import Base
+from cbr.engine.uncompared import partly_compared
 from cbr.retain import findings
 from cbr.retain.case_map import CaseMap, case_map
 from cbr.retain.findings import Cases, Conflict, Confusion, Spellings, Suspect
@@ -34,13 +35,13 @@ def health_report(base: Base) -> Health:
     if not library.active.any():
         return Health(states, spellings, too_few)
     graph = NeighbourGraph.of(base.method(), library, base.progress)
-    verdicts = judge(graph)
+    verdicts, whole = judge(graph), set(partly_compared(base)).isdisjoint
     return Health(
         states,
         spellings,
         too_few,
-        findings.duplicates(graph),
-        findings.conflicts(graph),
+        [each for each in findings.duplicates(graph) if whole(each.ids)],
+        [each for each in findings.conflicts(graph) if whole(each.ids)],
         findings.mislabelled(library, verdicts),
         findings.confusable(library, verdicts),
         findings.pivotal(graph, verdicts),

@@ -1,11 +1,14 @@
 """Pruning a base: a preview, and applying it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from casebase.errors import ConflictError, InputError
 from casebase.store.cases import stored_row
 from casebase.store.queries import track_records
 from cbr.engine.base import Base
+from cbr.engine.uncompared import caveats, partly_compared
 from cbr.library import Library
 from cbr.retain.graph import NeighbourGraph
 from cbr.retain.pruning import RULES, Retirement, retirements
@@ -21,6 +24,7 @@ class Pruning:
     active: int
     retire: list[Retirement]
     held_out: PruningTrial | None
+    caveats: list[str] = field(default_factory=list)
 
     @property
     def kept(self) -> int:
@@ -29,11 +33,14 @@ class Pruning:
     @property
     def warnings(self) -> list[str]:
         if self.retire and self.held_out is None:
-            return ["No cases could be held out, so the effect on accuracy is unknown."]
+            return [
+                *self.caveats,
+                "No cases could be held out, so the effect on accuracy is unknown.",
+            ]
         loss = self.held_out.before - self.held_out.after if self.held_out else 0
         if loss > NOTABLE_LOSS:
-            return [f"This pruning costs about {100 * loss:.0f} points of accuracy."]
-        return []
+            return [*self.caveats, f"This pruning costs about {100 * loss:.0f} points of accuracy."]
+        return self.caveats
 
 
 def preview_pruning(base: Base, rule: str) -> Pruning:
@@ -41,7 +48,8 @@ def preview_pruning(base: Base, rule: str) -> Pruning:
     if rule not in RULES:
         raise InputError(f"There is no pruning method {rule}. Choose from {', '.join(RULES)}.")
     as_of, method, records = base.last_change(), base.method(), track_records(base.store)
-    library = base.library()
+    library, spared = base.library(), partly_compared(base)
+    library = library.with_column("pinned", library["pinned"] | np.isin(library["id"], spared))
     library = library.take(library.trusted)
 
     def prune(cases: Library) -> list[Retirement]:
@@ -50,7 +58,7 @@ def preview_pruning(base: Base, rule: str) -> Pruning:
         return retirements(rule, NeighbourGraph.of(method, cases, base.progress), records)
 
     retire, trial = prune(library), held_out_trial(prune, method, library, base.progress)
-    return Pruning(rule, as_of, int(library.active.sum()), retire, trial)
+    return Pruning(rule, as_of, int(library.active.sum()), retire, trial, caveats(spared))
 
 
 def apply_pruning(base: Base, pruning: Pruning) -> int | None:

@@ -69,8 +69,8 @@ def _merged(register: Register, table: MachineTable) -> list[Machine]:
         try:
             if (first := lines.setdefault((key, name_key(row.point)), row.line)) != row.line:
                 raise InputError(
-                    f"{quoted(row.machine)} is on row {first} too. Give each of its rows a point"
-                    " of its own."
+                    f"{quoted(row.machine)} is on row {first} too; letter case and spaces do not"
+                    " count. Give each of its rows a point of its own."
                 )
             if (own := row.machine_type) and name_key(types.setdefault(key, own)) != name_key(own):
                 raise InputError(

@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from casebase.errors import ConflictError
+from casebase.errors import ConflictError, InputError
 from casebase.fields import case_from, fields_of
 from casebase.model import Case, MeasurementType
-from casebase.store.cases import get_case
+from casebase.store.cases import get_case, holds_kind
 from casebase.store.features import cache_key, save_features
 from casebase.store.importing import Imported, Prepared, import_cases
 from cbr.engine.extraction import Extractor, Row, packed
 from cbr.engine.open_base import OpenBase
 from cbr.features.extract import FEATURE_VERSION
+from cbr.kinds import KINDS
 
 ROWS_NAMED = 10
 FIGURES = re.compile(r"\d+\.\d+|[\d,]+(?= ?(rpm|Hz|%|times))")
@@ -34,6 +35,7 @@ class StoredCase:
 def add_case(base: OpenBase, case: Case) -> StoredCase:
     store = base.store
     store.require_writable()
+    _check_new_names(base, case.evidence.measurements)
     key_before, query = cache_key(store), base.query(case.evidence)
     with base.changing("add") as change:
         case = base.case(change.add(case))
@@ -56,6 +58,7 @@ def edit_case(
     case = replace(case, id=case_id, uuid=before.uuid, revision=before.revision)
     if case == before:
         return StoredCase(before)
+    _check_new_names(base, case.evidence.measurements)
     key_before = cache_key(store)
     query = base.query(case.evidence) if case.evidence != before.evidence else None
     with base.changing("edit", f"edited case {case_id}") as change:
@@ -72,6 +75,7 @@ def import_rows(
     types: Mapping[str, MeasurementType],
     update: bool = False,
 ) -> ImportReport:
+    _check_new_names(base, types)
     # A warning that recurs with other figures is given once.
     warned: dict[str, tuple[str, list[int]]] = {}
 
@@ -95,6 +99,15 @@ def import_rows(
         f"{name}, row {line}: {text}{_likewise(more)}" for text, (line, *more) in warned.values()
     ]
     return ImportReport(done.added, done.updated, done.skipped, warnings)
+
+
+def _check_new_names(base: OpenBase, measurements: Iterable[str]) -> None:
+    for name in sorted(set(measurements) - base.measurement_types().keys() - KINDS.keys()):
+        if holds_kind(base.store, name):
+            raise InputError(
+                f"In this base {name} is a kind of evidence, not a measurement. Use a program that"
+                " registers it, or give the measurement another name."
+            )
 
 
 def _likewise(lines: list[int]) -> str:

@@ -60,7 +60,7 @@ def trend_of(base: Base, name: str, point: str | None = None) -> Trend:
     rows = np.flatnonzero(library.on_machine(machine.name))
     dated = rows[library["date"][rows].astype(bool)]
     readings = _readings(base, library, machine, dated)
-    warnings = []
+    warnings = register.held_twice(machine.name)
     if undated := len(rows) - len(dated):
         warnings.append(
             f"{undated} of its cases have no date and were left out. `cbr edit` can give them one."
@@ -68,7 +68,7 @@ def trend_of(base: Base, name: str, point: str | None = None) -> Trend:
     if not readings:
         others = {*register.machines, *filter(None, library["machine"].tolist())}
         guess = "" if len(rows) or register.find(name) else did_you_mean(name, others)
-        mend = guess or f" {warnings[0] if warnings else '`cbr route` keeps its readings.'}"
+        mend = guess or f" {warnings[-1] if undated else '`cbr route` keeps its readings.'}"
         raise NotFoundError(f"There are no dated recordings of {quoted(name)}.{mend}")
     if point:
         points = sorted({reading.point for reading in readings if reading.point})

@@ -12,6 +12,8 @@ SEGMENTS = 16
 # would depend on the sample rate.
 SWINGS, MOST_SWINGS = {"slow": 1, "medium": 3, "fast": 6, "very fast": 11}, 20
 STEPS_FOR_SWINGS = 32
+# For the same reason, a step is never less than this part of the series.
+MOST_STEPS = 64
 
 
 def series_features(series: Series) -> dict[str, float]:
@@ -27,9 +29,10 @@ def series_features(series: Series) -> dict[str, float]:
     if len(values) > 1:
         # Rounding error alone would give a constant sensor some spread.
         varies = np.ptp(values, axis=0) != 0
-        centred, steps = np.where(varies, values - level, 0), np.diff(values, axis=0)
+        centred = np.where(varies, values - level, 0)
+        steps = np.subtract(*_a_step_apart(values))
         spread, time = centred.std(axis=0), np.linspace(-0.5, 0.5, len(values))
-        lagged = (centred[1:] * centred[:-1]).mean(axis=0)
+        lagged = np.multiply(*_a_step_apart(centred)).mean(axis=0)
         found |= {
             "spread": spread,
             "range": np.ptp(values, axis=0),
@@ -74,12 +77,25 @@ def evenly_spaced(series: Series) -> np.ndarray:
     return filled
 
 
+def _a_step_apart(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The values a step later, which may lie between two samples, and those that they follow."""
+    if len(values) <= MOST_STEPS:
+        return values[1:], values[:-1]
+    whole, part = divmod(len(values), MOST_STEPS)
+    later = values[whole:-1] + part / MOST_STEPS * np.diff(values[whole:], axis=0)
+    return later, values[: len(later)]
+
+
 def _swings(detrended: np.ndarray) -> dict[str, np.ndarray]:
     """The spread about the trend, whole and by speed, which shows a control loop that hunts."""
     steps = len(detrended)
     power = 2 * np.abs(np.fft.rfft(detrended, axis=0) / steps) ** 2
     bands = np.sqrt(np.add.reduceat(power[: MOST_SWINGS + 1], list(SWINGS.values())))
     named = {f"{speed} swings": band for speed, band in zip(SWINGS, bands, strict=True)}
+    if steps > MOST_STEPS:  # noise and chatter; the taper keeps the slow swings from leaking in
+        taper = np.hanning(steps)[:, None]
+        fine = np.abs(np.fft.rfft(detrended * taper, axis=0)[MOST_SWINGS + 1 :]) ** 2
+        named["finer swings"] = np.sqrt(2 * fine.sum(axis=0) / steps / np.sum(taper**2))
     return named | {"spread about the trend": detrended.std(axis=0)}
 
 

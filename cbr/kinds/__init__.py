@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from casebase.errors import InputError
 from casebase.kinds import register_field
 from casebase.model import Evidence
 from cbr.features.extract import Query
 from cbr.features.feature import Feature
 from cbr.kinds.codes import Codes
-from cbr.kinds.kind import Kind, NumberKind
+from cbr.kinds.kind import Kind, NumberKind, TermKind
 from cbr.kinds.measurements import Measurements
 from cbr.kinds.recording import Recordings
 from cbr.kinds.series import TimeSeries
@@ -34,6 +35,8 @@ def register(kind: Kind, is_file: bool = False) -> None:
     is_file
         Whether the field holds a path, and the content is that file's `Attachment`.
     """
+    if not isinstance(kind, NumberKind | TermKind):
+        raise InputError(f"{kind!r} is no instance of a NumberKind or a TermKind.")
     register_field(kind.name, is_file)
     KINDS[kind.name] = kind
 

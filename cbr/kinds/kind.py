@@ -99,7 +99,7 @@ class NumberKind(Kind):
 
 
 class TermKind(Kind):
-    """Compared by the terms of its content: the words of a string, or the items of a tuple."""
+    """Compared by the terms of its content. A registered kind's are the words of its text."""
 
     noun: str  # for one term
     spelling = False

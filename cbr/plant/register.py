@@ -91,6 +91,15 @@ class Register:
             poles=evidence.poles or int(known.get("poles", 0)) or None,
         )
 
+    def held_twice(self, name: str) -> list[str]:
+        """A warning, if a format 1 base brought two spellings of this machine."""
+        spellings = [each for each in self.machines if name_key(each) == name_key(name)]
+        text = (
+            f"{listed(spellings)} are one machine, which the register holds more than once."
+            f" The facts of {quoted(name)} were used. Keep one with `cbr machines remove`."
+        )
+        return [text] if len(spellings) > 1 else []
+
     def hints(self, evidence: Evidence) -> list[str]:
         """Why the register could not fill in a recording's facts, if it could not."""
         if not (self.machines and evidence.machine and evidence.recording):
@@ -101,13 +110,8 @@ class Register:
                 f"{quoted(evidence.machine)} is not in the machine register, so its speed, bearings"
                 f" and limits were not filled in.{did_you_mean(evidence.machine, self.machines)}"
             ]
-        spellings = [name for name in self.machines if name_key(name) == name_key(machine.name)]
-        if len(spellings) > 1:
-            return [
-                f"{listed(spellings)} are one machine, which the register holds more than once."
-                f" The facts of {quoted(machine.name)} were used. Keep one with"
-                " `cbr machines remove`."
-            ]
+        if twice := self.held_twice(machine.name):
+            return twice
         if not machine.points or machine.point_named(evidence.point) in machine.points:
             return []
         problem = (

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from casebase.errors import InputError
 from casebase.features import Learned
 from cbr.features.extract import Query
 from cbr.kinds import KINDS
@@ -75,6 +76,13 @@ class Pipeline:
     name: str = "pipeline"
     matcher: Matcher | None = None
     least_vote: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.k < 1:
+            raise InputError(f"k must be 1 or more, not {self.k}.")
+        for role in ("features", "similarity", "index", "reuse", "retention", "matcher"):
+            if isinstance(part := getattr(self, role), str | type):
+                raise InputError(f"{role} takes an instance of a part, not {part!r}.")
 
     @property
     def matching(self) -> Matcher:

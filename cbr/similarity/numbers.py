@@ -122,7 +122,7 @@ class NumberSimilarity:
         found = np.empty((len(self._views), len(inputs), len(prior)), np.float32)
         for at, (view, columns) in enumerate(zip(self._views, self._columns, strict=True)):
             found[at] = normalised(view.weights(inputs[:, columns], prior) * shared)
-        weights: np.ndarray = found * self._say(inputs)[:, :, None]
+        weights: np.ndarray = found * self._view_weights(inputs)[:, :, None]
         return weights
 
     def novelty(self, inputs: np.ndarray, labels: Sequence[int]) -> np.ndarray:
@@ -164,7 +164,12 @@ class NumberSimilarity:
             spread_over(self.library, self.rows, weights),
             twins,
             np.count_nonzero(~np.isnan(asked)) < PARTIAL_BELOW * self._state["usual_count"],
-            partial(self._explain, query, inputs[0], normalised(blend * self._say(inputs)[:, 0])),
+            partial(
+                self._explain,
+                query,
+                inputs[0],
+                normalised(blend * self._view_weights(inputs)[:, 0]),
+            ),
             lambda label: float(self.novelty(inputs, [label])[0]),
         )
 
@@ -196,13 +201,13 @@ class NumberSimilarity:
         shared: np.ndarray = (counts - lacking) / np.maximum(counts, 1)
         return shared
 
-    def _say(self, inputs: np.ndarray) -> np.ndarray:
+    def _view_weights(self, inputs: np.ndarray) -> np.ndarray:
         """Views × queries. A projection balances its features, so a few missing ones spoil it."""
-        say = np.ones((len(self._views), len(inputs)), np.float32)
+        weights = np.ones((len(self._views), len(inputs)), np.float32)
         for at, model in enumerate(self._models, 1):
             if isinstance(model, Projection):
-                say[at] = model.coverage(inputs[:, self._columns[at]]) ** 8
-        return say
+                weights[at] = model.coverage(inputs[:, self._columns[at]]) ** 8
+        return weights
 
     def _explain(
         self, query: Query, asked: np.ndarray, blend: np.ndarray, rows: np.ndarray

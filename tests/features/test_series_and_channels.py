@@ -42,3 +42,13 @@ def test_swings_do_not_depend_on_the_sample_rate(cycles, band):
         wave = np.cos(2 * np.pi * cycles * (np.arange(steps) + 0.5) / steps)
         found = series_features(Series(wave[:, None], ("a",)))
         assert found[f"a: {band} swings"] == pytest.approx(0.5**0.5, rel=0.01)
+
+
+def test_no_feature_of_a_long_series_depends_on_the_sample_rate():
+    def at(steps):
+        time = (np.arange(steps) + 0.5) / steps
+        wave = 9 + 5 * time + np.sin(2 * np.pi * 7 * time) + 0.1 * np.sin(2 * np.pi * 30 * time)
+        return series_features(Series(wave[:, None], ("a",)))
+
+    assert at(200) == pytest.approx(at(5000), rel=0.05, abs=0.01)
+    assert at(200)["a: finer swings"] == pytest.approx(0.1 * 0.5**0.5, rel=0.02)

@@ -17,6 +17,7 @@ from casebase.store.history import case_history
 from casebase.store.loading import changed_cases
 from casebase.store.queries import get_query, keep_query, purge_queries, query_of
 from casebase.store.readings import add_reading, list_readings
+from cbr.engine.curation import merge_diagnoses, merge_repairs
 from cbr.portable import with_files
 from cbr.web.phrasing import stored_text
 
@@ -171,5 +172,31 @@ def test_a_registered_kind_is_a_field(base, tmp_path, request):
     assert found(base, smell="ACRID", photo="a?.png") == [1]
     base.export(tmp_path / "out")
     table = base.table(tmp_path / "out/cases.csv", solved=False)
-    assert {"smell", "photo"} <= {column.field for column in table.columns}
     assert [query.evidence for _, query in table.queries()] == [get_case(base.store, 1).evidence]
+
+
+@pytest.mark.parametrize(
+    ("seen", "found"),
+    [
+        (Observation("text", 5), Finding("b")),
+        (Observation("codes", "E1 E2"), Finding("b")),
+        (Observation("recording", "r.wav"), Finding("b")),
+        (Observation("level", float("nan")), Finding("b")),
+        (Observation("level", {1}), Finding("b")),
+        (Observation("text", "hums"), Finding("")),
+        (Observation("text", "hums"), Finding("b", repairs=["fix"])),
+    ],
+)
+def test_a_badly_built_case_is_refused(base, seen, found):
+    with pytest.raises(InputError):
+        base.add_case(Case(Evidence(observations=[seen]), findings=[Finding("a"), found]))
+    assert base.diagnoses() == {}
+
+
+def test_merging_reaches_every_finding(base):
+    found = [Finding("a"), Finding("spall", repairs=(Repair("new brg"),))]
+    case = base.add_case(Case(Evidence(text="hums"), findings=found))
+    assert merge_diagnoses(base, ["spall"], "outer race") == 1
+    assert merge_repairs(base, ["new brg"], "new bearing") == 1
+    merged = Finding("outer race", repairs=(Repair("new bearing"),))
+    assert base.case(case.id).findings == (Finding("a"), merged)
