@@ -91,6 +91,7 @@ def test_a_program_without_the_kind_loses_none_of_it(base, cli):
     for command in (["edit", "1"], ["add", "--diagnosis=x"]):
         refusal = cli(command[0], "copy.db", *command[1:], "--set=oil_colour=#000000", fails=True)
         assert "is a kind of evidence" in refusal.err
-    assert "is a kind of evidence" in cli("import", "copy.db", "oil.csv", fails=True).err
+    refusal = cli("import", "copy.db", "oil.csv", "--map=oil_colour=measurement", fails=True)
+    assert "is a kind of evidence" in refusal.err
     with cbr.open("copy.db") as copy:
         assert [case.evidence for case in copy.cases()] == before
