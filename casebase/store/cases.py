@@ -127,14 +127,10 @@ def holds_kind(store: Store, kind: str) -> bool:
     return bool(store.value(sql, [kind_mark(kind)]))
 
 
-def with_finding(store: Store, diagnosis_keys: Iterable[str]) -> list[tuple[int, str]]:
-    """The case number and diagnosis of each finding that is one of these."""
-    rows = store.execute(
-        f"SELECT case_id, diagnosis FROM {FINDINGS} WHERE state != 'removed'"
-        " AND diagnosis_key IN (SELECT value FROM json_each(?))",
-        [to_json(list(diagnosis_keys))],
-    )
-    return list(rows)
+def diagnoses_found(store: Store) -> list[tuple[int, str]]:
+    """The case number and diagnosis of every finding."""
+    sql = f"SELECT case_id, diagnosis FROM {FINDINGS} WHERE state != 'removed'"
+    return list(store.execute(sql))
 
 
 def usual_spelling(store: Store, diagnosis: str, besides: int = 0) -> str:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from casebase.errors import InputError
 from casebase.fields import case_from
 from casebase.model import WRONG, Case, Finding, spelling_key
-from casebase.store.cases import Selection, get_cases, usual_spelling, with_finding
+from casebase.store.cases import Selection, diagnoses_found, get_cases, usual_spelling
 from casebase.store.loading import repair_actions
 from casebase.store.rows import case_row
 from cbr.engine.base import Base
@@ -50,8 +50,8 @@ def merge_diagnoses(base: Base, names: Sequence[str], into: str) -> int:
     """Give these diagnoses one name, old or new. Returns how many cases that changed."""
     into = case_from({"diagnosis": into}, base.attach, {}).diagnosis
     with base.store.writing():
-        found = with_finding(base.store, map(spelling_key, names))
-        keys = _keys("diagnosis", names, [*base.diagnoses(), *(name for _, name in found)])
+        found = diagnoses_found(base.store)
+        keys = _keys("diagnosis", names, sorted({name for _, name in found}))
         if spelling_key(into) not in keys:
             into = usual_spelling(base.store, into)
 
@@ -59,7 +59,8 @@ def merge_diagnoses(base: Base, names: Sequence[str], into: str) -> int:
             return replace(each, diagnosis=into) if spelling_key(each.diagnosis) in keys else each
 
         summary = f"merged {', '.join(names)} into {into}"
-        return _merge(base, summary, sorted(dict(found)), renamed)
+        ids = sorted({at for at, name in found if spelling_key(name) in keys})
+        return _merge(base, summary, ids, renamed)
 
 
 def merge_repairs(base: Base, names: Sequence[str], into: str) -> int:
