@@ -81,7 +81,7 @@ def test_without_pytorch_its_models_are_unavailable(cli, valves, tmp_path, monke
     (tmp_path / "bare/torch.py").write_text(
         "raise ModuleNotFoundError(\"No module named 'torch'\")"
     )
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "bare"))
+    monkeypatch.syspath_prepend(tmp_path / "bare")  # workers take over this process's path
     options = "--model lstm --model knn --preprocessing untransformed --trials 0 --json"
     knn, lstm = cli("models", "rank", valves, *options.split()).json
     assert knn["recommended"] and lstm["status"] == "unavailable"
