@@ -30,8 +30,6 @@ from casebase.model import (
     spelling_key,
 )
 from casebase.names import (
-    FIELDS,
-    FILES,
     RECORDING_DETAILS,
     REGISTERED,
     Names,
@@ -43,8 +41,6 @@ from casebase.names import (
     is_verbatim,
     near_miss,
 )
-
-__all__ = ["FIELDS", "FILES", "case_from", "fields_of", "files_in", "parse_severity"]
 
 _OF_CASE = ("diagnosis", "severity", "component", "source", "notes")
 _OF_MACHINE = ("machine", "machine_type", "point", "rpm", "line_frequency", "poles")

@@ -109,7 +109,7 @@ def diagnosis_counts(store: Store) -> dict[str, int]:
 
 
 def holding_more(store: Store, kinds: list[str]) -> list[int]:
-    """The cases with more than one finding, and one observation of each of these kinds."""
+    """The cases with a second finding, a second observation of a kind, or any other kind."""
     rows = store.execute(
         """
         SELECT id FROM cases WHERE state != 'removed' AND (

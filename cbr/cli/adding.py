@@ -10,8 +10,8 @@ from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.groups import Group, grouped
 from cbr.cli.output import emit, note, say, say_table, warn
-from cbr.engine.editing import add_case
 from cbr.engine.listing import stored_summary
+from cbr.engine.storing import add_fields
 
 Fault = Annotated[str, opt.option("FAULT", "What was wrong.")]
 
@@ -63,7 +63,7 @@ def add(
 ) -> None:
     """Add one solved case."""
     with opt.open_base(base_path, create=True) as base:
-        added = add_case(base, fields)
+        added = add_fields(base, fields)
         if json:
             emit(stored_summary(added))
         else:

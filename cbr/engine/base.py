@@ -30,7 +30,7 @@ from cbr.engine.confirming import confirm
 from cbr.engine.extraction import Extractor, Row
 from cbr.engine.memory import Memory
 from cbr.engine.open_base import OpenBase
-from cbr.engine.storing import ImportReport, add_case, edit_case, import_rows
+from cbr.engine.storing import ImportReport, add_case, add_fields, edit_case, import_rows
 from cbr.features.extract import Query
 from cbr.progress import Progress, silent
 from cbr.retrieve.method import Method
@@ -366,7 +366,7 @@ class Base(OpenBase):
         **fields
             Fields of the case table, `diagnosis` among them, or measurements.
         """
-        return add_case(self, case_from(fields, self.attach, self.measurement_types())).case
+        return add_fields(self, fields).case
 
     def add_case(self, case: Case) -> Case:
         """Add one solved case that is already built, as with several findings.

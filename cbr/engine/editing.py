@@ -1,14 +1,11 @@
 """Browsing and changing cases while other people do so too."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from casebase.errors import ConflictError
-from casebase.fields import case_from
 from casebase.model import Case
 from casebase.store.cases import Selection, find_ids, get_case, get_cases
 from casebase.store.queries import track_records
-from cbr.engine import storing
 from cbr.engine.base import Base
 
 
@@ -35,10 +32,6 @@ def track_record(base: Base, case_id: int) -> tuple[int, int, float] | None:
     library = base.library()
     factor = library["influence"][library["id"] == case_id]
     return (right, used, factor[0]) if used and len(factor) else None
-
-
-def add_case(base: Base, fields: Mapping[str, object]) -> storing.StoredCase:
-    return storing.add_case(base, case_from(fields, base.attach, base.measurement_types()))
 
 
 def unchanged_case(base: Base, case_id: int, revision: int) -> Case:

@@ -32,15 +32,13 @@ class Pruning:
 
     @property
     def warnings(self) -> list[str]:
-        if self.retire and self.held_out is None:
-            return [
-                *self.caveats,
-                "No cases could be held out, so the effect on accuracy is unknown.",
-            ]
+        found = list(self.caveats)
         loss = self.held_out.before - self.held_out.after if self.held_out else 0
-        if loss > NOTABLE_LOSS:
-            return [*self.caveats, f"This pruning costs about {100 * loss:.0f} points of accuracy."]
-        return self.caveats
+        if self.retire and self.held_out is None:
+            found.append("No cases could be held out, so the effect on accuracy is unknown.")
+        elif loss > NOTABLE_LOSS:
+            found.append(f"This pruning costs about {100 * loss:.0f} points of accuracy.")
+        return found
 
 
 def preview_pruning(base: Base, rule: str) -> Pruning:

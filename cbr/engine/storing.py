@@ -45,6 +45,10 @@ def add_case(base: OpenBase, case: Case) -> StoredCase:
     return StoredCase(case, query.warnings_for_a_case)
 
 
+def add_fields(base: OpenBase, fields: Mapping[str, object]) -> StoredCase:
+    return add_case(base, case_from(fields, base.attach, base.measurement_types()))
+
+
 def edit_case(
     base: OpenBase, case_id: int, fields: Mapping[str, object], revision: int | None = None
 ) -> StoredCase:

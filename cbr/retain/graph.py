@@ -65,7 +65,7 @@ class NeighbourGraph:
         They share a diagnosis and their kinds of evidence, and are all real or all simulated.
         """
         library = self.library
-        kinds = [np.isin(np.arange(len(library)), rows) for rows in library.kinds.values()]
+        kinds = map(library.has, library.kinds)
         traits = np.column_stack([library.labels, library["simulated"], self.parts, *kinds])
         return np.unique(traits, axis=0, return_inverse=True)[1].ravel()
 

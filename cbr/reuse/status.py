@@ -8,7 +8,7 @@ import numpy as np
 
 from casebase.model import RECORDING
 from cbr.answer import Status, ValidatedOn
-from cbr.features.doubts import BLIND_SPOTS, UNUSABLE, Doubt, Rule
+from cbr.features.doubts import BLIND_SPOTS, UNUSABLE, Doubt, Rule, unusable
 from cbr.features.extract import Query
 from cbr.healthy import Healthy
 from cbr.kinds import KINDS
@@ -57,13 +57,13 @@ class Assessment:
                 replace(doubt, rule=Rule.PARTLY_UNLIKE) if doubt.rule == Rule.JOLTS else doubt
                 for doubt in standing
             ]
-        if unusable := [doubt for doubt in standing if doubt.rule in UNUSABLE]:
-            return unusable
+        if retake := [doubt for doubt in standing if doubt.rule in UNUSABLE]:
+            return retake
         return standing + ([] if self.tally.retrieval.unknown else list(self._about_the_vote()))
 
     @property
     def unusable(self) -> bool:
-        return any(doubt.rule in UNUSABLE for doubt in self.doubts)
+        return unusable(self.doubts) is not None
 
     def limited(self, confidences: np.ndarray) -> tuple[Status, np.ndarray]:
         """The status, and the confidences that go with it."""

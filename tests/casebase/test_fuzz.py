@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 
 from casebase.cells.numbers import parse_numbers, scan_numbers, to_number
 from casebase.errors import InputError
-from casebase.fields import FIELDS, case_from
+from casebase.fields import case_from
 from casebase.model import Attachment, RecordingFile
+from casebase.names import FIELDS
 from casebase.read import describe_file, read_recording, read_series
 from casebase.tables import CaseTable
 

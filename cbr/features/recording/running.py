@@ -19,6 +19,7 @@ from cbr.features.recording.shaft import (
     obstacle_to_orders,
     stated_speeds,
     tachometer_curve,
+    usable_speeds,
 )
 from cbr.features.recording.spectra import COMMON_TOP, Channel
 
@@ -77,6 +78,5 @@ def _curve(
         curve = curve[: round(len(curve) * channels[0].blocks.size / len(recording.samples))]
         curve /= curve.mean()
         return None if is_steady(curve) else curve
-    stated = stated_speeds(recording, evidence).values()
-    usable = (hz for hz in stated if not obstacle_to_orders(channels[0], hz))
-    return speed_curve(channels, envelopes, next(usable, None))
+    usable = usable_speeds(stated_speeds(recording, evidence), channels[0])
+    return speed_curve(channels, envelopes, next(iter(usable.values()), None))

@@ -64,6 +64,11 @@ def obstacle_to_orders(channel: Channel, hz: float) -> str | None:
     return None
 
 
+def usable_speeds(stated: dict[Source, float], channel: Channel) -> dict[Source, float]:
+    """Those in whose orders the channel can be read."""
+    return {source: hz for source, hz in stated.items() if not obstacle_to_orders(channel, hz)}
+
+
 def find_shaft(
     recording: Recording, evidence: Evidence, channel: Channel, spectra: Spectra
 ) -> tuple[Shaft | None, list[Doubt]]:
@@ -74,7 +79,7 @@ def find_shaft(
     if recording.quantity == "current":  # its lines follow the supply, not the shaft
         return next((Shaft(hz, STATED_ERROR, source) for source, hz in stated.items()), None), []
     first = next(iter(stated.items()), None)
-    usable = {source: hz for source, hz in stated.items() if not obstacle_to_orders(channel, hz)}
+    usable = usable_speeds(stated, channel)
     if first and first[0] != "file" and not usable:
         return Shaft(first[1], STATED_ERROR, first[0]), []
     return _by_signal(usable, evidence, channel, spectra)
@@ -144,10 +149,7 @@ def _by_tachometer(
     hz, doubts = float(tachometer_curve(recording).mean()), []
     stated = stated_speeds(recording, evidence)
     if not recording.tachometer.counted:
-        usable = {
-            key: each for key, each in stated.items() if not obstacle_to_orders(channel, each)
-        }
-        other, _ = _by_signal(usable, evidence, channel, spectra)
+        other, _ = _by_signal(usable_speeds(stated, channel), evidence, channel, spectra)
         if other and (pulses := round(hz / other.hz)) > 1:
             hz /= pulses
             reason = f"The tachometer seems to give {pulses} pulses a turn. Give pulses_per_turn."

@@ -36,7 +36,7 @@ def list_cases(
 @router.post("/cases", status_code=201, openapi_extra=shapes.NEW_CASE)
 def add_case(base: Technician, fields: Given) -> dict[str, Any]:
     """Add one solved case."""
-    return stored_summary(editing.add_case(base, fields))
+    return stored_summary(storing.add_fields(base, fields))
 
 
 @router.get("/cases/{case_id}")

@@ -4,10 +4,9 @@ from fastapi import APIRouter, Request, Response
 
 from casebase.cells.text import tidy
 from casebase.errors import InputError
-from casebase.fields import FILES
 from casebase.model import Case
-from casebase.names import STATUS
-from cbr.engine import editing
+from casebase.names import FILES, STATUS
+from cbr.engine import editing, storing
 from cbr.engine.listing import case_facts
 from cbr.engine.suggestions import evidence_offered, solutions_offered
 from cbr.web import browsing
@@ -58,7 +57,7 @@ def add_form(request: Request, base: Technician) -> Response:
 
 @router.post("/new")
 def add_case(request: Request, base: Technician, fields: Given) -> Response:
-    return go(request, link(f"/cases/{editing.add_case(base, fields).case.id}", done="added"))
+    return go(request, link(f"/cases/{storing.add_fields(base, fields).case.id}", done="added"))
 
 
 @router.get("/{case_id}")
