@@ -23,6 +23,12 @@ MEASUREMENTS, RECORDING, SERIES, CODES, TEXT = (
     "text",
 )
 
+SPECTRUM, ENVELOPE_SPECTRUM = "spectrum", "envelope_spectrum"
+# The kinds that a sensor gives at a point. The content of each is a `RecordingFile`.
+SIGNALS = (RECORDING, SPECTRUM, ENVELOPE_SPECTRUM)
+VELOCITY = "velocity (mm/s)"  # the measurement that is an overall RMS level
+DIRECTIONS = HORIZONTAL, VERTICAL, AXIAL = "horizontal", "vertical", "axial"
+
 # Why a case is retired. A redundant case still informs the similarity and the repair counts.
 REDUNDANT = "redundant"
 WRONG = "wrong"
@@ -74,7 +80,7 @@ class Attachment:
 
 @dataclass(frozen=True)
 class RecordingFile:
-    """A waveform file, with what the user said about how to read it.
+    """A file of waveforms or spectra, with what the user said about how to read it.
 
     Parameters
     ----------
@@ -166,6 +172,32 @@ class Recording:
 
 
 @dataclass(frozen=True, eq=False)
+class Spectrum:
+    """A decoded spectrum, or envelope spectrum.
+
+    Parameters
+    ----------
+    frequencies
+        Ascending and evenly spaced, in Hz.
+    amplitudes
+        RMS, a column per channel, finite and never negative.
+    in_orders
+        The frequencies are multiples of shaft speed instead.
+    quantity, unit, channel_names, warnings, rpm
+        As for a `Recording`.
+    """
+
+    frequencies: np.ndarray
+    amplitudes: np.ndarray
+    in_orders: bool = False
+    quantity: str | None = None
+    unit: str | None = None
+    channel_names: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    rpm: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class Series:
     """A machine cycle or telemetry window.
 
@@ -200,13 +232,20 @@ class Observation:
     point
         Where on the machine, if not at the evidence's own point.
     direction
-        Horizontal, vertical or axial.
+        `horizontal`, `vertical` or `axial`.
+    rpm, orders
+        The speed and the forcing orders there, where they differ from the evidence's.
+    bearing
+        The part number of the bearing there.
     """
 
     kind: str
     content: Any
     point: str | None = None
     direction: str | None = None
+    rpm: float | None = None
+    orders: dict[str, float] = field(default_factory=dict)
+    bearing: str | None = None
 
     @property
     def attachment(self) -> Attachment | None:
@@ -322,6 +361,21 @@ class Evidence:
             if each.kind == kind:
                 return each.content
         return None
+
+    @property
+    def signals(self) -> list[Observation]:
+        """The recordings, spectra and envelope spectra."""
+        return [each for each in self.observations if each.kind in SIGNALS]
+
+    def at(self, observation: Observation) -> Self:
+        """With only this `observation`, and with the point, speed and orders that hold for it."""
+        return replace(
+            self,
+            observations=(observation,),
+            point=observation.point or self.point,
+            rpm=observation.rpm or self.rpm,
+            orders=self.orders | observation.orders,
+        )
 
     @property
     def attachments(self) -> list[Attachment]:

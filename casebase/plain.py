@@ -7,13 +7,13 @@ from casebase.model import CODES, Attachment, Finding, Observation, RecordingFil
 from casebase.names import RECORDING_DETAILS
 
 Plain = dict[str, Any]
+_PLACE = ("point", "direction", "rpm", "orders", "bearing")
 
 
 def plain_observation(observation: Observation) -> Plain:
     """Its content is under `data`, or under `file` and, for a waveform, `recording`."""
     plain: Plain = {"kind": observation.kind}
-    if observation.point or observation.direction:
-        plain |= filled({"point": observation.point, "direction": observation.direction})
+    plain |= {name: value for name in _PLACE if (value := getattr(observation, name))}
     content = observation.content
     if isinstance(content, RecordingFile):
         plain["recording"] = filled({name: getattr(content, name) for name in RECORDING_DETAILS})
@@ -32,7 +32,7 @@ def observation_from(plain: Plain, attach: Callable[[Plain], Attachment]) -> Obs
         content = RecordingFile(content, **details | {"channel_names": names})
     elif plain["kind"] == CODES and isinstance(content, list):
         content = tuple(content)
-    return Observation(plain["kind"], content, plain.get("point"), plain.get("direction"))
+    return Observation(plain["kind"], content, **{k: plain[k] for k in _PLACE if k in plain})
 
 
 def plain_finding(finding: Finding) -> Plain:

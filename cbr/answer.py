@@ -10,6 +10,8 @@ from cbr.features.doubts import Doubt
 from cbr.features.speed import Speed
 
 Status = Literal["match", "uncertain", "unknown"]
+Stage = Literal["early", "developed", "advanced"]
+Urgency = Literal["watch", "plan", "soon", "now"]
 ValidatedOn = Literal["other machines", "same machine", "simulated machines"]
 
 
@@ -129,6 +131,35 @@ class Diagnosis:
 
 
 @dataclass(frozen=True)
+class FoundFault:
+    """A fault that is judged to be present, or the finding that there is none.
+
+    Attributes
+    ----------
+    diagnosis, confidence
+        Its name, and the chance that it is present.
+    repairs, severity
+        As for a `Diagnosis`.
+    cases
+        The cases that speak for it, most similar first.
+    point, heard_at
+        In an inspection: where it comes from, and the other points at which it shows.
+    stage, urgency
+        How far a fault in vibration has come, and how soon to act.
+    """
+
+    diagnosis: str
+    confidence: float
+    repairs: list[RepairRecord] = field(default_factory=list)
+    severity: Severity | None = None
+    cases: list[SimilarCase] = field(default_factory=list)
+    point: str | None = None
+    heard_at: list[str] = field(default_factory=list)
+    stage: Stage | None = None
+    urgency: Urgency | None = None
+
+
+@dataclass(frozen=True)
 class NextCheck:
     """What would best tell the open diagnoses apart.
 
@@ -195,6 +226,8 @@ class Answer:
         What was amiss with the query or the base.
     diagnoses, cases
         The possible faults, best first, and the cases that voted, most similar first.
+    findings
+        The faults that are present together, unlike `diagnoses`, which are rivals.
     next_check
         What to look at next, if the answer is uncertain.
     decision, second_opinion
@@ -220,6 +253,7 @@ class Answer:
     doubts: list[Doubt] = field(default_factory=list)
     speed: Speed | None = None
     when: list[tuple[float, float]] | None = None
+    findings: list[FoundFault] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         """As in `--json`: the parts that do not apply are left out."""

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from cbr.features.place import Place
+
 Zone = Literal["ok", "alarm", "trip"]
 RISES_SHOWN = 3
 
@@ -34,6 +36,11 @@ class Condition:
     other_speed: bool = False  # none of the healthy readings was taken near this speed
     rises: list[Rise] = field(default_factory=list)
     hints: list[str] = field(default_factory=list)
+    iso_zone: str | None = None  # A to D
+    limits_from: str | None = None  # in words, unless they were registered
+    point: str | None = None  # with `direction`, where the level is worst
+    direction: str | None = None
+    places: list[Place] = field(default_factory=list)
 
     def sentences(self) -> list[str]:
         """In plain words, for the terminal and the web app."""

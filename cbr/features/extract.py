@@ -7,6 +7,7 @@ from typing import Any
 from casebase.features import FeatureValues
 from casebase.model import Evidence, Recording
 from cbr.features.doubts import Doubt, Rule
+from cbr.features.place import Place
 from cbr.features.speed import Speed
 from cbr.features.stretch import Stretch
 
@@ -30,6 +31,10 @@ class Query:
     stretch: Stretch = field(default_factory=Stretch)  # what the recording's features are of
     # Of a long recording; each holds only what differs: features, doubts, speed and stretch.
     other_stretches: tuple["Query", ...] = ()
+    places: tuple[Place, ...] = ()
+    unread: tuple[
+        str, ...
+    ] = ()  # why each file of an inspection that was left out could not be read
 
     @property
     def kinds(self) -> list[str]:
