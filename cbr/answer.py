@@ -54,6 +54,8 @@ class SimilarCase:
         The features that made it close.
     other_machine_type, simulated
         Whether its machine is of another type than the query's, or simulated.
+    also
+        The other faults that were found in it.
     """
 
     id: int
@@ -68,6 +70,7 @@ class SimilarCase:
     machine_type: str | None = None
     other_machine_type: bool = False
     simulated: bool = False
+    also: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -258,9 +261,8 @@ class Answer:
     def to_dict(self) -> dict[str, Any]:
         """As in `--json`: the parts that do not apply are left out."""
         whole = orjson.loads(orjson.dumps(self, option=orjson.OPT_SERIALIZE_NUMPY))
-        for diagnosis in whole["diagnoses"]:
-            if diagnosis["severity"] is None:
-                del diagnosis["severity"]
+        for name in ("diagnoses", "findings"):
+            whole[name] = [{k: v for k, v in e.items() if v is not None} for e in whole[name]]
         if speed := whole["speed"]:
             whole["speed"] = {key: value for key, value in speed.items() if value is not None}
         return {k: v for k, v in whole.items() if v is not None or k == "query_id"}

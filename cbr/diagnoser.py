@@ -1,14 +1,14 @@
 """Retrieve, then reuse: a method bound to a library answers queries. No base is needed."""
 
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Self
 
 import numpy as np
 
 from casebase.features import Learned
-from casebase.model import best_repair, repairs_from_json
-from cbr.answer import Answer, Diagnosis, SimilarCase
+from casebase.model import best_repair
+from cbr.answer import Answer, Diagnosis, FoundFault, SimilarCase
 from cbr.features.doubts import UNUSABLE
 from cbr.features.extract import Query
 from cbr.folds import (
@@ -22,6 +22,7 @@ from cbr.library import Library
 from cbr.retrieve.method import Method, Retriever
 from cbr.retrieve.pipeline import BoundPipeline
 from cbr.reuse.calibration import Calibration, calibrated
+from cbr.reuse.faults import FaultVote
 from cbr.reuse.next_check import next_check
 from cbr.reuse.repairs import is_other_type, repair_records
 from cbr.reuse.severity import estimate_severity
@@ -29,6 +30,7 @@ from cbr.reuse.status import Assessment, without_recording
 from cbr.reuse.vote import Retrieval, Tally, count_votes
 
 USUAL_HEALTHY = Healthy()
+CASES_PER_FINDING = 5
 CALIBRATION_CASES = 1000
 CALIBRATION_FOLDS = 3
 CALIBRATION_QUERIES_PER_FOLD = 100
@@ -108,23 +110,37 @@ class Diagnoser:
             confidences = self._with_usual_voters(judged, allowed)
         of_evidence = {each.reason for each in query.doubts}
         status, confidences = judged.limited(confidences)
+        vote = FaultVote([library.faults[at] for at in tally.labels], tally.shares, confidences)
+        ballots = [library.faults[label] for label in library.labels[tally.retrieval.rows]]
+        present = {} if status == "unknown" else vote.present
+        described = {
+            fault: self._diagnosis(query, tally, fault, confidence, within, explain)
+            for fault, confidence in (vote.rivals | present).items()
+        }
+        case = cache(partial(self._case, query, tally.retrieval))
         return Answer(
             None,
             status,
             self.method.name,
             judged.validated_on,
             [each.reason for each in judged.doubts if each.reason in of_evidence] + warnings,
-            [
-                self._diagnosis(query, tally, label, confidence, within, explain)
-                for label, confidence in zip(tally.labels, confidences, strict=True)
-            ],
-            [self._case(query, tally.retrieval, at) for at in range(len(found.rows))],
+            [replace(described[f], confidence=round(c, 4)) for f, c in vote.rivals.items()],
+            [case(at, vote.leader(ballot)) for at, ballot in enumerate(ballots)],
             next_check(query, library, allowed, tally)
             if explain and status == "uncertain"
             else None,
             verdict=found.verdict,
             doubts=judged.doubts,
             speed=None if judged.unusable else query.speed,
+            findings=[
+                FoundFault(
+                    **vars(described[fault]),
+                    cases=[case(at, fault) for at, its in enumerate(ballots) if fault in its][
+                        :CASES_PER_FINDING
+                    ],
+                )
+                for fault in present
+            ],
         )
 
     def _confidences(self, calibration: Calibration, tally: Tally) -> np.ndarray:
@@ -140,25 +156,28 @@ class Diagnoser:
 
     @cached_property
     def _repaired(self) -> np.ndarray:
-        return np.flatnonzero(self.library.trusted & self.library["repairs"].astype(bool))
+        repairs, compound = (self.library[name].astype(bool) for name in ("repairs", "findings"))
+        return np.flatnonzero(self.library.trusted & (repairs | compound))
 
     def _diagnosis(
         self,
         query: Query,
         tally: Tally,
-        label: int,
+        fault: str,
         confidence: float,
         within: np.ndarray | None,
         explain: bool,
     ) -> Diagnosis:
         library = self.library
-        its = library.labels[tally.retrieval.rows] == label
+        has_it = np.array([fault in each for each in library.faults])
+        its = has_it[library.labels[tally.retrieval.rows]]
         voters, votes = tally.retrieval.rows[its], tally.retrieval.votes[its]
         repairs = []
         if explain:
-            rows = self._repaired[library.labels[self._repaired] == label]
+            rows = self._repaired[has_it[library.labels[self._repaired]]]
             repairs = repair_records(
                 library,
+                fault,
                 rows if within is None else rows[within[rows]],
                 query.evidence.machine_type,
                 dict(zip(voters.tolist(), votes.tolist(), strict=True)),
@@ -166,26 +185,28 @@ class Diagnoser:
         # A vote speaks for the diagnosis. Its size shows in the closest cases: 1 over the distance.
         alike = tally.retrieval.similarities[its]
         closeness = (votes > 0) * alike / (1 - alike + 1e-12)
-        severity = estimate_severity(library["severity"][voters].tolist(), closeness)
-        return Diagnosis(library.diagnoses[label], round(float(confidence), 4), repairs, severity)
+        sizes = [library.finding(row, fault).severity for row in voters]
+        return Diagnosis(fault, round(confidence, 4), repairs, estimate_severity(sizes, closeness))
 
-    def _case(self, query: Query, found: Retrieval, at: int) -> SimilarCase:
+    def _case(self, query: Query, found: Retrieval, at: int, fault: str) -> SimilarCase:
         library, row = self.library, found.rows[at]
+        finding = library.finding(row, fault)
         return SimilarCase(
             id=int(library["id"][row]),
             similarity=round(float(found.similarities[at]), 4),
             vote=round(float(found.votes[at]), 6),
-            diagnosis=library["diagnosis"][row],
-            repair=best_repair(repairs_from_json(library["repairs"][row])),
+            diagnosis=fault,
+            repair=best_repair(finding.repairs),
             machine=library["machine"][row],
             why=found.why[at],
             date=library["date"][row],
-            severity=library["severity"][row],
+            severity=finding.severity,
             machine_type=library["machine_type"][row],
             other_machine_type=is_other_type(
                 query.evidence.machine_type, library["machine_type"][row]
             ),
             simulated=bool(library["simulated"][row]),
+            also=[other for other in library.faults[library.labels[row]] if other != fault],
         )
 
 

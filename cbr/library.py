@@ -1,13 +1,22 @@
 """The cases in memory, as arrays. This is all that the retrieval stages see of a base."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from casebase.model import MEASUREMENTS, RECORDING, REDUNDANT, SERIES, Evidence, name_key
+from casebase.model import (
+    MEASUREMENTS,
+    RECORDING,
+    REDUNDANT,
+    SERIES,
+    Evidence,
+    Finding,
+    name_key,
+    repairs_from_json,
+)
 from cbr.features.extract import Query
 from cbr.features.table import FeatureTable
 
@@ -15,7 +24,8 @@ from cbr.features.table import FeatureTable
 COLUMNS: dict[str, tuple[type, Any]] = {
     "id": (int, 0),
     "changed_in": (int, 0),
-    "diagnosis": (object, None),
+    "diagnosis": (object, None),  # see `combination`
+    "findings": (object, None),  # of a case that has several; else the columns hold its one
     "state": (object, "active"),
     "state_reason": (object, None),
     "pinned": (bool, False),
@@ -31,6 +41,11 @@ COLUMNS: dict[str, tuple[type, Any]] = {
     "doubts": (object, None),  # the set of the rules that the recording raised
     "influence": (float, 1.0),  # the case's weight in a vote, from its track record
 }
+
+
+def combination(diagnoses: Iterable[str]) -> str:
+    """One name for faults that were found together. The stages tell such names apart."""
+    return " + ".join(sorted(set(diagnoses)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +88,33 @@ class Library:
         """Each case's diagnosis, as a position in `diagnoses`."""
         position = {name: label for label, name in enumerate(self.diagnoses)}
         return np.fromiter(map(position.get, self["diagnosis"].tolist()), int, len(self))
+
+    @cached_property
+    def faults(self) -> list[tuple[str, ...]]:
+        """For each label, the single diagnoses that it stands for."""
+        found: dict[str, tuple[str, ...]] = {name: (name,) for name in self.diagnoses}
+        for row in self.compound:
+            names = dict.fromkeys(each.diagnosis for each in self.findings(row))
+            found[self["diagnosis"][row]] = tuple(names)
+        return list(found.values())
+
+    @cached_property
+    def compound(self) -> np.ndarray:
+        """The rows with several findings."""
+        return np.flatnonzero(self["findings"].astype(bool))
+
+    def findings(self, row: int) -> tuple[Finding, ...]:
+        repairs = repairs_from_json(self["repairs"][row])
+        only = Finding(self["diagnosis"][row], self["severity"][row], repairs=repairs)
+        return self["findings"][row] or (only,)
+
+    def finding(self, row: int, diagnosis: str) -> Finding:
+        return next(each for each in self.findings(row) if each.diagnosis == diagnosis)
+
+    def with_fault(self, diagnosis: str) -> np.ndarray:
+        """A mask of the cases in which this was found, alone or not."""
+        found: np.ndarray = np.array([diagnosis in each for each in self.faults], bool)[self.labels]
+        return found
 
     @cached_property
     def active(self) -> np.ndarray:

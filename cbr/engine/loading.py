@@ -21,13 +21,13 @@ from cbr.features.extract import CONTEXT, FEATURE_VERSION, RPM
 from cbr.features.table import FeatureTable
 from cbr.kinds import names_of
 from cbr.kinds.kind import NumberKind, TermKind
-from cbr.library import COLUMNS, Library
+from cbr.library import COLUMNS, Library, combination
 from cbr.plant.register import Register
 from cbr.progress import Progress
 from cbr.retrieve.reduction.confidence import influence
 
 # The columns that are worked out here, and not stored.
-_DERIVED = ("shaft_rpm", "doubts", "influence")
+_DERIVED = ("findings", "shaft_rpm", "doubts", "influence")
 
 Groups = defaultdict[Layout, tuple[list[int], bytearray]]
 
@@ -40,6 +40,7 @@ def load_library(
     with store.reading():
         change = last_change(store)
         columns = _columns(store, since)
+        _fill_findings(store, columns)
         _gather(groups, load_features(store, FEATURE_VERSION, since))
         register, records = load_register(store), track_records(store)
     changed = columns["id"]
@@ -66,9 +67,9 @@ def load_library(
 
 
 def _columns(store: Store, since: int) -> dict[str, np.ndarray]:
-    stored = [name for name in COLUMNS if name not in _DERIVED]
+    stored = [name for name in COLUMNS if name not in _DERIVED] + ["other_findings"]
     kinds = names_of(TermKind)
-    types = {name: COLUMNS[name][0] for name in stored} | dict.fromkeys(kinds, object)
+    types = {name: COLUMNS.get(name, [object])[0] for name in (*stored, *kinds)}
     parts: dict[str, list[np.ndarray]] = {name: [np.empty(0, kind)] for name, kind in types.items()}
     # In batches, and with one copy of each repeated name, to spare a large base's memory.
     for batch in changed_cases(store, since, stored, kinds):
@@ -78,6 +79,13 @@ def _columns(store: Store, since: int) -> dict[str, np.ndarray]:
     columns = {name: np.concatenate(parts.pop(name)) for name in types}
     size = len(columns["id"])
     return columns | {name: np.full(size, COLUMNS[name][1], COLUMNS[name][0]) for name in _DERIVED}
+
+
+def _fill_findings(store: Store, columns: dict[str, np.ndarray]) -> None:
+    rows = np.flatnonzero(columns.pop("other_findings").astype(bool))
+    for row, case in zip(rows, get_cases(store, columns["id"][rows]), strict=True):
+        columns["findings"][row] = case.findings
+        columns["diagnosis"][row] = combination(each.diagnosis for each in case.findings)
 
 
 def _gather(groups: Groups, features: Iterable[tuple[int, Packed]]) -> None:
