@@ -14,12 +14,13 @@ from casebase.decoding import parsing
 from casebase.errors import InputError
 from casebase.limits import MAX_SAMPLES, check_columns, check_limit, check_samples
 from casebase.read.axes import (
-    is_frequency_axis,
+    rises,
     rises_evenly,
     seconds_per_unit,
     stated_rate,
 )
-from casebase.read.signal import SPECTRUM, Signal
+from casebase.read.frequency_axis import along_frequency, axis_unit
+from casebase.read.signal import SPECTRUM, Axis, Signal
 from casebase.read.speed import stated_rpm
 
 Variables = Iterator[tuple[str, np.ndarray]]
@@ -139,14 +140,15 @@ def _signals(name: str, variables: dict[str, np.ndarray]) -> list[Signal]:
     check_samples(name, sum(matrix.size for matrix in matrices.values()))
 
     times: dict[tuple[str, int], np.ndarray] = {}
-    spectra = set()
+    spectra: dict[tuple[str, int], Axis] = {}
     for path, matrix in list(matrices.items()):
         parent, _, leaf = path.rpartition(".")
         first = matrix[:, 0].real
         if matrix.shape[1] > 1:
             continue
-        if is_frequency_axis(leaf, first):
-            spectra.add((parent, len(first)))
+        if (along := axis_unit(leaf)) and rises(first) and "rpm" not in leaf.casefold():
+            spectra[parent, len(first)] = Axis(first, along)
+            del matrices[path]
         elif rises_evenly(first) and (unit := seconds_per_unit(leaf, first)):
             times[parent, len(first)] = first * unit
             del matrices[path]
@@ -155,16 +157,32 @@ def _signals(name: str, variables: dict[str, np.ndarray]) -> list[Signal]:
     for path, matrix in matrices.items():
         parent = path.rpartition(".")[0]
         axis = times.get((parent, len(matrix)))
+        lines = spectra.get((parent, len(matrix)))
+        spectrum = matrix.dtype.kind == "c" or lines is not None
         columns = list(enumerate(matrix.T))
         if len(columns) > 1 and rises_evenly(first := columns[0][1].real):
             axis = None if first[1] - first[0] == 1 else first
+            lines = lines or Axis(first, None)
             del columns[0]
-        spectrum = matrix.dtype.kind == "c" or (parent, len(matrix)) in spectra
         stated = speeds.get(parent, speeds.get("", set()))
         rpm = min(stated) if len(stated) == 1 else None
+        found = []
         for at, samples in columns:
             title = path if path and matrix.shape[1] == 1 else f"{path}:{at}".lstrip(":")
             rate = rates.get(parent, rates.get(""))
             unusable = SPECTRUM if spectrum else None
-            signals.append(Signal(title, samples, path, rate, axis, unusable=unusable, rpm=rpm))
+            found.append(
+                Signal(
+                    title,
+                    samples,
+                    path,
+                    rate,
+                    axis,
+                    unusable=unusable,
+                    rpm=rpm,
+                    axis=lines,
+                    label=title,
+                )
+            )
+        signals += along_frequency(found) if lines and not spectrum else found
     return signals

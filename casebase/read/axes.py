@@ -1,4 +1,4 @@
-"""Columns that are no signal: time, frequency and sample numbers."""
+"""Columns that are no signal: time and sample numbers."""
 
 import re
 
@@ -73,12 +73,6 @@ def _counts_days(name: str, values: np.ndarray) -> bool:
 def is_counter(title: str, values: np.ndarray) -> bool:
     named = _COUNTER.fullmatch(" ".join(words_of(title)))
     return bool(named and len(values) > 2 and (np.diff(values) == 1).all())
-
-
-def is_frequency_axis(title: str, values: np.ndarray) -> bool:
-    name, unit = split_unit(title.casefold())
-    named = re.match(r"freq|f$|f_hz|hz$|orders?$|cpm$", name) or unit in ("hz", "khz", "cpm")
-    return bool(named) and rises(values)
 
 
 def stated_rate(name: str, value: float) -> float | None:

@@ -1,12 +1,36 @@
-"""Choosing the channels that make up a recording."""
+"""Choosing the channels that make up a recording or a spectrum."""
+
+from typing import NamedTuple
 
 from casebase.cells.text import listed, quoted
 from casebase.errors import InputError
 from casebase.limits import MAX_CHANNELS, MIN_SAMPLES, check_limit
-from casebase.model import spelling_key
-from casebase.read.signal import Signal
+from casebase.model import RecordingFile, spelling_key
+from casebase.read.signal import EITHER, SPECTRUM, Signal
 from casebase.read.speed import is_pulse_train, is_tachometer
 from casebase.read.units import split_unit, unit_named
+
+
+class Sought(NamedTuple):
+    """What a file is read for, in the words of the messages."""
+
+    one: str
+    several: str
+    mend: str
+
+
+WAVEFORMS = Sought("waveform", "waveforms", "Export the time signal from the instrument.")
+SPECTRA = Sought(
+    "spectrum",
+    "spectra",
+    "A spectrum is a column titled 'frequency (Hz)', 'CPM' or 'orders', and one of amplitudes. "
+    "Give a waveform as a recording (--recording).",
+)
+_MENDS = {
+    SPECTRUM: "Give it as a spectrum (--spectrum), or export the time signal.",
+    EITHER: "Which is it? Give a spectrum with --spectrum, or title its first column "
+    "'frequency (Hz)'; title that of a waveform 'time (s)'.",
+}
 
 
 def choose_tachometer(name: str, signals: list[Signal], wanted: str | None) -> Signal | None:
@@ -21,11 +45,15 @@ def choose_tachometer(name: str, signals: list[Signal], wanted: str | None) -> S
 
 
 def choose_channels(
-    name: str, signals: list[Signal], channel: str | None, tachometer: Signal | None = None
+    name: str,
+    signals: list[Signal],
+    channel: str | None,
+    sought: Sought = WAVEFORMS,
+    tachometer: Signal | None = None,
 ) -> list[Signal]:
     """Those that `channel` names; without it the file's one waveform, never a guess at one."""
     if not signals:
-        raise InputError(f"{name} holds no waveform. Export the time signal from the instrument.")
+        raise InputError(f"{name} holds no {sought.one}. {sought.mend}")
     if channel:
         parts = [channel] if _named(signals, channel) else channel.replace(",", ";").split(";")
         chosen = [s for part in parts if part.strip() for s in _find(name, signals, part.strip())]
@@ -36,15 +64,27 @@ def choose_channels(
         chosen = [signal for signal in chosen if len(signal.samples) >= MIN_SAMPLES] or chosen
     if not chosen or (not channel and len({signal.group for signal in chosen}) > 1):
         groups = list(dict.fromkeys(signal.group or signal.name for signal in chosen or signals))
-        raise InputError(f"{name} holds several waveforms: {listed(groups)}. {_choose(groups[0])}")
+        raise InputError(
+            f"{name} holds several {sought.several}: {listed(groups)}. {_choose(groups[0])}"
+        )
     for signal in chosen:
         if signal.unusable:
-            raise InputError(
-                f"{name} holds {signal.unusable}. Export the time signal from the instrument."
-            )
+            mend = _MENDS.get(signal.unusable, sought.mend)
+            raise InputError(f"{name} holds {signal.unusable}. {mend}")
     _check_alike(name, chosen)
     check_limit(name, len(chosen), MAX_CHANNELS, "channels", _choose(chosen[0].name))
     return chosen
+
+
+def channel_names(file: RecordingFile, count: int) -> tuple[str, ...]:
+    """Those that the user gave, if there is one for each of the `count` channels read."""
+    names = file.channel_names
+    if names and not len(names) == len(set(map(spelling_key, names))) == count:
+        raise InputError(
+            f"{file.attachment.name}: channel_names is {quoted(';'.join(names))}, but {count} "
+            "channel(s) were read. Give each one name of its own, separated by semicolons."
+        )
+    return names
 
 
 def _choose(example: str) -> str:

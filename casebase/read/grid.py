@@ -45,6 +45,7 @@ class Grid:
     preamble: list[str]
     columns: dict[int, np.ndarray] = field(default_factory=dict)
     times: np.ndarray | None = None  # seconds; since 1970 if the file gives dates
+    untitled_axis: np.ndarray | None = None  # a first column that may be frequency instead
     warnings: list[str] = field(default_factory=list)
 
     def title_with_unit(self, at: int) -> str:
@@ -212,7 +213,7 @@ def _set_axes_apart(grid: Grid) -> None:
             break
         unit = seconds_per_unit(grid.title_with_unit(at), values)
         if not at and not title and rises_evenly(values):
-            unit = 1.0
+            unit, grid.untitled_axis = 1.0, values
         if is_counter(title, values) and (title or not at):
             del grid.columns[at]
         elif unit:

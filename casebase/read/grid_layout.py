@@ -20,7 +20,10 @@ from casebase.tables.sniffing import (
 
 CLOCK = re.compile(r"(\d{1,6}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?")
 NOT_FINITE = re.compile(r"[-+]?(inf|infinity|nan)|#[A-Z/0]+[!?]", re.IGNORECASE)
-_UNIT = re.compile(r"[(\[].*[)\]]|[^\d\s]{0,7}[23]?|\S+/\S+|(?i:yyyy|dd|hh).*")
+_UNIT = re.compile(
+    r"\S+ (?i:rms|pk|peak|0-pk?|pk?-pk?)|dB re.*"
+    r"|[(\[].*[)\]]|[^\d\s]{0,7}[23]?|\S+/\S+|(?i:yyyy|dd|hh).*"
+)
 _PROBE_CELLS = 400
 
 
@@ -129,5 +132,7 @@ def _titles_and_units(above: list[str], separator: str, width: int) -> tuple[lis
 
 
 def _are_units(cells: list[str]) -> bool:
-    familiar = re.compile(r"[(\[].*|-?|s|ms|g|m?V|A|Pa|bar|°C|%|rpm|Hz|Volt|Second|mm|m?m/s.*")
+    familiar = re.compile(
+        r"[(\[].*|-?|s|ms|g|m?V|A|Pa|bar|°C|%|rpm|k?Hz|CPM|cpm|[Oo]rders?|Volt|Second|mm|m?m/s.*"
+    )
     return all(map(_UNIT.fullmatch, cells)) and any(map(familiar.fullmatch, cells))

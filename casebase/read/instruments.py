@@ -12,12 +12,24 @@ from casebase.cells.numbers import to_number
 from casebase.decoding import encoding_of, parsing, text_of
 from casebase.limits import check_samples
 from casebase.read.axes import rises_evenly, seconds_per_unit
-from casebase.read.signal import SPECTRUM, Signal
-from casebase.read.speed import stated_rpm
+from casebase.read.frequency_axis import along_frequency, axis_unit
+from casebase.read.signal import SPECTRUM, Axis, Signal
+from casebase.read.speed import rpm_in_name, stated_rpm
 
 _UFF_FUNCTION = 58
 _UFF_TIME_FUNCTIONS = (0, 1)  # unknown, and time response
-_UFF_FREQUENCY_AXIS = 18
+_UFF_AUTO_SPECTRUM, _UFF_PSD, _UFF_SPECTRUM = 2, 9, 12
+_UFF_OTHER_FUNCTIONS = {
+    3: "a cross spectrum",
+    4: "a frequency response (FRF)",
+    5: "a transmissibility",
+    6: "a coherence",
+    7: "an autocorrelation",
+    8: "a cross-correlation",
+    26: "a coherence",
+    27: "an order track",
+}
+_UFF_AXES = {18: "Hz", 19: "CPM", 20: "orders"}
 _MOST_SCALES = 1000
 
 
@@ -40,16 +52,28 @@ def read_uff(name: str, data: bytes) -> list[Signal]:
 
 def _uff_signal(name: str, title: str, found: dict[str, Any]) -> Signal:
     samples = found["data"][: found["num_pts"]]
-    waveform = (
-        found["func_type"] in _UFF_TIME_FUNCTIONS
-        and found["abscissa_spec_data_type"] != _UFF_FREQUENCY_AXIS
-        and found["abscissa_axis_units_lab"].strip().lower() != "hz"
-        and not np.iscomplexobj(samples)
-    )
-    if not waveform:
-        return Signal(title, samples, unusable=SPECTRUM)
     # The library takes headers for UTF-8, which loses the ² and µ of older files.
-    unit = found["ordinate_axis_units_lab"].replace("s\ufffd", "s²").replace("\ufffdm", "µm")
+    unit = found["ordinate_axis_units_lab"].replace("\ufffdm", "µm").replace("\ufffd", "²")
+    notes = tuple(found[f"id{line}"] for line in range(1, 6))
+    along = axis_unit(found["abscissa_axis_units_lab"])
+    along = along or _UFF_AXES.get(found["abscissa_spec_data_type"])
+    function = found["func_type"]
+    warnings = _cut_off(name) if len(samples) < found["num_pts"] else ()
+    if function not in (*_UFF_TIME_FUNCTIONS, _UFF_AUTO_SPECTRUM, _UFF_PSD, _UFF_SPECTRUM):
+        other = _UFF_OTHER_FUNCTIONS.get(function, f"a UFF function of type {function}")
+        return Signal(title, samples, unusable=other)
+    if along or function not in _UFF_TIME_FUNCTIONS or np.iscomplexobj(samples):
+        kind = "PSD " if function == _UFF_PSD else ""
+        return Signal(
+            title,
+            samples,
+            unusable=SPECTRUM,
+            warnings=warnings,
+            rpm=rpm_in_name(" ; ".join(notes)),
+            axis=Axis(found["x"][: len(samples)], along or "Hz"),
+            label=f"{kind}{found['ordinate_axis_lab']} [{unit}]",
+            notes=notes,
+        )
     seconds = 1e-3 if found["abscissa_axis_units_lab"].strip() == "ms" else 1.0
     step = found["abscissa_inc"] * seconds if found["abscissa_spacing"] else 0
     return Signal(
@@ -58,7 +82,7 @@ def _uff_signal(name: str, title: str, found: dict[str, Any]) -> Signal:
         rate=1 / step if step else None,
         times=None if found["abscissa_spacing"] else found["x"][: len(samples)] * seconds,
         unit=unit,
-        warnings=_cut_off(name) if len(samples) < found["num_pts"] else (),
+        warnings=warnings,
     )
 
 
@@ -83,14 +107,16 @@ def read_tdms(name: str, data: bytes) -> list[Signal]:
             columns = [(c, c[:]) for c in group.channels() if len(c) and c.dtype.kind in "iufM"]
             axes = {channel.name: _seconds(channel.name, values) for channel, values in columns}
             times = {len(axis): axis for axis in axes.values() if axis is not None}
+            siblings: dict[int, list[Signal]] = {}
             for channel, values in columns:
                 if axes[channel.name] is not None:
                     continue
                 settings = channel.properties
                 step = settings.get("wf_increment")
-                spectrum = settings.get("wf_xunit_string") == "Hz" or (
-                    settings.get("wf_xname") == "Frequency"
-                )
+                unit = str(settings.get("unit_string", ""))
+                along = axis_unit(str(settings.get("wf_xunit_string", "")))
+                along = along or axis_unit(str(settings.get("wf_xname", "")))
+                start = settings.get("wf_start_offset", 0)
                 signal = Signal(
                     f"{group.name}/{channel.name}",
                     values,
@@ -98,13 +124,22 @@ def read_tdms(name: str, data: bytes) -> list[Signal]:
                     # LabVIEW writes a step of 1 where it was given none.
                     rate=1 / step if step and step != 1 else None,
                     times=times.get(len(values)),
-                    unit=str(settings.get("unit_string", "")),
-                    unusable=SPECTRUM if spectrum else None,
+                    unit=unit,
+                    unusable=SPECTRUM if along else None,
                     warnings=warnings,
                     rpm=_rpm_among({**file.properties, **group.properties, **settings}),
+                    axis=_stepped_axis(start, step, len(values), along),
+                    label=f"{channel.name} [{unit}]" if unit else channel.name,
                 )
-                signals.append(signal)
+                siblings.setdefault(len(values), []).append(signal)
+            for alike in siblings.values():
+                timed = any(each.rate or each.unusable for each in alike)
+                signals += alike if timed else along_frequency(alike)
     return signals
+
+
+def _stepped_axis(start: float, step: float | None, count: int, unit: str | None) -> Axis | None:
+    return Axis(start + step * np.arange(count), unit) if unit and step else None
 
 
 def _rpm_among(properties: dict[str, Any]) -> float | None:
@@ -152,11 +187,16 @@ def _labview_signals(
         if title == "X_Value":
             times = values if rises_evenly(values) else None
             continue
-        step, unit, axis = (
+        start, step, unit, axis = (
             dict(enumerate(segments[0].get(key, ()))).get(at - shift)
-            for key in ("Delta_X", "Y_Unit_Label", "X_Dimension")
+            for key in ("X0", "Delta_X", "Y_Unit_Label", "X_Dimension")
         )
         rate = 1 / step if times is None and step and step > 0 and step != 1 else None
-        unusable = SPECTRUM if axis == "Frequency" else None
-        signals.append(Signal(title, values, group, rate, times, unit, unusable))
+        if axis == "Frequency":
+            lines = _stepped_axis(start or 0, step, len(values), "Hz")
+            lines = lines if times is None else Axis(times, "Hz")
+            label = f"{title} [{unit}]"
+            signals.append(Signal(title, values, group, unusable=SPECTRUM, axis=lines, label=label))
+        else:
+            signals.append(Signal(title, values, group, rate, times, unit))
     return signals

@@ -1,19 +1,20 @@
 """A waveform file as a checked Recording."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from casebase.cells.text import quoted
 from casebase.errors import InputError
 from casebase.limits import MIN_SAMPLES
-from casebase.model import Recording, RecordingFile, Tachometer, spelling_key
-from casebase.read.channels import choose_channels, choose_tachometer
+from casebase.model import Recording, RecordingFile, Tachometer
+from casebase.read.channels import channel_names, choose_channels, choose_tachometer
 from casebase.read.formats import signals_in
 from casebase.read.rate import even_times, rate_in_file, settle_rate
 from casebase.read.signal import Signal
 from casebase.read.speed import read_tachometer, rpm_in_name
-from casebase.read.units import QUANTITIES, Unit, quantity_named, unit_named
+from casebase.read.units import Unit, settle_quantity, unit_named
 
 _MOST_MISSING = 0.1  # beyond this share, filling the gaps would invent a spectrum
 _FEWEST_LEVELS = 32
@@ -25,7 +26,7 @@ def read_recording(file: RecordingFile) -> Recording:
     name = file.attachment.name
     everything = signals_in(file.attachment)
     pickup = choose_tachometer(name, everything, file.tachometer) if everything else None
-    signals = choose_channels(name, everything, file.channel, pickup)
+    signals = choose_channels(name, everything, file.channel, tachometer=pickup)
     length = min(len(signal.samples) for signal in signals)
     if length < MIN_SAMPLES:
         raise InputError(
@@ -62,7 +63,7 @@ def read_recording(file: RecordingFile) -> Recording:
         raise InputError(
             f"{name} is silent or all NaN on every channel. Check the sensors and record again."
         )
-    quantity = _quantity(name, file.quantity, units[0])
+    quantity = settle_quantity(name, file.quantity, units[0])
     unit_name = units[0].name if units[0] else None
     tachometer = _tachometer(file, pickup, signals, rate, warnings)
     rpm = signals[0].rpm or rpm_in_name(name)
@@ -99,12 +100,7 @@ def _names(
     if pickup and len(names) == count + 1:  # the tachometer was given a name too
         read = [signal for signal in everything if signal is pickup or signal in chosen]
         names = tuple(n for n, signal in zip(names, read, strict=False) if signal is not pickup)
-    if names and not len(names) == len(set(map(spelling_key, names))) == count:
-        raise InputError(
-            f"{file.attachment.name}: channel_names is {quoted(';'.join(names))}, but {count} "
-            "channel(s) were read. Give each one name of its own, separated by semicolons."
-        )
-    return names
+    return channel_names(replace(file, channel_names=names), count)
 
 
 def _unit(name: str, signal: Signal, stated: str | None) -> Unit | None:
@@ -114,16 +110,6 @@ def _unit(name: str, signal: Signal, stated: str | None) -> Unit | None:
             f"{name} is in {signal.unit}, but unit says {stated}. Correct unit, or leave it empty."
         )
     return own or given
-
-
-def _quantity(name: str, stated: str | None, unit: Unit | None) -> str | None:
-    quantity, implied = quantity_named(stated), unit.quantity if unit else None
-    if unit and implied and quantity in QUANTITIES and quantity != implied:
-        raise InputError(
-            f"{name} is in {unit.name}, a unit of {implied}, but quantity says {stated}. "
-            "Correct quantity or unit."
-        )
-    return quantity or implied
 
 
 def _mend(channel: np.ndarray, label: str, warnings: list[str]) -> str | None:

@@ -5,6 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 SPECTRUM = "a spectrum, not a waveform"
+WAVEFORM = "a waveform, not a spectrum"
+EITHER = "what may be a spectrum or a waveform"
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """The frequencies of a spectrum. Without a `unit`, the file does not say that they are."""
+
+    values: np.ndarray
+    unit: str | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,3 +30,6 @@ class Signal:
     unusable: str | None = None  # what it is, if it is no waveform
     warnings: tuple[str, ...] = ()
     rpm: float | None = None  # as the file's settings state it
+    axis: Axis | None = None
+    label: str = ""  # its title and unit as the file words them
+    notes: tuple[str, ...] = ()  # what else the file says about it

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from casebase.errors import InputError
+
 STANDARD_GRAVITY = 9.80665
 
 
@@ -56,6 +58,20 @@ def unit_named(text: str | None) -> Unit | None:
     if text is None or _key(text) in _NO_UNIT:
         return None
     return _UNITS.get(_key(text), Unit(text.strip()))
+
+
+def familiar_unit(text: str) -> bool:
+    return _key(text) in _UNITS
+
+
+def settle_quantity(name: str, stated: str | None, unit: Unit | None) -> str | None:
+    quantity, implied = quantity_named(stated), unit.quantity if unit else None
+    if unit and implied and quantity in QUANTITIES and quantity != implied:
+        raise InputError(
+            f"{name} is in {unit.name}, a unit of {implied}, but quantity says {stated}. "
+            "Correct quantity or unit."
+        )
+    return quantity or implied
 
 
 def quantity_named(text: str | None) -> str | None:
