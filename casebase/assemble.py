@@ -1,7 +1,7 @@
 """From the values of the fixed fields to a Case. Tables and hand-typed cases share this."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -10,34 +10,32 @@ import orjson
 from casebase.bearing import bearing_orders, check_orders
 from casebase.cells.text import CellError, cell_text, quoted
 from casebase.errors import InputError
+from casebase.findings import finding_of, findings_from
 from casebase.further import parse_further
 from casebase.limits import MAX_CODES, check_limit
 from casebase.model import (
     CODES,
+    DIRECTIONS,
     MEASUREMENTS,
-    RECORDING,
     SERIES,
+    SIGNALS,
     TEXT,
     Attachment,
     Case,
     Evidence,
-    Finding,
     Measurement,
     Observation,
-    RecordingFile,
-    Repair,
 )
 from casebase.names import (
-    EARLIER_ATTEMPT,
     FURTHER,
     GEOMETRY,
-    RECORDING_DETAILS,
     REGISTERED,
     SOLUTION,
     STATUS,
-    TACHOMETER,
+    finding_part,
     is_order,
 )
+from casebase.sensor import sensed
 
 Attach = Callable[[str], Attachment]
 
@@ -55,6 +53,7 @@ _OUTCOMES = (
     | dict.fromkeys(("unknown", "unrecorded", "pending", "open", "none"))
 )
 _FLAGS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
+_DIRECTIONS = {word[:end]: word for word in DIRECTIONS for end in (1, 2, 3, 4, 5, None)}
 _STATES = {state: state for state in ("active", "retired", "review", "removed")}
 
 
@@ -66,7 +65,9 @@ def parse_field(field: str, text: str) -> object:
         return codes
     if field == "channel_names":
         return _split(text, r"\s*[,;]\s*")
-    if field == "outcome" or field.startswith("earlier_outcome"):
+    if field == "direction":
+        return _choice(text, _DIRECTIONS, "horizontal, vertical or axial (H, V or A)")
+    if (part := finding_part(field)) and "outcome" in part[0]:
         return _choice(text, _OUTCOMES, "fixed or not-fixed")
     if field == "case_state":
         return _choice(text, _STATES, "active, retired, review or removed")
@@ -99,16 +100,22 @@ def assemble(
     """`values` holds the fields that are present, parsed, with files as attachments."""
     get = values.get
     plain = _PLAIN.issuperset(values)  # as most rows of large tables are
-    recording = None if plain else _recording(values, meta)
     poles = get("poles")
     if poles is not None and (poles < 2 or poles % 2):
         raise InputError(f"poles is {poles:g}. Give the number of poles, not of pairs: 2, 4, 6...")
-    contents = {MEASUREMENTS: measurements, CODES: get(CODES), TEXT: get(TEXT)}
-    if not plain:
-        contents |= {RECORDING: recording} | {k: _named(values, k) for k in (SERIES, *REGISTERED)}
+    contents = {CODES: get(CODES), TEXT: get(TEXT)}
+    files = {} if plain else {kind: _named(values, kind) for kind in SIGNALS if kind in values}
+    if plain:
+        contents[MEASUREMENTS] = measurements
+    else:
+        contents |= {kind: _named(values, kind) for kind in (SERIES, *REGISTERED)}
+        if get("inspection") not in (None, get("case_uuid")):  # an export's stand-in for none
+            meta["inspection"] = values["inspection"]
     observations = [Observation(kind, content) for kind, content in contents.items() if content]
+    if not plain:
+        observations += sensed(files, measurements, values, meta) + _further(values)
     evidence = Evidence(
-        observations=observations if plain else observations + _further(values, "observation"),
+        observations=observations,
         rpm=get("rpm"),
         orders={} if plain else _orders(values),
         line_frequency=get("line_frequency"),
@@ -118,15 +125,11 @@ def assemble(
         point=get("point"),
         date=get("date"),
     )
-    if recording or evidence.orders:
-        _check_frequencies(evidence, recording.pulses_per_turn if recording else None)
-    repairs = _repairs(values, meta, () if plain else _earlier_attempts(values))
-    first = Finding(
-        get("diagnosis", ""), get("severity"), get("component"), get("case_finding_point"), repairs
-    )
+    if files or evidence.orders:
+        _check_frequencies(evidence, get("pulses_per_turn") if files else None)
     return Case(
         evidence,
-        findings=(first,) if plain else (first, *_further(values, "finding")),
+        findings=(finding_of(values, meta),) if plain else findings_from(values, meta),
         key=get("id"),
         source=get("source"),
         notes=get("notes"),
@@ -139,10 +142,11 @@ def assemble(
     )
 
 
-def _further(values: dict[str, Any], part: str) -> list[Any]:
-    names = (FURTHER.fullmatch(field) for field in values)
-    numbers = sorted(int(name[2]) for name in names if name and name[1] == part and not name[3])
-    fields = (f"case_{part}_{number}" for number in numbers)
+def _further(values: dict[str, Any]) -> list[Observation]:
+    numbers = sorted(
+        int(name[1]) for name in map(FURTHER.fullmatch, values) if name and not name[2]
+    )
+    fields = (f"case_observation_{number}" for number in numbers)
     return [parse_further(each, values[each], _named(values, f"{each}_file")) for each in fields]
 
 
@@ -150,18 +154,6 @@ def _named(values: dict[str, Any], field: str) -> Any:
     """A field's value; a file under the name that it had before an export."""
     value, name = values.get(field), values.get(f"{field}_name")
     return replace(value, name=name) if name and isinstance(value, Attachment) else value
-
-
-def _recording(values: dict[str, Any], meta: dict[str, str]) -> RecordingFile | None:
-    get = values.get
-    if file := _named(values, RECORDING):
-        details = get("channel"), get("sample_rate"), get("quantity"), get("unit")
-        return RecordingFile(file, *details, get("channel_names", ()), *map(get, TACHOMETER))
-    for field in RECORDING_DETAILS:
-        if field in values:  # it describes nothing, but is not thrown away
-            value = values[field]
-            meta[field] = ";".join(value) if isinstance(value, tuple) else cell_text(value)
-    return None
 
 
 def _orders(values: dict[str, Any]) -> dict[str, float]:
@@ -174,7 +166,7 @@ def _orders(values: dict[str, Any]) -> dict[str, float]:
 
 
 def _check_frequencies(evidence: Evidence, pulses_per_turn: float | None) -> None:
-    """Only beside a recording or orders: elsewhere the speed is a measurement, and may be 0."""
+    """Only beside a signal or orders: elsewhere the speed is a measurement, and may be 0."""
     stated = {"rpm": evidence.rpm, "line_frequency": evidence.line_frequency, **evidence.orders}
     stated |= {"pulses_per_turn": pulses_per_turn}
     for field, value in stated.items():
@@ -182,20 +174,3 @@ def _check_frequencies(evidence: Evidence, pulses_per_turn: float | None) -> Non
             mend = "leave it empty" + " to have the speed measured" * (field == "rpm")
             raise InputError(f"{field} is {value:g}. Give a value above 0, or {mend}.")
     check_orders(evidence.orders, evidence.rpm)
-
-
-def _earlier_attempts(values: dict[str, Any]) -> list[tuple[str, str]]:
-    numbers = {int(n[2]) for field in values if (n := EARLIER_ATTEMPT.fullmatch(field))}
-    return [(f"earlier_repair_{n}", f"earlier_outcome_{n}") for n in sorted(numbers)]
-
-
-def _repairs(
-    values: dict[str, Any], meta: dict[str, str], earlier: Iterable[tuple[str, str]]
-) -> tuple[Repair, ...]:
-    repairs = []
-    for action, outcome in (*earlier, ("repair", "outcome")):
-        if action in values:
-            repairs.append(Repair(values[action], values.get(outcome)))
-        elif outcome in values:
-            meta[outcome] = values[outcome]
-    return tuple(repairs)

@@ -3,17 +3,21 @@
 import re
 import shutil
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile, mkdtemp
 from typing import IO
+from uuid import uuid4
 
 import orjson
 
 from casebase.cells.numbers import NO_NUMBER
 from casebase.errors import InputError
-from casebase.fields import needs_prefix, prefixed_fields, without_prefix
+from casebase.fields import needs_prefix, plain_titles, prefixed_fields
+from casebase.inspection import joined, rows_of
 from casebase.model import Attachment, Case
-from casebase.names import FIELDS, STATUS
+from casebase.names import FIELDS, STATUS, finding_part
+from casebase.sensor import SENSED, fit_one_row
 from casebase.tables.files import Verbatim, write_csv
 
 TABLE = "cases.csv"
@@ -50,9 +54,7 @@ def _write(cases: Iterable[Case], folder: Path) -> int:
     count = 0
     # The header is known only after the last case, and the cases need not fit in memory.
     with TemporaryFile(dir=folder) as spool:
-        for case in cases:
-            # The program that imports it may not have registered this one's kinds.
-            fields = prefixed_fields(case, own_kinds={})
+        for fields, is_first in (row for case in cases for row in _rows_of(case)):
             for field, file in list(fields.items()):
                 if isinstance(file, Attachment):
                     fields[field] = path = files.path_of(file)
@@ -61,12 +63,28 @@ def _write(cases: Iterable[Case], folder: Path) -> int:
             for name, value in fields.items():
                 prefixed[name] = prefixed.get(name) or needs_prefix(name, value)
             spool.write(orjson.dumps(fields, default=float) + b"\n")
-            count += 1
+            count += is_first
         names = sorted(prefixed, key=_position)
-        header = [name if prefixed[name] else without_prefix(name) for name in names]
+        header = list(map(plain_titles(prefixed).__getitem__, names))
         spool.seek(0)
         write_csv(folder / TABLE, header, _rows(spool, names))
     return count
+
+
+def _rows_of(case: Case) -> Iterator[tuple[dict[str, object], bool]]:
+    """The fields of each row, and whether it is the case's first, which holds the solution."""
+    evidence, rows = case.evidence, [case]
+    if not fit_one_row(each for each in evidence.observations if each.kind in SENSED):
+        first, *others = parts = rows_of(evidence)
+        if joined(parts) == evidence:
+            rows = [replace(case, evidence=first), *(Case(each, "") for each in others)]
+    shared = {}
+    if len(rows) > 1:
+        uuid = case.uuid or str(uuid4())
+        shared = {"inspection": case.meta.get("inspection", uuid), "case_uuid": uuid}
+    for row in rows:
+        # The program that imports it may not have registered this one's kinds.
+        yield prefixed_fields(row, own_kinds={}) | shared, row is rows[0]
 
 
 def _rows(spool: IO[bytes], names: list[str]) -> Iterator[list[object]]:
@@ -75,7 +93,11 @@ def _rows(spool: IO[bytes], names: list[str]) -> Iterator[list[object]]:
         yield [Verbatim(v) if isinstance(v, str) and v in NO_NUMBER else v for v in values]
 
 
-def _position(name: str) -> tuple[int, int]:
+def _position(name: str) -> tuple[int, ...]:
+    if part := finding_part(name):
+        field, number = part
+        within = FIELDS.index(field) if field in FIELDS else len(FIELDS)
+        return 0, FIELDS.index("diagnosis"), number, within
     if name in FIELDS:
         return 3 if name in STATUS else 0, FIELDS.index(name)
     return 2 if name.startswith("meta:") else 1, 0

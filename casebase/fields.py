@@ -1,8 +1,10 @@
 """One case from named values, as typed by hand, and back."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from difflib import get_close_matches
+from itertools import groupby
 from math import isfinite
+from operator import attrgetter
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -14,13 +16,15 @@ from casebase.cells.dates import parse_dates
 from casebase.cells.numbers import is_padded, number_and_unit, parse_numbers, to_number
 from casebase.cells.text import MISSING, CellError, cell_text, listed, quoted, tidy
 from casebase.errors import InputError
+from casebase.findings import by_position, finding_fields
 from casebase.further import further_fields
+from casebase.inspection import joined_cases
 from casebase.kinds import BUILT_IN
 from casebase.limits import MAX_CELL_CHARACTERS, MAX_FILE_BYTES, check_limit, check_size
 from casebase.model import (
     CODES,
     MEASUREMENTS,
-    RECORDING,
+    VELOCITY,
     Attachment,
     Case,
     Evidence,
@@ -30,19 +34,23 @@ from casebase.model import (
     spelling_key,
 )
 from casebase.names import (
-    RECORDING_DETAILS,
+    OF_FINDING,
+    OF_SENSOR,
     REGISTERED,
+    STATUS,
     Names,
     Slot,
-    field_names,
+    field_named,
+    in_mm_s,
     is_file,
     is_numeric,
     is_solution,
     is_verbatim,
     near_miss,
+    numbered,
 )
+from casebase.sensor import SENSED, fit_one_row, sensor_fields
 
-_OF_CASE = ("diagnosis", "severity", "component", "source", "notes")
 _OF_MACHINE = ("machine", "machine_type", "point", "rpm", "line_frequency", "poles")
 
 
@@ -79,12 +87,73 @@ def case_from(
     known: Mapping[str, MeasurementType],
     *,
     solved: bool = True,
+    healthy: Container[str] = (),
 ) -> Case:
     """A case, or with `solved` off a query, whose solution is left out.
 
     Of two names for the same thing the later wins, so changes can be laid over `fields_of`.
+    `inspection` may be a list with the fields of each row, and `diagnosis` a list of several.
     """
-    names = Names(known)
+    if isinstance(rows := fields.get("inspection"), list | tuple):
+        shared = {name: value for name, value in fields.items() if name != "inspection"}
+        case = joined_cases(_inspection(rows, shared, attach, known, solved), healthy)
+    else:
+        case = _row(fields, attach, known, solved)
+    if solved and not case.diagnosis:
+        raise InputError("A case needs a diagnosis. Say what the fault turned out to be.")
+    return case
+
+
+def _inspection(
+    rows: Sequence[object],
+    shared: Mapping[str, object],
+    attach: Attach,
+    known: Mapping[str, MeasurementType],
+    solved: bool,
+) -> list[Case]:
+    """What was observed or found outside the rows is one more row. Other fields hold for all."""
+    names = Names(known, ["field:inspection"])
+    context = {
+        name: value
+        for name, value in shared.items()
+        if (slot := names.slot(name)).role == "field"
+        and not (is_file(slot.name) or is_solution(slot.name))
+    }
+    in_inspection = {"field:inspection": None}
+    cases = []
+    for number, row in enumerate(rows or [None], 1):
+        try:
+            if not isinstance(row, Mapping) or any(field_named(str(k)) in STATUS for k in row):
+                raise InputError('give the fields of a row, as in {"point": "DE", "recording": …}.')
+            cases.append(_row({**in_inspection, **context, **row}, attach, known, solved))
+        except InputError as error:
+            raise InputError(f"inspection, row {number}: {error}") from None
+    own = {name: value for name, value in shared.items() if name not in context}
+    has_file = any(is_file(names.slot(name).name) for name in own)
+    return [_row({**in_inspection, **(shared if has_file else own)}, attach, known, solved), *cases]
+
+
+def has_lists(fields: Mapping[str, object]) -> bool:
+    return any(isinstance(fields.get(name), list | tuple) for name in OF_FINDING)
+
+
+def numbered_lists(
+    fields: Mapping[str, object], findings: Mapping[int, Mapping[str, object]]
+) -> dict[str, object]:
+    """`fields`, with those of each finding under its number."""
+    found = {numbered(k, n): value for n, own in findings.items() for k, value in own.items()}
+    if twice := [name for name in fields if field_named(name) in found]:
+        raise InputError(f"{quoted(twice[0])} is given twice. Give it once.")
+    return {**fields, **{f"field:{name}": value for name, value in found.items()}}
+
+
+def _row(
+    fields: Mapping[str, object], attach: Attach, known: Mapping[str, MeasurementType], solved: bool
+) -> Case:
+    if has_lists(fields):
+        others = {name: value for name, value in fields.items() if name not in OF_FINDING}
+        fields = numbered_lists(others, dict(enumerate(by_position(fields), 1)))
+    names = Names(known, fields)
     given = _by_slot(fields, names)
     values: dict[str, Any] = {}
     measurements: dict[str, Measurement] = {}
@@ -94,7 +163,9 @@ def case_from(
             continue
         if isinstance(value, Attachment):
             if slot.role != "field" or not is_file(slot.name):
-                raise InputError(f"{quoted(slot.name)} cannot be a file; recording and series can.")
+                raise InputError(
+                    f"{quoted(slot.name)} cannot be a file; recording, spectrum and series can."
+                )
             values[slot.name] = value
             continue
         if isinstance(value, float) and isfinite(value) and _is_known_number(slot, known):
@@ -110,13 +181,11 @@ def case_from(
             elif slot.role == "field":
                 values[slot.name] = _field(slot.name, text, attach)
             else:
-                _check_name(slot, known, [other.name for other in given], solved)
+                _check_name(slot, names, [other.name for other in given], solved)
                 if (measurement := _measurement(slot, text)) is not None:
                     measurements[slot.name] = measurement
         except CellError as error:
             raise InputError(f"{slot.name}: {error}") from None
-    if solved and "diagnosis" not in values:
-        raise InputError("A case needs a diagnosis. Say what the fault turned out to be.")
     return assemble({k: v for k, v in values.items() if v is not None}, measurements, meta)
 
 
@@ -127,7 +196,11 @@ def _by_slot(fields: Mapping[str, object], names: Names) -> dict[Slot, object]:
         if not slot.name:
             raise InputError("A value has no name. Give it as NAME=VALUE.")
         key = spelling_key(slot.name)
-        if slot.role == "measurement" and not slot.stated:
+        if slot.name in OF_SENSOR and not slot.stated:
+            slot = next(
+                (slots[r, key][0] for r in ("field", "measurement") if (r, key) in slots), slot
+            )
+        elif slot.role == "measurement" and not slot.stated:
             # A plain name changes what an earlier `category:name` or `meta:name` gave.
             earlier = slots.get(("measurement", key)) or (
                 not slot.type and slots.get(("meta", key))
@@ -138,7 +211,8 @@ def _by_slot(fields: Mapping[str, object], names: Names) -> dict[Slot, object]:
 
 
 def _is_known_number(slot: Slot, known: Mapping[str, MeasurementType]) -> bool:
-    return slot.role == "measurement" and slot.type == known.get(slot.name) == "number"
+    is_plain = slot.role == "measurement" and not slot.to_mm_s
+    return is_plain and slot.type == known.get(slot.name) == "number"
 
 
 def _text(slot: Slot, value: object) -> str:
@@ -179,18 +253,20 @@ def _number(text: str) -> float | None:
 
 
 def _measurement(slot: Slot, text: str) -> Measurement | None:
+    if slot.to_mm_s:
+        level = _number(text)
+        return level and in_mm_s(level, slot)
     looks_numeric = text.lstrip("+-") == "inf" or (
         to_number(text) is not None and not is_padded(text)
     )
     return _number(text) if slot.type == "number" or (not slot.type and looks_numeric) else text
 
 
-def _check_name(
-    slot: Slot, known: Mapping[str, MeasurementType], given: list[str], solved: bool
-) -> None:
-    if slot.name in known or (solved and slot.stated):
+def _check_name(slot: Slot, names: Names, given: list[str], solved: bool) -> None:
+    known = names.known
+    if slot.name in known or slot.name == VELOCITY or (solved and slot.stated):
         return
-    candidates = [name for name in (*known, *field_names()) if name not in given]
+    candidates = [name for name in (*known, *names.fields) if name not in given]
     meant = near_miss(slot.name, candidates)
     problem = f"The case base has no measurement {quoted(slot.name)}."
     if solved and meant:
@@ -206,66 +282,84 @@ def _check_name(
 
 def fields_of(case: Case) -> dict[str, object]:
     """The fields that are present. `repair` and `outcome` are those of the last attempt."""
-    return {
-        name if needs_prefix(name, value) else without_prefix(name): value
-        for name, value in prefixed_fields(case).items()
-    }
+    fields = prefixed_fields(case)
+    titles = plain_titles({name: needs_prefix(name, value) for name, value in fields.items()})
+    return {titles[name]: value for name, value in fields.items()}
 
 
 def needs_prefix(name: str, value: object) -> bool:
-    """Whether a category would be taken for a number."""
+    """Whether a category would be taken for a number, or a signed velocity for a level."""
+    if name == f"number:{VELOCITY}":
+        return isinstance(value, int | float) and value < 0
     return name.startswith("category:") and to_number(str(value)) is not None
 
 
-def without_prefix(name: str) -> str:
+def plain_titles(prefixed: Mapping[str, bool]) -> dict[str, str]:
+    """For names from `prefixed_fields`, each with whether it needs its prefix: what to write."""
+    names = Names({}, prefixed)
+    measured = {
+        spelling_key(s.name)
+        for s in map(names.slot, prefixed)
+        if s.role == "measurement" and s.stated
+    }
+    titles = {}
+    for name, needed in prefixed.items():
+        if ":" in name and not name.startswith("order_"):
+            bare = without_prefix(name, names)
+            titles[name] = name if needed or bare in prefixed else bare
+        else:
+            in_doubt = name in OF_SENSOR and name in measured
+            titles[name] = f"field:{name}" if in_doubt or names.slot(name).role != "field" else name
+    return titles
+
+
+def without_prefix(name: str, names: Names | None = None) -> str:
     """The name without `number:`, `category:` or `meta:`, if it means the same then."""
-    names = Names({})
+    names = names or Names({})
     slot = names.slot(name)
-    return slot.name if names.slot(slot.name)[:2] == slot[:2] else name
+    plain = names.slot(slot.name)
+    return slot.name if plain[:2] == slot[:2] and plain.type in (None, slot.type) else name
 
 
 def prefixed_fields(case: Case, own_kinds: Mapping[str, type] = REGISTERED) -> dict[str, object]:
     """As `fields_of`, with the kind of each name that is not a fixed field in front of it."""
-    evidence = case.evidence
-    fields: dict[str, object] = {"id": case.key}
-    fields |= {field: getattr(case, field) for field in _OF_CASE}
+    evidence, meta = case.evidence, dict(case.meta)
+    fields: dict[str, object] = {"id": case.key, "inspection": meta.pop("inspection", None)}
+    fields |= finding_fields(case.findings) | {"source": case.source, "notes": case.notes}
     fields |= {field: getattr(evidence, field) for field in (*_OF_MACHINE, "date")}
-    contents, further = _split(evidence, {**BUILT_IN, **own_kinds})
+    plain, further = _split(evidence, {**BUILT_IN, **own_kinds})
+    contents = {each.kind: each.content for each in plain}
     measurements = contents.pop(MEASUREMENTS, {})
     fields |= contents | {CODES: list_text(contents.get(CODES, ()), " ")} | evidence.orders
-    if recording := contents.get(RECORDING):
-        fields["recording"] = recording.attachment
-        fields |= {field: getattr(recording, field) for field in RECORDING_DETAILS}
-        fields["channel_names"] = list_text(recording.channel_names, ";")
-    for number, attempt in enumerate(case.repairs, 1):
-        name = "{}" if number == len(case.repairs) else f"earlier_{{}}_{number}"
-        fields |= {name.format("repair"): attempt.action, name.format("outcome"): attempt.outcome}
+    fields |= (sensor := sensor_fields(plain))
+    fields["channel_names"] = list_text(sensor.get("channel_names", ()), ";")
     for name, value in measurements.items():
         fields[f"{'category' if isinstance(value, str) else 'number'}:{name}"] = value
-    fields |= further_fields(further, case.findings[1:])
-    fields |= {f"meta:{name}": value for name, value in case.meta.items()}
+    fields |= further_fields(further)
+    fields |= {f"meta:{name}": value for name, value in meta.items()}
     fields |= {
         "case_uuid": case.uuid,
         "case_state": None if case.state == "active" else case.state,
         "case_state_reason": case.state_reason,
         "case_pinned": case.pinned or None,
         "case_simulated": case.simulated or None,
-        "case_finding_point": case.findings[0].point,
     }
     return {name: value for name, value in fields.items() if value is not None and value != ""}
 
 
 def _split(
     evidence: Evidence, types: Mapping[str, type]
-) -> tuple[dict[str, Any], list[Observation]]:
-    """By kind, the contents that a field can hold; and the other observations."""
-    contents: dict[str, Any] = {}
+) -> tuple[list[Observation], list[Observation]]:
+    """The observations that the fields of one row can hold, and the others."""
+    plain: list[Observation] = []
     further: list[Observation] = []
-    for each in evidence.observations:
-        is_first = each.kind not in contents and not (further and further[-1].kind == each.kind)
-        fits = isinstance(each.content, types.get(each.kind, ())) and each.content
-        if is_first and fits and not (each.point or each.direction):
-            contents[each.kind] = each.content
+    for _, observations in groupby(evidence.observations, attrgetter("kind")):
+        first, *others = observations
+        fits = isinstance(first.content, types.get(first.kind, ())) and first.content
+        if fits and first.kind in SENSED:
+            fits = fit_one_row([*(each for each in plain if each.kind in SENSED), first])
         else:
-            further.append(each)
-    return contents, further
+            fits = fits and first == Observation(first.kind, first.content)
+        (plain if fits else further).append(first)
+        further += others
+    return plain, further

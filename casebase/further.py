@@ -1,4 +1,4 @@
-"""The observations and findings that a table has no plain column for, as cells of JSON."""
+"""The observations that a table has no plain column for, as cells of JSON."""
 
 import json
 from collections.abc import Iterable
@@ -19,35 +19,27 @@ from casebase.model import (
     Repair,
 )
 from casebase.names import is_numeric
-from casebase.plain import filled, finding_from, observation_from, plain_finding, plain_observation
+from casebase.plain import filled, observation_from, plain_observation
 
 
-def further_fields(
-    observations: Iterable[Observation], findings: Iterable[Finding]
-) -> dict[str, object]:
+def further_fields(observations: Iterable[Observation]) -> dict[str, object]:
     fields: dict[str, object] = {}
     for number, observation in enumerate(observations, 1):
         plain = plain_observation(observation)
         plain.pop("file", None)
         fields[f"case_observation_{number}"] = _cell(plain)
         fields[f"case_observation_{number}_file"] = observation.attachment
-    for number, finding in enumerate(findings, 2):
-        fields[f"case_finding_{number}"] = _cell(filled(plain_finding(finding)))
     return fields
 
 
-def parse_further(field: str, text: str, file: Any) -> Any:
-    """The observation or finding in a cell. `file` is the attachment beside it, or None."""
+def parse_further(field: str, text: str, file: Any) -> Observation:
+    """The observation in a cell. `file` is the attachment beside it, or None."""
     try:
         plain = orjson.loads(text)
-        if field.startswith("case_finding_"):
-            if _is_finding(finding := finding_from(plain)):
-                return finding
-        else:
-            plain.pop("file", None)
-            observation = observation_from(plain | filled({"file": file}), lambda _: file)
-            if _is_observation(observation):
-                return observation
+        plain.pop("file", None)
+        observation = observation_from(plain | filled({"file": file}), lambda _: file)
+        if _is_observation(observation):
+            return observation
     except (AttributeError, KeyError, TypeError, ValueError):
         pass
     raise InputError(f"{field} is not as `cbr export` writes it, or lacks its file. Export again.")
@@ -96,7 +88,8 @@ def _is_observation(seen: Observation) -> bool:
             return False
     return (
         isinstance(kind, str)
-        and _all((seen.point, seen.direction), str | None)
+        and _all((seen.point, seen.direction, seen.bearing), str | None)
+        and _all([seen.rpm or 0, *seen.orders.values()], int | float)
         and _all([content], BUILT_IN.get(kind, object))
         and (kind != CODES or _all(content, str))
         and (kind != MEASUREMENTS or _all(content.values(), int | float | str))

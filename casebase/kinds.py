@@ -3,11 +3,11 @@
 import re
 
 from casebase.errors import InputError
-from casebase.model import CODES, MEASUREMENTS, RECORDING, SERIES, TEXT, Attachment, RecordingFile
+from casebase.model import CODES, MEASUREMENTS, SERIES, SIGNALS, TEXT, Attachment, RecordingFile
 from casebase.names import REGISTERED, field_named
 
-BUILT_IN = {
-    RECORDING: RecordingFile,
+BUILT_IN: dict[str, type] = {
+    **dict.fromkeys(SIGNALS, RecordingFile),
     SERIES: Attachment,
     CODES: tuple,
     TEXT: str,

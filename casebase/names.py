@@ -7,30 +7,32 @@ from typing import Literal, NamedTuple
 
 from rapidfuzz.distance import OSA
 
-from casebase.cells.text import tidy
-from casebase.model import Attachment, MeasurementType, spelling_key
+from casebase.cells.text import CellError, tidy
+from casebase.model import SIGNALS, VELOCITY, Attachment, MeasurementType, spelling_key
 
 SOLUTION = ("diagnosis", "repair", "outcome", "severity", "component")
+OF_FINDING = (*SOLUTION, "finding_point")
+OF_SENSOR = ("direction", "bearing")
 TACHOMETER = ("tachometer", "pulses_per_turn")
 RECORDING_DETAILS = ("channel", "channel_names", "sample_rate", "quantity", "unit", *TACHOMETER)
 BEARING_ORDERS = ("bpfo", "bpfi", "bsf", "ftf")
 GEOMETRY = ("balls", "ball_diameter", "pitch_diameter", "contact_angle")
-STATUS = (
-    *("case_uuid", "case_state", "case_state_reason", "case_pinned", "case_simulated"),
-    "case_finding_point",
-)
+STATUS = ("case_uuid", "case_state", "case_state_reason", "case_pinned", "case_simulated")
+_SPECTRA = ("spectrum", "spectrum_name", "envelope_spectrum", "envelope_spectrum_name")
 FIELDS = (
-    *("id", "machine", "machine_type", "point", "date"),
-    *SOLUTION,
-    *("text", "codes", "series", "series_name", "recording", "recording_name"),
+    *("id", "inspection", "machine", "machine_type", "point", "direction", "date"),
+    *OF_FINDING,
+    *("text", "codes", "series", "series_name", "recording", "recording_name", *_SPECTRA),
     *RECORDING_DETAILS,
-    *("rpm", "line_frequency", "poles"),
+    *("rpm", "line_frequency", "poles", "bearing"),
     *BEARING_ORDERS,
     *GEOMETRY,
     *("source", "notes"),
     *STATUS,
 )
-FILES = ("recording", "series")
+FILES = (*SIGNALS, "series")
+# A base may know these as measurements, and there they stay so.
+_YIELDING = {"inspection", "finding_point", *OF_SENSOR, *_SPECTRA}
 # The fields that `kinds.register_field` added, each with the type of its content.
 REGISTERED: dict[str, type] = {}
 _NUMERIC = {"sample_rate", "pulses_per_turn", "rpm", "line_frequency", "poles"}
@@ -38,7 +40,17 @@ _NUMERIC |= {*BEARING_ORDERS, *GEOMETRY}
 _BY_LETTERS = {field.replace("_", ""): field for field in FIELDS}
 EARLIER_ATTEMPT = re.compile(r"earlier_(repair|outcome)_([1-9]\d{0,5})")
 # What an export has no other column for: JSON, and beside an observation the path of its file.
-FURTHER = re.compile(r"case_(observation|finding)_([1-9]\d{0,5})(_file|_file_name)?")
+FURTHER = re.compile(r"case_observation_([1-9]\d{0,5})(_file|_file_name)?")
+_NUMBERED = re.compile(
+    rf"({'|'.join(OF_FINDING)}|earlier_(?:repair|outcome)_[1-9]\d{{0,5}}(?!\d))"
+    r"(?:[_-]?([1-9]\d{0,2}))?"
+)
+# An overall level, in lower case and without punctuation: "overallvelocityrmsmm/s".
+_LEVEL = re.compile(
+    r"(?:rms|vibration|vib)*(?:overall|velocity|vel|vrms)(?:overall|velocity|vel|vibration|level|rms)*"
+    r"(?:(mm/s|mm/sec|mms)|in/s|in/sec|inch/s|ips)(?:rms)?"
+)
+_MM_PER_INCH = 25.4
 # A work order's details, which are no multiples of shaft speed.
 _WORK_ORDER = re.compile(r"order_(id|no|nr|num|number|date|type|status|text|priority|cost|qty)\.?")
 
@@ -50,6 +62,7 @@ class Slot(NamedTuple):
     name: str
     type: MeasurementType | None = None
     stated: bool = False  # by a prefix or a mapping, so that nothing is second-guessed
+    to_mm_s: float | None = None  # for an overall level, the factor from the unit in its name
 
 
 def is_order(field: str) -> bool:
@@ -60,8 +73,20 @@ def is_numeric(field: str) -> bool:
     return field in _NUMERIC or field.startswith("order_")
 
 
+def numbered(field: str, number: int) -> str:
+    """The name of a field of the first, second or a later finding."""
+    return field if number == 1 else f"{field}_{number}"
+
+
+@lru_cache(maxsize=4096)
+def finding_part(field: str) -> tuple[str, int] | None:
+    """`repair_2` is the repair of finding 2."""
+    parts = _NUMBERED.fullmatch(field)
+    return (parts[1], int(parts[2] or 1)) if parts else None
+
+
 def is_solution(field: str) -> bool:
-    return field in SOLUTION or field in STATUS or field.startswith(("earlier_", "case_finding_"))
+    return field in STATUS or bool(finding_part(field))
 
 
 def is_file(field: str) -> bool:
@@ -90,7 +115,9 @@ def field_named(name: str) -> str | None:
 @lru_cache(maxsize=4096)
 def _fixed_field(name: str) -> str | None:
     key = "_".join(name.casefold().split())
-    if EARLIER_ATTEMPT.fullmatch(key) or FURTHER.fullmatch(key):
+    if part := finding_part(key):
+        return numbered(*part)
+    if FURTHER.fullmatch(key):
         return key
     if name.casefold().startswith("order_") and key != "order_" and not _WORK_ORDER.fullmatch(key):
         return key
@@ -98,11 +125,19 @@ def _fixed_field(name: str) -> str | None:
 
 
 class Names:
-    """The fixed fields, and the measurements that a base knows."""
+    """The fixed fields, and the measurements that a base knows.
 
-    def __init__(self, known: Mapping[str, MeasurementType]) -> None:
+    `beside` holds all the names of the table or query, since some depend on their neighbours.
+    """
+
+    def __init__(self, known: Mapping[str, MeasurementType], beside: Iterable[str] = ()) -> None:
         self.known = known
         self._by_key = {spelling_key(name): name for name in known}
+        self._beside: set[str] = set()
+        slots = map(self.slot, beside)
+        self._beside = {
+            slot.name for slot in slots if slot.role == "field" or slot.name == VELOCITY
+        }
 
     def slot(self, name: str) -> Slot:
         """A prefix such as `category:size` or `meta:batch` overrules what the name would mean."""
@@ -110,14 +145,40 @@ class Names:
         prefix, _, rest = name.partition(":")
         if rest.strip() and (slot := self.stated(prefix, rest.strip())):
             return slot
-        if field := field_named(name):
+        if (field := field_named(name)) and not self._is_measurement(field, name):
             return Slot("field", field)
         if name.casefold().startswith("meta_"):
             return Slot("meta", name.lower())
-        return self._measurement(name, None, False)
+        return self._level(name) or self._measurement(name, None, False)
+
+    @property
+    def fields(self) -> list[str]:
+        """Those that a name can stand for here."""
+        return [field for field in field_names() if not self._is_measurement(field, field)]
+
+    def _is_measurement(self, field: str, name: str) -> bool:
+        known = spelling_key(name) in self._by_key
+        if field in OF_SENSOR:
+            has_sensor = not self._beside.isdisjoint((*SIGNALS, VELOCITY))
+            return "inspection" not in self._beside and (known or not has_sensor)
+        if (part := finding_part(field)) and name[-1].isdigit() and part[0] in OF_FINDING:
+            # component_1 and component_2 are also what principal components are called.
+            return known or (part[0] == "component" and "diagnosis_2" not in self._beside)
+        return known and field in _YIELDING
+
+    def _level(self, name: str) -> Slot | None:
+        """An overall velocity, unless the base holds that name as something else."""
+        unit = _LEVEL.fullmatch(re.sub(r"[^\w/]|_", "", name.casefold()))
+        own = self._by_key.get(spelling_key(name), VELOCITY)
+        if not unit or own != VELOCITY or self.known.get(own) == "category":
+            return None
+        level = self._measurement(VELOCITY, "number", True)
+        return level._replace(to_mm_s=1.0 if unit[1] else _MM_PER_INCH)
 
     def stated(self, kind: str, name: str) -> Slot | None:
         match kind.strip().casefold():
+            case "field" if field := field_named(name):
+                return Slot("field", field, stated=True)
             case "meta":
                 return Slot("meta", name, stated=True)
             case "measurement":
@@ -131,6 +192,13 @@ class Names:
     def _measurement(self, name: str, kind: MeasurementType | None, stated: bool) -> Slot:
         name = self._by_key.get(spelling_key(name), name)
         return Slot("measurement", name, kind or self.known.get(name), stated)
+
+
+def in_mm_s(level: float, slot: Slot, index: int = 0) -> float:
+    """An overall level, as given under the name of `slot`. `index` is its place in a column."""
+    if level < 0:
+        raise CellError(f"{level:g} is negative, which no RMS level is. Correct it.", index)
+    return level if slot.to_mm_s in (None, 1) else round(level * (slot.to_mm_s or 1), 9)
 
 
 def words_of(name: str) -> list[str]:

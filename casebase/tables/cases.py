@@ -1,6 +1,6 @@
-"""The case table: a row is a case."""
+"""The case table: a row is a case, or a part of an inspection."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
@@ -14,13 +14,24 @@ from casebase.assemble import Attach, assemble
 from casebase.cells.numbers import number_and_unit, to_number
 from casebase.cells.text import listed, quoted
 from casebase.errors import InputError
-from casebase.model import Attachment, Case, MeasurementType, spelling_key
+from casebase.inspection import joined_cases
+from casebase.model import (
+    SIGNALS,
+    VELOCITY,
+    Attachment,
+    Case,
+    Evidence,
+    MeasurementType,
+    spelling_key,
+)
 from casebase.names import (
+    OF_SENSOR,
     RECORDING_DETAILS,
     REGISTERED,
-    Names,
     Slot,
+    field_named,
     field_names,
+    finding_part,
     is_file,
     is_solution,
     near_miss,
@@ -28,11 +39,12 @@ from casebase.names import (
 from casebase.tables.columns import ColumnReader, map_option
 from casebase.tables.files import read_table
 from casebase.tables.header import describe_field, is_exported, slots_of
+from casebase.tables.inspections import hints_on, inspections, rows_named
 from casebase.tables.lookalikes import field_like, gives_away, identifies_rows
 from casebase.tables.table import Table, TableOptions
 
 _BLOCK_ROWS = 1024
-_EVIDENCE = ("recording", "series", "codes", "text", "rpm")
+_EVIDENCE = (*SIGNALS, "series", "codes", "text", "rpm")
 _FURTHER = "case_observation_1"
 # Text under such a name is no symptom, and would let the similarity learn the wrong thing.
 _NOT_EVIDENCE = {
@@ -40,7 +52,7 @@ _NOT_EVIDENCE = {
     "machine": "names of machines",
     "date": "dates",
     "notes": "notes",
-    "recording": "file names",
+    **dict.fromkeys(SIGNALS, "file names"),
     "series": "file names",
 }
 
@@ -58,7 +70,8 @@ class Column:
 class CaseTable:
     """The cases of a table or, with `solved` off, its queries.
 
-    Every cell is checked here; only files are looked for later, row by row.
+    Every cell is checked here; only files are looked for later, row by row. Among the rows of
+    an inspection, one with a `healthy` diagnosis adds no finding beside faulty ones.
     """
 
     def __init__(
@@ -70,6 +83,7 @@ class CaseTable:
         ignore: Collection[str] = (),
         options: TableOptions | None = None,
         solved: bool = True,
+        healthy: Container[str] = (),
     ) -> None:
         source = read_table(table, options, (*field_names(), *known, *mapping))
         if not len(source):
@@ -81,43 +95,82 @@ class CaseTable:
         self._attach = lru_cache(maxsize=1024)(attach)
         self._known = known
         self._solved = solved
+        self._healthy = healthy
         self._lines = source.lines
         self._fields: dict[str, list[Any]] = {}
         self._meta: dict[str, list[str | None]] = {}
         self._numbers: dict[str, np.ndarray] = {}
         self._categories: dict[str, list[str | None]] = {}
-        self._slots = slots_of(source, Names(known), mapping, ignore)
+        self._slots = slots_of(source, known, mapping, ignore)
         self._given = {slot.name for slot in self._slots if slot.role == "field"}
         self._exported = is_exported(source)
         self._read(source)
+        self._files = list(filter(is_file, self._fields))
+        self._groups: list[list[int]] = []  # the rows of each case, if there are inspections
+        if "inspection" in self._fields:
+            self._groups = inspections(self.name, self._lines, self._fields)
+            self.hints += (
+                [] if self._exported else hints_on(self._groups, self._lines, self._fields)
+            )
+        if solved:
+            self._check_diagnoses()
 
     def __len__(self) -> int:
-        return len(self._lines)
+        return len(self._groups or self._lines)
 
     def cases(self) -> Iterator[tuple[int, Case]]:
-        """Each row's line number and case."""
-        fields, meta = _records(self._fields, len(self)), _records(self._meta, len(self))
-        rows = zip(self._lines, fields, self._measurements(), meta, strict=True)
-        files = list(filter(is_file, self._fields))
-        for line, values, measurements, kept in rows:
+        """Each case, with the line number of its first row."""
+        if not self._groups:
+            yield from ((row[0], self._case(*row)) for row in self._rows())
+            return
+        rows, waiting = enumerate(self._rows()), {}
+        for group in self._groups:
+            while group[-1] not in waiting:
+                at, waiting[at] = next(rows)
+            parts = [self._case(*waiting.pop(at)) for at in group]
             try:
-                for field in files:
-                    if field in values:
-                        values[field] = self._attach(values[field])
-                case = assemble(values, measurements, kept)
+                case = joined_cases(parts, self._healthy)
             except InputError as error:
-                raise InputError(f"{self.name}, row {line}: {error}") from None
-            yield line, case
+                raise InputError(f"{self.name}, {self._named(group)}: {error}") from None
+            yield self._lines[group[0]], case
 
     queries = cases
 
+    def rows_leniently(self) -> Iterator[tuple[int, str | None, Evidence | InputError]]:
+        """Each row by itself: its line number, `inspection`, and evidence or what is amiss."""
+        for line, values, measurements, meta in self._rows():
+            found: Evidence | InputError
+            try:
+                found = self._case(line, values, measurements, meta).evidence
+            except InputError as error:
+                found = error
+            yield line, values.get("inspection"), found
+
+    def _rows(self) -> Iterator[tuple[int, dict[str, Any], dict[str, Any], dict[str, str]]]:
+        fields, meta = (_records(each, len(self._lines)) for each in (self._fields, self._meta))
+        return zip(self._lines, fields, self._measurements(), meta, strict=True)
+
+    def _case(
+        self, line: int, values: dict[str, Any], measurements: dict[str, Any], meta: dict[str, str]
+    ) -> Case:
+        try:
+            for field in self._files:
+                if field in values:
+                    values[field] = self._attach(values[field])
+            return assemble(values, measurements, meta)
+        except InputError as error:
+            raise InputError(f"{self.name}, row {line}: {error}") from None
+
+    def _named(self, rows: Sequence[int]) -> str:
+        return rows_named([self._lines[at] for at in rows])
+
     def _measurements(self) -> Iterator[dict[str, Any]]:
-        categories = _records(self._categories, len(self))
+        categories = _records(self._categories, len(self._lines))
         if not self._numbers:
             yield from categories
             return
         names = list(self._numbers)
-        for start in range(0, len(self), _BLOCK_ROWS):
+        for start in range(0, len(self._lines), _BLOCK_ROWS):
             block = np.column_stack(
                 [c[start : start + _BLOCK_ROWS] for c in self._numbers.values()]
             )
@@ -140,19 +193,20 @@ class CaseTable:
                 self._keep(reader, at, title, slot.name, "kept, never compared")
             elif slot.role == "field":
                 self._read_field(reader, at, title, slot.name)
-            elif self._solved or slot.name in self._known:
+            elif slot.to_mm_s:
+                levels = reader.levels(at, slot, self._numbers.get(slot.name))
+                self._numbers[slot.name] = levels
+                self._add(title, slot.name, "number", _count(levels), "overall RMS level, in mm/s")
+            elif self._solved or slot.name in self._known or slot.name == VELOCITY:
                 self._read_measurement(reader, at, title, slot, table.column(at))
             else:
                 self._skip_unknown(title, table.column(at))
-        if self._solved:
-            self._check_diagnoses()
-        elif not self.measurement_types and self._given.isdisjoint(
-            (*_EVIDENCE, *REGISTERED, _FURTHER)
-        ):
+        has_evidence = not self._given.isdisjoint((*_EVIDENCE, *REGISTERED, _FURTHER))
+        if not (self._solved or self.measurement_types or has_evidence):
             raise InputError(
                 f"{self.name} has no column that the case base can compare: it has "
                 f"{listed(table.header)}. Rename them, or give --map; the base can compare "
-                f"{listed([*_EVIDENCE, *REGISTERED, *self._known])}."
+                f"{listed(list(dict.fromkeys([*_EVIDENCE, *REGISTERED, *self._known, VELOCITY])))}."
             )
 
     def _keep(self, reader: ColumnReader, at: int, title: str, name: str, how: str) -> None:
@@ -162,7 +216,7 @@ class CaseTable:
     def _read_field(self, reader: ColumnReader, at: int, title: str, field: str) -> None:
         if not self._solved and is_solution(field):
             self.columns.append(Column(title, "ignored", "ignored: part of the solution", 0))
-        elif field in RECORDING_DETAILS and "recording" not in self._given:
+        elif field in RECORDING_DETAILS and self._given.isdisjoint(SIGNALS):
             self._keep(reader, at, title, field, "kept, never compared: there is no recording")
             self.hints.append(
                 f"{quoted(title)} describes a recording, but the table has none. "
@@ -179,9 +233,11 @@ class CaseTable:
     ) -> None:
         doubted = not (slot.type or slot.stated or self._exported)
         like = field_like(title, cells) if doubted else None
+        if slot.name in self._known and not self._given.isdisjoint(SIGNALS) and not slot.stated:
+            like = field_named(title)  # the base's measurement took the field's name
         suggestion = self._suggest(title, like)
         numeric = doubted and to_number(next(filter(None, cells), "")) is not None
-        if like in _NOT_EVIDENCE and (like == "machine" or not numeric):
+        if doubted and like in _NOT_EVIDENCE and (like == "machine" or not numeric):
             self._set_aside(reader, at, title, f"looks like {_NOT_EVIDENCE[like]}", suggestion)
             return
         values = reader.measurement(at, cells, slot.type)
@@ -208,14 +264,16 @@ class CaseTable:
             self._add(title, slot.name, "number", filled)
             self._numbers[slot.name] = values
 
-    def _add(self, title: str, name: str, kind: MeasurementType, filled: int) -> None:
+    def _add(
+        self, title: str, name: str, kind: MeasurementType, filled: int, how: str = ""
+    ) -> None:
         if self._known.get(name, kind) != kind:
             raise InputError(
                 f"{self.name}, column {quoted(title)}: the case base holds {quoted(name)} as a "
                 f"{self._known[name]}, not a {kind}. Give the column another name."
             )
         self.measurement_types[name] = kind
-        self.columns.append(Column(title, "measurement", f"measurement: {kind}", filled))
+        self.columns.append(Column(title, "measurement", f"measurement: {how or kind}", filled))
 
     def _suggest(self, title: str, field: str | None) -> str:
         if field is None or field in self._given:
@@ -244,7 +302,7 @@ class CaseTable:
         return near_miss(title, (name for name in self._known if name not in given))
 
     def _skip_unknown(self, title: str, cells: list[str]) -> None:
-        unused = {*self._given, "id", "date", "notes", "source"}
+        unused = {*self._given, "id", "date", "notes", "source", *OF_SENSOR}
         absent_fields = (f for f in field_names() if f not in unused and not is_solution(f))
         given = {slot.name for slot in self._slots}
         # While a measurement is lacking, even a sibling's name is more likely a slip.
@@ -282,15 +340,29 @@ class CaseTable:
         diagnoses = self._fields["diagnosis"] = self._fields[field]
         if field == "repair":
             self.hints.append("There is no diagnosis column, so each repair stands in for one.")
-        if None in diagnoses:
-            count = diagnoses.count(None)
-            others = f", nor have {count - 1:,} more rows" if count > 1 else ""
-            raise InputError(
-                f"{self.name}, row {self._lines[diagnoses.index(None)]} has no {field}{others}. "
-                "Fill it in, or delete the row."
-            )
-        keys = {diagnosis: spelling_key(diagnosis) for diagnosis in set(diagnoses)}
-        labels = [keys[diagnosis] for diagnosis in diagnoses]
+        further = [
+            v for f, v in self._fields.items() if (p := finding_part(f)) and p[0] == "diagnosis"
+        ]
+        labels = (
+            diagnoses
+            if len(further) == 1
+            else ["\0".join(sorted(filter(None, row))) for row in zip(*further, strict=True)]
+        )
+        if not all(labels):
+            groups = self._groups or ([at] for at in range(len(labels)))
+            unsolved = [rows for rows in groups if not any(labels[at] for at in rows)]
+            if unsolved:
+                what = "inspections" if self._groups else "rows"
+                others = f", nor have {len(unsolved) - 1:,} more {what}" if unsolved[1:] else ""
+                verb, rows = ("have", "rows") if unsolved[0][1:] else ("has", "row")
+                raise InputError(
+                    f"{self.name}, {self._named(unsolved[0])} {verb} no {field}{others}. "
+                    f"Fill it in, or delete the {rows}."
+                )
+        if len(self) < len(labels):  # rows that repeat a case's values would look like proof
+            return
+        keys = {label: spelling_key(label) for label in set(labels)}
+        labels = [keys[label] for label in labels]
         for name, values in (self._numbers | self._categories).items():
             if gives_away(values, labels):
                 self.hints.append(

@@ -16,11 +16,12 @@ from casebase.cells.numbers import (
 from casebase.cells.text import MISSING, CellError, cell_text, tidy
 from casebase.errors import InputError
 from casebase.model import MeasurementType
-from casebase.names import is_file, is_numeric, is_verbatim
+from casebase.names import Slot, in_mm_s, is_file, is_numeric, is_verbatim
 from casebase.tables.files import TEXT_MARK
 from casebase.tables.table import Table
 
 _PROBE_ROWS = 2000
+_ROUNDING = 0.2  # mm/s; in/s is often given to two decimals
 
 
 class ColumnReader:
@@ -38,7 +39,28 @@ class ColumnReader:
             return [cell_text(moment) or None for moment in self._table.dates(at)]
         if is_file(field):
             return self.texts(at, str)
-        return self.texts(at, lambda text: parse_field(field, tidy(text)), is_verbatim(field))
+        try:
+            return self.texts(at, lambda text: parse_field(field, tidy(text)), is_verbatim(field))
+        except InputError as error:
+            if field != "direction":
+                raise
+            option = map_option(self._table.header[at], "category")
+            raise InputError(f"{error} If it is not the sensor's, give {option}.") from None
+
+    def levels(self, at: int, slot: Slot, other: np.ndarray | None) -> np.ndarray:
+        """Overall levels in mm/s, with those of an `other` column in the other unit."""
+        given = self._table.numbers(at).tolist()
+        with self._table.naming(at):
+            levels = np.array([in_mm_s(level, slot, row) for row, level in enumerate(given)])
+            if other is None:
+                return levels
+            for row in np.flatnonzero(abs(levels - other) > _ROUNDING + 0.05 * other)[:1].tolist():
+                problem = (
+                    f"{levels[row]:g} mm/s here, but {other[row]:g} in the other unit's column."
+                )
+                raise CellError(f"{problem} Correct one, or leave it out with --ignore.", row)
+        mine, theirs = (levels, other) if slot.to_mm_s == 1 else (other, levels)
+        return np.where(np.isnan(mine), theirs, mine)
 
     def texts(
         self, at: int, parse: Callable[[str], object] = tidy, verbatim: bool = False

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from casebase.cells.text import quoted
 from casebase.errors import InputError
-from casebase.model import spelling_key
+from casebase.model import MeasurementType, spelling_key
 from casebase.names import (
     FURTHER,
     GEOMETRY,
@@ -13,6 +13,7 @@ from casebase.names import (
     REGISTERED,
     Names,
     Slot,
+    field_named,
     field_names,
     is_order,
     is_solution,
@@ -23,6 +24,11 @@ from casebase.tables.table import Table
 _KINDS = ("measurement", "number", "category", "meta")
 _DESCRIPTIONS = {
     "recording": "path of a waveform",
+    "spectrum": "path of a spectrum",
+    "envelope_spectrum": "path of an envelope spectrum",
+    "inspection": "rows with one value and machine are one case or query",
+    "direction": "of the sensor",
+    "bearing": "a part number",
     "series": "path of a time series",
     "codes": "fault codes, in order",
     "text": "the symptom in words",
@@ -43,8 +49,8 @@ def describe_field(field: str) -> str:
         return "a multiple of shaft speed"
     if field in REGISTERED:
         return "evidence of its own kind"
-    if further := FURTHER.fullmatch(field):
-        return f"a further {further[1]}"
+    if FURTHER.fullmatch(field):
+        return "a further observation"
     if is_solution(field) and not field.startswith("case_"):
         return "part of the solution"
     return _DESCRIPTIONS.get(field, "kept, never compared")
@@ -55,20 +61,29 @@ def is_exported(table: Table) -> bool:
 
 
 def slots_of(
-    table: Table, names: Names, mapping: Mapping[str, str], ignore: Collection[str]
+    table: Table,
+    known: Mapping[str, MeasurementType],
+    mapping: Mapping[str, str],
+    ignore: Collection[str],
 ) -> list[Slot]:
     exported = is_exported(table)
     titles = [title.removeprefix(TEXT_MARK) if exported else title for title in table.header]
+    targets = {
+        (at := table.index(column)): _target(titles[at], target, known)
+        for column, target in mapping.items()
+    }
+    left_out = set(map(table.index, ignore))
+    names = Names(known, (targets.get(at, t) for at, t in enumerate(titles) if at not in left_out))
     slots = [Slot("meta", t) if t in table.unnamed else names.slot(t) for t in titles]
-    for column, target in mapping.items():
-        at = table.index(column)
+    for at, target in targets.items():
         slots[at] = _mapped(titles[at], target, names)
-    for at in map(table.index, ignore):
+    for at in left_out:
         if slots[at].role != "meta":
             slots[at] = Slot("meta", titles[at])
-    seen: dict[tuple[str, str], str] = {}
+    seen: dict[object, str] = {}
     for title, slot in zip(titles, slots, strict=True):
-        key = slot.role, slot.name if slot.role == "meta" else spelling_key(slot.name)
+        name = slot.name if slot.role == "meta" else spelling_key(slot.name)
+        key = slot.role, name, slot.to_mm_s  # a level may come in both units
         if key in seen:
             raise InputError(
                 f"{table.name}: the columns {quoted(seen[key])} and {quoted(title)} both stand for "
@@ -76,6 +91,13 @@ def slots_of(
             )
         seen[key] = title
     return slots
+
+
+def _target(title: str, target: str, known: Collection[str]) -> str:
+    """A column that is mapped to a field is that field, unless it joins a known measurement."""
+    key = spelling_key(target)
+    joins = key in map(spelling_key, known) and key != spelling_key(title)
+    return f"field:{target}" if field_named(target) and not joins else target
 
 
 def _mapped(title: str, target: str, names: Names) -> Slot:

@@ -29,6 +29,7 @@ _OTHER_NAMES = {
     "codes": "code, fault code, fault codes, error code, error codes, alarm, alarms, alarm code, "
     "alarm codes, dtc, dtcs",
     "recording": "file, file name, path, wav, audio, waveform",
+    "inspection": "inspection id, inspection no, visit, visit id, survey",
     "rpm": "shaft speed, rotational speed, rotation speed, motor speed, speed rpm",
     "sample_rate": "fs, sampling rate, sampling frequency, sample rate hz",
 }
@@ -52,6 +53,8 @@ def field_like(name: str, cells: Sequence[str]) -> str | None:
     """The field that a column seems to be, by its name or by its first cells."""
     sample = [cell for cell in cells[:200] if cell not in MISSING][:20]
     if sample and all(_FILE.fullmatch(cell) for cell in sample):
+        if "spectrum" in (words := words_of(name)) or "fft" in words:
+            return "envelope_spectrum" if {"envelope", "env"} & set(words) else "spectrum"
         return "series" if {"series", "cycle", "telemetry"} & set(words_of(name)) else "recording"
     if sample and all(map(looks_like_date, sample)):
         return "date"

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from casebase.findings import diagnoses_of
 from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.groups import Group, grouped
@@ -13,7 +14,7 @@ from cbr.cli.output import emit, note, say, say_table, warn
 from cbr.engine.listing import stored_summary
 from cbr.engine.storing import add_fields
 
-Fault = Annotated[str, opt.option("FAULT", "What was wrong.")]
+Fault = Annotated[list[str], opt.option("FAULT", opt.FAULTS)]
 
 
 @app.command("import")
@@ -67,6 +68,6 @@ def add(
         if json:
             emit(stored_summary(added))
         else:
-            say(f"Added case {added.case.id}: {added.case.diagnosis}.")
+            say(f"Added case {added.case.id}: {diagnoses_of(added.case)}.")
         warn(added.warnings)
         base.refresh()

@@ -16,7 +16,7 @@ from cbr.engine.base import STORED, Selection
 from cbr.engine.listing import case_facts, case_summary, evidence_in_brief, stored_summary
 from cbr.engine.storing import edit_case
 
-Fault = Annotated[str | None, option("FAULT", "What was wrong.")]
+Fault = Annotated[list[str] | None, option("FAULT", opt.FAULTS)]
 CaseNumber = Annotated[int, typer.Argument(metavar="CASE", help="The case's number.")]
 
 

@@ -55,13 +55,22 @@ Scheduler = Annotated[
 ]
 EVIDENCE = {
     "recording": Annotated[str | None, option("FILE", "A waveform.")],
+    "spectrum": Annotated[str | None, option("FILE", "A spectrum, as a collector exports it.")],
+    "envelope_spectrum": Annotated[str | None, option("FILE", "An envelope spectrum.")],
     "series": Annotated[str | None, option("FILE", "A table with a row per time step.")],
     "codes": Annotated[str | None, option("CODES", 'Fault codes, such as "E101 E204".')],
     "text": Annotated[str | None, option("WORDS", "The symptom in your own words.")],
     "machine": Machine,
     "assignments": Fields,
 }
-SOLUTION = {"repair": Repair, "outcome": Outcome, "severity": Severity}
+_EACH = "; one for each diagnosis."
+SOLUTION = {
+    "repair": Annotated[list[str] | None, option("ACTION", f"The repair that was made{_EACH}")],
+    "outcome": Annotated[list[str] | None, option("fixed|not-fixed", f"Whether it worked{_EACH}")],
+    "severity": Annotated[list[str] | None, option("SIZE", f'Such as "7 mil", or a word{_EACH}')],
+    "component": Annotated[list[str] | None, option("PART", f"The part at fault{_EACH}")],
+}
+FAULTS = "What was wrong; repeat it for faults that were found together."
 _TABLE = {
     "encoding": Annotated[str | None, option("NAME", "The table's text encoding.")],
     "decimal": Annotated[str | None, option("MARK", "The table's decimal mark.")],
@@ -125,10 +134,18 @@ def numbers(flag: str, given: list[str] | None) -> dict[str, float]:
     return found
 
 
-def given_fields(assignments: list[str] | None, **named: str | None) -> dict[str, object]:
+def given_fields(
+    assignments: list[str] | None, **named: str | list[str] | None
+) -> dict[str, object]:
     """The fields of a case or query, from `--set` and from the options of their own."""
-    own = [f"{name}={value}" for name, value in named.items() if value is not None]
-    return dict(pairs("--set", [*(assignments or ()), *own]))
+    own = [f"{name}={value}" for name, value in named.items() if isinstance(value, str)]
+    fields: dict[str, object] = dict(pairs("--set", [*(assignments or ()), *own]))
+    for name, values in named.items():
+        if values and isinstance(values, list):
+            if [fields.get(name)] not in ([None], values):
+                raise InputError(f"--set gives {name} twice. Give it once.")
+            fields[name] = values
+    return fields
 
 
 def query_table(

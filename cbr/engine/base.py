@@ -157,6 +157,7 @@ class Base(OpenBase):
             Values by name, for names that cannot be keywords.
         **fields
             Fields of the case table, such as `recording` or `codes`, or measurements.
+            `inspection` takes a list, with the fields of each point and direction.
 
         Examples
         --------
@@ -196,7 +197,7 @@ class Base(OpenBase):
         """
         if not query.kinds:
             raise InputError(
-                "Give some evidence: a recording, a series, codes, text or measurements."
+                "Give some evidence: a recording, a spectrum, a series, codes, text or measurements."
             )
         answer = Answerer(self, query_options).answer(query)
         return self.keep(query, answer) if keep else answer
@@ -328,6 +329,7 @@ class Base(OpenBase):
             ignore,
             options or TableOptions(),
             solved,
+            self.register().healthy,
         )
 
     def import_table(self, table: CaseTable | str | Path, update: bool = False) -> ImportReport:
@@ -364,7 +366,8 @@ class Base(OpenBase):
         Parameters
         ----------
         **fields
-            Fields of the case table, `diagnosis` among them, or measurements.
+            Fields of the case table, `diagnosis` among them, or measurements. `inspection` is as
+            for `diagnose`, and several faults are lists, as for `confirm`.
         """
         return add_fields(self, fields).case
 

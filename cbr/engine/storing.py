@@ -4,15 +4,18 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
+from casebase.changed import changed
 from casebase.errors import ConflictError, InputError
-from casebase.fields import case_from, fields_of
+from casebase.fields import case_from
+from casebase.findings import check_findings, diagnoses_of, merged
 from casebase.model import Case, MeasurementType
 from casebase.store.cases import get_case, holds_kind
+from casebase.store.changes import types_of
 from casebase.store.features import cache_key, save_features
 from casebase.store.importing import Imported, Prepared, import_cases
 from cbr.engine.extraction import Extractor, Row, packed
 from cbr.engine.open_base import OpenBase
-from cbr.features.extract import FEATURE_VERSION
+from cbr.features.extract import FEATURE_VERSION, Query
 from cbr.kinds import KINDS
 
 ROWS_NAMED = 10
@@ -35,18 +38,21 @@ class StoredCase:
 def add_case(base: OpenBase, case: Case) -> StoredCase:
     store = base.store
     store.require_writable()
-    _check_new_names(base, case.evidence.measurements)
-    key_before, query = cache_key(store), base.query(case.evidence)
+    case = replace(case, findings=merged(case.findings))
+    check_findings(case.findings, base.register().healthy)
+    _check_new_names(base, types_of(case))
+    key_before, query = cache_key(store), whole(base.query(case.evidence))
     with base.changing("add") as change:
         case = base.case(change.add(case))
         if cache_key(store) == key_before:
             save_features(store, case.id, FEATURE_VERSION, packed(query))
-        change.describe(f"added case {case.id}: {case.diagnosis}")
+        change.describe(f"added case {case.id}: {diagnoses_of(case)}")
     return StoredCase(case, query.warnings_for_a_case)
 
 
 def add_fields(base: OpenBase, fields: Mapping[str, object]) -> StoredCase:
-    return add_case(base, case_from(fields, base.attach, base.measurement_types()))
+    healthy = base.register().healthy
+    return add_case(base, case_from(fields, base.attach, base.measurement_types(), healthy=healthy))
 
 
 def edit_case(
@@ -58,13 +64,17 @@ def edit_case(
         raise ConflictError(
             f"Case {case_id} was changed by someone else meanwhile. Look at it again."
         )
-    case = case_from({**fields_of(before), **fields}, base.attach, base.measurement_types())
+    case = changed(before, fields, base.attach, base.measurement_types())
     case = replace(case, id=case_id, uuid=before.uuid, revision=before.revision)
     if case == before:
         return StoredCase(before)
-    _check_new_names(base, case.evidence.measurements)
+    if case.findings != before.findings:
+        check_findings(case.findings, base.register().healthy)
+    _check_new_names(base, types_of(case))
     key_before = cache_key(store)
     query = base.query(case.evidence) if case.evidence != before.evidence else None
+    if query and query.unread and not set(query.unread) <= set(base.query(before.evidence).unread):
+        whole(query)
     with base.changing("edit", f"edited case {case_id}") as change:
         change.update(case)
         if query and cache_key(store) == key_before:
@@ -83,9 +93,16 @@ def import_rows(
     # A warning that recurs with other figures is given once.
     warned: dict[str, tuple[str, list[int]]] = {}
 
+    healthy = base.register().healthy
+
     def prepared() -> Iterator[Prepared]:
         queries = Extractor(base.store).in_bulk(rows, f"{name}, row", base.scheduler)
         for line, case, query in queries:
+            try:
+                check_findings(case.findings, healthy)
+                whole(query)
+            except InputError as error:
+                raise InputError(f"{name}, row {line}: {error}") from None
             for warning in query.warnings_for_a_case:
                 warned.setdefault(FIGURES.sub("", warning), (warning, []))[1].append(line)
             yield line, case, packed(query)
@@ -103,6 +120,13 @@ def import_rows(
         f"{name}, row {line}: {text}{_likewise(more)}" for text, (line, *more) in warned.values()
     ]
     return ImportReport(done.added, done.updated, done.skipped, warnings)
+
+
+def whole(query: Query) -> Query:
+    """A query may do without a file that cannot be read. A new case must not."""
+    if query.unread:
+        raise InputError(query.unread[0])
+    return query
 
 
 def _check_new_names(base: OpenBase, measurements: Iterable[str]) -> None:

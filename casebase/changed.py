@@ -1,0 +1,139 @@
+"""A case with some of its fields changed, and all else as it was."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from casebase.assemble import Attach, parse_field
+from casebase.cells.text import cell_text, listed
+from casebase.errors import InputError
+from casebase.fields import case_from, has_lists, numbered_lists, prefixed_fields
+from casebase.findings import by_position
+from casebase.inspection import joined, place_of, rows_of
+from casebase.model import Case, Evidence, Finding, MeasurementType, name_key, spelling_key
+from casebase.names import (
+    GEOMETRY,
+    OF_FINDING,
+    OF_SENSOR,
+    RECORDING_DETAILS,
+    Names,
+    Slot,
+    finding_part,
+    is_file,
+    is_order,
+)
+
+Fields = Mapping[str, object]
+_OF_ROW = {"point", "rpm", *OF_SENSOR, *RECORDING_DETAILS, *GEOMETRY}
+
+
+def changed(
+    case: Case,
+    fields: Fields,
+    attach: Attach,
+    known: Mapping[str, MeasurementType],
+    *,
+    solved: bool = True,
+) -> Case:
+    """An empty value clears a field, and an empty diagnosis takes its finding away.
+
+    In an inspection, `point` and `direction` choose the rows whose values are to change.
+    """
+    fields = _addressed(fields, case.findings) if has_lists(fields) else fields
+    if len(rows := rows_of(case.evidence)) > 1:
+        names = Names(known, ["field:inspection", *map(_stated, prefixed_fields(case))])
+        slots = {name: names.slot(name) for name in fields}
+        kept = set(map(spelling_key, case.meta))
+        of_rows = {name: slot for name, slot in slots.items() if _is_of_row(slot, kept)}
+        if of_rows:
+            rows = _changed_rows(rows, fields, of_rows, attach, known, solved)
+            case = replace(case, evidence=joined(rows))
+            fields = {name: value for name, value in fields.items() if name not in of_rows}
+    return _laid_over(case, fields, attach, known, solved)
+
+
+def _laid_over(
+    case: Case, fields: Fields, attach: Attach, known: Mapping[str, MeasurementType], solved: bool
+) -> Case:
+    before, names = prefixed_fields(case), Names(known)
+    emptied = (names.slot(name) for name, value in fields.items() if value in (None, ""))
+    parts = (finding_part(slot.name) for slot in emptied if slot.role == "field")
+    gone = {part[1] for part in parts if part and part[0] == "diagnosis"}
+    kept = {
+        _stated(name): value
+        for name, value in before.items()
+        if not ((part := finding_part(name)) and part[1] in gone)
+    }
+    return case_from({**kept, **fields}, attach, known, solved=solved)
+
+
+def _stated(name: str) -> str:
+    return name if name.startswith(("number:", "category:", "meta:")) else f"field:{name}"
+
+
+def _addressed(fields: Fields, findings: Sequence[Finding]) -> dict[str, object]:
+    """Lists as numbered fields. A diagnosis that the case has stands for that finding."""
+    each = by_position(fields, len(findings))
+    free = {number: spelling_key(one.diagnosis) for number, one in enumerate(findings, 1)}
+    free |= dict.fromkeys(range(len(findings) + 1, len(each) + 1), "")
+    numbers = {}
+    for at, own in enumerate(each):
+        key = spelling_key(cell_text(own.get("diagnosis")))
+        if number := next((n for n, name in free.items() if key and name == key), None):
+            numbers[at] = number
+            del free[number]
+    numbers |= zip((at for at in range(len(each)) if at not in numbers), free, strict=False)
+    others = {name: value for name, value in fields.items() if name not in OF_FINDING}
+    return numbered_lists(others, {numbers[at]: own for at, own in enumerate(each)})
+
+
+def _is_of_row(slot: Slot, kept: set[str]) -> bool:
+    if slot.role == "measurement":
+        return bool(slot.type) or spelling_key(slot.name) not in kept
+    return slot.role == "field" and (
+        slot.name in _OF_ROW or is_order(slot.name) or is_file(slot.name)
+    )
+
+
+def _changed_rows(
+    rows: list[Evidence],
+    fields: Fields,
+    slots: dict[str, Slot],
+    attach: Attach,
+    known: Mapping[str, MeasurementType],
+    solved: bool,
+) -> list[Evidence]:
+    place = {
+        slot.name: text
+        for name, slot in slots.items()
+        if slot[:2] in (("field", "point"), ("field", "direction"))
+        and (text := cell_text(fields[name]).strip())
+    }
+    slots = {name: slot for name, slot in slots.items() if slot.name not in ("point", "direction")}
+    values = {f"field:{s.name}" if s.role == "field" else n: fields[n] for n, s in slots.items()}
+    direction = "direction" in place and parse_field("direction", place["direction"])
+    chosen = [
+        at
+        for at, row in enumerate(rows)
+        if name_key(place.get("point", row.point)) == name_key(row.point)
+        and (not direction or any(each.direction == direction for each in row.observations))
+    ]
+    # What was observed belongs to one row. A speed, a unit or a bearing may hold for many.
+    observed = [s.name for s in slots.values() if s.role == "measurement" or is_file(s.name)]
+    holding = [at for at in chosen if not _names_in(rows[at]).isdisjoint(observed)]
+    chosen = holding if len(holding) == 1 else chosen
+    if observed and not chosen:
+        new = {f"field:{name}": text for name, text in place.items()} | values
+        return [*rows, _laid_over(Case(Evidence(), "any"), new, attach, known, solved).evidence]
+    if not (values and chosen) or (observed and len(chosen) > 1):
+        raise InputError(
+            "This is an inspection. Choose a row with point and direction, and give its new"
+            f" values. It has {listed(list(dict.fromkeys(map(place_of, rows))))}."
+        )
+    rows = list(rows)
+    for at in chosen:
+        rows[at] = _laid_over(Case(rows[at], "any"), values, attach, known, solved).evidence
+    return rows
+
+
+def _names_in(row: Evidence) -> set[str]:
+    return {*row.measurements, *(each.kind for each in row.observations)}
