@@ -35,7 +35,7 @@ from casebase.names import (
     finding_part,
     is_order,
 )
-from casebase.sensor import sensed
+from casebase.sensor import Signals, as_named, sensed
 
 Attach = Callable[[str], Attachment]
 
@@ -95,7 +95,10 @@ def _split(text: str, separators: str) -> tuple[str, ...]:
 
 
 def assemble(
-    values: dict[str, Any], measurements: dict[str, Measurement], meta: dict[str, str]
+    values: dict[str, Any],
+    measurements: dict[str, Measurement],
+    meta: dict[str, str],
+    signals: Signals = as_named,
 ) -> Case:
     """`values` holds the fields that are present, parsed, with files as attachments."""
     get = values.get
@@ -113,7 +116,7 @@ def assemble(
             meta["inspection"] = values["inspection"]
     observations = [Observation(kind, content) for kind, content in contents.items() if content]
     if not plain:
-        observations += sensed(files, measurements, values, meta) + _further(values)
+        observations += sensed(files, measurements, values, meta, signals) + _further(values)
     evidence = Evidence(
         observations=observations,
         rpm=get("rpm"),

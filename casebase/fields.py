@@ -50,6 +50,7 @@ from casebase.names import (
     numbered,
 )
 from casebase.sensor import SENSED, fit_one_row, sensor_fields
+from casebase.signal_files import as_found
 
 _OF_MACHINE = ("machine", "machine_type", "point", "rpm", "line_frequency", "poles")
 
@@ -186,7 +187,9 @@ def _row(
                     measurements[slot.name] = measurement
         except CellError as error:
             raise InputError(f"{slot.name}: {error}") from None
-    return assemble({k: v for k, v in values.items() if v is not None}, measurements, meta)
+    return assemble(
+        {k: v for k, v in values.items() if v is not None}, measurements, meta, as_found
+    )
 
 
 def _by_slot(fields: Mapping[str, object], names: Names) -> dict[Slot, object]:

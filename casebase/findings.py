@@ -71,16 +71,21 @@ def by_position(fields: Mapping[str, object], count: int = 1) -> list[dict[str, 
             given = "once" if len(values) == 1 else f"{len(values)} times"
             raise InputError(
                 f"{name.removeprefix('finding_')} is given {given} for {count}"
-                f' diagnos{"i" if count == 1 else "e"}s. Give one for each diagnosis, in the same order, and "" where there is none.'
+                f" diagnos{'i' if count == 1 else 'e'}s. Give one for each diagnosis, in the"
+                ' same order, and "" where there is none.'
             )
     return [{name: values[at] for name, values in lists.items()} for at in range(count)]
+
+
+def identity(finding: Finding) -> tuple[str, str]:
+    return spelling_key(finding.diagnosis), name_key(finding.point)
 
 
 def merged(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """The same diagnosis twice at one point is one finding, with all that was said of it."""
     found: dict[tuple[str, str], Finding] = {}
     for each in findings:
-        key = spelling_key(each.diagnosis), name_key(each.point)
+        key = identity(each)
         found[key] = _both(found[key], each) if key in found else each
     return tuple(found.values())
 

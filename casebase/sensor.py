@@ -1,18 +1,14 @@
 """What one sensor gave, as the fields of one row: its signals, its direction and its bearing."""
 
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from casebase.cells.text import cell_text
-from casebase.errors import InputError
 from casebase.model import (
     DIRECTIONS,
     MEASUREMENTS,
-    RECORDING,
     SIGNALS,
-    SPECTRUM,
     Attachment,
     Observation,
     RecordingFile,
@@ -20,7 +16,16 @@ from casebase.model import (
 from casebase.names import OF_SENSOR, RECORDING_DETAILS
 
 SENSED = (*SIGNALS, MEASUREMENTS)  # the kinds that have a direction
-_OF_SPECTRUM = ("channel", "channel_names", "quantity", "unit")
+# Makes observations of a row's files, by kind, and its RECORDING_DETAILS.
+Signals = Callable[[Mapping[str, Attachment], Mapping[str, Any]], list[Observation]]
+
+
+def as_named(files: Mapping[str, Attachment], details: Mapping[str, Any]) -> list[Observation]:
+    """Without a look into the files. The details describe the first."""
+    return [
+        Observation(kind, RecordingFile(file, **({} if at else details)))
+        for at, (kind, file) in enumerate(files.items())
+    ]
 
 
 def sensed(
@@ -28,40 +33,20 @@ def sensed(
     measurements: Mapping[str, object],
     values: Mapping[str, Any],
     meta: dict[str, str],
+    signals: Signals,
 ) -> list[Observation]:
     """The signals, from their `files` by kind, and the measurements.
 
     A field that describes nothing is not thrown away, but goes to `meta`.
     """
     details = {field: values[field] for field in RECORDING_DETAILS if field in values}
-    if RECORDING in files and SPECTRUM not in files:
-        from casebase.read import holds_spectrum
-
-        if holds_spectrum(files[RECORDING], values.get("channel")):
-            files = {SPECTRUM if kind == RECORDING else kind: file for kind, file in files.items()}
-    observations: list[Observation] = []
-    for kind, file in files.items():
-        signal = _as_it_agrees(file, details) if observations else RecordingFile(file, **details)
-        observations.append(Observation(kind, signal))
+    observations = signals(files, details) if files else []
     if measurements:
         observations.append(Observation(MEASUREMENTS, measurements))
     for field in (*(() if files else RECORDING_DETAILS), *(() if observations else OF_SENSOR)):
         if (value := values.get(field)) is not None:
             meta[field] = ";".join(value) if isinstance(value, tuple) else cell_text(value)
     return _on_sensor(observations, *map(values.get, OF_SENSOR))
-
-
-def _as_it_agrees(file: Attachment, details: Mapping[str, Any]) -> RecordingFile:
-    """A row's details are meant for its first signal. Of the others, the file's header wins."""
-    from casebase.read import read_spectrum
-
-    signal = RecordingFile(file)
-    for field in _OF_SPECTRUM:
-        if field in details:
-            with suppress(InputError):
-                read_spectrum(described := replace(signal, **{field: details[field]}))
-                signal = described
-    return signal
 
 
 def _on_sensor(

@@ -16,8 +16,8 @@ class Healthy:
 
     names: tuple[str, ...] = USUAL
 
-    def __contains__(self, diagnosis: str) -> bool:
-        return spelling_key(diagnosis) in map(spelling_key, self.names)
+    def __contains__(self, diagnosis: object) -> bool:
+        return spelling_key(str(diagnosis)) in map(spelling_key, self.names)
 
     def mask(self, diagnoses: list[str], labels: np.ndarray) -> np.ndarray:
         """Which cases are healthy, from a library's `diagnoses` and `labels`."""

@@ -36,6 +36,7 @@ from casebase.names import (
     is_solution,
     near_miss,
 )
+from casebase.sensor import Signals, as_named
 from casebase.tables.columns import ColumnReader, map_option
 from casebase.tables.files import read_table
 from casebase.tables.header import describe_field, is_exported, slots_of
@@ -84,6 +85,7 @@ class CaseTable:
         options: TableOptions | None = None,
         solved: bool = True,
         healthy: Container[str] = (),
+        signals: Signals = as_named,
     ) -> None:
         source = read_table(table, options, (*field_names(), *known, *mapping))
         if not len(source):
@@ -96,6 +98,7 @@ class CaseTable:
         self._known = known
         self._solved = solved
         self._healthy = healthy
+        self._signals = signals
         self._lines = source.lines
         self._fields: dict[str, list[Any]] = {}
         self._meta: dict[str, list[str | None]] = {}
@@ -157,7 +160,7 @@ class CaseTable:
             for field in self._files:
                 if field in values:
                     values[field] = self._attach(values[field])
-            return assemble(values, measurements, meta)
+            return assemble(values, measurements, meta, self._signals)
         except InputError as error:
             raise InputError(f"{self.name}, row {line}: {error}") from None
 

@@ -25,7 +25,7 @@ def inspections(name: str, lines: Sequence[int], fields: Fields) -> list[list[in
     visits: dict[object, list[int]] = {}
     for at, value in enumerate(values):
         visits.setdefault((name_key(value), uuids[at]) if value else at, []).append(at)
-    groups = []
+    groups: list[list[int]] = []
     for rows in visits.values():
         by_machine: dict[str, list[int]] = {}
         for at in rows:
@@ -35,7 +35,8 @@ def inspections(name: str, lines: Sequence[int], fields: Fields) -> list[list[in
             firsts = [its[0] for its in by_machine.values()]
             raise InputError(
                 f"{name}, {rows_named([lines[at] for at in unnamed])}: the machine is empty, and"
-                f" inspection {quoted(values[rows[0]])} is of {listed([machines[at] for at in firsts])}"
+                f" inspection {quoted(values[rows[0]])} is of"
+                f" {listed([machines[at] for at in firsts])}"
                 f" ({rows_named([lines[at] for at in firsts])}). Fill it in."
             )
         groups += [rows] if unnamed else by_machine.values()

@@ -4,45 +4,50 @@ from typing import Annotated
 
 import typer
 
+from casebase.findings import diagnoses_of, diagnosis_at
 from cbr.cli import options as opt
 from cbr.cli.app import app
+from cbr.cli.groups import Group, grouped
 from cbr.cli.options import option
-from cbr.cli.output import emit, say
+from cbr.cli.output import emit, say, warn
 from cbr.engine.listing import case_summary
+from cbr.engine.queries import kept_query
+
+Faults = Annotated[list[str], option("FAULT", opt.FAULTS)]
+Points = Annotated[
+    list[str] | None, option("NAME", "Where the fault is, if not where the answer put it.")
+]
 
 
 @app.command()
+@grouped
 def confirm(
     base_path: opt.BasePath,
     query_id: Annotated[str, typer.Argument(metavar="QUERY_ID", help="Such as q17.")],
-    diagnosis: Annotated[str, option("FAULT", "What was really wrong.")],
-    severity: opt.Severity = None,
-    repair: opt.Repair = None,
-    outcome: opt.Outcome = None,
-    component: Annotated[str | None, option("PART", "The part at fault.")] = None,
+    solution: Annotated[dict, Group(dict, diagnosis=Faults, **opt.SOLUTION, point=Points)],
     notes: Annotated[str | None, option("WORDS", "Anything else.")] = None,
     json: opt.Json = False,
 ) -> None:
     """Record what was found; the query becomes a case.
 
-    Confirm again to correct it, or to add the repair that followed a failed one.
+    Confirm again to correct it, or to add the repair that followed a failed one. Name
+    every fault each time.
     """
     with opt.open_base(base_path) as base:
-        case = base.confirm(
-            query_id,
-            diagnosis,
-            repair=repair,
-            outcome=outcome,
-            severity=severity,
-            component=component,
-            notes=notes,
-        )
+        earlier = kept_query(base, query_id).case_id
+        before = base.case(earlier).findings if earlier else ()
+        case = base.confirm(query_id, **solution, notes=notes)
+        if len(case.findings) < len(before):
+            was = " + ".join(map(diagnosis_at, before))
+            warn([f"Case {case.id} has fewer findings: it was {was}. `cbr undo` goes back."])
         if json:
             emit(case_summary(case))
         else:
-            say(f"Query {query_id} is case {case.id}: {case.diagnosis}.")
-            for attempt in case.repairs:
-                say(f"  {attempt.action}: {attempt.outcome or 'outcome not recorded'}")
+            say(f"Query {query_id} is case {case.id}: {diagnoses_of(case)}.")
+            for found in case.findings:
+                of = f" ({diagnosis_at(found)})" if case.findings[1:] else ""
+                for attempt in found.repairs:
+                    say(f"  {attempt.action}{of}: {attempt.outcome or 'outcome not recorded'}")
             if case.state != "active":
                 held = "waits for review" if case.state == "review" else "is stored as retired"
                 say(f"It {held}, and takes no part in retrieval. See `cbr review --help`.")

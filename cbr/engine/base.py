@@ -3,18 +3,18 @@
 import getpass
 import os
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self, cast
+from typing import Self
 
 from casebase.errors import InputError
 from casebase.export import export_cases
 from casebase.fields import case_from, files_in
 from casebase.further import check_built
 from casebase.limits import MAX_TABLE_BYTES
-from casebase.model import Case, Evidence, Outcome
+from casebase.model import Case, Evidence
 from casebase.store import cases
 from casebase.store.backup import back_up
 from casebase.store.cases import STORED, Selection
@@ -30,11 +30,20 @@ from cbr.engine.confirming import confirm
 from cbr.engine.extraction import Extractor, Row
 from cbr.engine.memory import Memory
 from cbr.engine.open_base import OpenBase
-from cbr.engine.storing import ImportReport, add_case, add_fields, edit_case, import_rows
+from cbr.engine.storing import (
+    ImportReport,
+    add_case,
+    add_fields,
+    case_table,
+    edit_case,
+    import_rows,
+)
 from cbr.features.extract import Query
 from cbr.progress import Progress, silent
 from cbr.retrieve.method import Method
 from cbr.reuse.risk import Costs
+
+PerFinding = str | Sequence[str | None] | None
 
 
 @dataclass(frozen=True)
@@ -197,7 +206,7 @@ class Base(OpenBase):
         """
         if not query.kinds:
             raise InputError(
-                "Give some evidence: a recording, a spectrum, a series, codes, text or measurements."
+                "Give some evidence: a recording, spectrum or series, codes, text or measurements."
             )
         answer = Answerer(self, query_options).answer(query)
         return self.keep(query, answer) if keep else answer
@@ -258,12 +267,13 @@ class Base(OpenBase):
     def confirm(
         self,
         query_id: str,
-        diagnosis: str,
+        diagnosis: str | Sequence[str],
         *,
-        repair: str | None = None,
-        outcome: str | None = None,
-        severity: str | None = None,
-        component: str | None = None,
+        repair: PerFinding = None,
+        outcome: PerFinding = None,
+        severity: PerFinding = None,
+        component: PerFinding = None,
+        point: PerFinding = None,
         notes: str | None = None,
     ) -> Case:
         """Record what was found: the query becomes a case. Confirming again corrects it.
@@ -273,13 +283,16 @@ class Base(OpenBase):
         query_id
             From the answer, such as "q17".
         diagnosis
-            What was really wrong.
+            What was really wrong. For several faults give a list, and then a list in the same
+            order, with None for a gap, for each of the next five that is known.
         repair, outcome
             The repair that was made, and "fixed" or "not-fixed".
         severity
             The size of the fault, such as "7 mil", or a word.
-        component, notes
-            The part at fault, and anything else.
+        component, point
+            The part at fault, and where it is: by default where the answer put that diagnosis.
+        notes
+            Anything else.
 
         Examples
         --------
@@ -290,11 +303,9 @@ class Base(OpenBase):
         >>> case.id, case.diagnosis
         (2, 'unbalance')
         """
-        if outcome not in (None, "fixed", "not-fixed"):
-            raise InputError(f"An outcome is fixed or not-fixed, not {outcome}.")
-        fields = {"repair": repair, "severity": severity, "component": component, "notes": notes}
-        found = case_from({"diagnosis": diagnosis, **fields}, self.attach, {})
-        return confirm(self, query_id, found, cast("Outcome | None", outcome))
+        solution = {"diagnosis": diagnosis, "repair": repair, "outcome": outcome}
+        solution |= {"severity": severity, "component": component, "finding_point": point}
+        return confirm(self, query_id, solution, notes)
 
     # Adding
 
@@ -321,16 +332,9 @@ class Base(OpenBase):
         solved
             False for queries, which need no diagnosis.
         """
-        return CaseTable(
-            files_in(Path(), MAX_TABLE_BYTES)(str(path)),
-            files_in(Path(path).parent),
-            self.measurement_types(),
-            mapping or {},
-            ignore,
-            options or TableOptions(),
-            solved,
-            self.register().healthy,
-        )
+        file = files_in(Path(), MAX_TABLE_BYTES)(str(path))
+        attach = files_in(Path(path).parent)
+        return case_table(self, file, attach, mapping or {}, ignore, options, solved)
 
     def import_table(self, table: CaseTable | str | Path, update: bool = False) -> ImportReport:
         """Add a case for each row: all rows or none.

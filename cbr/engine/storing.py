@@ -1,18 +1,21 @@
 """Adding and editing cases. Features are computed first, so that the write lock is held briefly."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
+from casebase.assemble import Attach
 from casebase.changed import changed
 from casebase.errors import ConflictError, InputError
 from casebase.fields import case_from
 from casebase.findings import check_findings, diagnoses_of, merged
-from casebase.model import Case, MeasurementType
+from casebase.model import Attachment, Case, MeasurementType
+from casebase.signal_files import as_found
 from casebase.store.cases import get_case, holds_kind
 from casebase.store.changes import types_of
 from casebase.store.features import cache_key, save_features
 from casebase.store.importing import Imported, Prepared, import_cases
+from casebase.tables import CaseTable, TableOptions
 from cbr.engine.extraction import Extractor, Row, packed
 from cbr.engine.open_base import OpenBase
 from cbr.features.extract import FEATURE_VERSION, Query
@@ -80,6 +83,20 @@ def edit_case(
         if query and cache_key(store) == key_before:
             save_features(store, case_id, FEATURE_VERSION, packed(query))
         return StoredCase(get_case(store, case_id), query.warnings_for_a_case if query else ())
+
+
+def case_table(
+    base: OpenBase,
+    file: Attachment,
+    attach: Attach,
+    mapping: Mapping[str, str],
+    ignore: Collection[str],
+    options: TableOptions | None,
+    solved: bool = True,
+) -> CaseTable:
+    """A table as this base reads it."""
+    known, healthy = base.measurement_types(), base.register().healthy
+    return CaseTable(file, attach, known, mapping, ignore, options, solved, healthy, as_found)
 
 
 def import_rows(

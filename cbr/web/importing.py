@@ -11,7 +11,7 @@ from casebase.model import Attachment
 from casebase.names import FIELDS
 from casebase.tables import CaseTable, Column, TableOptions, read_table
 from cbr.engine.base import Base
-from cbr.engine.storing import ImportReport
+from cbr.engine.storing import ImportReport, case_table
 from cbr.web.jobs import Job
 from cbr.web.uploads import Uploads
 
@@ -50,8 +50,8 @@ class Draft:
     job: Job[ImportReport] | None = None
 
     def cases(self, base: Base) -> CaseTable:
-        how, known = self.reading, base.measurement_types()
-        return CaseTable(self.table, self.files.attach, known, how.mapping, how.ignore, how.options)
+        how = self.reading
+        return case_table(base, self.table, self.files.attach, how.mapping, how.ignore, how.options)
 
     def preview(self, base: Base) -> Preview:
         shown = Preview()

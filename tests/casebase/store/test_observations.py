@@ -98,8 +98,6 @@ def test_an_export_loses_nothing(base, tmp_path):
 @pytest.mark.parametrize(
     "fields",
     [
-        {"case_finding_2": "rub"},
-        {"case_finding_2": '{"diagnosis": 1}'},
         {"case_observation_1": "[]"},
         {"case_observation_1": '{"kind": "photo"}'},
         {"case_observation_1": '{"kind": "recording", "data": "a.wav", "recording": {}}'},
