@@ -13,7 +13,7 @@ from casebase.store.attachments import keep_attachments
 from casebase.store.cases import get_case, measurement_types, stored_row, usual_spelling
 from casebase.store.columns import CASE_COLUMNS, EVIDENCE_COLUMNS, Row, content_hash
 from casebase.store.connection import Store
-from casebase.store.documents import MACHINES
+from casebase.store.documents import BEARINGS, MACHINES
 from casebase.store.machines import MACHINE_ID, machine_id
 from casebase.store.rows import case_row, respelt, to_json
 from casebase.store.search import index_cases
@@ -87,6 +87,8 @@ class Change:
     def put(self, collection: str, name: str, value: object) -> None:
         """Set a document, or delete it with None."""
         which = "collection = ? AND name = ?"
+        if collection == BEARINGS:
+            self._recompute_bearings()
         self.store.execute(
             "INSERT OR IGNORE INTO replaced_documents VALUES"
             f" (?, ?, ?, (SELECT value FROM documents WHERE {which}))",
@@ -124,6 +126,22 @@ class Change:
             [name],
         )
         self.store.execute(f"UPDATE cases SET changed_in = ? WHERE {its_cases}", [self.id, name])
+
+    def _recompute_bearings(self) -> None:
+        """Once in a change, for all cases with a part number: any row may stand in for theirs."""
+        done = "SELECT 1 FROM replaced_documents WHERE change_id = ? AND collection = ? LIMIT 1"
+        if self.store.value(done, [self.id, BEARINGS]):
+            return
+        with_one = (
+            "instr(observations, ?1) OR machine_id IN"
+            f" (SELECT {MACHINE_ID.format('documents.name')}"
+            " FROM documents WHERE collection = ?2 AND instr(value, ?1))"
+        )
+        named = ['"bearing":', MACHINES]
+        self.store.execute(
+            f"DELETE FROM features WHERE case_id IN (SELECT id FROM cases WHERE {with_one})", named
+        )
+        self.store.execute(f"UPDATE cases SET changed_in = ?3 WHERE {with_one}", [*named, self.id])
 
 
 def types_of(holder: Case | Evidence) -> dict[str, MeasurementType]:

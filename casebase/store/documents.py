@@ -1,4 +1,4 @@
-"""Named JSON values that are part of the base: settings and machines."""
+"""Named JSON values that are part of the base: settings, machines and bearings."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from casebase.store.connection import Store
 
 SETTINGS = "settings"
 MACHINES = "machines"
+BEARINGS = "bearings"
 
 
 def documents(store: Store, collection: str) -> dict[str, Any]:

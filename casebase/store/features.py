@@ -9,7 +9,7 @@ import orjson
 from casebase.errors import InputError
 from casebase.features import Layout, Packed, Sensors
 from casebase.store.connection import Store
-from casebase.store.documents import MACHINES, documents
+from casebase.store.documents import BEARINGS, MACHINES, documents
 from casebase.store.rows import to_json
 
 _LAYOUT = "SELECT layout FROM layouts WHERE id = ? AND json_valid(layout)"
@@ -58,7 +58,8 @@ def cache_key(store: Store) -> object:
 
     If another writer changed it while they were computed, they must not be cached.
     """
-    return documents(store, MACHINES), [names for names in channel_names_seen(store) if names]
+    channels = [names for names in channel_names_seen(store) if names]
+    return documents(store, MACHINES), documents(store, BEARINGS), channels
 
 
 def channel_names_seen(store: Store) -> list[tuple[str, ...]]:
