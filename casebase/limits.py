@@ -14,6 +14,7 @@ MAX_SAMPLE_RATE = 1e9
 MAX_COLUMNS = 5_000
 MAX_SHEET_CELLS = 50_000_000
 MAX_CELL_CHARACTERS = 2_000_000
+MAX_BEARINGS = 50_000  # in one import; each query loads the catalogue
 MAX_CODES = 100_000  # in one case
 
 

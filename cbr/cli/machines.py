@@ -1,7 +1,7 @@
 """`cbr machines`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,8 +12,10 @@ from cbr.cli.app import app
 from cbr.cli.groups import grouped
 from cbr.cli.output import emit, emit_each, note, say, say_table
 from cbr.engine.registering import import_machines, remove_machines, set_healthy
+from cbr.plant.completion import orders_beside
 from cbr.plant.machine_table import MachineTable
-from cbr.plant.register import Machine
+from cbr.plant.register import Machine, Register, side_of
+from cbr.plant.zones import limits_at
 
 machines = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(machines, name="machines", help="Keep the facts that --machine fills in.")
@@ -29,7 +31,7 @@ def import_table(
     reading: Annotated[TableOptions, opt.table_options("date_order")],
     json: opt.Json = False,
 ) -> None:
-    """Add or update machines: type, points, speed, bearings, gears, vanes, belts and limits."""
+    """Add or update machines: type, points, speed, bearings, parts, power and limits."""
     with opt.open_base(base_path) as base:
         rows = MachineTable(base.attach(str(table)), opt.pairs("--map", mappings), reading)
         done = import_machines(base, rows)
@@ -46,20 +48,15 @@ def import_table(
 
 @machines.command("list")
 def list_machines(base_path: opt.BasePath, json: opt.Json = False) -> None:
-    """Show each machine's type, points, speed and limits."""
+    """Show each machine's type, points, speed, bearings and limits."""
     with opt.open_base(base_path) as base:
-        found = list(base.register().machines.values())
+        register = base.register()
+    found = list(register.machines.values())
     if json:
-        emit_each(map(_summary, found))
+        emit_each(_summary(register, each) for each in found)
     elif found:
-        say_table(
-            ["Machine", "Type", "Points", "rpm", "Alarm mm/s", "Trip mm/s"],
-            [
-                [each.name, each.machine_type, ", ".join(each.points)]
-                + [_values(each, fact) for fact in ("rpm", "alarm", "trip")]
-                for each in found
-            ],
-        )
+        titles = ["Machine", "Type", "Points", "rpm", "kW", "Bearings", "Alarm mm/s", "Trip mm/s"]
+        say_table([*titles, "Limits"], map(_line, found))
     else:
         say("The register is empty. `cbr machines import` fills it from a table.")
 
@@ -72,19 +69,30 @@ def show_machine(
 ) -> None:
     """Show what is filled in at each point of a machine."""
     with opt.open_base(base_path) as base:
-        machine = base.register().require(name)
+        register = base.register()
+    machine = register.require(name)
     if json:
-        emit(_summary(machine))
+        emit(_summary(register, machine))
         return
     say(", ".join(filter(None, [machine.name, machine.machine_type])))
-    columns = {point: _facts_at(machine, point) for point in machine.points}
+    columns = {point: _facts_at(register, machine, point) for point in machine.points}
     if len(columns) != 1:
-        columns["(no point given)" if columns else ""] = _facts_at(machine, None)
+        columns["(no point given)" if columns else ""] = _facts_at(register, machine, None)
+    sources: dict[str, None] = {}
+    for column in columns.values():
+        if source := column.pop("bearing_source", None):
+            sources[f"Orders of {column['bearing']}: {source}."] = None
+        limits = column.pop("limits")
+        column |= {"alarm": limits.alarm, "trip": limits.trip}
+        column["zones B, C, D from"] = ", ".join(map(wording.number, limits.boundaries))
+        sources[f"Limits in mm/s, from {limits.source or 'the register'}."] = None
     rows = [
         [fact.removeprefix("meta:"), *(wording.number(c.get(fact, "")) for c in columns.values())]
         for fact in dict.fromkeys(fact for column in columns.values() for fact in column)
     ]
     say_table(["", *columns], rows, indent=2)
+    for source in sorted(sources, reverse=True):
+        say(source)
 
 
 @machines.command("remove")
@@ -119,20 +127,43 @@ def healthy_diagnoses(
         say(f"These diagnoses mean healthy: {', '.join(names)}.")
 
 
-def _facts_at(machine: Machine, point: str | None) -> dict[str, object]:
+def _facts_at(register: Register, machine: Machine, point: str | None) -> dict[str, Any]:
     given = {**machine.facts, **machine.points.get(point or "", {})}
-    return {**machine.at(point), **{k: v for k, v in given.items() if isinstance(v, str)}}
-
-
-def _summary(machine: Machine) -> dict[str, object]:
+    known, bearing = machine.at(point), machine.word_at(point, "bearing")
+    words = {"side": side_of(machine, point), "foundation": machine.word_at(point, "foundation")}
+    if bearing:
+        part = register.catalogue.look_up(bearing)
+        words |= {
+            "bearing": bearing,
+            "bearing_source": "registered" if "bpfo" in known else part.source,
+        }
+        known |= orders_beside(known, part.orders) | known
     return {
-        "machine": machine.name,
-        "machine_type": machine.machine_type,
-        **_facts_at(machine, None),
-        "points": {point: _facts_at(machine, point) for point in machine.points},
+        **{fact: word for fact, word in words.items() if word},
+        **known,
+        **{fact: text for fact, text in given.items() if fact.startswith("meta:")},
+        "limits": limits_at(machine, point),
     }
 
 
-def _values(machine: Machine, fact: str) -> str:
-    found = (machine.at(point).get(fact) for point in (None, *machine.points))
-    return ", ".join(wording.number(value) for value in dict.fromkeys(found) if value)
+def _summary(register: Register, machine: Machine) -> dict[str, object]:
+    return {
+        "machine": machine.name,
+        "machine_type": machine.machine_type,
+        **_facts_at(register, machine, None),
+        "points": {point: _facts_at(register, machine, point) for point in machine.points},
+    }
+
+
+def _line(machine: Machine) -> list[str | None]:
+    points: list[str | None] = [*machine.points] or [None]
+    limits = [limits_at(machine, point) for point in points]
+    values: list[list[Any]] = [
+        *([machine.at(p).get(fact) for p in (None, *points)] for fact in ("rpm", "power")),
+        [machine.word_at(point, "bearing") for point in points],
+        [each.alarm for each in limits],
+        [each.trip for each in limits],
+        [each.origin for each in limits],
+    ]
+    cells = [", ".join(wording.number(v) for v in dict.fromkeys(each) if v) for each in values]
+    return [machine.name, machine.machine_type, ", ".join(machine.points), *cells]

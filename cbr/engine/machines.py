@@ -13,6 +13,7 @@ from casebase.model import Attachment, Case, name_key
 from casebase.store.cases import get_cases
 from cbr.engine.base import Base
 from cbr.engine.registering import import_machines
+from cbr.plant.facts import WORDS
 from cbr.plant.machine_table import MachineTable
 from cbr.plant.register import Machine
 
@@ -60,7 +61,9 @@ def save_machine(base: Base, fields: dict[str, object], revision: str | None) ->
     if any(isinstance(value, Attachment) for value in fields.values()):
         raise InputError("A machine's facts are words and numbers. Leave out the file.")
     try:
-        _register(base, name, Attachment.from_bytes(name, orjson.dumps(fields)), revision)
+        row = Attachment.from_bytes(name, orjson.dumps(fields))
+        # Named outright, a value that makes no sense is refused instead of kept as a note.
+        _register(base, name, row, fields.keys() & {"power", *WORDS}, revision)
     except InputError as error:  # a form has no rows
         raise type(error)(
             str(error).replace(f"{name}, row 1", name).replace(", column ", ", ")
@@ -68,8 +71,10 @@ def save_machine(base: Base, fields: dict[str, object], revision: str | None) ->
     return name
 
 
-def _register(base: Base, name: str, row: Attachment, revision: str | None) -> None:
-    table = MachineTable(row, {})
+def _register(
+    base: Base, name: str, row: Attachment, named: set[str], revision: str | None
+) -> None:
+    table = MachineTable(row, {name: name for name in named})
     with base.store.writing():
         if _revision(base.register().find(name)) != (revision or None):
             raise ConflictError(

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from casebase.bearing.catalogue import ESTIMATE
+from casebase.bearing.designation import parse_designation
 from casebase.cells.text import listed, quoted
 from casebase.errors import InputError
 from casebase.model import name_key
-from casebase.names import BEARING_ORDERS
+from casebase.names import BEARING_ORDERS, GEOMETRY
 from casebase.store.documents import MACHINES, SETTINGS
 from cbr import healthy
 from cbr.engine.base import Base
@@ -31,7 +33,10 @@ class Registered:
 
 
 def import_machines(base: Base, table: MachineTable) -> Registered:
-    """All rows or none. Machines, points and columns that the table lacks stay as they are."""
+    """All rows or none. Machines, points and columns that the table lacks stay as they are.
+
+    Notes about its bearings are added to the table's `hints`.
+    """
     with base.store.writing():
         register = base.register()
         machines = _merged(register, table)
@@ -42,7 +47,26 @@ def import_machines(base: Base, table: MachineTable) -> Registered:
             with base.changing("machines", summary) as change:
                 for machine in changed:
                     change.put(MACHINES, machine.name, asdict(machine))
+    table.hints += _bearing_notes(base.register(), table)
     return Registered(added, len(changed) - added, len(machines) - len(changed))
+
+
+def _bearing_notes(register: Register, table: MachineTable) -> list[str]:
+    """About the table's part numbers whose orders are unknown, a stand-in's or only estimated."""
+    names = dict.fromkeys(
+        name
+        for row in table
+        if (name := row.facts.get("bearing"))
+        and "bpfo" not in register.require(row.machine).at(row.point)
+    )
+    found = list(map(register.catalogue.look_up, names))
+    notes = [each.caution for each in found if each.caution]
+    if estimated := [each.name for each in found if each.origin == ESTIMATE]:
+        notes.append(
+            f"The frequencies of {listed(estimated)} will be estimated from the part number."
+            " `cbr bearings import` takes the makers' figures."
+        )
+    return notes
 
 
 def remove_machines(base: Base, names: Iterable[str]) -> list[str]:
@@ -97,6 +121,9 @@ def _with_row(machine: Machine, row: MachineRow, machine_type: str | None) -> Ma
 
 def _updated(before: Facts, cells: Mapping[str, Any]) -> Facts:
     stale = {order: None for part in _REPLACES if cells.get(part) for order in _REPLACES[part]}
+    parts = [parse_designation(each["bearing"]) for each in (before, cells) if each.get("bearing")]
+    if len({part.number for part in parts}) > 1:
+        stale |= dict.fromkeys((*BEARING_ORDERS, *GEOMETRY))
     facts = {k: value for k, value in {**before, **stale, **cells}.items() if value is not None}
     check(facts)
     return facts

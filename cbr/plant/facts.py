@@ -19,8 +19,11 @@ COUNTS = {
 }
 BELT = ("pulley_diameter", "belt_length")
 LIMITS = ("alarm", "trip")  # velocity RMS in mm/s
-NUMBERS = ("rpm", *BEARING_ORDERS, *GEOMETRY, *COUNTS, *BELT, "poles", "line_frequency", *LIMITS)
-_AS_STATED = ("rpm", "poles", "line_frequency", *LIMITS)
+_AS_STATED = ("rpm", "poles", "line_frequency", "power", *LIMITS)  # power in kW
+NUMBERS = ("rpm", *BEARING_ORDERS, *GEOMETRY, *COUNTS, *BELT, *_AS_STATED[1:])
+WORDS = ("bearing", "foundation", "side")
+OF_A_BEARING = ("bearing", *BEARING_ORDERS, *GEOMETRY[:3])
+RIGID, FLEXIBLE = "rigid", "flexible"
 
 
 def derived(facts: Facts) -> dict[str, float]:
@@ -34,10 +37,14 @@ def derived(facts: Facts) -> dict[str, float]:
     return {name: round(value, 4) for name, value in found.items()} | stated
 
 
+def states_a_bearing(facts: Facts) -> bool:
+    return not facts.keys().isdisjoint(OF_A_BEARING)
+
+
 def at_point(whole: Facts, own: Facts) -> dict[str, float]:
     """A point's facts laid over its machine's."""
     inherited, found = derived(whole), derived(own)
-    if not found.keys().isdisjoint(BEARING_ORDERS):  # another bearing
+    if states_a_bearing(own):  # another bearing
         inherited = {name: v for name, v in inherited.items() if name not in BEARING_ORDERS}
     if "rpm" in inherited and (ratio := inherited["rpm"] / found.get("rpm", inherited["rpm"])) != 1:
         # On another shaft the same tones are other multiples, and slip cannot be told.

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from casebase.cells.text import MISSING, listed, quoted, tidy
+from casebase.cells.text import listed, quoted
 from casebase.errors import InputError
 from casebase.model import Attachment
 from casebase.names import field_named, is_order, near_miss, words_of
@@ -12,14 +12,18 @@ from casebase.read.units import split_unit, unit_named
 from casebase.tables import Table, TableOptions, read_table
 from casebase.tables.columns import map_option
 from casebase.tables.lookalikes import field_like
-from cbr.plant.facts import BELT, LIMITS, NUMBERS
+from cbr.plant.facts import BELT, LIMITS, NUMBERS, WORDS
+from cbr.plant.machine_cells import choices, is_about, kilowatts, part_numbers, texts
 
 NAMES = ("machine", "machine_type", "point")
-COLUMNS = (*NAMES, *NUMBERS)
+COLUMNS = (*NAMES, *NUMBERS, *WORDS)
 _OTHER_NAMES = {
     "type": "machine_type",
     "measurementpoint": "point",
     "speed": "rpm",
+    **dict.fromkeys(("kw", "hp", "horsepower", "powerkw", "powerhp", "ratedpower"), "power"),
+    **dict.fromkeys(("motorpower", "motorkw", "motorhp"), "power"),
+    **dict.fromkeys(("bearingnumber", "bearingno", "bearingtype", "bearingmodel"), "bearing"),
     "teeth": "gear_teeth",
     **dict.fromkeys(("alarmlimit", "alert", "alertlimit", "warning", "warninglimit"), "alarm"),
     **dict.fromkeys(("triplimit", "danger", "dangerlimit"), "trip"),
@@ -55,7 +59,9 @@ class MachineTable:
         self._titles: dict[str, str] = {}
         self._columns: dict[str, list[Any]] = {}
         for at, title in enumerate(table.header):
-            self._read(table, at, mapped.get(at) or _column_named(title))
+            column = _column_named(title)
+            named = column if column and is_about(column, table, at) else None
+            self._read(table, at, mapped.get(at) or named)
         if "machine" not in self._columns:
             raise InputError(
                 f"{self.name} has no machine column. Its columns: {listed(table.header)}. Name the"
@@ -83,18 +89,30 @@ class MachineTable:
                 f" {key.removeprefix('meta:')}. Rename one, or give --map COLUMN=NAME."
             )
         self._titles[key] = title
-        if column and column not in NAMES:
-            values = table.numbers(at) * self._factor(title, column)
-            self._columns[key] = [round(v, 9) if v == v else None for v in values.tolist()]
+        self._columns[key] = self._values(table, at, column)
+        if column:  # a note of this title gives way to the fact
+            self._columns[f"meta:{title}"] = [None] * len(table)
             return
-        cells = table.column(at)
-        self._columns[key] = [None if c in MISSING else " ".join(tidy(c).split()) for c in cells]
-        if not column:
-            meant = near_miss(title, COLUMNS) or field_like(title, cells)
-            guess = ""
-            if meant and meant in COLUMNS:
-                guess = f" If it is {meant}, give {map_option(title, meant)}."
-            self.hints.append(f"{quoted(title)} is kept as a note only.{guess}")
+        meant = near_miss(title, COLUMNS) or field_like(title, table.column(at))
+        meant = _column_named(title) or meant
+        guess = (
+            f" If it is {meant}, give {map_option(title, meant)}."
+            if meant and meant in COLUMNS
+            else ""
+        )
+        self.hints.append(f"{quoted(title)} is kept as a note only.{guess}")
+
+    def _values(self, table: Table, at: int, column: str | None) -> list[Any]:
+        if column is None or column in NAMES:
+            return texts(table, at)
+        if column == "bearing":
+            return part_numbers(table, at)
+        if column in WORDS:
+            return choices(column, table, at)
+        if column == "power":
+            return kilowatts(table, at)
+        values = table.numbers(at) * self._factor(table.header[at], column)
+        return [round(v, 9) if v == v else None for v in values.tolist()]
 
     def _factor(self, title: str, column: str) -> float:
         """What takes the column from the unit in its title to the register's."""

@@ -5,12 +5,16 @@ from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
 
+from casebase.bearing.catalogue import Catalogue
 from casebase.cells.text import listed, quoted
 from casebase.errors import NotFoundError
 from casebase.model import Evidence, name_key
-from casebase.names import is_order
 from cbr.healthy import Healthy
-from cbr.plant.facts import Facts, at_point, derived
+from cbr.plant.completion import at_a_point, with_orders, with_places, with_speeds
+from cbr.plant.machine import Machine, side_of
+from cbr.plant.points import split_direction
+
+__all__ = ["Machine", "Register", "did_you_mean", "side_of", "split_direction"]
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
@@ -20,35 +24,10 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 
 
 @dataclass(frozen=True)
-class Machine:
-    """`facts` hold for the whole machine, as they were imported; each point may have its own."""
-
-    name: str
-    machine_type: str | None = None
-    facts: Facts = field(default_factory=dict)
-    points: Mapping[str, Facts] = field(default_factory=dict)
-
-    def point_named(self, point: str | None) -> str | None:
-        """In the register's spelling. A machine's only point need not be named."""
-        if point is None:
-            return next(iter(self.points)) if len(self.points) == 1 else None
-        if point in self.points:
-            return point
-        return next((name for name in self.points if name_key(name) == name_key(point)), point)
-
-    def at(self, point: str | None) -> dict[str, float]:
-        """Speed, limits and orders at a point; elsewhere, what is the same at all the points."""
-        if (name := self.point_named(point)) and name in self.points:
-            return at_point(self.facts, self.points[name])
-        each = [at_point(self.facts, own).items() for own in self.points.values()]
-        shared = {k: v for k, v in each[0] if all((k, v) in one for one in each)} if each else {}
-        return shared | derived(self.facts)
-
-
-@dataclass(frozen=True)
 class Register:
     machines: Mapping[str, Machine] = field(default_factory=dict)
     healthy: Healthy = field(default_factory=Healthy)
+    catalogue: Catalogue = field(default_factory=Catalogue)
 
     @cached_property
     def _by_key(self) -> dict[str, Machine]:
@@ -72,24 +51,21 @@ class Register:
         return found.machine_type if found else None
 
     def complete(self, evidence: Evidence) -> Evidence:
-        """Fill in what the evidence leaves open and the register knows."""
+        """Fill in what the evidence leaves open and the register knows. Twice is as once."""
         machine = self.find(evidence.machine)
-        if machine is None:
+        if machine:
+            machine_type = evidence.machine_type or machine.machine_type
+            evidence = replace(evidence, machine=machine.name, machine_type=machine_type)
+            if any(map(at_a_point, evidence.observations)):
+                evidence = with_places(evidence, machine)
+        signals = evidence.signals
+        if not signals:  # a speed would then count as a measurement, which it was not
             return evidence
-        machine_type = evidence.machine_type or machine.machine_type
-        evidence = replace(evidence, machine=machine.name, machine_type=machine_type)
-        if not evidence.recording:  # a speed would then count as a measurement, which it was not
-            return evidence
-        known = machine.at(evidence.point)
-        return replace(
-            evidence,
-            point=machine.point_named(evidence.point),
-            rpm=evidence.rpm or known.get("rpm"),
-            rpm_is_registered=evidence.rpm_is_registered or not evidence.rpm,
-            orders={k: order for k, order in known.items() if is_order(k)} | evidence.orders,
-            line_frequency=evidence.line_frequency or known.get("line_frequency"),
-            poles=evidence.poles or int(known.get("poles", 0)) or None,
-        )
+        if machine:
+            evidence = with_speeds(evidence, machine)
+        if machine or any(each.bearing for each in signals):
+            evidence = with_orders(evidence, machine, self.catalogue)
+        return evidence
 
     def held_twice(self, name: str) -> list[str]:
         """A warning, if a format 1 base brought two spellings of this machine."""
@@ -101,8 +77,21 @@ class Register:
         return [text] if len(spellings) > 1 else []
 
     def hints(self, evidence: Evidence) -> list[str]:
-        """Why the register could not fill in a recording's facts, if it could not."""
-        if not (self.machines and evidence.machine and evidence.recording):
+        """What the register could not fill in, or only with another bearing's figures."""
+        evidence = self.complete(evidence)
+        hints = self._unregistered(evidence)
+        for each in evidence.signals:
+            if each.bearing:
+                bearing, orders = self.catalogue.look_up(each.bearing), evidence.at(each).orders
+                in_use = all(orders.get(k) == bearing.orders.get(k) for k in ("bpfo", "bpfi"))
+                hints += [bearing.caution] if bearing.caution and in_use else []
+        return list(dict.fromkeys(hints))
+
+    def _unregistered(self, evidence: Evidence) -> list[str]:
+        points = [
+            each.point or evidence.point for each in evidence.observations if at_a_point(each)
+        ]
+        if not (self.machines and evidence.machine and points):
             return []
         machine = self.find(evidence.machine)
         if machine is None:
@@ -112,12 +101,13 @@ class Register:
             ]
         if twice := self.held_twice(machine.name):
             return twice
-        if not machine.points or machine.point_named(evidence.point) in machine.points:
+        strange = [point for point in dict.fromkeys(points) if point not in machine.points]
+        if not machine.points or not strange:
             return []
-        problem = (
-            f"has no point {quoted(evidence.point)}" if evidence.point else "has several points"
-        )
+        named = [point for point in strange if point]
+        problem = f"has no point {listed(named)}" if named else "has several points"
+        there = " there" if len(strange) < len(set(points)) else ""
         return [
-            f"{machine.name} {problem}, so no point's own facts were filled in. Give point as one"
-            f" of {listed(list(machine.points))}."
+            f"{machine.name} {problem}, so no point's own facts were filled in{there}. Give point"
+            f" as one of {listed(list(machine.points))}."
         ]
