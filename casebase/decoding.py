@@ -16,9 +16,11 @@ def encoding_of(name: str, data: bytes) -> str:
 
     # All of the file must decode, but little is judged for looking like prose: notes full of
     # symbols do not, and valid UTF-8 would be turned down.
-    match = from_bytes(
+    matches = from_bytes(
         data, steps=1, chunk_size=16, cp_isolation=_LIKELY, preemptive_behaviour=False
-    ).best()
+    )
+    # Other text is hardly ever valid UTF-8, however much likelier its letters look.
+    match = next((each for each in matches if each.encoding == "utf_8"), matches.best())
     if match is None:
         raise InputError(f"{name} is not text in a known encoding. {_MEND}")
     return match.encoding

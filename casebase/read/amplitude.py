@@ -84,16 +84,15 @@ def amplitude_in(text: str) -> Amplitude:
 
 
 def _unit_among(text: str) -> str | None:
-    text = re.sub(r"\bgE\b", "g", re.sub(r"(?<=mm|in)_s\b", "/s", text))  # gE is enveloped g
+    text = re.sub(r"\bgE\b", "g", text)  # enveloped acceleration
+    text = re.sub(r" ?/ ?|(?:(?<=m)|(?<=in))[_ ](?=s(ec)?[2²]?(?![a-z]))", "/", text)
     for inside in reversed(re.findall(r"[(\[]([^()\[\]]+)[)\]]", text)):
         if familiar_unit(bare := inside.strip(" ,_-")):
             return bare
-    words = re.split(r"[\s_,;:()\[\]]+", text.strip(" ,_-"))
-    for word in reversed(words):
-        # Among other words, a V, an A or an M is a direction or a motor.
-        if familiar_unit(word) and (len(words) == 1 or len(word) > 1 or word == "g"):
-            return None if word in ("A", "V", "M", "N") and text == word else word
-    return None
+    words = re.split(r"[\s_,;:()\[\]]+", text)
+    # Outside brackets, a V, an A or an M is a direction or a motor.
+    units = (word for word in reversed(words) if len(word) > 1 or word in "gG")
+    return next(filter(familiar_unit, units), None)
 
 
 def _reference_in(text: str) -> tuple[float | None, str | None]:
@@ -111,7 +110,7 @@ def stated_amplitude(label: str, notes: tuple[str, ...]) -> Amplitude:
     said = amplitude_in(label)
     for line in notes:
         if found := re.fullmatch(rf"{key}[:=,;\t][\s\"]*(?![\s\"]*[\d.]+[\s,;])(.+)", line.strip()):
-            said = _joined(said, amplitude_in(found[3].strip(',;" \t')))
+            said = _joined(said, amplitude_in("[{}]".format(found[3].strip(',;" \t'))))
         elif re.match(r"(?i)\W*(db )?ref", line) and said.decibels and not said.reference:
             said = _joined(said, amplitude_in(f"dB {line}"))
     return said
@@ -132,7 +131,9 @@ def settle_amplitude(
     name: str, label: str, own: Amplitude, unit: str | None, warnings: list[str]
 ) -> Amplitude:
     """What the file says, completed by the field `unit` and else by what is usual."""
-    given = amplitude_in(f"({unit})" if familiar_unit(unit or "") else unit or "")
+    given = amplitude_in(f"[{unit or ''}]")
+    if given == Amplitude():  # an unfamiliar unit is kept as written
+        given = Amplitude(unit)
     if _differ(unit_named(own.unit), unit_named(given.unit)) or (
         own.detector and given.detector and own.detector != given.detector
     ):

@@ -7,15 +7,20 @@ import numpy as np
 from casebase.errors import InputError
 from casebase.limits import MIN_SAMPLES
 from casebase.model import Attachment
+from casebase.read.amplitude import stated_amplitude
 from casebase.read.formats import signals_in
 from casebase.read.rate import rate_in_file
-from casebase.read.signal import Signal
+from casebase.read.signal import EITHER, SPECTRUM, Signal
+from casebase.read.spectrum import as_spectra
 from casebase.read.units import unit_named
 
 
 @dataclass(frozen=True)
 class ChannelSummary:
-    """One channel, in the file's own unit. `channel` is what selects it."""
+    """One channel, in the file's own unit. `channel` is what selects it.
+
+    A spectrum has as many lines as `samples`, up to `fmax` in `axis_unit`.
+    """
 
     channel: str
     samples: int
@@ -25,6 +30,8 @@ class ChannelSummary:
     low: float | None
     high: float | None
     note: str | None
+    fmax: float | None = None
+    axis_unit: str | None = None
 
 
 @np.errstate(all="ignore")
@@ -32,13 +39,43 @@ def describe_file(attachment: Attachment) -> list[ChannelSummary]:
     signals = signals_in(attachment)
     if not signals:
         raise InputError(f"{attachment.name} holds no waveform or other column of numbers.")
-    return [_describe(signal) for signal in signals]
+    spectra = {each.name: each for each in as_spectra(signals) if each.axis}
+    return [
+        _describe_spectrum(spectra[signal.name])
+        if signal.unusable == SPECTRUM and signal.name in spectra
+        else _describe(signal)
+        for signal in signals
+    ]
+
+
+def _describe_spectrum(signal: Signal) -> ChannelSummary:
+    said = stated_amplitude(signal.label, signal.notes)
+    scale = "dB" if said.decibels else "density" if said.density else "squared" * said.squared
+    notes = [signal.unusable or "spectrum", *signal.warnings]
+    notes += [f"{signal.rpm:.5g} rpm"] if signal.rpm else []
+    values = np.abs(signal.samples) if np.iscomplexobj(signal.samples) else signal.samples
+    axis = signal.axis
+    return ChannelSummary(
+        signal.name,
+        len(values),
+        None,
+        None,
+        " ".join(filter(None, (said.unit, said.detector, scale))) or None,
+        *_range(values),
+        "; ".join(notes),
+        axis and _range(axis.values)[1],
+        axis and axis.unit,
+    )
+
+
+def _range(values: np.ndarray) -> tuple[float | None, float | None]:
+    finite = values.real[np.isfinite(values)]
+    return (float(finite.min()), float(finite.max())) if len(finite) else (None, None)
 
 
 def _describe(signal: Signal) -> ChannelSummary:
-    count, rate = len(signal.samples), rate_in_file(signal)
-    finite = signal.samples.real[np.isfinite(signal.samples)]
-    low, high = (float(finite.min()), float(finite.max())) if len(finite) else (None, None)
+    count, rate = len(signal.samples), None if signal.unusable == EITHER else rate_in_file(signal)
+    low, high = _range(signal.samples)
     notes = [signal.unusable] if signal.unusable else list(signal.warnings)
     if low == high:
         notes.append("no numbers" if low is None else "constant")

@@ -1,7 +1,7 @@
 """`cbr inspect`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,13 +10,18 @@ from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.output import emit_each, say, say_table
 
+if TYPE_CHECKING:
+    from casebase.read import ChannelSummary
+
 
 @app.command()
 def inspect(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="A recording or a series.")],
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="A recording, a spectrum or a series.")
+    ],
     json: opt.Json = False,
 ) -> None:
-    """Show the channels that a file holds, with their length, sample rate and unit."""
+    """Show the channels that a file holds, with their length, sample rate or Fmax, and unit."""
     from casebase.read import describe_file
 
     entries = describe_file(files_in(Path())(file))
@@ -26,15 +31,22 @@ def inspect(
     rows = [
         [
             entry.channel,
-            f"{entry.samples:,}",
-            f"{entry.sample_rate:,g}" if entry.sample_rate else "not stated",
-            entry.seconds and f"{entry.seconds:.4g}",
+            *_extent(entry),
             entry.unit,
             None if entry.low is None else f"{entry.low:.4g} to {entry.high:.4g}",
             entry.note,
         ]
         for entry in entries
     ]
-    say_table(["Channel", "Samples", "Rate (Hz)", "Seconds", "Unit", "Range", "Note"], rows)
+    extent = ["Samples", "Rate (Hz)", "Seconds", "Lines", "Fmax"]
+    say_table(["Channel", *extent, "Unit", "Range", "Note"], rows)
     if len(entries) > 1:
         say("\nChoose with --set channel=NAME, or a table's channel column; join several with ;")
+
+
+def _extent(entry: "ChannelSummary") -> list[str | None]:
+    count = f"{entry.samples:,}"
+    if entry.fmax:
+        return [None, None, None, count, f"{entry.fmax:,g} {entry.axis_unit}"]
+    rate = f"{entry.sample_rate:,g}" if entry.sample_rate else "not stated"
+    return [count, rate, f"{entry.seconds:.4g}" if entry.seconds else None, None, None]
