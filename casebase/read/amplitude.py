@@ -30,6 +30,7 @@ _REFERENCE = re.compile(
     r"(?i)\bre(?:f|l|ference)?\b[.:=,;\s]*(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?|10\^-\d+)?(?![\d^]) ?"
     r"([^\s,;()\[\]]+)"
 )
+_WIDE_BRACKETS = str.maketrans("（）［］", "()[]")
 _PREFIXES = {"µ": 1e-6, "μ": 1e-6, "u": 1e-6, "n": 1e-9}
 # Those of ISO 1683, and the two that the symbol itself names.
 _USUAL_REFERENCES = {
@@ -65,7 +66,7 @@ class Amplitude:
 
 def amplitude_in(text: str) -> Amplitude:
     """From a title such as "ch1 (g rms)", "ips peak", "PSD [g²/Hz]" or "dB re 1 µm/s²"."""
-    detector = None
+    text, detector = text.translate(_WIDE_BRACKETS), None
     for name, spellings in _DETECTORS.items():
         text, found = re.subn(_DETECTOR.format(spellings), "", text)
         detector = detector or (name if found else None)

@@ -20,7 +20,9 @@ def read_audio(name: str, data: bytes) -> list[Signal]:
         promised = int.from_bytes(data[start - 4 : start], "little")
         # A program that writes to a pipe cannot know the length, and gives the greatest.
         cut_off = len(data) - start < promised < 0x7FFF0000
-        if not promised:  # the recorder stopped before it filled in the length
+        if not promised and start <= len(
+            data
+        ):  # the recorder stopped before it filled in the length
             data = data[: start - 4] + (len(data) - start).to_bytes(4, "little") + data[start:]
             cut_off = True
     with parsing(name, "sound"), soundfile.SoundFile(io.BytesIO(data)) as file:

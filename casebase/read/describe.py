@@ -63,8 +63,8 @@ def _describe_spectrum(signal: Signal) -> ChannelSummary:
         " ".join(filter(None, (said.unit, said.detector, scale))) or None,
         *_range(values),
         "; ".join(notes),
-        axis and _range(axis.values)[1],
-        axis and axis.unit,
+        _range(axis.values)[1] if axis else None,
+        axis.unit if axis else None,
     )
 
 

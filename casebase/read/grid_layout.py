@@ -24,6 +24,7 @@ _UNIT = re.compile(
     r"\S+ (?i:rms|pk|peak|0-pk?|pk?-pk?)|dB re.*"
     r"|[(\[].*[)\]]|[^\d\s]{0,7}[23]?|\S+/\S+|(?i:yyyy|dd|hh).*"
 )
+_SPACED_TITLE = re.compile(r"\S+(?: [(\[][^(\[]*[)\]]| (?i:rms|pk|peak|0-pk?|pk?-pk?)(?!\S))?")
 _PROBE_CELLS = 400
 
 
@@ -120,7 +121,7 @@ def _numbers_its_columns(rows: list[list[str]]) -> bool:
 def _titles_and_units(above: list[str], separator: str, width: int) -> tuple[list[str], list[str]]:
     rows = [split_line(line.lstrip("#%"), separator) for line in above[-2:]]
     if separator == SPACES:  # keep "time (s)" in one piece
-        rows = [re.findall(r"\S+(?: [(\[]\S*[)\]])?", " ".join(row)) for row in rows]
+        rows = [_SPACED_TITLE.findall(" ".join(row)) for row in rows]
     rows = [row + [""] * (width - len(row)) if len(row) == width - 1 > 0 else row for row in rows]
     rows = [row[:width] if not any(row[width:]) else row for row in rows]
     titles = units = [""] * width

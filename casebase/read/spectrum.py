@@ -11,13 +11,14 @@ from casebase.model import Attachment, RecordingFile, Spectrum
 from casebase.read.amplitude import Amplitude, settle_amplitude, stated_amplitude
 from casebase.read.channels import SPECTRA, channel_names, choose_channels
 from casebase.read.formats import signals_if_spectral, signals_in
-from casebase.read.frequency_axis import HZ_PER_UNIT, ORDERS
+from casebase.read.frequency_axis import HZ_PER_UNIT, ORDERS, UNSTATED
 from casebase.read.lines import even_lines
 from casebase.read.signal import EITHER, SPECTRUM, WAVEFORM, Axis, Signal
 from casebase.read.speed import rpm_in_name
 from casebase.read.units import settle_quantity, unit_named
 
 _LARGEST = 1e15  # loggers mark an overload with a value such as 9.9e37
+_LOWEST_CPM_RANGE = 6000  # a spectrum that ends below this is not in CPM
 _OTHER_COLUMNS = {
     "a phase": r"\b(deg|degrees?|rad)\b|°|(phase|angle)(?![ _]?([abcuvw123]|l[123])\b)",
     "a coherence": r"coheren",
@@ -87,12 +88,12 @@ def holds_spectrum(attachment: Attachment, channel: str | None = None) -> bool:
 def as_spectra(signals: list[Signal]) -> list[Signal]:
     """The channels with their amplitudes' unit, and `unusable` if they are no spectrum."""
     found: list[Signal] = []
+    # A column that may be the axis is still among the channels, in case they are waveforms.
+    axes = {each.axis for each in signals if each.axis and not each.axis.unit}
     for signal in signals:
         if found and _IMAGINARY.search(signal.label) and _REAL.search(found[-1].label):
             found[-1] = replace(found[-1], samples=found[-1].samples + 1j * signal.samples)
-        elif not any(
-            s.axis and np.shares_memory(s.axis.values[:1], signal.samples[:1]) for s in signals
-        ):
+        elif not any(axis.values is signal.samples for axis in axes):
             unit = stated_amplitude(signal.label, signal.notes).unit
             found.append(replace(signal, unit=unit, unusable=_why_no_spectrum(signal)))
     return found
@@ -102,7 +103,7 @@ def _why_no_spectrum(signal: Signal) -> str | None:
     if signal.unusable not in (None, SPECTRUM, EITHER):
         return signal.unusable
     if not signal.axis:
-        return "no frequencies" if signal.unusable or signal.samples.min() >= 0 else WAVEFORM
+        return "no frequencies" if signal.unusable or not (signal.samples < 0).any() else WAVEFORM
     named = (what for what, words in _OTHER_COLUMNS.items() if re.search(words, signal.label, re.I))
     return next(named, None)
 
@@ -119,6 +120,11 @@ def _shared_axis(name: str, signals: list[Signal], warnings: list[str]) -> Axis:
         warnings.append(
             f"{name} does not say what its first column is; it was taken for frequency in Hz. If "
             "it is not, title it 'CPM' or 'orders'."
+        )
+    elif first.unit == UNSTATED and np.nanmax(first.values, initial=0) >= _LOWEST_CPM_RANGE:
+        warnings.append(
+            f"{name} does not give the unit of its frequencies; Hz was assumed. If they are CPM, "
+            "title the column 'frequency (CPM)'."
         )
     return first
 

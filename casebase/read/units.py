@@ -19,7 +19,7 @@ class Unit(NamedTuple):
 _SPELLINGS: dict[tuple[str, str | None], dict[str, float]] = {
     ("m/s²", "vibration"): {
         "m/s2 ms-2 m/s/s m/sec2": 1,
-        "g gs g's gn": STANDARD_GRAVITY,
+        "g gs g's g-s gn": STANDARD_GRAVITY,
         "mg": STANDARD_GRAVITY / 1000,
         "mm/s2": 1e-3,
         "cm/s2": 1e-2,

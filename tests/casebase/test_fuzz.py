@@ -15,7 +15,7 @@ from casebase.errors import InputError
 from casebase.fields import case_from
 from casebase.model import Attachment, RecordingFile
 from casebase.names import FIELDS
-from casebase.read import describe_file, read_recording, read_series
+from casebase.read import describe_file, holds_spectrum, read_recording, read_series, read_spectrum
 from casebase.tables import CaseTable
 
 thorough = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", "150")))
@@ -105,6 +105,25 @@ def test_recordings(data, rate):
         assert describe_file(file)
         samples = read_recording(RecordingFile(file, sample_rate=rate)).samples
         assert (np.isfinite(samples).all(axis=0) | np.isnan(samples).all(axis=0)).all()
+
+
+def spectra():
+    rows = "".join(f"{n * 1.25},{n % 7 / 10},{n % 5}\n" for n in range(1, 80))
+    headers = ["Hz,a (g pk),b (g pk)", "Unit: dB re 1 g\nOrders,a,phase", "X,g²/Hz,g²/Hz", ""]
+    return [f"{header}\n{rows}".encode() for header in headers]
+
+
+@thorough
+@given(damaged(*spectra(), *recordings()) | tables("Hz"), st.none() | cells)
+def test_spectra(data, unit):
+    file = Attachment.from_bytes("s", data)
+    assert holds_spectrum(file) in (True, False)
+    with suppress(InputError):
+        assert describe_file(file)
+        spectrum = read_spectrum(RecordingFile(file, unit=unit))
+        assert (np.diff(spectrum.frequencies) > 0).all()
+        assert np.isfinite(spectrum.amplitudes).all()
+        assert spectrum.amplitudes.min() >= 0
 
 
 @thorough

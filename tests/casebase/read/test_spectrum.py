@@ -38,6 +38,7 @@ def assert_same(spectrum, factor=1.0):
     ("title", "values", "unit", "factor"),
     [
         ("ch1 (g rms)", RMS, "m/s²", G),
+        ("ch1（g rms）", RMS, "m/s²", G),
         ("Grms", RMS, "m/s²", G),
         ("gE pk", RMS * ROOT_2, "m/s²", G),
         ("mm/s RMS", RMS, "mm/s", 1),
@@ -85,6 +86,10 @@ def test_a_density_gives_a_tone_its_true_size(title):
         ("X unit: CPM\nY unit: mm/s\nScaling: Peak\nX,Y", [HZ * 60, RMS * ROOT_2], {}),
         ("Units,mm/s\nDetection,Peak\nFrequency,Amplitude", [HZ, RMS * ROOT_2], {}),
         ("Overall amplitude: 4.2 g peak\nHz,mm/s rms", [HZ, RMS], {}),
+        ("Freq (kCPM),mm/s rms", [HZ * 0.06, RMS], {}),
+        ("Frequency units: CPM\nFrequency,mm/s rms", [HZ * 60, RMS], {}),
+        ("Fmax: 60,000 CPM\nLines: 400\nFrequency,mm/s rms", [HZ * 60, RMS], {}),
+        ("time,Hz,mm/s rms,RPM", [0 * HZ + 12, HZ, RMS, 0 * HZ + 1480], {}),
         ("Hz,Amplitude", [HZ, RMS * ROOT_2], {"unit": "mm/s pk"}),
         ("Hz,Amplitude (mm/s)", [HZ, RMS * ROOT_2], {"unit": "peak"}),
         ("Hz,dB", [HZ, 20 * np.log10(RMS / 1e-5)], {"unit": "dB re 1e-8 m/s"}),
@@ -101,6 +106,16 @@ def test_layouts(header, columns, details):
     assert_same(spectrum)
     assert (spectrum.unit, spectrum.warnings) == ("mm/s", ())
     assert holds_spectrum(file)
+
+
+@pytest.mark.parametrize("header", ["Frequency (Hz)  Amplitude (mm/s pk)", "Hz  mm/s Peak"])
+def test_columns_set_off_by_spaces(header):
+    assert_same(read(text(header, HZ, RMS * ROOT_2, separator="  ")))
+
+
+def test_frequencies_that_may_be_cpm_are_pointed_out():
+    assert not read(text("Frequency,g rms", HZ, RMS)).warnings
+    assert "If they are CPM" in read(text("Frequency,g rms", HZ * 60, RMS)).warnings[0]
 
 
 def test_orders_and_speed():
@@ -250,7 +265,8 @@ def test_waveforms_stay_waveforms(file):
     "content", [b"", b"Hz", b"Hz,g\n", b"\xff\x00Hz\x81", b"TDSm", b"PK\x03\x04"]
 )
 def test_what_cannot_be_read_holds_no_spectrum(content):
-    assert not holds_spectrum(file := Attachment.from_bytes("a.csv", content))
+    file = Attachment.from_bytes("a.csv", content)
+    assert not holds_spectrum(file)
     with pytest.raises(InputError):
         read(file)
 
