@@ -105,10 +105,15 @@ class Catalogue:
             other = replace(parse_designation(rest), maker=maker.upper())
             if f"{other.number} {other.part} {other.maker}" in self.rows:
                 sought, keys = other, self._keys[other.number]
-        if keys:
-            return _closest(name, sought, CATALOGUE, (Part(**self.rows[key]) for key in keys))
-        if rows := [row for row in published_parts() if row.designation.number == sought.number]:
-            return _closest(name, sought, PUBLISHED, rows)
+        shelves = {
+            CATALOGUE: [Part(**self.rows[key]) for key in keys],
+            PUBLISHED: [
+                row for row in published_parts() if row.designation.number == sought.number
+            ],
+        }
+        found = [_closest(name, sought, origin, rows) for origin, rows in shelves.items() if rows]
+        if found:  # the part's own row wins over one that only stands in for it
+            return min(found, key=lambda each: bool(each.stand_in))
         return Bearing(name, ESTIMATE if estimated_orders(name) else UNKNOWN)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from casebase.cells.text import listed, quoted
 from casebase.errors import InputError
 from casebase.model import Attachment, RecordingFile, Spectrum
-from casebase.read.amplitude import Amplitude, settle_amplitude, stated_amplitude
+from casebase.read.amplitude import Amplitude, amplitude_in, settle_amplitude, stated_amplitude
 from casebase.read.channels import SPECTRA, channel_names, choose_channels
 from casebase.read.formats import signals_if_spectral, signals_in
 from casebase.read.frequency_axis import HZ_PER_UNIT, ORDERS, UNSTATED
@@ -19,8 +19,10 @@ from casebase.read.units import settle_quantity, unit_named
 
 _LARGEST = 1e15  # loggers mark an overload with a value such as 9.9e37
 _LOWEST_CPM_RANGE = 6000  # a spectrum that ends below this is not in CPM
+_PHASE = re.compile(
+    r"(?i)\b(deg|degrees?)\b|[(\[](rad|°)|(phase|angle)(?![ _]?([abcuvw]|l?[123])\b)"
+)
 _OTHER_COLUMNS = {
-    "a phase": r"\b(deg|degrees?|rad)\b|°|(phase|angle)(?![ _]?([abcuvw123]|l[123])\b)",
     "a coherence": r"coheren",
     "a frequency response (FRF)": r"\bfrf\b|transfer f|transmissib|/ ?(n|lbf)\b",
     "an alarm limit": r"\b(alarm|alert|limit|threshold)\b",
@@ -104,6 +106,8 @@ def _why_no_spectrum(signal: Signal) -> str | None:
         return signal.unusable
     if not signal.axis:
         return "no frequencies" if signal.unusable or not (signal.samples < 0).any() else WAVEFORM
+    if _PHASE.search(signal.label) and not amplitude_in(signal.label).unit:
+        return "a phase"
     named = (what for what, words in _OTHER_COLUMNS.items() if re.search(words, signal.label, re.I))
     return next(named, None)
 

@@ -79,20 +79,24 @@ def show_machine(
     if len(columns) != 1:
         columns["(no point given)" if columns else ""] = _facts_at(register, machine, None)
     sources: dict[str, None] = {}
-    for column in columns.values():
+    limited: dict[str, list[str]] = {}
+    for point, column in columns.items():
         if source := column.pop("bearing_source", None):
             sources[f"Orders of {column['bearing']}: {source}."] = None
         limits = column.pop("limits")
         column |= {"alarm": limits.alarm, "trip": limits.trip}
         column["zones B, C, D from"] = ", ".join(map(wording.number, limits.boundaries))
-        sources[f"Limits in mm/s, from {limits.source or 'the register'}."] = None
+        limited.setdefault(limits.source or "the register", []).append(point)
     rows = [
         [fact.removeprefix("meta:"), *(wording.number(c.get(fact, "")) for c in columns.values())]
         for fact in dict.fromkeys(fact for column in columns.values() for fact in column)
     ]
     say_table(["", *columns], rows, indent=2)
-    for source in sorted(sources, reverse=True):
+    for source in sources:
         say(source)
+    for source, points in limited.items():
+        where = f" at {', '.join(points)}" if len(limited) > 1 else ""
+        say(f"Limits{where}, in mm/s: from {source}.")
 
 
 @machines.command("remove")

@@ -78,6 +78,9 @@ class MachineTable:
             machine, machine_type, point = (facts.pop(column, None) for column in NAMES)
             if machine is None:
                 raise InputError(f"{self.name}, row {line} has no machine. Name it on every row.")
+            # A note under the same title gives way to the fact.
+            given = [key for key in ("power", *WORDS) if facts.get(key)]
+            facts |= {f"meta:{self._titles[key]}": None for key in given}
             yield MachineRow(line, machine, machine_type, point, facts)
 
     def _read(self, table: Table, at: int, column: str | None) -> None:
@@ -90,8 +93,7 @@ class MachineTable:
             )
         self._titles[key] = title
         self._columns[key] = self._values(table, at, column)
-        if column:  # a note of this title gives way to the fact
-            self._columns[f"meta:{title}"] = [None] * len(table)
+        if column:
             return
         meant = near_miss(title, COLUMNS) or field_like(title, table.column(at))
         meant = _column_named(title) or meant

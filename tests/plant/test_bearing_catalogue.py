@@ -2,7 +2,10 @@ from pathlib import Path
 
 import pytest
 
+from casebase.errors import InputError
 from cbr.engine.base import Base
+from cbr.engine.machines import known_machine, save_machine
+from cbr.plant.facts import NUMBERS
 
 
 @pytest.fixture
@@ -37,6 +40,15 @@ def test_own_catalogue_then_published_then_estimate(cli, imported):
     assert len(cli("bearings", "list", "plant.db", "--json").json) == 4
     cli("bearings", "remove", "plant.db", "6205")
     assert shown(cli, "6205")["origin"] == "published"
+
+
+def test_the_makers_published_row_wins_over_another_makers_in_the_catalogue(cli, imported):
+    imported("bearings", "part,maker,bpfo,bpfi\n6205,NTN,4,6\n")
+    assert [shown(cli, f"{maker} 6205")["bpfo"] for maker in ("SKF", "NTN", "FAG")] == [
+        3.5848,
+        4,
+        4,
+    ]
 
 
 def test_twice_the_spin_is_halved(cli, imported):
@@ -109,3 +121,14 @@ def test_another_bearing_replaces_the_stated_orders(cli, imported):
     assert cli("machines", "show", "plant.db", "N", "--json").json[0]["bpfo"] == 3.6
     imported("machines", "machine,bearing\nN,6204\n")
     assert cli("machines", "show", "plant.db", "N", "--json").json[0]["bpfo"] == 3.0813
+
+
+def test_a_form_keeps_the_facts_that_it_does_not_show(plant, imported):
+    imported("machines", "machine,kW,foundation,bearing\nN,55,flexible,6205\n")
+    with Base.open(plant) as base:
+        before = known_machine(base, "N")
+        form = dict.fromkeys(NUMBERS, "") | {"machine": "N", "power": "55", "rpm": "990"}
+        with pytest.raises(InputError, match="rigid or flexible"):
+            save_machine(base, form | {"foundation": "wobbly"}, before.revision)
+        save_machine(base, form, before.revision)
+        assert known_machine(base, "N").machine.facts == before.machine.facts | {"rpm": 990}

@@ -39,6 +39,7 @@ def assert_same(spectrum, factor=1.0):
     [
         ("ch1 (g rms)", RMS, "m/s²", G),
         ("ch1（g rms）", RMS, "m/s²", G),
+        ("MDE rad 45 deg (g rms)", RMS, "m/s²", G),
         ("Grms", RMS, "m/s²", G),
         ("gE pk", RMS * ROOT_2, "m/s²", G),
         ("mm/s RMS", RMS, "mm/s", 1),
