@@ -9,7 +9,16 @@ from casebase.errors import InputError
 from casebase.fields import case_from, has_lists, numbered_lists, prefixed_fields
 from casebase.findings import by_position
 from casebase.inspection import joined, place_of, rows_of
-from casebase.model import Case, Evidence, Finding, MeasurementType, name_key, spelling_key
+from casebase.model import (
+    SIGNALS,
+    VELOCITY,
+    Case,
+    Evidence,
+    Finding,
+    MeasurementType,
+    name_key,
+    spelling_key,
+)
 from casebase.names import (
     GEOMETRY,
     OF_FINDING,
@@ -44,9 +53,11 @@ def changed(
         slots = {name: names.slot(name) for name in fields}
         kept = set(map(spelling_key, case.meta))
         of_rows = {name: slot for name, slot in slots.items() if _is_of_row(slot, kept)}
-        if of_rows:
+        one_point = all(row.point == case.evidence.point for row in rows)
+        renames = one_point and [slot.name for slot in of_rows.values()] == ["point"]
+        if of_rows and not renames:
             rows = _changed_rows(rows, fields, of_rows, attach, known, solved)
-            case = replace(case, evidence=joined(rows))
+            case = replace(case, evidence=joined([r for r in rows if r.observations] or rows))
             fields = {name: value for name, value in fields.items() if name not in of_rows}
     return _laid_over(case, fields, attach, known, solved)
 
@@ -121,9 +132,14 @@ def _changed_rows(
     observed = [s.name for s in slots.values() if s.role == "measurement" or is_file(s.name)]
     holding = [at for at in chosen if not _names_in(rows[at]).isdisjoint(observed)]
     chosen = holding if len(holding) == 1 else chosen
-    if observed and not chosen:
+    of_machine = not (place or holding) and set(observed).isdisjoint((*SIGNALS, VELOCITY))
+    if observed and (of_machine or not chosen):
+        points = {row.point for row in rows}
+        empty = Evidence(point=points.pop() if len(points) == 1 else None)
         new = {f"field:{name}": text for name, text in place.items()} | values
-        return [*rows, _laid_over(Case(Evidence(), "any"), new, attach, known, solved).evidence]
+        added = _laid_over(Case(empty, "any"), new, attach, known, solved).evidence
+        if added.observations:
+            return [*rows, added]
     if not (values and chosen) or (observed and len(chosen) > 1):
         raise InputError(
             "This is an inspection. Choose a row with point and direction, and give its new"

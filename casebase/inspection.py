@@ -42,14 +42,14 @@ def joined(evidences: Sequence[Evidence]) -> Evidence:
             f"An inspection is of one machine, not of {listed(list(machines.values()))}."
             " Give each its own."
         )
-    seen = [row.at(each) for row in evidences for each in row.observations if _has_place(each)]
-    general = [row for row in evidences if not any(map(_has_place, row.observations))]
+    seen = [row.at(each) for row in evidences for each in row.observations if has_place(each)]
+    general = [row for row in evidences if not any(map(has_place, row.observations))]
     shared = _shared(seen or general, general)
     observations: list[Observation] = []
     for each in (_against(shared, row) for row in seen):
         if each not in observations:
             observations.append(each)
-    said = [each for row in evidences for each in row.observations if not _has_place(each)]
+    said = [each for row in evidences for each in row.observations if not has_place(each)]
     codes = dict.fromkeys(each.content for each in said if each.kind == CODES)
     words = {
         CODES: tuple(chain.from_iterable(codes)),
@@ -67,7 +67,8 @@ def joined(evidences: Sequence[Evidence]) -> Evidence:
     )
 
 
-def _has_place(observation: Observation) -> bool:
+def has_place(observation: Observation) -> bool:
+    """Codes and text speak of the whole machine, unless they name a place."""
     return observation.kind not in (CODES, TEXT) or bool(observation.point or observation.direction)
 
 
@@ -163,7 +164,7 @@ def rows_of(evidence: Evidence) -> list[Evidence]:
     after: dict[str, int] = {}  # observations of one kind must stay in their order
     # The signals set the order of the rows, and the rest goes beside them.
     for each in sorted(evidence.observations, key=lambda each: each.kind not in SIGNALS):
-        if not _has_place(each):
+        if not has_place(each):
             continue
         new = replace(
             evidence.at(each), observations=(replace(each, point=None, rpm=None, orders={}),)
@@ -175,7 +176,7 @@ def rows_of(evidence: Evidence) -> list[Evidence]:
         after[each.kind] = at + 1
     if not rows:
         return [evidence]
-    words = (each for each in evidence.observations if not _has_place(each))
+    words = (each for each in evidence.observations if not has_place(each))
     return [replace(rows[0], observations=(*words, *rows[0].observations)), *rows[1:]]
 
 

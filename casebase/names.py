@@ -32,7 +32,7 @@ FIELDS = (
 )
 FILES = (*SIGNALS, "series")
 # A base may know these as measurements, and there they stay so.
-_YIELDING = {"inspection", "finding_point", *OF_SENSOR, *_SPECTRA}
+YIELDING = {"inspection", "finding_point", *OF_SENSOR, *_SPECTRA}
 # The fields that `kinds.register_field` added, each with the type of its content.
 REGISTERED: dict[str, type] = {}
 _NUMERIC = {"sample_rate", "pulses_per_turn", "rpm", "line_frequency", "poles"}
@@ -164,16 +164,16 @@ class Names:
         if (part := finding_part(field)) and name[-1].isdigit() and part[0] in OF_FINDING:
             # component_1 and component_2 are also what principal components are called.
             return known or (part[0] == "component" and "diagnosis_2" not in self._beside)
-        return known and field in _YIELDING
+        return known and field in YIELDING
 
     def _level(self, name: str) -> Slot | None:
         """An overall velocity, unless the base holds that name as something else."""
-        unit = _LEVEL.fullmatch(re.sub(r"[^\w/]|_", "", name.casefold()))
-        own = self._by_key.get(spelling_key(name), VELOCITY)
-        if not unit or own != VELOCITY or self.known.get(own) == "category":
+        if not (factor := _to_mm_s(name)):
             return None
-        level = self._measurement(VELOCITY, "number", True)
-        return level._replace(to_mm_s=1.0 if unit[1] else _MM_PER_INCH)
+        own = self._by_key.get(spelling_key(name), VELOCITY)
+        if own != VELOCITY or self.known.get(own) == "category":
+            return None
+        return self._measurement(VELOCITY, "number", True)._replace(to_mm_s=factor)
 
     def stated(self, kind: str, name: str) -> Slot | None:
         match kind.strip().casefold():
@@ -192,6 +192,12 @@ class Names:
     def _measurement(self, name: str, kind: MeasurementType | None, stated: bool) -> Slot:
         name = self._by_key.get(spelling_key(name), name)
         return Slot("measurement", name, kind or self.known.get(name), stated)
+
+
+@lru_cache(maxsize=4096)
+def _to_mm_s(name: str) -> float | None:
+    unit = _LEVEL.fullmatch(re.sub(r"[^\w/]|_", "", name.casefold()))
+    return unit and (1.0 if unit[1] else _MM_PER_INCH)
 
 
 def in_mm_s(level: float, slot: Slot, index: int = 0) -> float:

@@ -2,15 +2,17 @@
 
 import difflib
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from casebase.assemble import parse_field
 from casebase.errors import InputError, NotFoundError
 from casebase.model import (
     CODES,
     MEASUREMENTS,
-    RECORDING,
     SERIES,
+    SIGNALS,
     TEXT,
     Case,
     MeasurementType,
@@ -18,7 +20,15 @@ from casebase.model import (
     name_key,
     spelling_key,
 )
-from casebase.names import REGISTERED, field_named, is_file, is_numeric, is_order
+from casebase.names import (
+    OF_SENSOR,
+    REGISTERED,
+    YIELDING,
+    field_named,
+    is_file,
+    is_numeric,
+    is_order,
+)
 from casebase.store.columns import FINDINGS, Row, kind_mark, observed
 from casebase.store.connection import Store
 from casebase.store.rows import case_from_row, to_json
@@ -33,17 +43,31 @@ _COLUMNS = {
     "id": "key",
     "case_uuid": "uuid",
     "case_state": "state",
-    **{name: name for name in ("machine_type", "point", "source", "date", "notes")},
-    **{name: name for name in ("severity", "component", "rpm", "line_frequency", "poles")},
+    **{name: name for name in ("machine_type", "source", "date", "notes")},
+    **{name: name for name in ("rpm", "line_frequency", "poles")},
 }
+_OF_FINDINGS = (
+    "SELECT {0} AS value UNION ALL SELECT other.value ->> '{0}'"
+    " FROM json_each(other_findings) AS other"
+).format
+_OF_OBSERVATIONS = (
+    "SELECT seen.value ->> '$.{}' AS value FROM json_each(observations) AS seen".format
+)
 _SELECTS = {
-    "repair": "SELECT attempt.value ->> 0 AS value FROM json_each(repairs) AS attempt",
-    "outcome": "SELECT attempt.value ->> 1 AS value FROM json_each(repairs) AS attempt",
+    **{name: _OF_FINDINGS(name) for name in ("severity", "component", "finding_point")},
     **{
-        name: f"SELECT seen.value ->> '$.recording.{name}' AS value FROM {observed(RECORDING)}"
+        name: f"SELECT attempt.value ->> {at} AS value"
+        f" FROM ({_OF_FINDINGS('repairs')}) AS its, json_each(its.value) AS attempt"
+        for at, name in enumerate(("repair", "outcome"))
+    },
+    **{name: _OF_OBSERVATIONS(name) for name in OF_SENSOR},
+    "point": f"{_OF_OBSERVATIONS('point')} UNION ALL SELECT point",
+    **{
+        name: _OF_OBSERVATIONS(f"recording.{name}")
         for name in ("quantity", "unit", "channel", "sample_rate")
     },
 }
+_KINDS = (*SIGNALS, SERIES, CODES, TEXT)
 
 
 @dataclass(frozen=True)
@@ -102,22 +126,26 @@ def diagnosis_counts(store: Store) -> dict[str, int]:
     """Stored cases per diagnosis, commonest first."""
     return dict(
         store.execute(
-            "SELECT diagnosis, count(*) FROM cases WHERE state != 'removed'"
+            f"SELECT diagnosis, count(DISTINCT case_id) FROM {FINDINGS} WHERE state != 'removed'"
             " GROUP BY diagnosis_key ORDER BY 2 DESC, 1"
         )
     )
 
 
-def holding_more(store: Store, kinds: list[str]) -> list[int]:
-    """The cases with a second finding, a second observation of a kind, or any other kind."""
+def holding_more(store: Store, kinds: list[str], repeatable: Iterable[str]) -> list[int]:
+    """The cases with a second observation of one of these `kinds`, or with any other kind.
+
+    Observations of `repeatable` kinds do not count.
+    """
     rows = store.execute(
         """
         SELECT id FROM cases WHERE state != 'removed' AND (
-            other_findings NOT NULL OR json_array_length(observations) > (
-                SELECT count(DISTINCT value ->> 'kind') FROM json_each(observations)
-                WHERE value ->> 'kind' IN (SELECT value FROM json_each(?))))
+            SELECT count(*) > count(DISTINCT iif(
+                value ->> 'kind' IN (SELECT value FROM json_each(?)), value ->> 'kind', NULL))
+            FROM json_each(observations)
+            WHERE value ->> 'kind' NOT IN (SELECT value FROM json_each(?)))
         """,
-        [to_json(kinds)],
+        [to_json(kinds), to_json(list(repeatable))],
     )
     return [case_id for (case_id,) in rows]
 
@@ -192,16 +220,35 @@ def _field_equals(store: Store, name: str, value: str) -> tuple[str, list[Any]]:
     name = fold(name) or ""
     field = field_named(name) or name
     if field == "diagnosis":
-        return "diagnosis_key = ?", [spelling_key(value)]
+        found = f"SELECT case_id FROM {FINDINGS} WHERE diagnosis_key = ?"
+        return f"id IN ({found})", [spelling_key(value)]
     if field == "machine":
         key = "SELECT key FROM machines WHERE machines.id = machine_id"
         return f"coalesce(({key}), '') = ?", [name_key(value)]
+    if field in YIELDING - {"inspection"}:
+        return _field_or_measurement(store, name, field, value)
+    return _has_value(store, name, field, value)
+
+
+def _field_or_measurement(store: Store, name: str, field: str, value: str) -> tuple[str, list[Any]]:
+    """A base may also know a measurement of the field's name."""
+    word = value
+    with suppress(InputError):
+        word = str(parse_field(field, value)) if field == "direction" else value
+    condition, parameters = _has_value(store, name, field, word)
+    if name in map(fold, measurement_types(store)):
+        other, more = _has_value(store, name, "", value)
+        return f"({condition} {'OR' if value.strip() else 'AND'} {other})", parameters + more
+    return condition, parameters
+
+
+def _has_value(store: Store, name: str, field: str, value: str) -> tuple[str, list[Any]]:
     numeric, parameters = is_numeric(field), []
     if field in _COLUMNS:
         values = f"SELECT {_COLUMNS[field]} AS value"
     elif field in _SELECTS:
         values = _SELECTS[field]
-    elif field in (RECORDING, SERIES, CODES, TEXT, *REGISTERED):
+    elif field in (*_KINDS, *REGISTERED):
         values = f"SELECT item.value {_items(field, '$.file.name' if is_file(field) else '$.data')}"
     else:
         values, numeric = _named_values(store, name, field)
@@ -228,7 +275,7 @@ def _named_values(store: Store, name: str, field: str) -> tuple[str, bool]:
         return select("FROM json_each(orders) AS item"), True
     meta = select("FROM json_each(meta) AS item")
     if not store.value(f"SELECT 1 FROM cases WHERE meta IS NOT NULL AND EXISTS ({meta})", [name]):
-        names = ["diagnosis", "machine", RECORDING, SERIES, CODES, TEXT, *_COLUMNS, *_SELECTS]
+        names = ["diagnosis", "machine", *_KINDS, *_COLUMNS, *_SELECTS]
         close = difflib.get_close_matches(name, [*names, *REGISTERED, *types], 1)
         mend = f"Did you mean {close[0]}?" if close else "`cbr show` gives a case's fields."
         raise InputError(f"No case has a field called {name} to filter by. {mend}")

@@ -77,6 +77,9 @@ def _fields(row: Row) -> Row:
         if counts[name] > 1 or name in fields:
             name += f" ({counts[name]})"
         fields[name] = each["file"] | each.get("recording", {}) if "file" in each else each["data"]
+        fields |= {
+            f"{key} of {name}": each[key] for key in ("rpm", "orders", "bearing") if key in each
+        }
     return {k: to_json(v) if isinstance(v, list | dict) else v for k, v in fields.items()}
 
 

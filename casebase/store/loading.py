@@ -39,14 +39,16 @@ def changed_ids(store: Store, since: int) -> set[int]:
 
 
 def changed_counts(store: Store, since: int) -> list[tuple[int, bool]]:
-    """Per diagnosis: how many cases changed, and whether it had any case before."""
+    """Per diagnosis or set of them: how many cases changed, and whether it had any case before."""
+    others = "(SELECT group_concat(value ->> 'diagnosis_key') FROM json_each(other_findings))"
+    others = f"iif(other_findings IS NULL, NULL, {others})"
     changed = store.execute(
-        "SELECT diagnosis_key, count(*) FROM cases INDEXED BY cases_by_change"
-        " WHERE changed_in > ? GROUP BY diagnosis_key",
+        f"SELECT count(*), diagnosis_key, {others} FROM cases INDEXED BY cases_by_change"
+        " WHERE changed_in > ? GROUP BY 2, 3",
         [since],
     ).fetchall()
-    known = "SELECT 1 FROM cases WHERE diagnosis_key = ? AND +changed_in <= ?"
-    return [(count, bool(store.value(known, [key, since]))) for key, count in changed]
+    known = f"SELECT 1 FROM cases WHERE diagnosis_key = ? AND {others} IS ? AND +changed_in <= ?"
+    return [(count, bool(store.value(known, [*keys, since]))) for count, *keys in changed]
 
 
 def simulated_uuids(store: Store) -> set[str]:

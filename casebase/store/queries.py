@@ -46,6 +46,12 @@ class KeptQuery:
     def id(self) -> str:
         return f"q{self.number}"
 
+    @property
+    def answered(self) -> list[str]:
+        """The faults that the answer found, or else its first diagnosis."""
+        found = self.answer.get("findings") or self.answer["diagnoses"][:1]
+        return [each["diagnosis"] for each in found]
+
 
 def keep_query(
     store: Store,
@@ -149,13 +155,19 @@ def link_query(store: Store, query: KeptQuery, case_id: int) -> None:
 def track_records(store: Store) -> dict[int, tuple[int, int]]:
     """Per case: how often it voted for what was then found, and how often it voted.
 
+    A voter was right if all its findings were among those found.
     Derived from the confirmed queries, so that confirming again, correcting and undoing need no
     bookkeeping. Votes under a twentieth swayed nothing and are not held against a case,
     nor are those in an `unknown` answer, or for a finding that is in review or was rejected.
     """
+    keys = (
+        "SELECT {0}.diagnosis_key UNION ALL"
+        " SELECT value ->> 'diagnosis_key' FROM json_each({0}.other_findings)"
+    ).format
     rows = store.execute(
-        """
-        SELECT voter.id, sum(voter.diagnosis_key = found.diagnosis_key), count(*)
+        f"""
+        SELECT voter.id, sum(NOT EXISTS ({keys("voter")} EXCEPT SELECT * FROM ({keys("found")}))),
+            count(*)
         FROM queries
         CROSS JOIN cases AS found ON found.id = queries.case_id
             AND (found.state = 'active' OR found.state = 'retired' AND found.state_reason = ?)

@@ -6,14 +6,23 @@ from typing import Annotated
 
 import typer
 
+from casebase.cells.text import cell_text
 from casebase.errors import InputError
+from casebase.findings import all_said, diagnoses_of
 from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.groups import Group, grouped
 from cbr.cli.options import option
 from cbr.cli.output import emit, emit_each, note, say, say_table, warn
 from cbr.engine.base import STORED, Selection
-from cbr.engine.listing import case_facts, case_summary, evidence_in_brief, stored_summary
+from cbr.engine.listing import (
+    case_facts,
+    case_summary,
+    evidence_in_brief,
+    inspection_rows,
+    repairs_in_brief,
+    stored_summary,
+)
 from cbr.engine.storing import edit_case
 
 Fault = Annotated[list[str] | None, option("FAULT", opt.FAULTS)]
@@ -44,9 +53,10 @@ def list_cases(
             return
         rows = [
             [
-                *(case.id, case.state if everything else None, case.diagnosis, case.severity),
+                *(case.id, case.state if everything else None, diagnoses_of(case)),
+                all_said(each.severity for each in case.findings),
                 *(case.evidence.machine, case.evidence.date, evidence_in_brief(case.evidence)),
-                case.repair,
+                repairs_in_brief(case),
             ]
             for case in cases
         ]
@@ -67,6 +77,12 @@ def show(base_path: opt.BasePath, case_id: CaseNumber, json: opt.Json = False) -
     else:
         say(f"Case {case.id}")
         say_table(["", ""], case_facts(case), indent=2)
+        if rows := inspection_rows(case.evidence):
+            names = list(dict.fromkeys(name for row in rows for name in row))
+            say()
+            say_table(
+                names, [[cell_text(row.get(name)) for name in names] for row in rows], indent=2
+            )
 
 
 @app.command()
@@ -79,7 +95,10 @@ def edit(
     ],
     json: opt.Json = False,
 ) -> None:
-    """Correct fields of a case. An empty value clears a field."""
+    """Correct fields of a case. An empty value clears a field.
+
+    In an inspection, choose the row with --set point=NAME and --set direction=H, V or A.
+    """
     if not fields:
         raise InputError("Say what to change, for example with --diagnosis or --set NAME=VALUE.")
     with opt.open_base(base_path) as base:

@@ -5,13 +5,14 @@ from typing import Annotated
 import typer
 
 from casebase.errors import InputError
+from casebase.findings import diagnoses_of
 from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.options import option
 from cbr.cli.output import emit, emit_each, note, say, say_table
 from cbr.engine import curation
 from cbr.engine.base import Base
-from cbr.engine.listing import case_summary, evidence_in_brief
+from cbr.engine.listing import case_summary, evidence_in_brief, repairs_in_brief
 
 _CASES = typer.Argument(metavar="CASE...", help="The cases' numbers.")
 
@@ -81,8 +82,8 @@ def _list_queue(base: Base, json: bool) -> None:
     elif cases:
         rows = [
             [
-                *(case.id, case.diagnosis, case.evidence.machine, case.evidence.date),
-                *(evidence_in_brief(case.evidence), case.repair),
+                *(case.id, diagnoses_of(case), case.evidence.machine, case.evidence.date),
+                *(evidence_in_brief(case.evidence), repairs_in_brief(case)),
             ]
             for case in cases
         ]

@@ -40,8 +40,8 @@ def evaluate(
     """Cross-validate the base, beside k-NN and forest baselines; by machine unless told."""
     from cbr.evaluate import files, of_base, summary
 
-    tables = ((path, ".csv") for path in (save_folds, save_neighbours, save_features))
-    opt.check_targets(base_path, (report, ".html"), *tables)
+    saved = ((path, ".csv") for path in (save_folds, save_neighbours, save_features))
+    opt.check_targets(base_path, (report, ".html"), *saved)
     with opt.open_base(base_path) as base:
         evaluation = of_base.evaluate(
             base,
@@ -60,7 +60,10 @@ def evaluate(
             emit_each(evaluation.to_dicts())
         else:
             say(summary.overview(evaluation))
-            for table in summary.accuracy_table(evaluation), summary.honesty_table(evaluation):
+            tables = [summary.accuracy_table(evaluation), summary.honesty_table(evaluation)]
+            if len(evaluation.library.compound):
+                tables.append(summary.faults_table(evaluation))
+            for table in tables:
                 say()
                 say_table(*table)
         for caveat in summary.caveats(evaluation) + caveats(partly_compared(base)):

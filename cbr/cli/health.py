@@ -74,10 +74,13 @@ def _sections(report: Health, most: int | None) -> list[Section]:
         rows = [[each.diagnosis, listed(each.ids)] for each in found]
         return title, advice, ["Diagnosis", "Cases"], rows
 
+    several = ""
+    if any(each.of_several for each in report.mislabelled):
+        several = " Give each fault a --diagnosis of its own; --set diagnosis_2= takes one away."
     return [
         (
             "Probably mislabelled cases",
-            "Correct one with `cbr edit`, or vouch for it with `cbr pin`.",
+            "Correct one with `cbr edit`, or vouch for it with `cbr pin`." + several,
             ["Case", "Diagnosis", "Similar cases say", "Their vote"],
             [[s.id, s.diagnosis, s.suggested, f"{s.support:.0%}"] for s in report.mislabelled],
         ),
@@ -105,7 +108,8 @@ def _sections(report: Health, most: int | None) -> list[Section]:
         ),
         (
             "Diagnoses that cannot be told apart",
-            "Record more evidence, or merge them.",
+            "Record more evidence"
+            + ("." if any(each.of_several for each in report.confusable) else ", or merge them."),
             ["Diagnosis", "Taken for", "Mixed up"],
             [[*each.diagnoses, f"{each.rate:.0%}"] for each in report.confusable],
         ),

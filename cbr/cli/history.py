@@ -12,7 +12,7 @@ from cbr.cli.app import app
 from cbr.cli.output import emit, emit_each, note, say, say_table
 from cbr.engine.base import LogEntry
 from cbr.engine.editing import track_record
-from cbr.engine.listing import query_summary
+from cbr.engine.listing import query_summary, stored_text
 from cbr.engine.queries import MOST_DAYS, KeptQuery, open_queries, purge_queries
 
 MOST = 10**9
@@ -90,7 +90,7 @@ def _list_queries(kept: list[KeptQuery], json: bool) -> None:
         {
             **query_summary(query),
             "status": query.answer["status"],
-            "diagnosis": next((each["diagnosis"] for each in query.answer["diagnoses"]), None),
+            "diagnosis": " + ".join(query.answered) or None,
         }
         for query in kept
     ]
@@ -108,7 +108,7 @@ def _rows(entry: LogEntry) -> list[Sequence[object]]:
     return [
         [entry.id, _time(entry.at), entry.author, entry.summary + undone],
         *(
-            [None, None, None, f"- {name}: {_value(old)} -> {_value(new)}"]
+            [None, None, None, f"- {name}: {_value(old, name)} -> {_value(new, name)}"]
             for name, (old, new) in entry.fields.items()
         ),
     ]
@@ -118,5 +118,5 @@ def _time(stamp: object) -> str:
     return str(stamp)[:16].replace("T", " ")
 
 
-def _value(value: object) -> str:
-    return "(empty)" if value is None else shorten(str(value), 120, placeholder=" …")
+def _value(value: object, name: str) -> str:
+    return shorten(stored_text(value, name), 120, placeholder=" …")

@@ -173,8 +173,7 @@ def _fate(
         return "review", None
     if policy == "all":
         return "active", None
-    answered = query.answer.get("findings") or query.answer["diagnoses"][:1]
-    solved = {spelling_key(each["diagnosis"]) for each in answered} == _keys(found)
+    solved = set(map(spelling_key, query.answered)) == _keys(found)
     unknown = query.answer["status"] == "unknown"
     named = combination(usual_spelling(base.store, each.diagnosis) for each in found)
     new = Newcomer(extracted, named, solved, unknown, query.case_id or 0)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from casebase.errors import InputError
 from casebase.fields import case_from
+from casebase.findings import check_findings, merged
 from casebase.model import WRONG, Case, Finding, spelling_key
 from casebase.store.cases import Selection, diagnoses_found, get_cases, usual_spelling
 from casebase.store.loading import repair_actions
@@ -85,8 +86,15 @@ def merge_repairs(base: Base, names: Sequence[str], into: str) -> int:
 
 
 def _merge(base: Base, summary: str, ids: list[int], renamed: Callable[[Finding], Finding]) -> int:
+    healthy = base.register().healthy
+
     def altered(case: Case) -> Case:
-        return replace(case, findings=tuple(map(renamed, case.findings)))
+        findings = merged(map(renamed, case.findings))
+        try:
+            check_findings(findings, healthy)
+        except InputError as error:
+            raise InputError(f"Case {case.id} would be at odds with itself: {error}") from None
+        return replace(case, findings=findings)
 
     return len(_rewrite(base, "merge", summary, get_cases(base.store, ids), altered))
 

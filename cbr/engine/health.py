@@ -3,6 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from casebase.inspection import rows_of
+from casebase.store.cases import get_cases
 from cbr.engine.base import Base
 from cbr.engine.uncompared import partly_compared
 from cbr.retain import findings
@@ -40,10 +42,25 @@ def health_report(base: Base) -> Health:
         states,
         spellings,
         too_few,
-        [each for each in findings.duplicates(graph) if whole(each.ids)],
+        [
+            same
+            for each in findings.duplicates(graph)
+            if whole(each.ids)
+            for same in _row_for_row(base, each)
+        ],
         [each for each in findings.conflicts(graph) if whole(each.ids)],
         findings.mislabelled(library, verdicts),
         findings.confusable(library, verdicts),
         findings.pivotal(graph, verdicts),
         case_map(graph),
     )
+
+
+def _row_for_row(base: Base, alike: Cases) -> list[Cases]:
+    """Inspections whose features agree are duplicates only if they agree at every point."""
+    groups: dict[str, list[int]] = {}
+    for case in get_cases(base.store, alike.ids):
+        rows = rows_of(case.evidence)
+        seen = sorted(repr((row.point, row.observations)) for row in rows) if rows[1:] else ()
+        groups.setdefault("".join(seen), []).append(case.id)
+    return [Cases(alike.diagnosis, ids) for ids in groups.values() if ids[1:]]

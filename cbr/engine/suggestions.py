@@ -1,11 +1,12 @@
 """What a form offers, from what the base holds."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 
-from casebase.model import MEASUREMENTS, RECORDING, MeasurementType, repairs_from_json
+from casebase.model import MEASUREMENTS, RECORDING, MeasurementType
 from casebase.store.cases import get_cases
 from cbr.engine.base import Base
+from cbr.retain.findings import names_in
 
 MOST = 2000
 CASES_SAMPLED = 300  # for the values of categories
@@ -45,7 +46,5 @@ def evidence_offered(base: Base) -> Offered:
 def solutions_offered(base: Base) -> dict[str, list[str]]:
     """The diagnoses and the repairs, commonest first."""
     library = base.library()
-    diagnoses = Counter(library["diagnosis"].tolist()).most_common(MOST)
-    records = Counter(filter(None, library["repairs"].tolist())).most_common(MOST)
-    repairs = (each.action for text, _ in records for each in repairs_from_json(text))
-    return {"diagnosis": [name for name, _ in diagnoses], "repair": list(dict.fromkeys(repairs))}
+    diagnoses, repairs = (counts.most_common(MOST) for counts in names_in(library))
+    return {"diagnosis": [name for name, _ in diagnoses], "repair": [name for name, _ in repairs]}

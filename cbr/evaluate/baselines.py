@@ -38,7 +38,7 @@ def _forest(
     from sklearn.ensemble import RandomForestClassifier
 
     forest = RandomForestClassifier(TREES, random_state=0).fit(known, training.labels)
-    return [Reply(*_ranked(training, chances)) for chances in forest.predict_proba(asked)]
+    return [_reply(training, chances) for chances in forest.predict_proba(asked)]
 
 
 def _plain_knn(
@@ -65,13 +65,18 @@ def _plain_knn(
         columns = (training["id"][rows], training["diagnosis"][rows], 1 / (1 + distances), votes)
         neighbours = list(map(Neighbour, *(column.tolist() for column in columns)))
         chances = np.bincount(training.labels[rows], votes)
-        replies.append(Reply(*_ranked(training, chances), neighbours=neighbours))
+        replies.append(_reply(training, chances, neighbours))
     return replies
 
 
-def _ranked(training: Library, chances: np.ndarray) -> tuple[list[str], float]:
+def _reply(
+    training: Library, chances: np.ndarray, neighbours: list[Neighbour] | None = None
+) -> Reply:
     order = np.argsort(-chances, kind="stable")[: np.count_nonzero(chances)]
-    return [training.diagnoses[label] for label in order], float(chances.max())
+    ranked, faults = [training.diagnoses[label] for label in order], training.faults[order[0]]
+    return Reply(
+        ranked, float(chances.max()), None, neighbours, faults=faults if faults[1:] else ()
+    )
 
 
 BASELINES = {

@@ -39,7 +39,7 @@ class FeatureMatrix:
             for name, column in zip(table.names, table.matrix(table.rows).T, strict=True):
                 known = ~np.isnan(column)
                 if known.any() and name in table.categories:
-                    levels[name] = _levels(library, name, table.rows[known], column[known])
+                    levels[name] = _levels(library, table.rows[known], column[known])
                 elif known.any():
                     numbers.setdefault(kind, []).append(name)
                     medians.append(float(np.median(column[known])))
@@ -91,10 +91,17 @@ class FeatureMatrix:
         return np.hstack([np.zeros((len(categories), 0)), *numbers, *levels, *terms])
 
 
-def _levels(library: Library, name: str, rows: np.ndarray, codes: np.ndarray) -> list[str]:
+def _levels(library: Library, rows: np.ndarray, codes: np.ndarray) -> list[str]:
     _, first, counts = np.unique(codes, return_index=True, return_counts=True)
-    commonest = rows[first[np.argsort(-counts, kind="stable")[:MOST_LEVELS]]]
-    return sorted(str(library.evidence(row).measurements[name]) for row in commonest)
+    commonest = first[np.argsort(-counts, kind="stable")[:MOST_LEVELS]]
+    texts = {
+        category_code(value): value
+        for row in rows[commonest]
+        for each in library.evidence(row).observations
+        if each.kind == MEASUREMENTS
+        for value in map(str, each.content.values())
+    }
+    return sorted(texts[code] for code in codes[commonest].tolist())
 
 
 def _commonest(cases: Iterable) -> list[str]:

@@ -14,9 +14,9 @@ from cbr.plots.figures import BLUE, GREEN, GREY, ORANGE, RED, new_figure
 from cbr.plots.report import Note, Picture, ReportTable, Section, render_report
 
 ACCURACY = (
-    "Accuracy counts the first diagnosis, whatever the status. The intervals allow for cases of"
-    " one group being right or wrong together. Two methods differ only if the interval of the"
-    " points between them excludes 0."
+    "An answer is right if it names exactly the faults that were present, whatever its status."
+    " The intervals allow for cases of one group being right or wrong together. Two methods"
+    " differ only if the interval of the points between them excludes 0."
 )
 HONESTY = (
     "A match should be right nine times in ten. Unknown is a mistake on a fault that the base"
@@ -55,6 +55,9 @@ def write_report(evaluation: Evaluation, path: str | Path, title: str = "Evaluat
         Section("By diagnosis", ["The share of cases found.", _by_diagnosis(evaluation)]),
         Section("Confusion", [_confusion(result.method, result.scores) for result in results]),
     ]
+    if len(evaluation.library.compound):
+        table = ReportTable(*summary.faults_table(evaluation))
+        sections.insert(-1, Section("By single fault", ["Alone or beside others.", table]))
     Path(path).write_text(render_report(title, summary.overview(evaluation), sections), "utf-8")
 
 
@@ -67,7 +70,7 @@ def _by_diagnosis(evaluation: Evaluation) -> ReportTable:
     library, results = evaluation.library, evaluation.results
     asked = np.zeros(len(library), bool)
     asked[evaluation.rows] = True
-    scored = library.labels[asked & evaluation.split.testable(library.labels)]
+    scored = library.labels[asked & evaluation.split.answerable(library)]
     hits = [
         dict(zip(each.scores.diagnoses, np.diagonal(each.scores.confusion), strict=True))
         for each in results

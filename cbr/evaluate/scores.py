@@ -1,8 +1,10 @@
 """One method's held-out replies, summed up."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import chain, compress
+from types import MappingProxyType
 
 import numpy as np
 
@@ -11,14 +13,24 @@ from cbr.evaluate.replies import Reply
 
 
 @dataclass(frozen=True)
+class FaultScores:
+    """One fault, alone or beside others."""
+
+    diagnosis: str
+    present: int
+    precision: float | None  # of the answers that name it, the share in which it was present
+    recall: float | None
+
+
+@dataclass(frozen=True)
 class MethodScores:
-    """Over the `n` queries whose diagnosis was among their training cases. Shares are 0 to 1.
+    """Over the `n` queries whose faults were all among their training cases. Shares are 0 to 1.
 
     None stands for what does not apply: a baseline has no status, and a forest no neighbours.
     """
 
     n: int
-    accuracy: float  # of the first diagnosis, whatever the status
+    accuracy: float  # exactly the faults that were present, whatever the status
     accuracy_interval: tuple[float, float]
     macro_f1: float
     k: int
@@ -38,6 +50,7 @@ class MethodScores:
     unseen_match_rate: float | None
     diagnoses: list[str]
     confusion: list[list[int]]  # a row per true diagnosis, a column per answered one
+    faults: list[FaultScores]
 
 
 def are_right(replies: Sequence[Reply], truths: Sequence[str]) -> np.ndarray:
@@ -45,9 +58,17 @@ def are_right(replies: Sequence[Reply], truths: Sequence[str]) -> np.ndarray:
 
 
 def score(
-    replies: Sequence[Reply], truths: Sequence[str], seen: np.ndarray, groups: np.ndarray, k: int
+    replies: Sequence[Reply],
+    truths: Sequence[str],
+    seen: np.ndarray,
+    groups: np.ndarray,
+    k: int,
+    faults: Mapping[str, tuple[str, ...]] = MappingProxyType({}),
 ) -> MethodScores:
-    """`seen` masks the queries that could be answered rightly; at least one must be."""
+    """`seen` masks the queries that could be answered rightly; at least one must be.
+
+    `faults` gives the single faults of those truths that have several.
+    """
     statuses = np.array([reply.status for reply in replies], object)
     has_status = bool(statuses.any())
     unseen, statuses, groups = statuses[~seen], statuses[seen], groups[seen]
@@ -89,7 +110,19 @@ def score(
         unseen_match_rate=_mean(unseen == "match") if has_status else None,
         diagnoses=diagnoses,
         confusion=metrics.confusion(truth, predicted, len(diagnoses)).tolist(),
+        faults=_by_fault([r.found for r in replies], [set(faults.get(t, [t])) for t in truths]),
     )
+
+
+def _by_fault(found: list[set[str]], present: list[set[str]]) -> list[FaultScores]:
+    both = map(set.intersection, found, present)
+    named, there, hits = (Counter(chain.from_iterable(each)) for each in (found, present, both))
+    return [
+        FaultScores(
+            name, there[name], *(hits[name] / n if n else None for n in (named[name], there[name]))
+        )
+        for name in sorted(named | there)
+    ]
 
 
 def _mean(values: np.ndarray) -> float | None:

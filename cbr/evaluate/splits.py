@@ -66,6 +66,16 @@ class Split:
             mask[held] = np.isin(labels[held], labels[training])
         return mask
 
+    def answerable(self, library: Library) -> np.ndarray:
+        """As `testable`, but by single faults, which need not have been seen together."""
+        mask, labels = np.zeros(len(library), bool), library.labels
+        for training, held in self:
+            known = {
+                fault for label in np.unique(labels[training]) for fault in library.faults[label]
+            }
+            mask[held] = [known.issuperset(library.faults[label]) for label in labels[held]]
+        return mask
+
     def within(self, mask: np.ndarray) -> "Split":
         """This split of the cases in `mask`, for a library whose other cases only ever train."""
 

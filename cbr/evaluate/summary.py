@@ -62,6 +62,24 @@ def accuracy_table(evaluation: Evaluation) -> tuple[list[str], Rows]:
     return header, rows
 
 
+def faults_table(evaluation: Evaluation) -> tuple[list[str], Rows]:
+    """Each single fault's precision and recall, by method."""
+    rows: Rows = [
+        [
+            each.diagnosis,
+            f"{each.present:,}",
+            result.method,
+            share(each.precision),
+            share(each.recall),
+        ]
+        for result in evaluation.results
+        for each in result.scores.faults
+    ]
+    return ["Fault", "Present", "Method", "Precision", "Recall"], sorted(
+        rows, key=lambda r: r[0] or ""
+    )
+
+
 def honesty_table(evaluation: Evaluation) -> tuple[list[str], Rows]:
     header = ["Method", "Confidence", "Calibration error", "Match", "Right when match"]
     header += ["Unknown", "New faults unknown"]

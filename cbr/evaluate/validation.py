@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from casebase.errors import InputError
-from casebase.model import RECORDING
+from casebase.model import SIGNALS
 from cbr.evaluate.baselines import BaselineModel
 from cbr.evaluate.metrics import difference_interval
 from cbr.evaluate.replies import Reply, method_replies
@@ -108,7 +108,7 @@ def cross_validate(
     if top < 1:
         raise InputError(f"--top is a number of places: 1 or more, not {top}.")
     asked = np.ones(len(library), bool) if asked is None else asked
-    seen = split.testable(library.labels)
+    seen = split.answerable(library)
     if not (seen & asked).any():
         raise InputError(
             f"Nothing can be tested ({split.description}): no held-out diagnosis is among its"
@@ -131,7 +131,12 @@ def cross_validate(
     for found, (name, *_) in zip(progress(done, "Evaluating", len(jobs)), jobs, strict=True):
         replies[name] += found
     results = _results(
-        replies, library["diagnosis"][rows].tolist(), seen[rows], split.groups[rows], top
+        replies,
+        library["diagnosis"][rows].tolist(),
+        seen[rows],
+        split.groups[rows],
+        top,
+        dict(zip(library.diagnoses, library.faults, strict=True)),
     )
     tested = set(library["diagnosis"][seen & asked])
     candidates = library["diagnosis"][split.folds != ALWAYS_TRAINING].tolist()
@@ -141,7 +146,7 @@ def cross_validate(
 
 
 def _patience(library: Library, answers: int) -> float:
-    if RECORDING in library.kinds:
+    if not library.kinds.keys().isdisjoint(SIGNALS):
         return np.inf  # each process would hold a copy of every recording
     return 0 if answers >= MANY_ANSWERS else LONG_SECONDS
 
@@ -172,12 +177,13 @@ def _results(
     seen: np.ndarray,
     groups: np.ndarray,
     top: int,
+    faults: Mapping[str, tuple[str, ...]],
 ) -> list[Result]:
     right = [are_right(its, truths)[seen] for its in replies.values()]
     return [
         Result(
             name,
-            score(its, truths, seen, groups, top),
+            score(its, truths, seen, groups, top, faults),
             float(right[at].mean() - right[0].mean()),
             difference_interval(right[at], right[0], groups[seen]) if at else None,
             its,

@@ -150,8 +150,8 @@ def _detached(library: Library, with_recordings: bool) -> Library:
     held: dict[int, Evidence] = {}
     for case_id in library["id"].tolist():
         evidence = library.load_evidence(case_id)
-        if evidence.recording and not with_recordings:
-            contents[evidence.recording.attachment.digest] = b""
+        if not with_recordings:
+            contents |= {each.content.attachment.digest: b"" for each in evidence.signals}
         held[case_id] = with_files(evidence, contents)
     tables = {kind: _compacted(table) for kind, table in library.tables.items()}
     return replace(library, tables=tables, load_evidence=held.__getitem__)

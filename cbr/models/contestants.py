@@ -17,8 +17,9 @@ from casebase.store.snapshots import to_bytes
 from cbr.answer import Answer
 from cbr.diagnoser import Diagnoser, learn
 from cbr.evaluate.metrics import NO_ANSWER
+from cbr.evaluate.replies import guesses_of
 from cbr.features.extract import Query
-from cbr.library import Library
+from cbr.library import Library, combination
 from cbr.models.catalogue import ENGINE
 from cbr.models.contest import Contest
 from cbr.models.features import FeatureRow
@@ -93,8 +94,9 @@ class EngineContestant:
 
     def answers(self, rows: np.ndarray) -> np.ndarray:
         found = (self._answer(self.library.query(row), False) for row in rows)
-        label = self.library.diagnoses.index
-        return np.array([label(a.diagnoses[0].diagnosis) if a else NO_ANSWER for a in found])
+        labels = {name: label for label, name in enumerate(self.library.diagnoses)}
+        names = (combination(guesses_of(answer)[0]) if answer else "" for answer in found)
+        return np.array([labels.get(name, NO_ANSWER) for name in names])
 
     def one_prediction(self, row: int) -> Callable[[], object]:
         query = self.library.query(row)

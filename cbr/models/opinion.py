@@ -9,6 +9,7 @@ from casebase.store.models import load_model, model_digest
 from cbr.answer import Answer, SecondOpinion
 from cbr.engine.base import Base
 from cbr.features.extract import Query
+from cbr.library import combination
 
 if TYPE_CHECKING:
     from cbr.models.trained import TrainedModel
@@ -46,7 +47,8 @@ def with_second_opinion(base: Base, query: Query, answer: Answer) -> Answer:
         chances = model.probabilities(query)
     except (InputError, OSError) as error:  # a plug-in's file may have gone
         return _warned(answer, f"No second opinion from the chosen model: {error}")
-    current = {spelling_key(name): name for name in base.library().diagnoses}
+    library = base.library()
+    current = {spelling_key(name): name for name in library.diagnoses}
     named = model.diagnoses[chances.argmax()]
     if spelling_key(named) not in current:
         return _warned(
@@ -61,10 +63,15 @@ def with_second_opinion(base: Base, query: Query, answer: Answer) -> Answer:
     if answer.status == "unknown" or model.far_from_every_rule(query):
         doubt = "The second opinion can only name a known diagnosis, and this query may be new"
         return _warned(answer, doubt)
-    known = set(map(spelling_key, model.diagnoses))
-    if answer.diagnoses and spelling_key(first := answer.diagnoses[0].diagnosis) not in known:
-        stale = f"The second opinion was trained without {first}. Run `cbr models rank` again"
-        return _warned(answer, stale)
+    # A model names only the combinations that it was trained on.
+    found = combination(each.diagnosis for each in answer.findings or answer.diagnoses[:1])
+    if found and spelling_key(found) not in map(spelling_key, model.diagnoses):
+        mend = (
+            "Run `cbr models rank` again"
+            if found in library.diagnoses
+            else "No case has just these"
+        )
+        return _warned(answer, f"The second opinion was trained without {found}. {mend}")
     return answer
 
 

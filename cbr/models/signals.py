@@ -51,9 +51,24 @@ class RecordingWindows:
         )
 
     def read(self, evidence: Evidence, decoded: Recording | None = None) -> np.ndarray:
-        if not decoded and not evidence.recording:
-            raise InputError("it needs a recording")
-        recording = decoded or read_recording(evidence.recording)  # type: ignore[arg-type]
+        """Of an inspection, from all the recordings that are of the kind that it was fitted to."""
+        files = [each.content for each in evidence.signals if each.kind == RECORDING]
+        if decoded and len(files) < 2:
+            return self._windows(decoded)
+        found, problem = [], InputError("it needs a recording")
+        for file in files:
+            try:
+                found.append(self._windows(read_recording(file)))
+            except InputError as error:
+                problem = error
+        if not found:
+            raise problem
+        windows = np.concatenate(found)
+        count = min(max(self.count, len(found)), len(windows))
+        spread: np.ndarray = windows[np.linspace(0, len(windows) - 1, count).round().astype(int)]
+        return spread
+
+    def _windows(self, recording: Recording) -> np.ndarray:
         samples = self._paired(recording)
         if (ratio := Fraction(self.rate / recording.rate).limit_denominator(1000)) != 1:
             from scipy.signal import resample_poly
@@ -117,7 +132,11 @@ def signal_reader(library: Library, longest: int) -> SignalReader | None:
         return None
     some = np.random.default_rng(0).permutation(rows)[:LOOKED_AT]
     reader = RecordingWindows if kind == RECORDING else WholeSeries
-    return reader.fit([library.evidence(row) for row in some], longest, len(rows))
+    # Spectra have a recording's features, but no samples.
+    signals = [each for each in map(library.evidence, some) if each.content(kind)]
+    if 2 * len(rows) * len(signals) < len(library) * len(some):
+        return None
+    return reader.fit(signals, longest, len(rows))
 
 
 def _in_order(columns: dict[str, np.ndarray], names: list[str]) -> np.ndarray:

@@ -32,12 +32,14 @@ class Suspect:
     diagnosis: str
     suggested: str
     support: float  # the share of similar cases' votes for the suggestion
+    of_several: bool = False  # one of the two names is several faults
 
 
 @dataclass(frozen=True)
 class Confusion:
     diagnoses: tuple[str, str]
     rate: float
+    of_several: bool = False  # one of them is several faults, so they cannot be merged
 
 
 @dataclass(frozen=True)
@@ -83,19 +85,26 @@ def mislabelled(library: Library, verdicts: Verdicts) -> list[Suspect]:
             library["diagnosis"][row],
             library.diagnoses[verdicts.suggested[row]],
             round(float(verdicts.support[row]), 3),
+            _of_several(library, library.labels[row], verdicts.suggested[row]),
         )
         for row in rows[np.argsort(-verdicts.support[rows], kind="stable")]
     ]
 
 
 def too_few(library: Library) -> list[Cases]:
-    return _by_diagnosis(library, np.bincount(library.labels)[library.labels] < FEW)
+    """By single fault: a rare combination of common faults is no gap."""
+    counts = _fault_counts(library)
+    return [
+        Cases(fault, library["id"][library.with_fault(fault)].tolist())
+        for fault in sorted(counts)
+        if counts[fault] < FEW
+    ]
 
 
 def confusable(library: Library, verdicts: Verdicts) -> list[Confusion]:
     names, rates = library.diagnoses, verdicts.confusion
     pairs = [
-        Confusion((names[a], names[b]), round(float(rates[a, b]), 3))
+        Confusion((names[a], names[b]), round(float(rates[a, b]), 3), _of_several(library, a, b))
         for a, b in np.argwhere(np.triu(rates) >= CONFUSED_FROM)
     ]
     return sorted(pairs, key=lambda pair: -pair.rate)
@@ -109,16 +118,34 @@ def pivotal(graph: NeighbourGraph, verdicts: Verdicts) -> list[Cases]:
 
 
 def spellings(library: Library) -> list[Spellings]:
-    repairs: Counter[str] = Counter()
-    names: dict[str, str] = {}
-    for attempts, times in Counter(library["repairs"].tolist()).items():
-        for attempt in repairs_from_json(attempts):
-            repairs[names.setdefault(spelling_key(attempt.action), attempt.action)] += times
     return [
         Spellings(field, {name: counts[name] for name in group})
-        for field, counts in (("diagnosis", Counter(library["diagnosis"])), ("repair", repairs))
+        for field, counts in zip(("diagnosis", "repair"), names_in(library), strict=True)
         for group in alike_spellings(name for name, _ in counts.most_common())
     ]
+
+
+def names_in(library: Library) -> tuple[Counter[str], Counter[str]]:
+    """How often each single diagnosis and each repair occurs."""
+    texts = Counter(library["repairs"].tolist())
+    attempts = [(repairs_from_json(text), times) for text, times in texts.items()]
+    attempts += [
+        (each.repairs, 1) for row in library.compound for each in library.findings(row)[1:]
+    ]
+    repairs: Counter[str] = Counter()
+    names: dict[str, str] = {}
+    for its, times in attempts:
+        for attempt in its:
+            repairs[names.setdefault(spelling_key(attempt.action), attempt.action)] += times
+    return _fault_counts(library), repairs
+
+
+def _of_several(library: Library, *labels: int) -> bool:
+    return any(library.faults[label][1:] for label in labels)
+
+
+def _fault_counts(library: Library) -> Counter[str]:
+    return Counter(fault for label in library.labels.tolist() for fault in library.faults[label])
 
 
 def _repeated(keys: np.ndarray, among: np.ndarray) -> list[np.ndarray]:

@@ -7,7 +7,7 @@ import numpy as np
 from casebase.model import REDUNDANT, WRONG
 from cbr.library import Library
 from cbr.retain.graph import NeighbourGraph
-from cbr.retain.suspects import JURY, judge
+from cbr.retain.suspects import JURY, among, judge
 from cbr.retrieve.reduction.confidence import is_poor
 from cbr.retrieve.reduction.drop import Drop
 from cbr.retrieve.reduction.editing import edited, with_every_class
@@ -75,7 +75,7 @@ def _poor_records(graph: NeighbourGraph, records: Records) -> dict[int, str]:
     asked, voter = np.nonzero(swaying)[0], voters.rows[swaying]
     right, used = np.transpose([records.get(case_id, (0, 0)) for case_id in library["id"].tolist()])
     np.add.at(used, voter, 1)
-    np.add.at(right, voter, labels[voter] == labels[asked])
+    np.add.at(right, voter, among(library, labels[voter], labels[asked]))
     poor = is_poor(right, used, np.bincount(labels)[labels], len(labels)) & ~graph.protected
     return {
         row: f"misleading: right in {right[row]} of its {used[row]} votes"

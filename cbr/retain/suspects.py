@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cbr.library import Library
 from cbr.retain.graph import FEW, NeighbourGraph
 
 JURY = 15
@@ -31,12 +32,22 @@ def judge(graph: NeighbourGraph) -> Verdicts:
     def outvoted(shares: np.ndarray) -> np.ndarray:
         clearly = shares.max(axis=1) > LEAST_ODDS * shares[rows, labels]
         distinct = confusion[labels, shares.argmax(axis=1)] < CONFUSED_FROM
+        # A second fault, found on stripping down, need not show in the evidence.
+        distinct &= ~among(graph.library, shares.argmax(axis=1), labels)
         return np.asarray(clearly & distinct & ~graph.protected)
 
     # Wrong labels vouch for each other, so a second round is held without the first's suspects.
     shares = graph.nearest(JURY, ~outvoted(everyone)).shares(labels)
     suggested = shares.argmax(axis=1)
     return Verdicts(suggested, everyone[rows, suggested], outvoted(shares), confusion)
+
+
+def among(library: Library, said: np.ndarray, found: np.ndarray) -> np.ndarray:
+    """For each pair of labels, whether all the faults of the first are among the second's."""
+    if not len(library.compound):
+        return np.asarray(said == found)
+    faults = list(map(set, library.faults))
+    return np.array([faults[a] <= faults[b] for a, b in zip(said, found, strict=True)], bool)
 
 
 def _confusion(labels: np.ndarray, shares: np.ndarray) -> np.ndarray:

@@ -5,9 +5,10 @@ from functools import partial
 
 from pydantic import TypeAdapter
 
+from casebase.changed import changed
 from casebase.errors import ConflictError
-from casebase.fields import fields_of
-from casebase.model import Case, Evidence
+from casebase.findings import diagnoses_of
+from casebase.model import Case, Evidence, spelling_key
 from cbr.answer import Answer
 from cbr.engine.answering import QueryOptions
 from cbr.engine.base import Base
@@ -29,8 +30,11 @@ def ask(
     """`after` names a kept query, to whose evidence the fields are added."""
     fields = {name: value for name, value in fields.items() if value not in (None, "")}
     if after:
-        fields = fields_of(Case(kept_query(base, after).evidence, "")) | fields
-    query = base.query(base.evidence(fields))
+        before, known = Case(kept_query(base, after).evidence, ""), base.measurement_types()
+        evidence = changed(before, fields, base.attach, known, solved=False).evidence
+    else:
+        evidence = base.evidence(fields)
+    query = base.query(evidence)
     options = replace(options, afterwards=partial(with_second_opinion, base))
     return query.evidence, site.workers.answers.submit(base.answer, query, options, keep).result()
 
@@ -47,8 +51,17 @@ def confirm(
         query = kept_query(base, query_id)
         if query.case_id and (case := base.case(query.case_id)).revision != revision:
             raise ConflictError(
-                f"{query.id} is already confirmed as {case.diagnosis} (case {case.id}, revision"
-                f" {case.revision}). Load it again to see that; then you can correct it."
+                f"{query.id} is already confirmed as {diagnoses_of(case)} (case {case.id},"
+                f" revision {case.revision}). Load it again to see that; then you can correct it."
             )
-        others = {name: value or None for name, value in finding.items() if name != "diagnosis"}
-        return base.confirm(query.id, finding["diagnosis"] or "", **others)
+        # The form holds one finding: the first, unless it names another. The rest stay.
+        names = [each.diagnosis for each in case.findings] if query.case_id else [""]
+        keys, named = list(map(spelling_key, names)), finding["diagnosis"] or ""
+        at = keys.index(spelling_key(named)) if spelling_key(named) in keys else 0
+        names[at] = named
+        details = {
+            name: [value or None if place == at else None for place in range(len(names))]
+            for name, value in finding.items()
+            if name not in ("diagnosis", "notes")
+        }
+        return base.confirm(query.id, names, notes=finding.get("notes") or None, **details)

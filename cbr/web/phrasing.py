@@ -1,13 +1,8 @@
 """The engine's names and messages, in the words of the screen."""
 
 import re
-from contextlib import suppress
 
-import orjson
-
-from casebase.cells.text import cell_text
-from casebase.model import repairs_from_json
-from casebase.names import BEARING_ORDERS, FIELDS
+from casebase.names import BEARING_ORDERS, FIELDS, finding_part
 from cbr.plant.facts import NUMBERS
 
 _QUOTED = r"""(?:'[^']*'|"[^"]*")+|[^\s'"]*[^\s'".,]"""
@@ -43,25 +38,9 @@ def label(field: str) -> str:
     """Users' own names stay as they were typed."""
     if field.startswith("order_"):
         return f"{field.removeprefix('order_').replace('_', ' ').capitalize()} (× shaft)"
-    return _LABELS.get(field) or re.sub(r"^(meta|number|category):", "", field)
-
-
-def stored_text(value: object, column: str) -> str:
-    """A value in a case's history, where lists and objects are JSON."""
-    if value is None:
-        return "(empty)"
-    if re.fullmatch(r"repairs( \d+)?", column):
-        attempts = repairs_from_json(str(value))
-        return "; ".join(f"{a.action} ({a.outcome})" if a.outcome else a.action for a in attempts)
-    with suppress(orjson.JSONDecodeError):
-        match orjson.loads(str(value)):
-            case {"digest": _, **details}:
-                return ", ".join(map(cell_text, details.values()))
-            case dict(items):
-                return ", ".join(f"{name} {cell_text(each)}" for name, each in items.items())
-            case list(items):
-                return " ".join(map(cell_text, items))
-    return ("yes" if value else "no") if column in ("pinned", "simulated") else cell_text(value)
+    if (part := finding_part(field)) and part[1] > 1:
+        return f"{label(part[0])} {part[1]}"
+    return _LABELS.get(field) or re.sub(r"^(meta|number|category|field):", "", field)
 
 
 def for_the_web(message: str) -> str:

@@ -9,9 +9,10 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from casebase.cells.text import cell_text
+from casebase.findings import diagnoses_of, diagnosis_at
 from cbr import wording
-from cbr.engine.listing import evidence_in_brief
-from cbr.web.phrasing import for_the_web, label, stored_text
+from cbr.engine.listing import evidence_in_brief, repairs_in_brief, rows_in_brief, stored_text
+from cbr.web.phrasing import for_the_web, label
 from cbr.web.site import site_of
 
 _TEMPLATES = Environment(
@@ -35,6 +36,10 @@ _TEMPLATES.filters |= {
     "in_brief": evidence_in_brief,
     "for_the_web": for_the_web,
     "label": label,
+    "diagnoses": diagnoses_of,
+    "diagnosis_at": diagnosis_at,
+    "repairs_in_brief": repairs_in_brief,
+    "rows_in_brief": rows_in_brief,
     "cell_text": cell_text,
     "stored_text": stored_text,
 }

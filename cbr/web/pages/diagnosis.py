@@ -10,7 +10,7 @@ from cbr.answer import Answer
 from cbr.engine.answering import QueryOptions
 from cbr.engine.base import Base
 from cbr.engine.editing import stored_case
-from cbr.engine.listing import case_facts
+from cbr.engine.listing import case_facts, rows_in_brief
 from cbr.engine.queries import MOST_DAYS, KeptQuery, kept_query, open_queries, purge_queries
 from cbr.engine.suggestions import evidence_offered, solutions_offered
 from cbr.web import asking, pictures
@@ -106,7 +106,7 @@ def _answer_page(
         "answer.html",
         query=query,
         evidence=evidence,
-        facts=case_facts(Case(evidence, "")),
+        facts=case_facts(Case(evidence, "")) + rows_in_brief(evidence),
         answer=answer,
         closest=[(each, stored_case(base, each.id)) for each in shown],
         found=base.case(query.case_id) if query and query.case_id else None,

@@ -18,8 +18,8 @@ from casebase.store.loading import changed_cases
 from casebase.store.queries import get_query, keep_query, purge_queries, query_of
 from casebase.store.readings import add_reading, list_readings
 from cbr.engine.curation import merge_diagnoses, merge_repairs
+from cbr.engine.listing import stored_text
 from cbr.portable import with_files
-from cbr.web.phrasing import stored_text
 
 PHOTO = Attachment.from_bytes("a.png", b"photo")
 SOUND = RecordingFile(Attachment.from_bytes("a.wav", b"sound"), "0", 8e3, channel_names=("x",))
