@@ -6,8 +6,9 @@ from dataclasses import replace
 from casebase.assemble import Attach, parse_field
 from casebase.cells.text import cell_text, listed
 from casebase.errors import InputError
-from casebase.fields import case_from, has_lists, numbered_lists, prefixed_fields
+from casebase.fields import case_from, has_lists, numbered_lists
 from casebase.findings import by_position
+from casebase.flattened import prefixed_fields
 from casebase.inspection import joined, place_of, rows_of
 from casebase.model import (
     SIGNALS,
@@ -30,6 +31,7 @@ from casebase.names import (
     is_file,
     is_order,
 )
+from casebase.tables.files import Verbatim
 
 Fields = Mapping[str, object]
 _OF_ROW = {"point", "rpm", *OF_SENSOR, *RECORDING_DETAILS, *GEOMETRY}
@@ -70,7 +72,7 @@ def _laid_over(
     parts = (finding_part(slot.name) for slot in emptied if slot.role == "field")
     gone = {part[1] for part in parts if part and part[0] == "diagnosis"}
     kept = {
-        _stated(name): value
+        _stated(name): Verbatim(value) if isinstance(value, str) else value
         for name, value in before.items()
         if not ((part := finding_part(name)) and part[1] in gone)
     }

@@ -13,7 +13,7 @@ import orjson
 
 from casebase.cells.numbers import NO_NUMBER
 from casebase.errors import InputError
-from casebase.fields import needs_prefix, plain_titles, prefixed_fields
+from casebase.flattened import needs_prefix, plain_titles, prefixed_fields
 from casebase.inspection import joined, rows_of
 from casebase.model import Attachment, Case
 from casebase.names import FIELDS, STATUS, finding_part

@@ -1,10 +1,8 @@
-"""One case from named values, as typed by hand, and back."""
+"""One case from named values, as typed by hand."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 from difflib import get_close_matches
-from itertools import groupby
 from math import isfinite
-from operator import attrgetter
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -16,27 +14,20 @@ from casebase.cells.dates import parse_dates
 from casebase.cells.numbers import is_padded, number_and_unit, parse_numbers, to_number
 from casebase.cells.text import MISSING, CellError, cell_text, listed, quoted, tidy
 from casebase.errors import InputError
-from casebase.findings import by_position, finding_fields
-from casebase.further import further_fields
+from casebase.findings import by_position
 from casebase.inspection import joined_cases
-from casebase.kinds import BUILT_IN
 from casebase.limits import MAX_CELL_CHARACTERS, MAX_FILE_BYTES, check_limit, check_size
 from casebase.model import (
-    CODES,
-    MEASUREMENTS,
     VELOCITY,
     Attachment,
     Case,
-    Evidence,
     Measurement,
     MeasurementType,
-    Observation,
     spelling_key,
 )
 from casebase.names import (
     OF_FINDING,
     OF_SENSOR,
-    REGISTERED,
     STATUS,
     Names,
     Slot,
@@ -49,10 +40,8 @@ from casebase.names import (
     near_miss,
     numbered,
 )
-from casebase.sensor import SENSED, fit_one_row, sensor_fields
 from casebase.signal_files import as_found
-
-_OF_MACHINE = ("machine", "machine_type", "point", "rpm", "line_frequency", "poles")
+from casebase.tables.files import Verbatim
 
 
 def files_in(folder: Path, limit: int = MAX_FILE_BYTES) -> Attach:
@@ -92,7 +81,7 @@ def case_from(
 ) -> Case:
     """A case, or with `solved` off a query, whose solution is left out.
 
-    Of two names for the same thing the later wins, so changes can be laid over `fields_of`.
+    Of two names for the same thing the later wins, so changes can be laid over a case's own.
     `inspection` may be a list with the fields of each row, and `diagnosis` a list of several.
     """
     if isinstance(rows := fields.get("inspection"), list | tuple):
@@ -174,7 +163,7 @@ def _row(
             continue
         text = _text(slot, value)
         verbatim = slot.role == "meta" or (slot.role == "field" and is_verbatim(slot.name))
-        if not text or (text in MISSING and not verbatim):
+        if not text or (text in MISSING and not (verbatim or isinstance(value, Verbatim))):
             continue
         try:
             if slot.role == "meta":
@@ -281,88 +270,3 @@ def _check_name(slot: Slot, names: Names, given: list[str], solved: bool) -> Non
         meant = meant or next(iter(get_close_matches(slot.name, candidates, 1)), None)
         guess = f" Did you mean {quoted(meant)}?" if meant else ""
         raise InputError(f"{problem}{guess} It has {listed(list(known)) or 'none yet'}.")
-
-
-def fields_of(case: Case) -> dict[str, object]:
-    """The fields that are present. `repair` and `outcome` are those of the last attempt."""
-    fields = prefixed_fields(case)
-    titles = plain_titles({name: needs_prefix(name, value) for name, value in fields.items()})
-    return {titles[name]: value for name, value in fields.items()}
-
-
-def needs_prefix(name: str, value: object) -> bool:
-    """Whether a category would be taken for a number, or a signed velocity for a level."""
-    if name == f"number:{VELOCITY}":
-        return isinstance(value, int | float) and value < 0
-    return name.startswith("category:") and to_number(str(value)) is not None
-
-
-def plain_titles(prefixed: Mapping[str, bool]) -> dict[str, str]:
-    """For names from `prefixed_fields`, each with whether it needs its prefix: what to write."""
-    names = Names({}, prefixed)
-    measured = {
-        spelling_key(s.name)
-        for s in map(names.slot, prefixed)
-        if s.role == "measurement" and s.stated
-    }
-    titles = {}
-    for name, needed in prefixed.items():
-        if ":" in name and not name.startswith("order_"):
-            bare = without_prefix(name, names)
-            titles[name] = name if needed or bare in prefixed else bare
-        else:
-            in_doubt = name in OF_SENSOR and name in measured
-            titles[name] = f"field:{name}" if in_doubt or names.slot(name).role != "field" else name
-    return titles
-
-
-def without_prefix(name: str, names: Names | None = None) -> str:
-    """The name without `number:`, `category:` or `meta:`, if it means the same then."""
-    names = names or Names({})
-    slot = names.slot(name)
-    plain = names.slot(slot.name)
-    return slot.name if plain[:2] == slot[:2] and plain.type in (None, slot.type) else name
-
-
-def prefixed_fields(case: Case, own_kinds: Mapping[str, type] = REGISTERED) -> dict[str, object]:
-    """As `fields_of`, with the kind of each name that is not a fixed field in front of it."""
-    evidence, meta = case.evidence, dict(case.meta)
-    fields: dict[str, object] = {"id": case.key, "inspection": meta.pop("inspection", None)}
-    fields |= finding_fields(case.findings) | {"source": case.source, "notes": case.notes}
-    fields |= {field: getattr(evidence, field) for field in (*_OF_MACHINE, "date")}
-    plain, further = _split(evidence, {**BUILT_IN, **own_kinds})
-    contents = {each.kind: each.content for each in plain}
-    measurements = contents.pop(MEASUREMENTS, {})
-    fields |= contents | {CODES: list_text(contents.get(CODES, ()), " ")} | evidence.orders
-    fields |= (sensor := sensor_fields(plain))
-    fields["channel_names"] = list_text(sensor.get("channel_names", ()), ";")
-    for name, value in measurements.items():
-        fields[f"{'category' if isinstance(value, str) else 'number'}:{name}"] = value
-    fields |= further_fields(further)
-    fields |= {f"meta:{name}": value for name, value in meta.items()}
-    fields |= {
-        "case_uuid": case.uuid,
-        "case_state": None if case.state == "active" else case.state,
-        "case_state_reason": case.state_reason,
-        "case_pinned": case.pinned or None,
-        "case_simulated": case.simulated or None,
-    }
-    return {name: value for name, value in fields.items() if value is not None and value != ""}
-
-
-def _split(
-    evidence: Evidence, types: Mapping[str, type]
-) -> tuple[list[Observation], list[Observation]]:
-    """The observations that the fields of one row can hold, and the others."""
-    plain: list[Observation] = []
-    further: list[Observation] = []
-    for _, observations in groupby(evidence.observations, attrgetter("kind")):
-        first, *others = observations
-        fits = isinstance(first.content, types.get(first.kind, ())) and first.content
-        if fits and first.kind in SENSED:
-            fits = fit_one_row([*(each for each in plain if each.kind in SENSED), first])
-        else:
-            fits = fits and first == Observation(first.kind, first.content)
-        (plain if fits else further).append(first)
-        further += others
-    return plain, further

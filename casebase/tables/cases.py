@@ -343,14 +343,14 @@ class CaseTable:
         diagnoses = self._fields["diagnosis"] = self._fields[field]
         if field == "repair":
             self.hints.append("There is no diagnosis column, so each repair stands in for one.")
-        further = [
-            v for f, v in self._fields.items() if (p := finding_part(f)) and p[0] == "diagnosis"
+        named = [
+            values
+            for name, values in self._fields.items()
+            if (part := finding_part(name)) and part[0] == "diagnosis"
         ]
-        labels = (
-            diagnoses
-            if len(further) == 1
-            else ["\0".join(sorted(filter(None, row))) for row in zip(*further, strict=True)]
-        )
+        labels = diagnoses
+        if named[1:]:
+            labels = ["\0".join(sorted(filter(None, row))) for row in zip(*named, strict=True)]
         if not all(labels):
             groups = self._groups or ([at] for at in range(len(labels)))
             unsolved = [rows for rows in groups if not any(labels[at] for at in rows)]

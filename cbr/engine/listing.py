@@ -9,8 +9,8 @@ from typing import Any
 import orjson
 
 from casebase.cells.text import cell_text
-from casebase.fields import fields_of
 from casebase.findings import all_said
+from casebase.flattened import fields_of
 from casebase.inspection import has_place, rows_of
 from casebase.model import (
     MEASUREMENTS,

@@ -10,7 +10,7 @@ import numpy as np
 
 from casebase.cells.text import listed, quoted
 from casebase.errors import InputError
-from casebase.fields import prefixed_fields, without_prefix
+from casebase.flattened import prefixed_fields, without_prefix
 from casebase.model import spelling_key
 from casebase.store.cases import STORED, Selection, find_ids
 from cbr.engine.base import Base

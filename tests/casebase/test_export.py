@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -7,10 +8,23 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from casebase.cells.text import tidy
+from casebase.changed import changed
 from casebase.errors import InputError
 from casebase.export import export_cases
 from casebase.fields import files_in
-from casebase.model import Attachment, Case, Evidence, RecordingFile, Repair
+from casebase.findings import identity
+from casebase.inspection import joined
+from casebase.model import (
+    SIGNALS,
+    VELOCITY,
+    Attachment,
+    Case,
+    Evidence,
+    Finding,
+    Observation,
+    RecordingFile,
+    Repair,
+)
 from casebase.tables import CaseTable
 
 AWKWARD = [
@@ -91,6 +105,45 @@ def test_an_export_imports_as_equal_cases(written):
         assert export_cases(written, folder) == len(written)
         assert imported(folder) == written
         assert [path.name for path in Path(scratch).iterdir()] == ["out"]
+
+
+sensors = st.builds(
+    Observation,
+    st.sampled_from(SIGNALS),
+    st.builds(RecordingFile, files, unit=st.sampled_from([None, "g"])),
+    bearing=maybe,
+) | st.builds(Observation, st.just("measurements"), st.just({"x": 1.5}) | st.just({VELOCITY: 2.0}))
+rows = st.builds(
+    Evidence,
+    observations=st.lists(
+        st.builds(replace, sensors, direction=st.sampled_from([None, "axial"])), max_size=3
+    ),
+    text=maybe,
+    point=st.sampled_from([None, "DE", "-"]),
+    rpm=st.sampled_from([None, 900.0, 1480.0]),
+    orders=st.sampled_from([{}, {"bpfo": 3.6}, {"bpfo": 4.1, "bpfi": 5.9}]),
+)
+findings = st.builds(
+    Finding, texts, maybe, maybe, maybe, st.lists(st.builds(Repair, texts), max_size=3).map(tuple)
+)
+inspections = st.builds(
+    Case,
+    st.lists(rows, min_size=1, max_size=4).map(joined),
+    findings=st.lists(findings, min_size=1, max_size=3, unique_by=identity),
+    meta=st.dictionaries(st.just("inspection"), st.sampled_from(["April", "-"])),
+    uuid=st.uuids().map(str),
+)
+
+
+@settings(max_examples=150)
+@given(st.lists(inspections, min_size=1, max_size=3))
+def test_inspections_with_several_findings_survive_an_export_and_an_edit(written):
+    with TemporaryDirectory() as scratch:
+        assert export_cases(written, Path(scratch)) == len(written)
+        assert imported(Path(scratch)) == written
+    for case in written:
+        known = {"x": "number"}
+        assert changed(case, {"notes": "a"}, files_in(Path()), known) == replace(case, notes="a")
 
 
 def test_line_breaks_and_semicolons_in_cells_do_not_change_the_separator(tmp_path):

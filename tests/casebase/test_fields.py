@@ -6,7 +6,8 @@ import pytest
 
 from casebase.bearing import bearing_orders
 from casebase.errors import InputError
-from casebase.fields import case_from, fields_of, files_in, parse_severity
+from casebase.fields import case_from, files_in, parse_severity
+from casebase.flattened import fields_of
 from casebase.model import Attachment, Case, Evidence, Repair
 
 KNOWN = {"oil temperature": "number", "size": "category", "vib_x": "number", "C2H4": "number"}

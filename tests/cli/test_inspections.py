@@ -148,7 +148,12 @@ def test_an_inspection_in_python_equals_one_from_a_table(files):
         assert added.findings == (Finding("rub"), Finding("wear"))
         assert base.diagnose(inspection=rows, rpm=900).cases
         with pytest.raises(InputError, match="one machine"):
-            base.diagnose(inspection=[{"machine": "A", "velocity_ips": 1}, {"machine": "B", "velocity_ips": 1}])
+            base.diagnose(
+                inspection=[
+                    {"machine": "A", "velocity_ips": 1},
+                    {"machine": "B", "velocity_ips": 1},
+                ]
+            )
         with pytest.raises(InputError, match="inspection, row 1"):
             base.add(inspection=[{"velocity_ips": 1, "case_pinned": "yes"}], diagnosis="rub")
 

@@ -92,9 +92,12 @@ def test_only_a_mistake_in_the_set_of_faults_is_retained(plant, faults, state):
 
 def test_the_companion_names_the_whole_combination(plant):
     Path("query.csv").write_text("inspection,point,a,b,c\nv,DE,12,12,3\nv,NDE,12,12,3\n")
-    options = ["--model", "knn", "--trials", "0", "--timeout", "200", "--json"]
+    options = ["--model", "engine", "--model", "knn", "--trials", "0", "--timeout", "200", "--json"]
     entries = plant.cli("models", "rank", "plant.db", *options).json
-    assert {each["criteria"]["f1"] for each in entries} == {1}
+    assert {each["name"]: each["accuracy"] for each in entries} == {
+        "features/engine": 1,
+        "features/knn": 1,
+    }
     [answer] = plant.json("diagnose", "--table", "query.csv")
     assert answer["second_opinion"]["diagnosis"] == "rub + wear"
     assert not [each for each in answer["warnings"] if "second opinion" in each]

@@ -43,6 +43,41 @@ def test_every_page_of_an_empty_base_works(serve, tmp_path):
     assert {"/import", "/maintain/prune", "/queries/q1/confirm"} <= pages.keys()
 
 
+def test_pages_show_and_keep_all_of_an_inspection_with_two_findings(serve, plant, wav, tmp_path):
+    (sound := tmp_path / "a.wav").write_bytes(wav(50))
+    rows = [{"point": point, "recording": sound, "velocity (mm/s)": 3} for point in ("DE", MARKUP)]
+    found = {"diagnosis": ["seal leak", "rub"], "repair": ["Tighten", "Shim"]}
+    with cbr.open(plant) as base:
+        before = base.confirm(base.diagnose(inspection=rows, machine="P-1").query_id, **found)
+    web = serve(plant)
+    web.post("/diagnose?after=q1", data={"pressure": "2"}, follow_redirects=True).raise_for_status()
+    web.post(
+        f"/queries/q1/confirm?revision={before.revision}",
+        data={"diagnosis": "rub", "outcome": "fixed"},
+    )
+    web.post(
+        f"/cases/37/edit?revision={before.revision + 1}",
+        data={"diagnosis": "seal leak", "notes": "wet"},
+    )
+    with cbr.open(plant) as base:
+        after = base.case(37)
+    assert (after.evidence, after.findings[0], after.notes) == (
+        before.evidence,
+        before.findings[0],
+        "wet",
+    )
+    assert after.findings[1].repairs[0].outcome == "fixed"
+    pages = crawl(web) | {
+        name: web.get(name).text for name in ("/queries/q1", "/queries/q1/confirm")
+    }
+    for address in "/cases", "/cases/37", "/queries/q1":
+        assert "seal leak + rub" in pages[address]
+    assert "Shim" in pages["/cases/37"]
+    assert "<dt>DE</dt>" in pages["/queries/q2"]
+    assert not [address for address, page in pages.items() if "<marquee" in page]
+    web.get("/api/cases/37/plot").raise_for_status()
+
+
 def test_users_text_stays_text_on_every_page(web):
     fields = ("diagnosis", "repair", "machine", "text", "codes", "notes", "severity", MARKUP)
     case = dict.fromkeys(fields, MARKUP)
