@@ -7,6 +7,7 @@ import orjson
 
 from cbr.condition import Condition
 from cbr.features.doubts import Doubt
+from cbr.features.extract import Sign
 from cbr.features.speed import Speed
 
 Status = Literal["match", "uncertain", "unknown"]
@@ -147,6 +148,8 @@ class FoundFault:
         The cases that speak for it, most similar first.
     point, heard_at
         In an inspection: where it comes from, and the other points at which it shows.
+    shows_in
+        Where a recording shows it: in a "bearing line", or in the "tones" of the rotor.
     stage, urgency
         How far a fault in vibration has come, and how soon to act.
     """
@@ -158,6 +161,7 @@ class FoundFault:
     cases: list[SimilarCase] = field(default_factory=list)
     point: str | None = None
     heard_at: list[str] = field(default_factory=list)
+    shows_in: Sign | None = None
     stage: Stage | None = None
     urgency: Urgency | None = None
 

@@ -1,5 +1,6 @@
 """A machine's condition: its velocity zone, and what has risen since it was healthy."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -17,16 +18,25 @@ class Rise:
     now: float
     healthy: float
     unit: str
+    point: str | None = None  # in an inspection
+
+    @property
+    def decibels(self) -> float:
+        if self.unit == "dB":
+            return self.now - self.healthy
+        return 20 * math.log10(self.now / max(self.healthy, self.now / 100))
 
     def __str__(self) -> str:
+        what = f"{self.feature} is up"
+        where = f" at {self.point}" if self.point else ""
         if self.unit == "dB":
-            return f"{self.feature} is up {self.now - self.healthy:.0f} dB"
-        return f"{self.feature} is up from {self.healthy:.3g} to {self.now:.3g} {self.unit}"
+            return f"{what} {self.decibels:.0f} dB{where}"
+        return f"{what} from {self.healthy:.3g} to {self.now:.3g} {self.unit}{where}"
 
 
 @dataclass(frozen=True)
 class Condition:
-    """Velocity and limits are RMS over 10–1000 Hz, in mm/s. `zone` needs both."""
+    """Velocity and limits are RMS over 10–1000 Hz, in mm/s."""
 
     velocity_rms: float | None = None
     alarm: float | None = None
@@ -46,20 +56,20 @@ class Condition:
         """In plain words, for the terminal and the web app."""
         found = []
         if self.velocity_rms is not None:
-            found.append(f"Velocity RMS is {self.velocity_rms:.3g} mm/s{self._against_limits()}.")
+            place = Place(self.point, self.direction).name if len(self.places) > 1 else ""
+            level = f"{self.velocity_rms:.3g} mm/s" + f" at {place}" * bool(place)
+            found.append(f"Velocity RMS is {level}: zone {self.iso_zone}{self._against_limits()}.")
+            found += [f"The limits are from {self.limits_from}."] * bool(self.limits_from)
         if count := self.healthy_readings:
-            past = f"this point's {count} healthy readings" if count > 1 else "its healthy reading"
+            past = f"its {count} healthy readings" if count > 1 else "its healthy reading"
             past += " (taken at another speed)" * self.other_speed
             rises = "; ".join(map(str, self.rises[:RISES_SHOWN]))
             found.append(f"Since {past}: {rises or 'no level has risen clearly'}.")
         return found + self.hints
 
     def _against_limits(self) -> str:
-        if self.zone is None:
-            return "; no limit is registered"
-        if self.zone == "ok":
-            name = "alarm" if self.alarm else "trip"
-            return f", below the {name} limit of {self.alarm or self.trip:g}"
+        if self.zone in ("ok", None):
+            return f", below the alarm limit of {self.alarm:g}"
         limit = self.trip if self.zone == "trip" else self.alarm
         return f", OVER THE {self.zone.upper()} LIMIT of {limit:g}"
 

@@ -1,5 +1,6 @@
 """Retrieve, then reuse: a method bound to a library answers queries. No base is needed."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property, partial
 from typing import Self
@@ -10,7 +11,7 @@ from casebase.features import Learned
 from casebase.model import best_repair
 from cbr.answer import Answer, Diagnosis, FoundFault, SimilarCase
 from cbr.features.doubts import UNUSABLE
-from cbr.features.extract import Query
+from cbr.features.extract import Aspect, Query
 from cbr.folds import (
     assign_folds,
     stratified_sample,
@@ -21,6 +22,7 @@ from cbr.kinds import incomparable
 from cbr.library import Library
 from cbr.retrieve.method import Method, Retriever
 from cbr.retrieve.pipeline import BoundPipeline
+from cbr.reuse.aspects import with_aspects
 from cbr.reuse.calibration import Calibration, calibrated
 from cbr.reuse.faults import FaultVote
 from cbr.reuse.next_check import next_check
@@ -77,6 +79,19 @@ class Diagnoser:
         healthy: Healthy = USUAL_HEALTHY,
     ) -> Answer:
         """`within` masks the cases to consider. Without `explain`, only votes and confidence."""
+        whole, aspects = self._answer(query, within, k, explain, healthy)
+        return with_aspects(
+            whole, aspects, lambda its: self._answer(its, within, k, explain, healthy)[0], healthy
+        )
+
+    def _answer(
+        self,
+        query: Query,
+        within: np.ndarray | None,
+        k: int | None,
+        explain: bool,
+        healthy: Healthy,
+    ) -> tuple[Answer, Sequence[Aspect]]:
         library = self.library
         allowed = library.active if within is None else library.active & within
         warnings = [*query.warnings, *incomparable(query, library)]
@@ -96,7 +111,7 @@ class Diagnoser:
                 verdict=found.verdict,
                 doubts=doubts,
                 speed=None if doubts else query.speed,
-            )
+            ), ()
         tally = count_votes(found, library)
         only_one = within is not None and np.ptp(library.labels[allowed]) == 0
         judged = Assessment(query, library, tally, self.calibration, healthy, bool(only_one))
@@ -104,7 +119,7 @@ class Diagnoser:
             answer = self.answer(rest, within=within, k=k, explain=explain, healthy=healthy)
             left_out = [f"The recording was left out. {each.reason}" for each in judged.doubts]
             doubts = judged.doubts + answer.doubts
-            return replace(answer, warnings=left_out + answer.warnings, doubts=doubts)
+            return replace(answer, warnings=left_out + answer.warnings, doubts=doubts), ()
         confidences = self._confidences(judged.calibration, tally)
         if k is not None:
             confidences = self._with_usual_voters(judged, allowed)
@@ -117,6 +132,7 @@ class Diagnoser:
             fault: self._diagnosis(query, tally, fault, confidence, within, explain)
             for fault, confidence in (vote.rivals | present).items()
         }
+        line = next(iter(query.lines), None)
         case = cache(partial(self._case, query, tally.retrieval))
         return Answer(
             None,
@@ -135,13 +151,16 @@ class Diagnoser:
             findings=[
                 FoundFault(
                     **vars(described[fault]),
+                    shows_in=(sign := found.signs.get(fault)),
+                    point=line.point if line and sign == "bearing line" else None,
+                    heard_at=list(line.heard_at) if line and sign == "bearing line" else [],
                     cases=[case(at, fault) for at, its in enumerate(ballots) if fault in its][
                         :CASES_PER_FINDING
                     ],
                 )
                 for fault in present
             ],
-        )
+        ), found.aspects
 
     def _confidences(self, calibration: Calibration, tally: Tally) -> np.ndarray:
         return calibration.confidences(self.library.diagnoses[tally.labels[0]], tally.shares)

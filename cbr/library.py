@@ -39,6 +39,8 @@ COLUMNS: dict[str, tuple[type, Any]] = {
     "repairs": (object, None),  # JSON; see `repairs_from_json`
     "shaft_rpm": (object, None),  # as the recording shows it
     "doubts": (object, None),  # the set of the rules that the recording raised
+    "places": (object, None),  # the levels at each point
+    "healthy": (bool, False),
     "influence": (float, 1.0),  # the case's weight in a vote, from its track record
 }
 
@@ -156,7 +158,9 @@ class Library:
         features = {kind: table.features(row) for kind, table in self.tables.items()}
         contents = {kind: self[kind][row] for kind in self.term_kinds if self[kind][row]}
         features = {kind: found for kind, found in features.items() if found.values}
-        return Query(self.evidence(row), features, contents=contents)
+        return Query(
+            self.evidence(row), features, contents=contents, places=self["places"][row] or ()
+        )
 
     def take(self, rows: np.ndarray) -> Self:
         """Some of the cases, by rows or by mask."""

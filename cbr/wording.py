@@ -2,9 +2,16 @@
 
 from collections.abc import Sequence
 
-from cbr.answer import Answer, Decision, NextCheck, Reason, RepairRecord, Severity
+from cbr.answer import Answer, Decision, FoundFault, NextCheck, Reason, RepairRecord, Severity
 from cbr.features.doubts import Rule, unusable
 from cbr.features.speed import Speed
+
+WHEN = {
+    "watch": "Run on, and measure again sooner. If it grows",
+    "plan": "Plan for the next stop",
+    "soon": "Within days",
+    "now": "Act now",
+}
 
 
 def number(value: object, unit: str | None = None) -> str:
@@ -32,6 +39,11 @@ def headline(answer: Answer) -> tuple[str, str]:
             "The nearest cases are shown for reference only. Confirm what you find, to teach it.",
         )
     if answer.status == "uncertain":
+        if len(answer.findings) > 1:
+            return (
+                f"Uncertain: possibly {_together(answer)}",
+                "These are leads to check, not findings.",
+            )
         if is_part_unclear(answer):
             return "Uncertain: a bearing fault, part unclear", f"The likeliest is {best.diagnosis}."
         names = " or ".join(each.diagnosis for each in answer.diagnoses[:2])
@@ -41,26 +53,49 @@ def headline(answer: Answer) -> tuple[str, str]:
         "same machine": "checked only on machines that the base already knows",
         "simulated machines": "checked on simulated machines only",
     }
+    several = len(answer.findings) > 1
+    chances = [each.confidence for each in answer.findings] or [best.confidence]
     return (
-        f"Likely fault: {best.diagnosis}",
-        f"Confidence {percent(best.confidence)}, {checked[answer.validated_on]}.",
+        f"Likely fault{'s' * several}: {_together(answer)}",
+        f"Confidence {' and '.join(map(percent, chances))}, {checked[answer.validated_on]}.",
     )
 
 
 def finding(answer: Answer) -> str:
-    """The first diagnosis in a few words, for a table."""
-    best = answer.diagnoses[0].diagnosis
+    """The findings in a few words, for a table."""
+    best = _together(answer)
     if answer.status == "match":
         return best
+    if len(answer.findings) > 1 or _by_tones(answer):
+        return f"possibly {best}"
     if any(doubt.rule == Rule.FAINT_LINE for doubt in answer.doubts):
         return f"a faint bearing line, possibly {best}"
     return f"a bearing fault, possibly {best}" if is_part_unclear(answer) else f"possibly {best}"
 
 
+def _together(answer: Answer) -> str:
+    return " and ".join(map(fault, answer.findings)) or answer.diagnoses[0].diagnosis
+
+
+def _by_tones(answer: Answer) -> bool:
+    return any(each.shows_in == "tones" for each in answer.findings)
+
+
+def fault(found: FoundFault) -> str:
+    return f"{found.diagnosis} at {found.point}" if found.point else found.diagnosis
+
+
+def action(found: FoundFault) -> str:
+    """What to do about a finding, and when."""
+    repair = found.repairs[0].repair if found.repairs else f"Deal with the {found.diagnosis}"
+    return f"{WHEN[found.urgency]}: {repair}" if found.urgency else repair
+
+
 def is_part_unclear(answer: Answer) -> bool:
     """Whether a bearing clearly knocks, and only its part is a guess."""
     rules = {doubt.rule for doubt in answer.doubts}
-    return Rule.PART_UNCLEAR in rules and rules.isdisjoint({Rule.FAINT_LINE, Rule.USUAL_LINE})
+    clear = rules.isdisjoint({Rule.FAINT_LINE, Rule.USUAL_LINE})
+    return Rule.PART_UNCLEAR in rules and clear and not _by_tones(answer)
 
 
 def circumstances(answer: Answer) -> list[str]:

@@ -1,11 +1,12 @@
 """An answer on the terminal."""
 
 from cbr import wording
-from cbr.answer import Answer, Diagnosis, SimilarCase
+from cbr.answer import Answer, FoundFault, RepairRecord, SimilarCase
 from cbr.cli.output import say, say_table
 from cbr.features.doubts import unusable
 
 DIAGNOSES_SHOWN = REPAIRS_SHOWN = REASONS_SHOWN = CASES_SHOWN = 3
+CASES_PER_FINDING = 2
 
 
 def say_answer(answer: Answer, cases_shown: int | None = None) -> None:
@@ -13,14 +14,14 @@ def say_answer(answer: Answer, cases_shown: int | None = None) -> None:
         say(line)
     if answer.verdict:
         say(f"Verdict of the {answer.method} method: {answer.verdict}.")
-    if answer.status == "match":
-        if severity := answer.diagnoses[0].severity:
-            say(f"Severity: {wording.severity(severity)}")
-        _say_repairs(answer.diagnoses[0], "Repairs")
-    elif answer.status == "uncertain":
-        for diagnosis in answer.diagnoses[:DIAGNOSES_SHOWN]:
-            chance = wording.percent(diagnosis.confidence)
-            _say_repairs(diagnosis, f"If it is {diagnosis.diagnosis} ({chance})")
+    several = len(answer.findings) > 1
+    for found in answer.findings:
+        _say_finding(found, answer.status == "match", several)
+    if answer.status == "uncertain" and not several:
+        for rival in answer.diagnoses[1:DIAGNOSES_SHOWN]:
+            _say_repairs(
+                rival.repairs, f"If it is {rival.diagnosis} ({wording.percent(rival.confidence)})"
+            )
     extras = wording.condition(answer)
     if answer.next_check:
         extras.append(f"Check next: {wording.next_check(answer.next_check)}")
@@ -31,8 +32,27 @@ def say_answer(answer: Answer, cases_shown: int | None = None) -> None:
         extras.append(f"Second opinion ({opinion.model}): {opinion.diagnosis}, {chance}")
     if extras:
         say("\n" + "\n".join(extras))
-    if not unusable(answer.doubts) or answer.status != "unknown":
+    if several:
+        for found in answer.findings:
+            say(f"\nClosest cases of {wording.fault(found)}:")
+            for case in found.cases[: cases_shown or CASES_PER_FINDING]:
+                _say_case(case)
+    elif not unusable(answer.doubts) or answer.status != "unknown":
         _say_cases(answer, cases_shown or CASES_SHOWN)
+
+
+def _say_finding(found: FoundFault, sure: bool, several: bool) -> None:
+    name, chance = wording.fault(found), wording.percent(found.confidence)
+    title = f"If it is {name} ({chance})"
+    if sure:
+        title = f"Repairs for {name}" if several else "Repairs"
+    if found.urgency:
+        title += f". Stage: {found.stage}. {wording.WHEN[found.urgency]}"
+    if sure and found.severity:
+        say(f"Severity{f' of {name}' * several}: {wording.severity(found.severity)}")
+    _say_repairs(found.repairs, title)
+    if found.heard_at:
+        say(f"  It is also heard at {', '.join(found.heard_at)}, but more weakly.")
 
 
 def _say_cases(answer: Answer, count: int) -> None:
@@ -42,10 +62,9 @@ def _say_cases(answer: Answer, count: int) -> None:
             _say_case(case)
 
 
-def _say_repairs(diagnosis: Diagnosis, title: str) -> None:
+def _say_repairs(repairs: list[RepairRecord], title: str) -> None:
     rows = [
-        [record.repair, f"({wording.repair_record(record)})"]
-        for record in diagnosis.repairs[:REPAIRS_SHOWN]
+        [record.repair, f"({wording.repair_record(record)})"] for record in repairs[:REPAIRS_SHOWN]
     ]
     say(f"\n{title}:" + ("" if rows else " no repair is on record"))
     say_table(["", ""], rows, indent=2)
@@ -54,6 +73,7 @@ def _say_repairs(diagnosis: Diagnosis, title: str) -> None:
 def _say_case(case: SimilarCase) -> None:
     facts = [
         case.diagnosis + (f" ({case.severity})" if case.severity else ""),
+        case.also and f"with {' and '.join(case.also)}",
         case.machine,
         case.date and case.date[:10],
         case.other_machine_type and f"another type of machine ({case.machine_type})",

@@ -120,8 +120,7 @@ def _summary(number: int, answer: Answer) -> list[object]:
             None,
             second,
         ]
-    best = answer.diagnoses[0]
     name = wording.finding(answer)
-    repair = best.repairs[0].repair if best.repairs else None
-    confidence = wording.percent(best.confidence)
+    repair = "; ".join(wording.action(each) for each in answer.findings if each.repairs)
+    confidence = ", ".join(wording.percent(each.confidence) for each in answer.findings)
     return [number, answer.query_id, answer.status, name, confidence, repair, second]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -13,7 +14,10 @@ from cbr.engine.open_base import OpenBase
 from cbr.engine.stretches import gravest
 from cbr.features.doubts import spoils_levels
 from cbr.features.extract import Query
-from cbr.plant.condition import against_its_machine
+from cbr.kinds.recording.baselines import Baselines
+from cbr.kinds.recording.tones import with_level_compared
+from cbr.plant.condition import Standing
+from cbr.plant.grading import graded
 from cbr.retrieve.knn import WeightedNeighbours, check_weights
 from cbr.retrieve.method import Method
 from cbr.retrieve.registry import DEFAULT, method_named
@@ -89,9 +93,19 @@ class Answerer:
         return self._afterwards(query, answer) if self._afterwards else answer
 
     def _answer_stretch(self, query: Query) -> Answer:
-        register = self._register
-        query, condition = against_its_machine(query, self._diagnoser.library, register)
-        answer = self._diagnoser.answer(
-            query, within=self._within, k=self._k, healthy=register.healthy
-        )
-        return replace(answer, condition=None if spoils_levels(answer.doubts) else condition)
+        healthy, library = self._register.healthy, self._diagnoser.library
+        if not query.places:
+            return self._diagnoser.answer(query, within=self._within, k=self._k, healthy=healthy)
+        standing = Standing.of(query, library, self._register, self._baselines)
+        query = with_level_compared(standing.query, library)
+        answer = self._diagnoser.answer(query, within=self._within, k=self._k, healthy=healthy)
+        if spoils_levels(answer.doubts):
+            return answer
+        sound = any(each.diagnosis in healthy for each in answer.findings)
+        findings = answer.findings if sound else graded(answer.findings, standing)
+        return replace(answer, condition=standing.condition, findings=findings)
+
+    @cached_property
+    def _baselines(self) -> Baselines:
+        library = self._diagnoser.library
+        return Baselines(library, self._register.healthy.mask(library.diagnoses, library.labels))

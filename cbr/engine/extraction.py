@@ -13,8 +13,9 @@ from casebase.model import Case, Evidence
 from casebase.store.connection import Store
 from casebase.store.features import channel_names_seen
 from cbr.engine.register import load_register
-from cbr.features.channels import ChannelOrder
-from cbr.features.extract import CONTEXT, RPM, Query
+from cbr.features.channels import ChannelOrder, channel_names
+from cbr.features.extract import CONTEXT, PLACES, RPM, Query
+from cbr.features.place import flattened
 from cbr.kinds import KINDS, extract
 from cbr.kinds.kind import Kind
 from cbr.parallel import LONG_SECONDS, in_parallel
@@ -72,13 +73,15 @@ class Extractor:
                 yield job[0], case, replace(query, evidence=job[1])
 
     def _positions(self, evidence: Evidence) -> list[int]:
-        return self._order.positions(evidence.recording.channel_names) if evidence.recording else []
+        return self._order.positions(channel_names(evidence)) if evidence.signals else []
 
 
 def packed(query: Query) -> list[Packed]:
     context: dict[str, float] = {str(doubt.rule): 1.0 for doubt in query.doubts}
     context |= {RPM: query.speed.rpm} if query.speed else {}
     kinds = {**query.features, CONTEXT: FeatureValues(context)} if context else query.features
+    if query.places and (query.evidence.machine or query.evidence.signals):
+        kinds = {**kinds, PLACES: FeatureValues(flattened(query.places))}
     return [pack(kind, features) for kind, features in kinds.items()]
 
 

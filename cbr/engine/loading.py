@@ -17,17 +17,19 @@ from casebase.store.loading import changed_cases, changed_ids
 from casebase.store.queries import track_records
 from cbr.engine.extraction import Extractor, packed
 from cbr.engine.register import load_register
-from cbr.features.extract import CONTEXT, FEATURE_VERSION, RPM
+from cbr.features.extract import CONTEXT, FEATURE_VERSION, PLACES, RPM
+from cbr.features.place import unflattened
 from cbr.features.table import FeatureTable
 from cbr.kinds import names_of
 from cbr.kinds.kind import NumberKind, TermKind
 from cbr.library import COLUMNS, Library, combination
+from cbr.plant.condition import as_registered
 from cbr.plant.register import Register
 from cbr.progress import Progress
 from cbr.retrieve.reduction.confidence import influence
 
 # The columns that are worked out here, and not stored.
-_DERIVED = ("findings", "shaft_rpm", "doubts", "influence")
+_DERIVED = ("findings", "shaft_rpm", "doubts", "places", "healthy", "influence")
 
 Groups = defaultdict[Layout, tuple[list[int], bytearray]]
 
@@ -54,6 +56,7 @@ def load_library(
         own_type = columns["machine_type"][row]
         columns["machine_type"][row] = own_type or register.machine_type(columns["machine"][row])
     _fill_context(columns, groups)
+    _fill_places(columns, groups, register)
     tables = {kind: _table(kind, groups, columns["id"]) for kind in names_of(NumberKind)}
     library = Library(columns, tables, partial(_evidence, store, register))
     if earlier is not None:
@@ -63,7 +66,8 @@ def load_library(
         )
         if len(current) < len(library) or (np.diff(library["id"]) < 0).any():
             library = library.take(current[np.argsort(library["id"][current])])
-    return _with_influence(library, records), change
+    healthy = register.healthy.mask(library.diagnoses, library.labels)
+    return _with_influence(library.with_column("healthy", healthy), records), change
 
 
 def _columns(store: Store, since: int) -> dict[str, np.ndarray]:
@@ -115,6 +119,17 @@ def _fill_context(columns: dict[str, np.ndarray], groups: Groups) -> None:
             if RPM in layout.names:
                 values = np.frombuffer(packs).reshape(len(rows), -1)
                 columns["shaft_rpm"][rows] = values[:, layout.names.index(RPM)].tolist()
+
+
+def _fill_places(columns: dict[str, np.ndarray], groups: Groups, register: Register) -> None:
+    for layout, (case_ids, packs) in groups.items():
+        if layout.kind == PLACES and layout.names:
+            rows = np.searchsorted(columns["id"], case_ids)
+            for row, values in zip(rows, np.frombuffer(packs).reshape(len(rows), -1), strict=True):
+                places = unflattened(layout.names, values.tolist())
+                columns["places"][row] = as_registered(
+                    places, register.find(columns["machine"][row])
+                )
 
 
 def _recompute(store: Store, ids: list[int], progress: Progress) -> list[tuple[int, Packed]]:

@@ -16,7 +16,7 @@ from cbr.progress import Progress
 from cbr.retrieve.method import Method
 
 # Raise the second number whenever what a method learns changes shape or meaning.
-VERSION = f"{FEATURE_VERSION}.4"
+VERSION = f"{FEATURE_VERSION}.1"
 RELEARN_AFTER = 0.05  # changed cases, as a share of the real ones that were learned from
 # Up to this many real cases, one more can change an answer, and learning anew takes seconds.
 SMALL_BASE = 100

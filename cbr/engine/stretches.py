@@ -7,6 +7,7 @@ from cbr.answer import Answer
 from cbr.features.doubts import Doubt, Rule, unusable
 from cbr.features.extract import Query
 from cbr.healthy import Healthy
+from cbr.library import combination
 from cbr.wording import finding, spans
 
 
@@ -47,7 +48,7 @@ def _unusable(answer: Answer) -> bool:
 def _outcome(answer: Answer) -> str | None:
     if _unusable(answer):
         return "unusable"
-    return None if answer.status == "unknown" else answer.diagnoses[0].diagnosis
+    return combination(each.diagnosis for each in answer.findings) or None
 
 
 def _gravity(answer: Answer, healthy: Healthy) -> tuple[int, float]:
@@ -57,7 +58,7 @@ def _gravity(answer: Answer, healthy: Healthy) -> tuple[int, float]:
     best = answer.diagnoses[0]
     if best.diagnosis in healthy:
         return 1, len(answer.doubts) - best.confidence
-    return 3, best.confidence
+    return 3, len(answer.findings) + best.confidence
 
 
 def _joined(queries: Iterable[Query]) -> list[tuple[float, float]]:

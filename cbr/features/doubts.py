@@ -20,10 +20,14 @@ class Rule(StrEnum):
     NO_SPEED = "no speed"
     HIDDEN_LINE = "hidden line"
     PART_UNUSABLE = "partly unusable"
+    NO_ENVELOPE = "no envelope"
+    ENVELOPE_ONLY = "envelope only"
+    LEVEL_ONLY = "overall level only"
     # The features may mislead.
     SPEED_UNSURE = "speed unsure"
     OTHER_ORDERS = "other orders"
     PART_UNCLEAR = "part unclear"
+    ESTIMATED_BEARING = "estimated bearing"
     FAINT_LINE = "faint line"
     USUAL_LINE = "usual line"
     # The cases have not earned it.
@@ -39,7 +43,15 @@ UNUSABLE = frozenset(
     {Rule.DEAD_SENSOR, Rule.SATURATED_SENSOR, Rule.SETTLING_SENSOR, Rule.LOOSE_SENSOR}
     | {Rule.JOLTS, Rule.STOPPED, Rule.ONE_TONE, Rule.NO_MACHINE}
 )
-BLIND_SPOTS = frozenset({Rule.NARROW_BAND, Rule.NO_SPEED, Rule.HIDDEN_LINE, Rule.PART_UNUSABLE})
+BLIND_SPOTS = frozenset(
+    {Rule.NARROW_BAND, Rule.NO_SPEED, Rule.HIDDEN_LINE, Rule.PART_UNUSABLE}
+    | {Rule.NO_ENVELOPE, Rule.ENVELOPE_ONLY, Rule.LEVEL_ONLY}
+)
+# These say nothing against a fault that shows in the tones.
+OF_A_LINE = frozenset(
+    {Rule.HIDDEN_LINE, Rule.OTHER_ORDERS, Rule.PART_UNCLEAR, Rule.ESTIMATED_BEARING}
+    | {Rule.FAINT_LINE, Rule.USUAL_LINE}
+)
 
 
 @dataclass(frozen=True)

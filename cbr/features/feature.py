@@ -9,6 +9,8 @@ class Role(Enum):
     FAULT_LINE = auto()  # high when a defect rings
     SHAFT_ORDER = auto()  # the level of a tone that follows the shaft
     LEVEL = auto()  # any other level that rises with a fault
+    SIZE = auto()  # of the tones, in absolute units
+    RISE = auto()  # of the tones, since the machine was healthy
     SHAPE = auto()  # of a waveform
     BALANCE = auto()  # between channels
     OTHER = auto()

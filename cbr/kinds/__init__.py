@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from casebase.errors import InputError
 from casebase.kinds import register_field
 from casebase.model import Evidence
+from casebase.sensor import SENSED
 from cbr.features.extract import Query
 from cbr.features.feature import Feature
 from cbr.kinds.codes import Codes
@@ -44,7 +45,7 @@ def register(kind: Kind, is_file: bool = False) -> None:
 def extract(
     evidence: Evidence, channel_positions: Sequence[int] = (), kinds: Mapping[str, Kind] = KINDS
 ) -> Query:
-    counts = Counter(each.kind for each in evidence.observations)
+    counts = Counter(each.kind for each in evidence.observations if each.kind not in SENSED)
     left_out = tuple(
         f"Only the first of the {count} observations of {name} is compared."
         if name in kinds

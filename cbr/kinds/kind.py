@@ -30,6 +30,11 @@ class Kind:
         """The local similarities that the default method learns for it."""
         raise NotImplementedError
 
+    @property
+    def whole_measures(self) -> Sequence[Measure]:
+        """Those that can tell all the diagnoses apart."""
+        return self.measures
+
     def read(self, query: Query, channel_positions: Sequence[int]) -> Query:
         """The query with this kind's part of its evidence read and checked."""
         raise NotImplementedError
@@ -50,12 +55,17 @@ class Kind:
         """What of the query's evidence the stored cases cannot be compared with."""
         return []
 
-    def study(self, similarities: Mapping[str, LocalSimilarity]) -> Learned:
+    def study(self, library: Library, similarities: Mapping[str, LocalSimilarity]) -> Learned:
         """Anything else that `scores` needs to know, from the fitted measures."""
         return {}
 
     def scores(
-        self, query: Query, allowed: np.ndarray, measures: Mapping[str, Validated], studied: Learned
+        self,
+        query: Query,
+        library: Library,
+        allowed: np.ndarray,
+        measures: Mapping[str, Validated],
+        studied: Learned,
     ) -> KindScores | None:
         return measures[self.name].scores(query, allowed) if self.name in measures else None
 

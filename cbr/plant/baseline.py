@@ -1,148 +1,125 @@
-"""A point's latest healthy readings, and what has risen since."""
+"""What a reading's healthy past says: what has risen since, and which doubts stand."""
 
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Self
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from statistics import median
 
 import numpy as np
 
-from casebase.model import RECORDING, Evidence, Recording, RecordingFile, name_key
-from casebase.read import read_recording
+from casebase.model import RECORDING
 from cbr.condition import Rise
 from cbr.features.doubts import Doubt, Rule
 from cbr.features.extract import Query
 from cbr.features.feature import Role
-from cbr.features.recording import is_fault_line, velocity_rms
-from cbr.features.recording.catalogue import describe, has_clear_line
-from cbr.kinds.recording import comparable_recordings
+from cbr.features.recording.bearing import FaultLine
+from cbr.features.recording.catalogue import LINE, NOTICEABLE, describe, has_clear_line
+from cbr.kinds.recording.baselines import Baseline
 from cbr.library import Library
-from cbr.plant.register import Machine, Register
 
-READINGS, CANDIDATES = 5, 20
-SAME_SPEED = 0.1
-# In dB. Twice the amplitude is the customary sign of a real change. Single lines vary more.
+# In dB. Twice the amplitude is the customary sign of a real change. Lines in noise vary more.
 OVERALL_RISE, LINE_RISE, ABOVE_HIGHEST = 6.0, 10.0, 3.0
-RISE_WITH_A_FAULT = (Role.FAULT_LINE, Role.SHAFT_ORDER, Role.LEVEL)
 AT_REST = 0.05  # of the quietest healthy reading: a fifth of the speed would still give more
 
 
-@dataclass(frozen=True)
-class Levels:
-    """A recording's strength on its worst channel: in its own unit, and as velocity in mm/s."""
-
-    rms: float
-    unit: str | None
-    velocity: float | None
-
-    @classmethod
-    def of(cls, recording: Recording) -> Self:
-        rms = float(np.nanmax(recording.samples.std(axis=0, dtype=float)))
-        velocity = velocity_rms(recording)
-        return cls(_rounded(rms), recording.unit, velocity and _rounded(velocity))
-
-
-@lru_cache(maxsize=1024)
-def levels_in(file: RecordingFile) -> Levels:
-    return Levels.of(read_recording(file))
-
-
-@dataclass(frozen=True, eq=False)
-class Baseline:
-    library: Library
-    rows: dict[int, Evidence]
-    other_speed: bool = False
-
-    @classmethod
-    def of(cls, query: Query, library: Library, register: Register) -> Self:
-        """Readings near the query's speed if there are any, since levels go with speed."""
-        rows = {row: library.evidence(row) for row in _healthy_rows(query, library, register)}
-        rpm, then = query.rpm, library["shaft_rpm"]
-        alike = [
-            row for row in rows if not (rpm and then[row]) or abs(then[row] / rpm - 1) <= SAME_SPEED
-        ]
-        latest = {row: rows[row] for row in (alike or list(rows))[-READINGS:]}
-        return cls(library, latest, bool(rows) and not alike)
-
-    def rises(self, query: Query, levels: Levels) -> list[Rise]:
-        """Bearing fault lines first, then overall levels, then other signs by their rise."""
-        if not self.rows:
-            return []
-        now = query.features[RECORDING].values
-        names = [name for name in now if describe(name).role in RISE_WITH_A_FAULT]
-        past = self.library.tables[RECORDING].matrix(np.array(list(self.rows)), names)
-        lines: list[Rise] = []
-        signs: list[Rise] = []
-        for name, column in zip(names, past.T, strict=True):
-            value, known = float(now[name]), column[np.isfinite(column)]
-            if _stands_out(value, known, LINE_RISE):
-                label, usual = describe(name).label, float(np.median(known))
-                rise = Rise(label, round(value, 1), round(usual, 1), "dB")
-                (lines if is_fault_line(name) else signs).append(rise)
-        for rises in (lines, signs):
-            rises.sort(key=lambda rise: rise.healthy - rise.now)
-        return lines + self._overall_rises(levels) + signs
-
-    def doubts(self, query: Query, levels: Levels) -> tuple[Doubt, ...]:
-        """The query's own, but a line is judged against these readings, as is being at rest."""
-        if not self.rows:
-            return query.doubts
-        doubts = [doubt for doubt in query.doubts if doubt.rule != Rule.FAINT_LINE]
-        now = query.features[RECORDING].values
-        if (line := max(filter(is_fault_line, now), key=now.__getitem__, default=None)) is not None:
-            past = self.library.tables[RECORDING].matrix(np.array(list(self.rows)), [line])
-            height, usual = float(now[line]), np.nan_to_num(past).max()
-            if height > usual + ABOVE_HIGHEST:
-                doubts = list(query.doubts)
-            elif has_clear_line(now):
-                reason = f"The bearing line was as tall, at {usual:.0f} dB, in a healthy reading."
-                doubts.append(Doubt(Rule.USUAL_LINE, reason))
-        files = (then.recording for then in self.rows.values() if then.recording and levels.unit)
-        running = [each.rms for each in map(levels_in, files) if each.unit == levels.unit]
-        if running and levels.rms < AT_REST * min(running):
-            reason = (
-                f"The level is {min(running) / levels.rms:.0f} times lower than in this point's"
-                " healthy readings. Check that the machine runs, the sensor is on it, and the unit."
-            )
-            doubts.insert(0, Doubt(Rule.STOPPED, reason))
-        return tuple(doubts)
-
-    def _overall_rises(self, now: Levels) -> list[Rise]:
-        if now.unit is None:  # the recorder's gain may have changed
-            return []
-        past = [levels_in(then.recording) for then in self.rows.values() if then.recording]
-        compared = [("velocity RMS", now.velocity, [each.velocity for each in past], "mm/s")]
-        if now.unit != "mm/s":
-            alike: list[float | None] = [each.rms for each in past if each.unit == now.unit]
-            compared.append(("overall RMS", now.rms, alike, now.unit))
-        rises = []
-        for name, value, earlier, unit in compared:
-            known = np.array(list(filter(None, earlier)))
-            if value and _stands_out(20 * np.log10(value), 20 * np.log10(known), OVERALL_RISE):
-                rises.append(Rise(name, value, _rounded(float(np.median(known))), unit))
-        return rises
-
-
-def _healthy_rows(query: Query, library: Library, register: Register) -> list[int]:
-    """The latest healthy recordings of the query's point up to its day, oldest first."""
-    evidence = query.evidence
-    if not evidence.machine or RECORDING not in library.kinds:
-        return []
-    machine = register.find(evidence.machine) or Machine(evidence.machine)
-    wanted = library.trusted & register.healthy.mask(library.diagnoses, library.labels)
-    wanted &= comparable_recordings(query, library)
-    rows = np.flatnonzero(wanted)
-    dated = sorted(
-        (library["date"][row] or "", int(row))
-        for row in rows[library.take(rows).on_machine(machine.name)]
-        if name_key(machine.point_named(library["point"][row])) == name_key(evidence.point)
+def rises(query: Query, library: Library, baselines: Sequence[Baseline]) -> list[Rise]:
+    """Bearing fault lines first, then levels, then other signs; each where it rose most."""
+    several = len(query.places) > 1
+    groups: list[list[Rise]] = [[], []]
+    for baseline in baselines:
+        for group, found in zip(groups, (_lines(baseline), _levels(baseline)), strict=True):
+            group += [
+                replace(each, point=baseline.now.point) if several else each for each in found
+            ]
+    groups.append(
+        [] if several or not baselines else list(_signs(query, library, baselines[0].rows))
     )
-    until = evidence.date or "9999"
-    return [row for date, row in dated if date[:10] <= until[:10]][-CANDIDATES:]
+    ranked = (each for group in groups for each in sorted(group, key=lambda each: -each.decibels))
+    first: dict[str, Rise] = {}
+    for each in ranked:
+        first.setdefault(each.feature, each)
+    return list(first.values())
 
 
-def _stands_out(value: float, past: np.ndarray, rise: float) -> bool:
-    return bool(len(past) and value >= max(np.median(past) + rise, past.max() + ABOVE_HIGHEST))
+def against_the_past(query: Query, baselines: Sequence[Baseline]) -> Query:
+    """With its lines judged against the healthy readings, as is being at rest."""
+    lines = tuple(_judged(line, baselines) for line in query.lines)
+    doubts = [each for each in query.doubts if not (lines and each in query.lines[0].doubts)]
+    doubts += lines[0].doubts if lines else []
+    quiet = [_share_of_healthy(each) for each in baselines]
+    if quiet and max(quiet) < AT_REST:
+        reason = (
+            f"The level is {1 / max(quiet):.0f} times lower than in this point's healthy readings."
+            " Check that the machine runs, the sensor is on it, and the unit."
+        )
+        doubts.insert(0, Doubt(Rule.STOPPED, reason))
+    return replace(query, lines=lines, doubts=tuple(doubts))
 
 
-def _rounded(value: float) -> float:
-    return float(f"{value:.4g}")
+def baseline_at(baselines: Sequence[Baseline], point: str | None) -> Baseline | None:
+    return next((each for each in baselines if point in (None, each.now.point)), None)
+
+
+def _judged(line: FaultLine, baselines: Sequence[Baseline]) -> FaultLine:
+    baseline = baseline_at(baselines, line.point)
+    past = [each.fault_lines for each in baseline.past if each.fault_lines] if baseline else []
+    if not past or line.height > (usual := max(each[line.part] for each in past)) + ABOVE_HIGHEST:
+        return replace(line, grown=bool(past) and line.height > NOTICEABLE)
+    doubts = [each for each in line.doubts if each.rule != Rule.FAINT_LINE]
+    if has_clear_line(line.features):
+        reason = f"The bearing line was as tall, at {usual:.0f} dB, in a healthy reading."
+        doubts.append(Doubt(Rule.USUAL_LINE, reason))
+    return replace(line, doubts=doubts)
+
+
+def _share_of_healthy(baseline: Baseline) -> float:
+    now = baseline.now
+    running = [each.rms for each in baseline.past if each.rms and each.unit == now.unit]
+    return now.rms / min(running) if now.unit and now.rms and running else 1.0
+
+
+def _lines(baseline: Baseline) -> Iterator[Rise]:
+    for part, height in baseline.now.fault_lines.items():
+        past = [each.fault_lines[part] for each in baseline.past if each.fault_lines]
+        if _stands_out(height, past, LINE_RISE):
+            yield Rise(describe(LINE[part]).label, height, round(median(past), 1), "dB")
+
+
+def _levels(baseline: Baseline) -> Iterator[Rise]:
+    now, past = baseline.now, baseline.past
+    compared = [("velocity RMS", now.velocity_rms, [each.velocity_rms for each in past], "mm/s")]
+    if now.unit not in (None, "mm/s"):  # without a unit, the recorder's gain may have changed
+        alike = [each.rms for each in past if each.unit == now.unit]
+        compared.append(("overall RMS", now.rms, alike, now.unit or ""))
+    for name, value, earlier, unit in compared:
+        known = [each for each in earlier if each]
+        if value and _stands_out(_decibels(value), list(map(_decibels, known)), OVERALL_RISE):
+            yield Rise(name, value, float(f"{median(known):.4g}"), unit)
+    for name, rise in baseline.tone_rises().items():
+        value, known = (
+            now.all_tones[name],
+            [each.all_tones.get(name, 0) for each in past if each.tones],
+        )
+        if rise >= OVERALL_RISE and _decibels(value) >= _decibels(max(known)) + ABOVE_HIGHEST:
+            if now.tone_unit == "mm/s":
+                yield Rise(f"velocity at {name}", value, float(f"{median(known):.4g}"), "mm/s")
+            else:
+                yield Rise(f"level at {name}", round(rise, 1), 0.0, "dB")
+
+
+def _signs(query: Query, library: Library, rows: list[int]) -> Iterator[Rise]:
+    now = query.features[RECORDING].values if RECORDING in query.features else {}
+    names = [name for name in now if describe(name).role is Role.LEVEL]
+    past = library.tables[RECORDING].matrix(np.array(rows), names)
+    for name, column in zip(names, past.T, strict=True):
+        value, known = float(now[name]), column[np.isfinite(column)].tolist()
+        if _stands_out(value, known, LINE_RISE):
+            yield Rise(describe(name).label, round(value, 1), round(median(known), 1), "dB")
+
+
+def _stands_out(value: float, past: Sequence[float], rise: float) -> bool:
+    return bool(past) and value >= max(median(past) + rise, max(past) + ABOVE_HIGHEST)
+
+
+def _decibels(amplitude: float) -> float:
+    return 20 * math.log10(max(amplitude, 1e-12))

@@ -1,42 +1,84 @@
 """A reading against its machine's limits and its own healthy past."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 from cbr.condition import Condition, zone_of
 from cbr.features.extract import Query
+from cbr.features.place import Place
+from cbr.kinds.recording.baselines import Baseline, Baselines, rise_of
 from cbr.library import Library
-from cbr.plant.register import Register
+from cbr.plant.baseline import against_the_past, rises
+from cbr.plant.register import Machine, Register, side_of
+from cbr.plant.zones import limits_at
 
 
-def against_its_machine(
-    query: Query, library: Library, register: Register
-) -> tuple[Query, Condition | None]:
-    """The query with the doubts that its healthy readings raise or settle, and its condition."""
-    if query.recording is None:
-        return query, None
-    from cbr.plant.baseline import Baseline, Levels
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """A query with the doubts that its healthy readings raise or settle, and what it is held to."""
 
-    evidence, levels = query.evidence, Levels.of(query.recording.part(query.stretch.samples))
-    machine = register.find(evidence.machine)
-    known = machine.at(evidence.point) if machine else {}
-    alarm, trip = known.get("alarm"), known.get("trip")
-    hints = register.hints(evidence)
-    if (
-        (alarm or trip)
-        and levels.velocity is None
-        and query.recording.quantity in (None, "vibration")
-    ):
-        hints.append("The limits were not checked. Give the recording's unit, such as g or mm/s.")
-    baseline = Baseline.of(query, library, register)
-    condition = Condition(
-        levels.velocity,
-        alarm,
-        trip,
-        zone_of(levels.velocity, alarm, trip),
-        len(baseline.rows),
-        baseline.other_speed,
-        baseline.rises(query, levels),
-        hints,
+    query: Query
+    machine: Machine | None
+    baselines: list[Baseline]
+    condition: Condition | None
+
+    @classmethod
+    def of(cls, query: Query, library: Library, register: Register, known: Baselines) -> Self:
+        evidence, machine = query.evidence, register.find(query.evidence.machine)
+        query = replace(query, places=as_registered(query.places, machine))
+        baselines = known.of(evidence.machine, evidence.date, query.places)
+        condition = replace(
+            _against_limits(query.places, machine, register.hints(evidence)),
+            healthy_readings=max((len(each.past) for each in baselines), default=0),
+            other_speed=bool(baselines) and all(each.other_speed for each in baselines),
+            rises=rises(query, library, baselines),
+        )
+        risen = rise_of(baselines, query.places)
+        steady = risen.decibels is not None and not condition.rises
+        query = replace(against_the_past(query, baselines), risen=risen, steady=steady)
+        return cls(query, machine, baselines, condition)
+
+
+def as_registered(places: Sequence[Place], machine: Machine | None) -> tuple[Place, ...]:
+    """With each one's side of the coupling, and its limit unless that is only assumed."""
+    found = []
+    for place in places:
+        limits = limits_at(machine, place.point) if machine and place.velocity_rms else None
+        alarm = limits.alarm if limits and limits.origin != "assumed" else None
+        side = side_of(machine, place.point) if len(places) > 1 else None
+        found.append(replace(place, side=side, alarm=alarm))
+    return tuple(found)
+
+
+def _against_limits(
+    places: Sequence[Place], machine: Machine | None, hints: list[str]
+) -> Condition:
+    """By the place that is furthest over its own limits."""
+    held = [
+        (p, v, limits_at(machine, p.point)) for p in places if (v := p.velocity_rms) is not None
+    ]
+    unscaled = [p for p in places if p.rms and p.velocity_rms is None and p.vibrates]
+    if unscaled and (machine or held):
+        where = f" at {', '.join(each.name for each in unscaled)}" if held else ""
+        hints = [
+            *hints,
+            f"The limits were not checked{where}. Give the recording's unit, such as g or mm/s.",
+        ]
+    if not held:
+        return Condition(hints=hints, places=list(places))
+    place, velocity, limits = max(
+        held, key=lambda each: (each[2].iso_zone(each[1]), each[1] / each[2].boundaries[1])
     )
-    query = replace(query, doubts=baseline.doubts(query, levels))
-    return query, condition if condition.sentences() else None
+    return Condition(
+        velocity,
+        limits.alarm,
+        limits.trip,
+        zone_of(velocity, limits.alarm, limits.trip),
+        hints=hints,
+        iso_zone=limits.iso_zone(velocity),
+        limits_from=limits.source,
+        point=place.point,
+        direction=place.direction,
+        places=list(places),
+    )

@@ -69,6 +69,8 @@ def calibrated(
             library.take(cases), own_rows, [winners[at] for at in its.tolist()], shares[its]
         )
 
+    if len(rows) and not simulated[rows].any():  # only real cases were compared
+        return of(~simulated)
     textbook = of(simulated)
     textbook = replace(textbook, ceiling=min(textbook.ceiling, SIMULATED_CEILING))
     real = Calibration(1, 0, 0.5) if simulated.all() else of(~simulated)

@@ -27,7 +27,7 @@ def next_check(
     table = library.tables[MEASUREMENTS]
     given = query.features[MEASUREMENTS].values if MEASUREMENTS in query.features else {}
     lacking = [name for name in table.names if name not in given]
-    if query.evidence.recording:
+    if query.evidence.signals:
         lacking = [name for name in lacking if name != "rpm"]
     other_kinds = [kind for kind in library.kinds if kind not in (MEASUREMENTS, *query.kinds)]
     if len(tally.labels) < 2 or not (lacking or other_kinds):

@@ -8,7 +8,7 @@ import numpy as np
 
 from casebase.model import RECORDING
 from cbr.answer import Status, ValidatedOn
-from cbr.features.doubts import BLIND_SPOTS, UNUSABLE, Doubt, Rule, unusable
+from cbr.features.doubts import BLIND_SPOTS, OF_A_LINE, UNUSABLE, Doubt, Rule, unusable
 from cbr.features.extract import Query
 from cbr.healthy import Healthy
 from cbr.kinds import KINDS
@@ -70,7 +70,13 @@ class Assessment:
         if self.unusable or self.tally.retrieval.unknown:
             return "unknown", confidences * UNKNOWN_CONFIDENCE
         # What could not have shown does not speak against a fault that did.
-        harmless = set() if self._winner in self.healthy else BLIND_SPOTS - {Rule.HIDDEN_LINE}
+        harmless = (
+            frozenset()
+            if self._winner in self.healthy
+            else BLIND_SPOTS - {Rule.HIDDEN_LINE, Rule.LEVEL_ONLY}
+        )
+        if self.tally.retrieval.signs.get(self._winner) == "tones":
+            harmless |= OF_A_LINE
         if any(doubt.rule not in harmless for doubt in self.doubts):
             confidences = np.minimum(confidences, DOUBTFUL_CONFIDENCE)
         return "match" if confidences[0] >= SURE else "uncertain", confidences
@@ -80,11 +86,17 @@ class Assessment:
         library = self.library
         if rule in UNUSABLE:
             return not self._is_usual(rule, library.labels == self.tally.labels[0])
-        if rule in (Rule.PART_UNCLEAR, Rule.FAINT_LINE):
+        if rule in (Rule.PART_UNCLEAR, Rule.ESTIMATED_BEARING, Rule.FAINT_LINE):
             return not self._earned
         if rule == Rule.USUAL_LINE:
             return self._winner not in self.healthy
-        if rule in (Rule.NARROW_BAND, Rule.NO_SPEED, Rule.SPEED_UNSURE):
+        if rule in (
+            Rule.NO_ENVELOPE,
+            Rule.ENVELOPE_ONLY,
+            Rule.NARROW_BAND,
+            Rule.NO_SPEED,
+            Rule.SPEED_UNSURE,
+        ):
             # Only real faults show that a fault can be seen in such a recording.
             faults = np.array([name not in self.healthy for name in library.diagnoses])
             return not self._is_usual(rule, faults[library.labels] & ~library["simulated"])

@@ -1,11 +1,12 @@
 """Counting the votes of the retrieved cases."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from cbr.answer import Reason
+from cbr.features.extract import Aspect, Sign
 from cbr.library import Library
 from cbr.reuse.calibration import Calibration
 
@@ -24,6 +25,8 @@ class Retrieval:
     calibration: Calibration | None = None  # if this query needs another than the method's own
     verdict: str | None = None
     warnings: Sequence[str] = ()
+    aspects: Sequence[Aspect] = ()
+    signs: Mapping[str, Sign] = field(default_factory=dict)  # by diagnosis
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,14 @@
 """What every local similarity offers, and how one is fitted."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
 
 from casebase.features import Learned
 from cbr.answer import Reason
-from cbr.features.extract import Query
+from cbr.features.extract import Aspect, Query, Sign
 from cbr.library import Library
 
 # A textbook case gives way wherever a real one is as close.
@@ -117,6 +117,8 @@ class KindScores:
     new_machine: bool = False
     # The label of a case that the query repeats, and how often such repeats were right.
     repeats: tuple[int, float] | None = None
+    aspects: Sequence[Aspect] = ()
+    signs: Mapping[str, Sign] = field(default_factory=dict)  # by diagnosis
 
     @property
     def skill(self) -> float:

@@ -1,5 +1,6 @@
 """Turning each feature's part in a likeness into the few reasons that an answer shows."""
 
+import re
 from collections.abc import Iterable
 
 from casebase.model import Measurement
@@ -22,7 +23,14 @@ def feature_reason(
         stored = library.evidence(row).content(kind).get(name)
     if feature.role is not Role.MEASUREMENT:  # the user's own values stay as they were given
         asked, stored = rounded(asked), rounded(stored)
-    return Reason(feature.label, asked, stored, feature.unit, float(share))
+    return Reason(_placed(feature.label, query), asked, stored, feature.unit, float(share))
+
+
+def _placed(label: str, query: Query) -> str:
+    """An inspection's channels are known by their places."""
+    found = re.match(r"channel (\d+)", label) if query.channels else None
+    place = found and query.channels.get(int(found[1]))
+    return place + label[found.end() :] if found and place else label
 
 
 def strongest(reasons: Iterable[Reason]) -> list[Reason]:

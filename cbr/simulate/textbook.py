@@ -1,12 +1,14 @@
 """The starter library: simulated textbook faults and their usual repairs."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 from scipy.signal import resample_poly
 
-from casebase.model import Case, Repair
+from casebase.model import AXIAL, HORIZONTAL, Case, Evidence, Repair
+from cbr.simulate.inspection import Damage, residuals, simulate_visit
 from cbr.simulate.vibration import RATE, SimulatedMachine, possible_faults, simulate
 
 MACHINES_PER_TYPE = 8  # of each of three groups
@@ -16,11 +18,21 @@ ON_EVERY_MACHINE = ("healthy", "healthy", "inner race", "outer race")
 RACES = ("inner race", "outer race")
 COLLECTOR_RATE, COLLECTOR_SAMPLES = 5120, 8192
 IN_TURN = ("rolling element", "unbalance", "misalignment", "looseness")
+BY_SIZE_ONLY = ("bent shaft", "rub")  # one waveform without a unit cannot tell them from others
+SETS = 16
+ON_EVERY_SET = (
+    *("healthy", "healthy", "healthy", "unbalance", "unbalance", "unbalance"),
+    *("misalignment", "misalignment", "looseness", "stator", *BY_SIZE_ONLY),
+)
+# What a fault adds, in mm/s: from where most machines leave zone B. And against the residual.
+SIZES, GROWTH = (4.5, 30.0), 2.0
 USUAL_REPAIRS = {
     "inner race": "Replace the bearing; check its fit on the shaft and how it was mounted",
     "outer race": "Replace the bearing; check the housing bore, the load and the lubricant",
     "rolling element": "Replace the bearing; look for dirt in the lubricant and renew the seals",
     "unbalance": "Clean the rotor, look for lost or worn parts, then balance it",
+    "bent shaft": "Measure the shaft's runout, cold and hot; straighten or replace it",
+    "rub": "Look for marks on the seals, wear rings and guards; restore their clearance",
     "misalignment": "Correct any soft foot, align the shafts and inspect the coupling",
     "looseness": "Tighten the hold-down bolts; check the base and the bearing fits for play",
     "gear tooth": "Inspect the teeth, replace the damaged gear with its mate and change the oil",
@@ -45,11 +57,33 @@ def textbook_cases() -> Iterator[Case]:
             else:  # a wide band shows a sound bearing's ticks best
                 samples = simulate(replace(machine, ticking=True), "healthy", rate=2 * RATE)
                 yield _case(machine, "healthy", 0, samples, 2 * RATE)
+    for number in range(1, SETS + 1):
+        machine_type = ("pump", "fan")[number % 2]
+        machine = random_machine(f"textbook {machine_type} set {number}", machine_type, rng)
+        yield from _inspections(
+            replace(machine, line_frequency=rng.choice([50.0, 60.0]).item()), rng
+        )
+
+
+def _inspections(machine: SimulatedMachine, rng: np.random.Generator) -> Iterator[Case]:
+    """Velocity spectra from both sides of the coupling, which teach how large a fault is."""
+    places = [(point, way) for point in ("MDE", "PDE") for way in (HORIZONTAL, AXIAL)]
+    own = [fault for fault in ("vane pass", "belt") if fault in possible_faults(machine)]
+    least = max(SIZES[0], GROWTH * math.hypot(*residuals(machine).values()))
+    for seed, fault in enumerate([*ON_EVERY_SET, *own]):
+        size = math.exp(rng.uniform(math.log(least), math.log(SIZES[1])))
+        size = size if fault == "unbalance" else math.sqrt(size * least)
+        damage = [Damage(fault, "MDE" if fault == "stator" else "PDE", size)] * (fault != "healthy")
+        signals = simulate_visit(machine, damage, places, seconds=2.0, rate=2560, seed=seed)
+        name = f"{machine.name} {seed + 1}".replace(" ", "-")
+        yield _solved(machine.spectra(name, 2560, signals), fault)
 
 
 def _with_each_fault(machine: SimulatedMachine, turn: int) -> Iterator[Case]:
     common = [IN_TURN[(turn + step) % len(IN_TURN)] for step in range(3)]
-    own = [f for f in possible_faults(machine) if f not in ON_EVERY_MACHINE + IN_TURN]
+    own = [
+        f for f in possible_faults(machine) if f not in ON_EVERY_MACHINE + IN_TURN + BY_SIZE_ONLY
+    ]
     for seed, fault in enumerate([*ON_EVERY_MACHINE, *common, *own]):
         yield _case(machine, fault, seed, simulate(machine, fault, seed=seed), RATE)
 
@@ -65,8 +99,13 @@ def _by_collector(machine: SimulatedMachine, fault: str) -> Iterator[Case]:
 
 def _case(machine: SimulatedMachine, fault: str, seed: int, samples: np.ndarray, rate: int) -> Case:
     packed = np.rint(samples * (30000 / np.abs(samples).max())).astype(np.int16)
+    name = f"{machine.name} {seed + 1}".replace(" ", "-")
+    return _solved(machine.evidence(name, rate, packed), fault)
+
+
+def _solved(evidence: Evidence, fault: str) -> Case:
     return Case(
-        machine.evidence(f"{machine.name} {seed + 1}".replace(" ", "-"), rate, packed),
+        evidence,
         fault,
         (Repair(USUAL_REPAIRS[fault]),) if fault in USUAL_REPAIRS else (),
         notes="Simulated textbook case",

@@ -1,6 +1,6 @@
 """What each fault adds to a machine's vibration."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,14 +29,38 @@ def _rolling_element(run: Run) -> np.ndarray:
     return _race_or_element(run, 2 * orders["bsf"], orders["ftf"], run.between(0.6, 1))
 
 
+def _velocities(
+    run: Run, level: float, against_it: Mapping[float, tuple[float, float]]
+) -> np.ndarray:
+    """Tones by order, each in a range of dB against the velocity that `level` is at 1×."""
+    tones = (
+        run.tone(k, level + run.between(*span) + 20 * np.log10(k)) for k, span in against_it.items()
+    )
+    return sum(tones, np.zeros_like(run.time))
+
+
 def _unbalance(run: Run) -> np.ndarray:
-    return run.tone(1, run.between(3, 15))
+    # Real supports are not linear, so a heavy unbalance raises harmonics too.
+    higher = run.rng.integers(4, 9).item()
+    return _velocities(
+        run, run.between(3, 15), {1: (0, 0), 2: (-24, -3), 3: (-32, -6), higher: (-32, -7)}
+    )
+
+
+def _bent_shaft(run: Run) -> np.ndarray:
+    return _velocities(run, run.between(3, 15), {1: (0, 0), 2: (-22, -5)})
 
 
 def _misalignment(run: Run) -> np.ndarray:
-    level = run.between(3, 15)
-    once, thrice = level - run.between(6, 14), level - run.between(3, 12)
-    return run.tone(1, once) + run.tone(2, level) + run.tone(3, thrice)
+    # On a real rotor 1× may not rise at all, and 4× as much as 2×.
+    orders: dict[float, tuple[float, float]] = {1: (-14, 1), 2: (0, 0), 3: (-20, -4), 4: (-25, 1)}
+    return _velocities(run, run.between(-3, 9), orders)
+
+
+def _rub(run: Run) -> np.ndarray:
+    # Each contact is brief, so the high harmonics lead. A partial rub skips every other turn.
+    orders: dict[float, tuple[float, float]] = {0.5: (-30, -8), 1: (-10, -2), 2: (-18, -6)}
+    return _velocities(run, run.between(-12, 0), orders | dict.fromkeys(range(3, 10), (-14, 0)))
 
 
 def _looseness(run: Run) -> np.ndarray:
@@ -87,16 +111,27 @@ def _cavitation(run: Run) -> np.ndarray:
 class Fault:
     vibration: Callable[[Run], np.ndarray]
     needs: tuple[str, ...] = ()  # the fields that a machine must have to suffer it
+    # Ranges in dB: axial against radial, at the rotor's other bearing, and across the coupling.
+    axial: tuple[float, float] = (-12, -3)
+    along: tuple[float, float] = (-6, -1)
+    across: tuple[float, float] = (-16, -6)
+
+
+def _of_a_bearing(vibration: Callable[[Run], np.ndarray]) -> Fault:
+    """High frequencies lose much at every joint."""
+    return Fault(vibration, along=(-16, -9), across=(-24, -14))
 
 
 FAULTS = {
     "healthy": Fault(lambda run: np.zeros_like(run.time)),
-    "inner race": Fault(_inner_race),
-    "outer race": Fault(_outer_race),
-    "rolling element": Fault(_rolling_element),
-    "unbalance": Fault(_unbalance),
-    "misalignment": Fault(_misalignment),
+    "inner race": _of_a_bearing(_inner_race),
+    "outer race": _of_a_bearing(_outer_race),
+    "rolling element": _of_a_bearing(_rolling_element),
+    "unbalance": Fault(_unbalance, axial=(-16, 0)),
+    "bent shaft": Fault(_bent_shaft, axial=(3, 10)),
+    "misalignment": Fault(_misalignment, axial=(-5, 6), across=(-4, 0)),
     "looseness": Fault(_looseness),
+    "rub": Fault(_rub),
     "gear tooth": Fault(_gear_tooth, ("teeth",)),
     "vane pass": Fault(_vane_pass, ("vanes",)),
     "cavitation": Fault(_cavitation, ("vanes",)),

@@ -1,13 +1,20 @@
 """A rotating machine as the vibration simulator knows it."""
 
 import io
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.io import wavfile
+from scipy.signal import welch
 
 from casebase.bearing import bearing_orders
-from casebase.model import Attachment, Evidence, RecordingFile
+from casebase.model import RECORDING, SPECTRUM, Attachment, Evidence, Observation, RecordingFile
+
+LINE_WIDTH, TOP = 1.25, 1000.0  # Hz, of a simulated collector's spectra
+
+Signals = Mapping[tuple[str, str], np.ndarray]  # by point and direction
 
 
 @dataclass(frozen=True)
@@ -67,14 +74,28 @@ class SimulatedMachine:
 
     def evidence(self, name: str, rate: int, samples: np.ndarray) -> Evidence:
         """A recording of this machine as a WAV file. Whole-number samples have no unit."""
-        file = io.BytesIO()
-        wavfile.write(file, rate, samples)
+        return replace(self._facts, recording=_waveform(name, rate, samples))
+
+    def waveforms(self, name: str, rate: int, signals: Signals) -> Evidence:
+        """An inspection, with a WAV file for each point and direction."""
+        return self._inspection(RECORDING, partial(_waveform, rate=rate), name, signals)
+
+    def spectra(self, name: str, rate: int, signals: Signals) -> Evidence:
+        """An inspection, with a collector's velocity spectrum for each point and direction."""
+        return self._inspection(SPECTRUM, partial(_spectrum, rate=rate), name, signals)
+
+    def _inspection(
+        self, kind: str, file: Callable[..., RecordingFile], name: str, signals: Signals
+    ) -> Evidence:
+        observations = (
+            Observation(kind, file(f"{name}_{point}_{way[0].upper()}", samples=samples), point, way)
+            for (point, way), samples in signals.items()
+        )
+        return replace(self._facts, observations=tuple(observations))
+
+    @property
+    def _facts(self) -> Evidence:
         return Evidence(
-            recording=RecordingFile(
-                Attachment.from_bytes(f"{name}.wav", file.getvalue()),
-                quantity="vibration",
-                unit="m/s²" if samples.dtype.kind == "f" else None,
-            ),
             rpm=round(self.rpm, 1),
             orders={key: round(order, 4) for key, order in self.orders.items()},
             line_frequency=self.line_frequency,
@@ -82,3 +103,20 @@ class SimulatedMachine:
             machine=self.name,
             machine_type=self.machine_type,
         )
+
+
+def _waveform(name: str, rate: int, samples: np.ndarray) -> RecordingFile:
+    file = io.BytesIO()
+    wavfile.write(file, rate, samples)
+    unit = "m/s²" if samples.dtype.kind == "f" else None
+    attachment = Attachment.from_bytes(f"{name}.wav", file.getvalue())
+    return RecordingFile(attachment, quantity="vibration", unit=unit)
+
+
+def _spectrum(name: str, rate: int, samples: np.ndarray) -> RecordingFile:
+    hz, power = welch(samples, rate, nperseg=round(rate / LINE_WIDTH), scaling="spectrum")
+    shown = (hz > 0) & (hz <= TOP)
+    lines = np.c_[hz[shown], 1000 * np.sqrt(power[shown]) / (2 * np.pi * hz[shown])]
+    file = io.BytesIO()
+    np.savetxt(file, lines, ("%g", "%.2g"), ",", header="Hz,velocity (mm/s rms)", comments="")
+    return RecordingFile(Attachment.from_bytes(f"{name}.csv", file.getvalue()))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,14 +34,74 @@ KNOCKING = 1.0  # dB, at three in four of the shaft's harmonics
 MODULATED = 0.36  # sidebands this high, against their family, mean a defect that moves
 
 
+@dataclass(frozen=True, eq=False)
+class FaultLine:
+    """The impacts of one bearing part, with the features and doubts that they alone would give.
+
+    `strength` is in dB, and comparable between sensors of one gain. `stated` says that the line
+    is at one of this bearing's own orders.
+    """
+
+    part: str
+    hz: float
+    stated: bool
+    features: dict[str, float]
+    doubts: list[Doubt]
+    strength: float = 0.0
+    among_tones: bool = False  # in the plain spectrum, which only a late stage reaches
+    grown: bool = False  # beyond the healthy readings
+    point: str | None = None
+    heard_at: tuple[str, ...] = ()
+
+    @property
+    def height(self) -> float:
+        return self.features[STRONGEST]
+
+
 def stated_orders(orders: Mapping[str, float]) -> dict[str, float]:
     """How often a turn each stated part's defect strikes; an element hits both races in a spin."""
     return {key: orders[key] * (2 if key == "bsf" else 1) for key in PART_OF if key in orders}
 
 
-def bearing_features(
+def fault_lines(
     families: Families, orders: dict[str, float], speed_error: float
-) -> tuple[dict[str, float], list[Doubt]]:
+) -> list[FaultLine]:
+    """The strongest line, however faint, and the other race's if that rings on its own."""
+    first = _strongest_line(families, orders, speed_error)
+    if first.height < CLEAR or not first.stated:
+        return [first]
+    # Its harmonics and their sidebands would pass for any other part's line.
+    its = np.add.outer(first.hz / families.shaft * np.arange(1, 9), np.arange(-3, 4)).ravel()
+    rest = replace(families, explained=np.r_[families.explained, its[its > 0]])
+    races: dict[str, float] = {
+        key: orders[key] for key in ("bpfo", "bpfi") if key in orders and PART_OF[key] != first.part
+    }
+    second = _strongest_line(rest, races, speed_error)
+    return [first, second] if second.stated and second.height >= CLEAR else [first]
+
+
+def likeliest_orders(
+    families: Families, candidates: list[dict[str, float]], speed_error: float
+) -> dict[str, float]:
+    """Of a bearing's estimated orders, those at whose races the impacts are; else the first."""
+
+    def height(orders: dict[str, float]) -> float:
+        races = {key: orders[key] for key in ("bpfo", "bpfi")}
+        found = _at_stated_orders(families, races, SLIP + speed_error)
+        # One count's inner race lies near another's outer race; sidebands tell them apart.
+        return max(
+            (
+                f.height + CHANCE * (_part_at_fault(families, f) == part)
+                for part, f in found.items()
+                if f.height > CHANCE + NOTICEABLE
+            ),
+            default=0,
+        )
+
+    return max(candidates, key=lambda orders: round(height(orders)))
+
+
+def _strongest_line(families: Families, orders: dict[str, float], speed_error: float) -> FaultLine:
     """The height and share of each part's fault line and how it is modulated, and doubts."""
     parts = _at_stated_orders(families, orders, SLIP + speed_error)
     hidden = _hidden_races(families, orders)
@@ -82,14 +143,18 @@ def bearing_features(
             " race's. Check this bearing's orders."
         )
         doubts.append(Doubt(Rule.OTHER_ORDERS, reason))
-    return {
+    features = {
         **{catalogue.LINE[part]: heights[part] for part in PARTS},
         **{catalogue.SHARE[part]: 100 * clear[part] / length for part in PARTS},
         STRONGEST: above_chance(strongest.height),
         DEPTH: float(decibels(max(families.depth(strongest), SHALLOWEST))),
         catalogue.SHAFT_SIDEBANDS: above_chance(by_shaft),
         catalogue.CAGE_SIDEBANDS: above_chance(by_cage),
-    }, doubts
+    }
+    part = next(part for part, family in parts.items() if family is strongest)
+    return FaultLine(
+        part, strongest.order * families.shaft, strongest is not found, features, doubts
+    )
 
 
 def _multiple(family: Family, slower: Family) -> int:
@@ -152,6 +217,15 @@ def _without_rivals(families: Families, parts: dict[str, Family]) -> dict[str, F
             if abs(parts[race].order - family.order) * families.shaft < families.lines.width:
                 loser = race if _part_at_fault(families, family) == ELEMENT else ELEMENT
                 parts = parts | {loser: Family(family.order, 0.0)}
+            # A race's sideband may lie there too.
+            beside = abs(abs(parts[race].order - family.order) - 1) * families.shaft
+            rings = parts[race].height > CHANCE + NOTICEABLE
+            if (
+                rings
+                and beside < families.lines.width
+                and _part_at_fault(families, family) != ELEMENT
+            ):
+                parts = parts | {ELEMENT: Family(family.order, 0.0)}
     return parts
 
 

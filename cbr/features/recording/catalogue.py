@@ -41,10 +41,30 @@ FORCING_SIDEBANDS = _feature("shaft-speed sidebands of {} frequency [dB]", Role.
 
 TWICE_LINE = _feature("level at twice line frequency [dB]", Role.LEVEL)
 POLE_PASS = _feature("pole-pass sidebands [dB]", Role.LEVEL)
+OTHER_TONES = (HIGHEST_HARMONIC, TYPICAL_HARMONIC, SLOW_TONE, TWICE_LINE)
 CURRENT_UNBALANCE = _feature("current unbalance [%]")
 HISS = _feature("noise above 2 kHz against noise below 1 kHz [dB]", Role.LEVEL)
 RINGING = _feature("ringing above 1 kHz against noise below 300 Hz [dB]")
 IMPULSIVENESS = _feature("impulsiveness [dB]", Role.LEVEL)
+
+# What the size of a rotor's vibration is told by: each tone's name, and its place in a label.
+TONES = {
+    "1×": "at 1× shaft speed",
+    "2×": "at 2× shaft speed",
+    "3×": "at 3× shaft speed",
+    "highest of 4–12×": "of the highest of 4–12× shaft speed",
+    "median of 4–12×": "of the median of 4–12× shaft speed",
+    "half orders": "at half orders of shaft speed",
+    "below 1×": "below shaft speed",
+    "twice line frequency": "at twice line frequency",
+}
+VELOCITY_RMS = _feature("velocity RMS [mm/s]", Role.SIZE)
+LARGEST_TONE = _feature("velocity of the largest tone [mm/s]", Role.SIZE)
+VELOCITY_SHARE = {k: _feature(f"share {at} [%]", Role.SIZE) for k, at in TONES.items()}
+AXIAL = {k: _feature(f"axial against radial at {k} [dB]", Role.SIZE) for k in ("1×", "2×")}
+COUPLING = _feature("quieter side of the coupling against the louder [dB]", Role.SIZE)
+OVERALL_RISE = _feature("rise of the velocity RMS since healthy [dB]", Role.RISE)
+TONE_RISE = _feature("largest rise of a tone since healthy [dB]", Role.RISE)
 
 # The signature, which describes one machine and one mounting.
 for _name in ("overall level [dB]", "kurtosis", "crest factor"):
@@ -75,6 +95,11 @@ def describe(key: str) -> Feature:
 
 def is_portable(key: str) -> bool:
     return describe(key).portable
+
+
+def is_pattern(key: str) -> bool:
+    """Portable, and the same whatever the gain."""
+    return is_portable(key) and describe(key).role not in (Role.SIZE, Role.RISE)
 
 
 def is_fault_line(key: str) -> bool:

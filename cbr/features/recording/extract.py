@@ -1,28 +1,28 @@
 """All the features of a recording."""
 
 import math
-from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 import numpy as np
 
 from casebase.errors import InputError
 from casebase.model import Evidence, Recording
 from cbr.features.doubts import Doubt, Rule, unusable
+from cbr.features.recording.analysis import Analysis
 from cbr.features.recording.balance import balance
 from cbr.features.recording.catalogue import STRONGEST, has_clear_line
 from cbr.features.recording.checks import no_machine, sensor_fault
-from cbr.features.recording.order_tracking import at_steady_speed
+from cbr.features.recording.levels import Measured, places_of, scaled_levels
 from cbr.features.recording.portable import portable_features
 from cbr.features.recording.running import Running
-from cbr.features.recording.shaft import stated_speeds
+from cbr.features.recording.shaft import Shaft, stated_speeds
 from cbr.features.recording.signature import signature
-from cbr.features.recording.spectra import Channel, fast_length
+from cbr.features.recording.spectra import Channel
 from cbr.features.recording.stretches import distinct_stretches
-from cbr.features.speed import Speed
+from cbr.features.recording.velocity import TO_ACCELERATION
 from cbr.features.stretch import Stretch
 
 MIN_SAMPLES, MIN_SECONDS = 256, 0.02
-DERIVATIVES_TO_ACCELERATION: dict[str | None, int] = {"mm/s": 1, "µm": 2}
 # Speech has pauses, noise may drift and a tune has no peaks, with nothing wrong with the sensor.
 MISTAKEN_FOR = {
     (Rule.LOOSE_SENSOR, Rule.NO_MACHINE),
@@ -31,27 +31,7 @@ MISTAKEN_FOR = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class Analysis:
-    """What one stretch of a recording shows. `curve` is its relative speed, if that varied."""
-
-    stretch: Stretch
-    features: dict[str, float]
-    doubts: list[Doubt]
-    speed: Speed | None = None
-    curve: np.ndarray | None = None
-    rms: float = 0.0
-
-    def steady(self, recording: Recording) -> Recording:
-        """The stretch as the features saw it: resampled to its mean speed."""
-        part = recording.part(self.stretch.samples)
-        if self.curve is None:
-            return part
-        rows = part.samples[: fast_length(len(part.samples))].T
-        return replace(part, samples=at_steady_speed(rows, self.curve).T, tachometer=None)
-
-
-def analyse(recording: Recording, evidence: Evidence) -> list[Analysis]:
+def analyse(recording: Recording, evidence: Evidence, shaft: Shaft | None = None) -> list[Analysis]:
     """One for each distinct stretch. The most telling is first, and stands for a stored case.
 
     Parameters
@@ -60,6 +40,8 @@ def analyse(recording: Recording, evidence: Evidence) -> list[Analysis]:
         From `casebase.read.read_recording`, or made from an array.
     evidence
         Gives the speed, the forcing orders and the supply, where known.
+    shaft
+        The speed, if other recordings have settled it.
     """
     needed = max(MIN_SAMPLES, math.ceil(MIN_SECONDS * recording.rate))
     if len(recording.samples) < needed:
@@ -71,7 +53,7 @@ def analyse(recording: Recording, evidence: Evidence) -> list[Analysis]:
         raise InputError(f"rpm is {evidence.rpm:g}. Give a value above 0, or leave it empty.")
     stated = next(iter(stated_speeds(recording, evidence).values()), None)
     stretches = distinct_stretches(recording, stated and 60 * stated)
-    found = [_analysis(recording, evidence, stretch, stated) for stretch in stretches]
+    found = [_analysis(recording, evidence, stretch, stated, shaft) for stretch in stretches]
     if not any(each.features for each in found):
         raise InputError("The recording is silent; check the sensor and record again.")
     return sorted(found, key=_how_telling, reverse=True)
@@ -112,34 +94,46 @@ def refine_rpm(recording: Recording, rpm: float) -> float:
 def _how_telling(found: Analysis) -> tuple[bool, bool, float, float]:
     usable = unusable(found.doubts) is None
     line = found.features.get(STRONGEST, 0)
-    return bool(found.features), usable, line * has_clear_line(found.features), found.rms
+    return (
+        bool(found.features),
+        usable,
+        line * has_clear_line(found.features),
+        max((each.rms or 0 for each in found.places), default=0),
+    )
 
 
 def _analysis(
-    whole: Recording, evidence: Evidence, stretch: Stretch, stated: float | None
+    whole: Recording,
+    evidence: Evidence,
+    stretch: Stretch,
+    stated: float | None,
+    known: Shaft | None,
 ) -> Analysis:
     recording = whole.part(stretch.samples)
     channels, doubts = _working_channels(recording, stated)
     if not channels:
-        return Analysis(stretch, {}, doubts)
-    times = DERIVATIVES_TO_ACCELERATION.get(recording.unit, 0)
-    accelerations = [channel.differentiated(times) for channel in channels.values()]
-    running = Running.of(accelerations, recording, evidence)
+        return Analysis(stretch, other_doubts=doubts)
+    to_acceleration = TO_ACCELERATION.get(recording.unit, (0, 1.0))
+    accelerations = {n: each.differentiated(*to_acceleration) for n, each in channels.items()}
+    running = Running.of([*accelerations.values()], recording, evidence, known)
     other, by_sensor = no_machine(recording, running, stated), unusable(doubts)
     if other and (by_sensor is None or (by_sensor.rule, other.rule) in MISTAKEN_FOR):
         doubts = [other]
-    features, more = portable_features(accelerations, running, evidence, recording.quantity)
-    for number, channel in channels.items():
-        features |= {f"channel {number}: {name}": v for name, v in signature(channel).items()}
-    features |= balance(channels, recording.quantity == "current")
-    return Analysis(
-        stretch,
-        {name: value for name, value in features.items() if math.isfinite(value)},
-        doubts + running.doubts + more,
-        running.shaft.speed(running.curve) if running.shaft else None,
-        running.curve,
-        max(channel.rms for channel in channels.values()),
+    features, lines, blind = portable_features(
+        [*accelerations.values()], running, evidence, recording.quantity
     )
+    hz = running.shaft.hz if running.shaft and running.spectra else None
+    measured = [
+        Measured(number, channels[number], accelerations[number], tones)
+        for number, tones in zip_longest(channels, running.spectra)
+    ]
+    for each in measured:
+        own = signature(accelerations[each.number]) | scaled_levels(each, recording.unit, hz)
+        features |= {f"channel {each.number}: {name}": value for name, value in own.items()}
+    features |= balance(accelerations, recording.quantity == "current")
+    places = places_of(measured, recording, evidence, hz, lines)
+    doubts += running.doubts + blind
+    return Analysis(stretch, features, doubts, lines, places, running.shaft, running.curve)
 
 
 def _working_channels(

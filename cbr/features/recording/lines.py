@@ -11,6 +11,7 @@ from cbr.features.recording.spectra import (
     TINY,
     USABLE,
     Channel,
+    Spectral,
     decibels,
     fast_length,
     mean_power,
@@ -30,7 +31,7 @@ def local_median(values: np.ndarray, width: int) -> np.ndarray:
     return np.interp(np.arange(len(values)), centres, runs[:, width // 2])
 
 
-def noise_floor(channel: Channel) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def noise_floor(channel: Spectral) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Frequencies below 5 kHz, the power at each, and what is left of it without the tones."""
     hz, power = channel.power_per_hertz
     inside = hz <= min(COMMON_TOP, USABLE * channel.rate)
@@ -53,6 +54,14 @@ class Lines:
         floor = local_median(power, FLOOR_WIDTH) + TINY
         averages = len(blocks) * (2 * blocks.shape[1] / size - 1)
         return cls(rate / size / PAD, power, decibels(power / floor / _chance(averages)))
+
+    @classmethod
+    def of_spectrum(cls, hz: np.ndarray, power: np.ndarray) -> Self:
+        """From lines that start at 0 Hz. How much they were averaged shows in their scatter."""
+        fine = np.interp(np.arange(PAD * (len(hz) - 1) + 1) / PAD, np.arange(len(hz)), power)
+        floor = local_median(fine, FLOOR_WIDTH) + TINY
+        spread = (1 - min(np.quantile(power / floor[::PAD], 0.25), 1) ** (1 / 3)) / 0.6745
+        return cls(hz[1] / PAD, fine, decibels(fine / floor / (1 + 2.33 * spread) ** 3))
 
     @classmethod
     def highest(cls, spectra: list[Self]) -> Self:

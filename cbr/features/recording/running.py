@@ -41,7 +41,9 @@ class Running:
     doubts: list[Doubt]
 
     @classmethod
-    def of(cls, channels: list[Channel], recording: Recording, evidence: Evidence) -> Self:
+    def of(
+        cls, channels: list[Channel], recording: Recording, evidence: Evidence, known: Shaft | None
+    ) -> Self:
         """`channels` are the recording's, as acceleration and in one block each."""
         envelopes = list(map(Envelope.of, channels))
         curve = _curve(channels, envelopes, recording, evidence)
@@ -60,7 +62,9 @@ class Running:
                 [envelope.lines(top, seconds) for envelope in envelopes if envelope.bands],
             )
 
-        shaft, doubts = find_shaft(recording, evidence, channels[0], spectra)
+        shaft, doubts = (
+            (known, []) if known else find_shaft(recording, evidence, channels[0], spectra)
+        )
         if shaft is None or obstacle_to_orders(channels[0], shaft.hz):
             return cls(channels, envelopes, curve, shaft, [], [], doubts)
         # The spectra that the search used will do, if they were made for this speed.

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from casebase.model import Evidence, Recording
+from casebase.model import Evidence, Recording, Spectrum
 from cbr.features.doubts import Doubt, Rule
 from cbr.features.recording.lines import Lines
-from cbr.features.recording.spectra import COMMON_TOP, USABLE, Channel
+from cbr.features.recording.spectra import COMMON_TOP, USABLE, Spectral
 from cbr.features.recording.speed_search import SAME_SPEED, Estimate, search_speed
 from cbr.features.speed import Source, Speed
 
@@ -43,7 +43,7 @@ class Shaft:
         return replace(speed, low=low, high=high)
 
 
-def stated_speeds(recording: Recording, evidence: Evidence) -> dict[Source, float]:
+def stated_speeds(recording: Recording | Spectrum, evidence: Evidence) -> dict[Source, float]:
     """In Hz, likeliest first: a file knows its own day better than the register does."""
     own: dict[Source, float | None] = {"file": recording.rpm}
     if evidence.rpm_is_registered:
@@ -53,7 +53,7 @@ def stated_speeds(recording: Recording, evidence: Evidence) -> dict[Source, floa
     return {source: rpm / 60 for source, rpm in own.items() if rpm}
 
 
-def obstacle_to_orders(channel: Channel, hz: float) -> str | None:
+def obstacle_to_orders(channel: Spectral, hz: float) -> str | None:
     """Why the channel cannot be read in orders of this speed, if it cannot."""
     if (turns := channel.seconds * hz) < MIN_TURNS:
         return (
@@ -64,17 +64,17 @@ def obstacle_to_orders(channel: Channel, hz: float) -> str | None:
     return None
 
 
-def usable_speeds(stated: dict[Source, float], channel: Channel) -> dict[Source, float]:
+def usable_speeds(stated: dict[Source, float], channel: Spectral) -> dict[Source, float]:
     """Those in whose orders the channel can be read."""
     return {source: hz for source, hz in stated.items() if not obstacle_to_orders(channel, hz)}
 
 
 def find_shaft(
-    recording: Recording, evidence: Evidence, channel: Channel, spectra: Spectra
+    recording: Recording | Spectrum, evidence: Evidence, channel: Spectral, spectra: Spectra
 ) -> tuple[Shaft | None, list[Doubt]]:
     """None if neither the recording nor anyone else says."""
     stated = stated_speeds(recording, evidence)
-    if recording.tachometer:
+    if isinstance(recording, Recording) and recording.tachometer:
         return _by_tachometer(recording, evidence, channel, spectra)
     if recording.quantity == "current":  # its lines follow the supply, not the shaft
         return next((Shaft(hz, STATED_ERROR, source) for source, hz in stated.items()), None), []
@@ -86,7 +86,7 @@ def find_shaft(
 
 
 def _by_signal(
-    stated: dict[Source, float], evidence: Evidence, channel: Channel, spectra: Spectra
+    stated: dict[Source, float], evidence: Evidence, channel: Spectral, spectra: Spectra
 ) -> tuple[Shaft | None, list[Doubt]]:
     source, hint = next(iter(stated.items()), (None, None))
     tones, impacts = spectra(hint)
@@ -143,7 +143,7 @@ def _refined(
 
 
 def _by_tachometer(
-    recording: Recording, evidence: Evidence, channel: Channel, spectra: Spectra
+    recording: Recording, evidence: Evidence, channel: Spectral, spectra: Spectra
 ) -> tuple[Shaft, list[Doubt]]:
     assert recording.tachometer
     hz, doubts = float(tachometer_curve(recording).mean()), []

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -53,6 +53,23 @@ def mean_power(blocks: np.ndarray, size: int, pad: int = 1) -> np.ndarray:
     return (lines.real**2 + lines.imag**2).mean(axis=0, dtype=float) * 8 * pad**2
 
 
+class Spectral(Protocol):
+    """What a waveform and a stored spectrum both tell of one channel."""
+
+    @property
+    def rms(self) -> float: ...
+
+    @property
+    def rate(self) -> float: ...
+
+    @property
+    def seconds(self) -> float: ...
+
+    @property
+    def power_per_hertz(self) -> tuple[np.ndarray, np.ndarray]:
+        """Frequencies from 0 up, and each one's share of the mean square."""
+
+
 @dataclass(frozen=True, eq=False)
 class Channel:
     """Evenly spaced blocks of one live channel, a row each, with zero mean and unit RMS."""
@@ -94,12 +111,13 @@ class Channel:
         faded[:, -edge:] *= fade[::-1]
         return np.fft.rfft(faded, norm="forward")
 
-    def differentiated(self, times: int) -> "Channel":
-        """Acceleration from velocity (once) or from displacement (twice), at unit RMS."""
+    def differentiated(self, times: int, factor: float) -> "Channel":
+        """Acceleration from velocity (once) or from displacement (twice), times `factor`."""
         if not times:
             return self
-        blocks = np.fft.irfft(self.lines * (1j * np.arange(self.lines.shape[1])) ** times)
-        return Channel((blocks / (blocks.std() or 1)).astype(np.float32), self.rate, 1.0)
+        slopes = (2j * np.pi * np.arange(self.lines.shape[1]) / self.seconds) ** times
+        blocks = np.fft.irfft(self.lines * slopes, norm="forward")
+        return Channel._scaled(factor * self.rms * blocks, self.rate)
 
     def resampled(self, rate: float, top: float) -> np.ndarray:
         """The blocks below `top` Hz, at `rate` or up to a few percent less."""

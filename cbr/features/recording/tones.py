@@ -26,9 +26,11 @@ class Tones:
             float(self.lines.power[: round(COMMON_TOP / self.lines.step)].sum()) / POINTS_PER_TONE
         )
 
+    def power(self, hz: float, tolerance: float = TOLERANCE) -> float:
+        return float(self.lines.power[self.lines.near(hz, tolerance * hz)].max(initial=0))
+
     def share(self, hz: float, tolerance: float = TOLERANCE) -> float:
-        near = self.lines.near(hz, tolerance * hz)
-        return float(self.lines.power[near].max(initial=0)) / (self.total + TINY)
+        return self.power(hz, tolerance) / (self.total + TINY)
 
     def level(self, hz: np.ndarray | list[float], tolerance: float = TOLERANCE) -> float | None:
         """The tones at these frequencies together; None if all are out of reach."""

@@ -1,37 +1,52 @@
 """Waveforms: vibration, sound or current."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
-from casebase.errors import InputError
-from casebase.features import FeatureValues, Learned
-from casebase.model import RECORDING, Evidence
-from casebase.read import read_recording
-from cbr.features.channels import arranged, channels_pair_up, same_quantity, sensors_of
+from casebase.features import Learned, Sensors
+from casebase.model import RECORDING
+from cbr.features.channels import channels_pair_up, is_placed, same_features
 from cbr.features.extract import Query
 from cbr.features.feature import Feature
-from cbr.features.recording import analyse, catalogue
+from cbr.features.recording import catalogue
 from cbr.kinds.kind import NumberKind
 from cbr.kinds.recording import transfer
+from cbr.kinds.recording.physics import Physics
+from cbr.kinds.recording.reading import with_signals
+from cbr.kinds.recording.sizes import sized
+from cbr.kinds.recording.tones import BY_TONES, dividing_levels, signs_of
 from cbr.library import Library
 from cbr.similarity.fit_numbers import WITHOUT_PROJECTIONS
 from cbr.similarity.local import KindScores, LocalSimilarity, Measure, Validated
 from cbr.similarity.numbers import NumberMeasure, NumberSimilarity
+
+
+@dataclass(frozen=True)
+class PatternMeasure(NumberMeasure):
+    """A simulated spectrum stands for a size only, and would blur the patterns of the waveforms."""
+
+    def rows(self, library: Library) -> np.ndarray:
+        rows = super().rows(library)
+        impacts = library.tables[RECORDING].matrix(rows, [catalogue.IMPULSIVENESS])[:, 0]
+        return rows[~(library["simulated"][rows] & np.isnan(impacts))]
+
 
 # By all the features. A simulated spectrum resembles no real machine's; only its physics does.
 WHOLE = NumberMeasure(
     RECORDING, RECORDING, catalogue.describe, real_only=True, threshold_range=None
 )
 # A projection cancels one rig's quirks against each other, which fails on the next rig.
-PORTABLE = replace(
-    WHOLE,
-    name="portable recording",
-    wanted=catalogue.is_portable,
+PORTABLE = PatternMeasure(
+    "portable recording",
+    RECORDING,
+    catalogue.describe,
+    wanted=catalogue.is_pattern,
     views=WITHOUT_PROJECTIONS,
-    real_only=False,
+    threshold_range=None,
 )
+CLEAR_RISE = 10.0  # dB; load and temperature alone seldom treble a tone
 
 
 class Recordings(NumberKind):
@@ -39,96 +54,118 @@ class Recordings(NumberKind):
 
     @property
     def measures(self) -> Sequence[Measure]:
+        return WHOLE, PORTABLE, BY_TONES
+
+    @property
+    def whole_measures(self) -> Sequence[Measure]:
         return WHOLE, PORTABLE
 
     def describe(self, key: str) -> Feature:
         return catalogue.describe(key)
 
     def read(self, query: Query, channel_positions: Sequence[int]) -> Query:
-        if not (file := query.evidence.recording):
-            return query
-        recording = read_recording(file)
-        try:
-            found = analyse(arranged(recording, list(channel_positions)), query.evidence)
-        except InputError as error:
-            raise InputError(f"{file.attachment.name}: {error}") from None
-        first, *others = (
-            replace(
-                self.given(
-                    each, FeatureValues(its.features, sensors_of(recording)), recording.warnings
-                ),
-                doubts=tuple(its.doubts),
-                speed=its.speed,
-                stretch=its.stretch,
-            )
-            for its, each in zip(found, [query, *[Query(Evidence())] * len(found)], strict=False)
-        )
-        return replace(first, recording=recording, other_stretches=tuple(others))
+        return with_signals(query, channel_positions) if query.evidence.signals else query
 
     def comparable(self, query: Query, library: Library) -> np.ndarray:
         return comparable_recordings(query, library) | (library.tables[RECORDING].slots < 0)
 
     def warnings(self, query: Query, library: Library) -> list[str]:
-        asked = query.features[RECORDING].sensors
-        if comparable_recordings(query, library).any():
-            return []
-        stored = [each for each in library.tables[RECORDING].sensors if same_quantity(asked, each)]
-        if not stored:
+        asked, alike = query.features[RECORDING].sensors, comparable_recordings(query, library)
+        if not alike.any():
             stated = " in ".join(filter(None, [asked.quantity, asked.unit]))
             return [f"The recording is {stated}, and no stored one is: they are not compared."]
-        has = ", ".join(stored[0].channel_names) or f"{stored[0].channel_count}, unnamed"
+        if _paired(query, library)[alike].any() or library["simulated"][alike].any():
+            return []
+        stored = library.tables[RECORDING].features(int(alike.argmax())).sensors
+        if not asked.channel_count or any(map(is_placed, (asked, stored))):
+            return []
+        has = ", ".join(stored.channel_names) or f"{stored.channel_count}, unnamed"
         problem = (
             f"The recording's {asked.channel_count} channel(s) cannot be paired with the stored"
-            f" ones ({has}). Select as many with `channel`, or give both sides `channel_names`."
+            f" ones ({has}), so only the signs that carry over between machines are compared."
+            " Select as many with `channel`, or give both sides `channel_names`."
         )
-        if query.kinds == [RECORDING]:
-            raise InputError(problem)
         return [problem]
 
-    def study(self, similarities: Mapping[str, LocalSimilarity]) -> Learned:
+    def study(self, library: Library, similarities: Mapping[str, LocalSimilarity]) -> Learned:
         whole = similarities.get(WHOLE.name)
-        return asdict(transfer.signature_gaps(whole)) if isinstance(whole, NumberSimilarity) else {}
+        gaps = isinstance(whole, NumberSimilarity) and asdict(transfer.signature_gaps(whole))
+        return {"gaps": gaps, "signs": signs_of(library), "levels": dividing_levels(library)}
 
     def scores(
-        self, query: Query, allowed: np.ndarray, measures: Mapping[str, Validated], studied: Learned
+        self,
+        query: Query,
+        library: Library,
+        allowed: np.ndarray,
+        measures: Mapping[str, Validated],
+        studied: Learned,
     ) -> KindScores | None:
-        whole, portable = (
-            measures[each.name].scores(query, allowed) if each.name in measures else None
-            for each in self.measures
-        )
-        if not (chosen := whole or portable):
-            return None
-        similarity, machine = measures[(WHOLE if whole else PORTABLE).name].similarity, None
-        library = similarity.library
-        if whole and isinstance(similarity, NumberSimilarity):
-            gaps = transfer.SignatureGaps(**studied)
-            machine = transfer.familiarity(similarity, gaps, query, allowed)
-            if portable and transfer.physics_decides(query, library, whole, portable, machine):
-                chosen = portable
+        fitted, portable, by_tones = (measures.get(each.name) for each in self.measures)
+        physics = Physics(query, library, allowed, portable, by_tones, studied)
+        paired, machine = allowed & _paired(query, library), None
+        whole = fitted.scores(query, paired) if fitted and _has_signature(query) else None
+        if whole and fitted and isinstance(fitted.similarity, NumberSimilarity):
+            gaps = transfer.SignatureGaps(**studied["gaps"])
+            machine = transfer.familiarity(fitted.similarity, gaps, query, paired)
+            if machine.sounds_known:
+                winner = transfer.winner(whole, library)
+                physics = replace(physics, alike=whole.seen & (library.labels == winner))
+            chosen = whole
+            if physics.scores and transfer.physics_decides(
+                query, library, whole, physics.scores, machine
+            ):
+                chosen = physics.scores
             repeats = None if machine.repeats is None else (machine.repeats, gaps.repeats_right)
             chosen = replace(chosen, new_machine=not machine.sounds_known, repeats=repeats)
+        elif physics.scores:
+            chosen = replace(physics.scores, new_machine=bool(fitted and not query.aspect))
+        else:
+            return None
         seen = chosen.seen
 
         def is_novel(shares: np.ndarray) -> bool:
             winners = seen & (library.labels == shares.argmax())
-            return transfer.is_novel_recording(query, library, winners, machine)
+            if query.aspect != "tones" and transfer.is_novel_recording(
+                query, library, winners, machine
+            ):
+                return True
+            return physics.is_novel(winners)
 
-        return replace(chosen, is_novel=is_novel)
+        aspects, signs = list(physics.aspects()), studied["signs"]
+        return replace(chosen, is_novel=is_novel, aspects=aspects, signs=signs)
 
     def textbook_sign(self, query: Query, library: Library, voters: np.ndarray) -> bool:
-        """A clear defect line. In the size of a tone, sound machines differ as much as faults."""
-        theirs = np.nan_to_num(library.tables[RECORDING].matrix(voters, [catalogue.STRONGEST]))
-        ours = query.features[RECORDING].values
-        return catalogue.has_clear_line(ours) and bool(np.median(theirs) > catalogue.NOTICEABLE)
+        """A clear defect line, or a clear rise. In size alone, sound machines differ too."""
+        lines = library.tables[RECORDING].matrix(voters, [catalogue.STRONGEST])
+        if np.median(np.nan_to_num(lines)) > catalogue.NOTICEABLE:
+            return catalogue.has_clear_line(query.features[RECORDING].values)
+        sizes = sized(library).tables[RECORDING].slots[voters]
+        return bool((sizes >= 0).all()) and (query.risen.tone or 0) >= CLEAR_RISE
+
+
+def _has_signature(query: Query) -> bool:
+    return not (query.aspect or all(map(catalogue.is_portable, query.features[RECORDING].values)))
 
 
 def comparable_recordings(query: Query, library: Library) -> np.ndarray:
-    """A mask of the cases whose recording may be compared with the query's."""
+    """A mask of the cases whose recording is of the same thing as the query's."""
+
+    def same_physics(ours: Sensors, theirs: Sensors) -> bool:
+        return same_features(ours._replace(unit=None), theirs)
+
+    # A simulated recording stands for a fault, not for a sensor.
+    physics = _where(query, library, same_physics) & library["simulated"]
+    found: np.ndarray = _where(query, library, same_features) | physics
+    return found
+
+
+def _paired(query: Query, library: Library) -> np.ndarray:
+    return _where(query, library, channels_pair_up)
+
+
+def _where(query: Query, library: Library, fit: Callable[[Sensors, Sensors], bool]) -> np.ndarray:
     table, sensors = library.tables[RECORDING], query.features[RECORDING].sensors
-    at = table.sensors_at[table.slots[table.rows]]
-    alike = np.array([same_quantity(sensors, each) for each in table.sensors], bool)[at]
-    paired = np.array([channels_pair_up(sensors, each) for each in table.sensors], bool)[at]
     mask = np.zeros(len(library), bool)
-    # A simulated recording stands for a fault, not for a set of sensors.
-    mask[table.rows] = alike & (paired | library["simulated"][table.rows])
+    fits = np.array([fit(sensors, each) for each in table.sensors], bool)
+    mask[table.rows] = fits[table.sensors_at[table.slots[table.rows]]]
     return mask

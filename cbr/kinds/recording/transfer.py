@@ -18,6 +18,7 @@ from cbr.features.recording.catalogue import (
     is_fault_line,
 )
 from cbr.folds import machine_numbers, numbered
+from cbr.kinds.recording.baselines import SAME_SPEED
 from cbr.library import Library
 from cbr.similarity.local import KindScores, spread_over
 from cbr.similarity.numbers import NumberSimilarity
@@ -35,6 +36,7 @@ class SignatureGaps:
     other: float  # seldom exceeded among the base's machines: beyond it lies a new machine
     repeat: float  # the usual one between recordings of one fault on one machine
     repeats_right: float  # how often a neighbour that close had the same diagnosis
+    other_speed: float  # seldom exceeded between one machine's recordings at different speeds
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,14 @@ def signature_gaps(similarity: NumberSimilarity) -> SignatureGaps:
     repeat = _quantile(to_same, 0.75, otherwise=0)
     right = (labels[squared.argmin(axis=1)] == labels[some])[squared.min(axis=1) <= repeat]
     rate = float((right.sum() + 1) / (len(right) + 2))
-    return SignatureGaps(_quantile(to_other, 0.9, otherwise=1), repeat, rate)
+    speeds = _speeds(library, rows)
+    apart = ~others & (np.abs(speeds[some, None] / speeds - 1) > SAME_SPEED)
+    other_speed = _quantile(np.where(apart, squared, np.inf).min(axis=1), 0.9, otherwise=0)
+    return SignatureGaps(_quantile(to_other, 0.9, otherwise=1), repeat, rate, other_speed)
+
+
+def _speeds(library: Library, rows: np.ndarray) -> np.ndarray:
+    return np.array(library["shaft_rpm"][rows].tolist(), float)
 
 
 def familiarity(
@@ -72,9 +81,11 @@ def familiarity(
     named = recorded & library.on_machine(name) if name else np.zeros_like(recorded)
     own = named if named.any() else recorded & (library["machine"] == library["machine"][nearest])
     repeats = squared.min() <= gaps.repeat and (not name or named[nearest])
+    usual = max(gaps.other, gaps.repeat)
+    if query.rpm and abs(_speeds(library, nearest[None])[0] / query.rpm - 1) > SAME_SPEED:
+        usual = max(usual, gaps.other_speed)
     return Familiarity(
-        bool(squared.min() <= max(gaps.other, gaps.repeat))
-        or _sounds_alike(query, library, nearest),
+        bool(squared.min() <= usual) or _sounds_alike(query, library, nearest),
         own,
         bool(named.any()),
         int(library.labels[nearest]) if repeats else None,
@@ -102,17 +113,27 @@ def physics_decides(
     has_lines = any(map(is_fault_line, query.features[RECORDING].values))
     if not textbook and not (has_lines and relative_skill >= LEAST_RELATIVE_SKILL):
         return False
-    # Skill on simulated cases says nothing about a real machine that the base knows.
-    if not machine.sounds_known or (relative_skill >= 1 and not textbook):
+    if not machine.sounds_known:
+        return True
+    carries = np.isin(library.diagnoses, whole.about["calibration"]["across_machines"])
+    by_whole, by_physics = (winner(each, library) for each in (whole, portable))
+    if textbook:  # skill on simulated cases says nothing about a real machine that the base knows
+        if by_whole == by_physics and has_clear_line(query.features[RECORDING].values):
+            return True
+    elif relative_skill >= 1 and carries[by_whole]:
         return True
     # The signature would only name a fault that this machine has had before.
-    carries = np.isin(library.diagnoses, whole.about["calibration"]["across_machines"])[
-        library.labels
-    ]
     new_to_it = ~np.isin(library.labels, library.labels[machine.own_cases])
     return bool(
-        portable.comparison.weights[(carries | library["simulated"]) & new_to_it].sum() > 0.5
+        portable.comparison.weights[
+            (carries[library.labels] | library["simulated"]) & new_to_it
+        ].sum()
+        > 0.5
     )
+
+
+def winner(scores: KindScores, library: Library) -> int:
+    return int(np.bincount(library.labels, scores.comparison.weights).argmax())
 
 
 def is_novel_recording(
@@ -124,7 +145,8 @@ def is_novel_recording(
     before. Otherwise the defect lines decide: one that rang in none of those cases, or silence
     where all of them rang.
     """
-    if machine and machine.named and not machine.sounds_known and winners[machine.own_cases].any():
+    changed = machine and machine.named and not (machine.sounds_known or query.steady)
+    if machine and changed and winners[machine.own_cases].any():
         return True
     table, values = library.tables[RECORDING], query.features[RECORDING].values
     names = [name for name in table.names if name in values and is_fault_line(name)]

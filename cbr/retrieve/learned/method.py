@@ -62,7 +62,7 @@ class LearnedSimilarity(Recipe):
         together = Outcomes.of(_fused_answers(done, about, sample), sample.labels)
         return {
             "measures": about,
-            "studied": {kind: KINDS[kind].study(similarities) for kind in library.kinds},
+            "studied": {kind: KINDS[kind].study(library, similarities) for kind in library.kinds},
             "validated_together": len(together.truths),
             "calibration": _calibration(together, sample),
         }
@@ -114,7 +114,9 @@ def _fused_answers(
     """The held-out cases that have several kinds of evidence, by each kind's best measure."""
     skills: dict[str, float] = {}
     for kind in library.kinds:
-        its = {m.name: about[m.name]["skill"] for m in KINDS[kind].measures if m.name in about}
+        its = {
+            m.name: about[m.name]["skill"] for m in KINDS[kind].whole_measures if m.name in about
+        }
         skills |= dict(sorted(its.items(), key=lambda pair: pair[1])[-1:])
     said: defaultdict[int, dict[str, tuple[np.ndarray, np.ndarray]]] = defaultdict(dict)
     for name in skills if len(skills) > 1 else ():

@@ -38,7 +38,11 @@ class LearnedScorer:
         found = {
             kind: each
             for kind, allowed in masks.items()
-            if (each := KINDS[kind].scores(query, allowed, self._measures, studied.get(kind, {})))
+            if (
+                each := KINDS[kind].scores(
+                    query, self._library, allowed, self._measures, studied.get(kind, {})
+                )
+            )
         }
         if not (trust := trust_by_skill({kind: each.skill for kind, each in found.items()})):
             return Scores()
@@ -63,6 +67,8 @@ class LearnedScorer:
                 doubtful=any(novel),
                 new_machine=any(each.new_machine for each in kinds),
                 calibration=self._calibration(kinds, shares),
+                aspects=[aspect for each in kinds for aspect in each.aspects],
+                signs={name: sign for each in kinds for name, sign in each.signs.items()},
             )
 
         values = favouring_twins(fused(weights, labels), twins)

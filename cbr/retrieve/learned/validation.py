@@ -56,7 +56,7 @@ def fold_fits(library: Library) -> Iterator[tuple[str, int, FoldFit]]:
             if len(held) and len(set(library.labels[training])) > 1:
                 state = measure.fit(library, training, TREES, measure.views)
                 similarity = measure.bind(state, library, training, None)
-                inputs = similarity.inputs(library, held)
+                inputs = similarity.inputs(similarity.library, held)
                 yield (
                     name,
                     fold,

@@ -84,7 +84,9 @@ class WaveletPeaks:
     def learn(self, library: Library) -> Learned:
         import pywt
 
-        rows = library.tables[RECORDING].rows
+        rows = np.array(
+            [r for r in library.tables[RECORDING].rows if library.evidence(r).recording]
+        )
         if not len(rows):
             return {"names": []}
         probes = [_decoded(library.evidence(r)) for r in rows[:: -(-len(rows) // RATE_PROBES)]]
@@ -136,5 +138,8 @@ def _names(learned: Learned, kind: str) -> list[str]:
 
 
 def _decoded(evidence: Evidence) -> Recording:
-    assert evidence.recording
+    if not evidence.recording:
+        raise InputError(
+            "Wavelet peaks need a waveform. Give a recording, or choose another method."
+        )
     return read_recording(evidence.recording)

@@ -1,0 +1,174 @@
+"""Judging a recording by what carries over: its impacts and the size of its tones, each apart.
+
+A bearing's impacts and a rotor's tones add up without disturbing each other. So each is asked
+about on its own, and two faults are found where no case had both.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from casebase.features import Learned
+from casebase.model import RECORDING
+from cbr.answer import Reason
+from cbr.features.doubts import OF_A_LINE, Rule
+from cbr.features.extract import Aspect, Query, Sign
+from cbr.features.feature import Role
+from cbr.features.recording import catalogue
+from cbr.features.recording.catalogue import (
+    LARGEST_TONE,
+    describe,
+    has_clear_line,
+)
+from cbr.kinds.recording import sizes
+from cbr.kinds.recording.sizes import SHARES, SIZES
+from cbr.kinds.recording.tones import chance_of_fault, with_sign
+from cbr.library import Library
+from cbr.similarity.local import Explanation, KindScores, Validated
+
+
+@dataclass(frozen=True, eq=False)
+class Physics:
+    """`alike` masks the cases that the query's signature resembles, on a machine that it knows."""
+
+    query: Query
+    library: Library
+    allowed: np.ndarray
+    portable: Validated | None
+    by_tones: Validated | None
+    studied: Learned
+    alike: np.ndarray | None = None
+
+    @cached_property
+    def scores(self) -> KindScores | None:
+        """The tones' verdict, with what they leave open shared out by the other signs."""
+        share, healthy = self._tonal_share, self.library["healthy"]
+        others = None if self.query.aspect == "tones" else self._others
+        if share is None or self.query.aspect == "impacts":
+            return others
+        if others and share < 0.5 < others.comparison.weights[~healthy].sum():
+            return others
+        tones, others = self._by_tones(self._with("tones")), others or self._by_tones(healthy)
+        return (
+            _mixed(tones, others, self._with("tones"), share)
+            if tones and others
+            else tones or others
+        )
+
+    def aspects(self) -> Iterator[Aspect]:
+        """The further questions that the query's signs raise."""
+        query = self.query
+        if query.aspect:
+            return
+        alone = replace(query, features={RECORDING: query.features[RECORDING]}, contents={})
+        if (self._tonal_share or 0) > 0.5:
+            doubts = tuple(each for each in query.doubts if each.rule not in OF_A_LINE)
+            yield self._aspect(replace(alone, aspect="tones", doubts=doubts), "tones")
+            if not has_clear_line(query.features[RECORDING].values):
+                yield self._aspect(replace(alone, aspect="impacts"), None)
+        for number, line in enumerate(query.lines):
+            if has_clear_line(line.features):
+                its = replace(alone.with_line(line), aspect="impacts")
+                yield self._aspect(its, "bearing line", another=number > 0)
+
+    def _aspect(self, query: Query, sign: Sign | None, another: bool = False) -> Aspect:
+        library = self.library
+        names = (library.diagnoses[at] for at in np.unique(library.labels[~library["healthy"]]))
+        return Aspect(
+            query,
+            sign,
+            frozenset(n for n in names if self.studied["signs"].get(n) == sign),
+            another,
+        )
+
+    def is_novel(self, winners: np.ndarray) -> bool:
+        """Whether the winning diagnosis is one of the tones, yet never led by the query's tone."""
+        if not ((winners & self._with("tones")).any() and SHARES[0] in self._sizes):
+            return False
+        leading = max(SHARES, key=self._sizes.__getitem__)
+        theirs = (
+            sizes.sized(self.library).tables[RECORDING].matrix(np.flatnonzero(winners), [leading])
+        )
+        return bool(np.fmax.reduce(theirs[:, 0]) < float(self._sizes[leading]) / 2)
+
+    @cached_property
+    def _sizes(self) -> Mapping[str, float | str]:
+        return self._sized.features[RECORDING].values
+
+    @cached_property
+    def _sized(self) -> Query:
+        return sizes.sized_query(self.query)
+
+    @cached_property
+    def _tonal_share(self) -> float | None:
+        """The chance of a fault that shows in the tones; None if their size is not known."""
+        levels = self.studied["levels"]
+        key = next((key for key in SIZES if key in levels and key in self._sizes), None)
+        if key is None or self.by_tones is None:
+            return None
+        [size] = sizes.in_decibels(key, np.array([self._sizes[key]]), [self.query.places])
+        if key == LARGEST_TONE and self.alike is not None:
+            # This very machine has been as loud, and it is known what that meant.
+            theirs = sizes.sizes_of(self.library, np.flatnonzero(self.alike), key)
+            if (np.abs(theirs - size) < sizes.DOUBLED).any():
+                return float(self._with("tones")[self.alike].any())
+        return float(chance_of_fault(size, levels[key]))
+
+    def _by_tones(self, among: np.ndarray) -> KindScores | None:
+        assert self.by_tones
+        return self.by_tones.scores(self._sized, self.allowed & among)
+
+    @cached_property
+    def _others(self) -> KindScores | None:
+        query, allowed, found = self.query, self.allowed, self.query.features[RECORDING]
+        sized = self._tonal_share is not None
+        if catalogue.IMPULSIVENESS not in found.values and not query.lines:
+            if sized:
+                return None
+            allowed = allowed & ~self._with("bearing line")
+        if sized or query.aspect or any(each.rule == Rule.ENVELOPE_ONLY for each in query.doubts):
+            allowed = allowed & ~self._with("tones")
+            rest = {key: value for key, value in found.values.items() if not _is_tone(key)}
+            query = replace(query, features={RECORDING: replace(found, values=rest)})
+        if query.lines and query.lines[0].grown:  # no sound machine's line does that
+            allowed = (
+                allowed & self._with("bearing line")
+                if (allowed & self._with("bearing line")).any()
+                else allowed
+            )
+        return self.portable.scores(query, allowed) if self.portable else None
+
+    def _with(self, sign: Sign) -> np.ndarray:
+        return with_sign(self.library, self.studied["signs"], sign)
+
+
+def _is_tone(key: str) -> bool:
+    return describe(key).role is Role.SHAFT_ORDER or key in catalogue.OTHER_TONES
+
+
+def _mixed(tones: KindScores, others: KindScores, tonal: np.ndarray, share: float) -> KindScores:
+    """The cases in the mask `tonal` are scored and explained by `tones`, the rest by `others`."""
+    lead = tones if share >= 0.5 else others
+
+    def explain(rows: np.ndarray) -> Explanation:
+        sides = [
+            tones.comparison.explain(rows[tonal[rows]]),
+            others.comparison.explain(rows[~tonal[rows]]),
+        ]
+        similarities, own = np.zeros(len(rows)), tonal[rows]
+        similarities[own], similarities[~own] = (each.similarities for each in sides)
+
+        def reasons(at: int, total: float) -> list[Reason]:
+            return sides[not own[at]].reasons(int((own[:at] == own[at]).sum()), total)
+
+        return Explanation(similarities, reasons)
+
+    weights = np.where(
+        tonal, share * tones.comparison.weights, (1 - share) * others.comparison.weights
+    )
+    twins = np.where(tonal, tones.comparison.twins, others.comparison.twins & (share < 0.5))
+    comparison = replace(lead.comparison, weights=weights, twins=twins, explain=explain)
+    about = lead.about | {"skill": max(tones.skill, others.skill)}
+    return KindScores(about, comparison, np.where(tonal, tones.seen, others.seen), lead.is_novel)
