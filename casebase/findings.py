@@ -23,15 +23,17 @@ def findings_from(values: Mapping[str, Any], meta: dict[str, str]) -> tuple[Find
                 f"{numbered(next(iter(own)), number)} belongs to {numbered('diagnosis', number)},"
                 " which is empty. Fill that in, or clear this."
             )
-        found.append(finding_of(own, meta, number))
+        earlier = {int(name[2]) for name in map(EARLIER_ATTEMPT.fullmatch, own) if name}
+        found.append(finding_of(own, meta, number, sorted(earlier)))
     return merged(found) or (Finding(""),)
 
 
-def finding_of(values: Mapping[str, Any], meta: dict[str, str], number: int = 1) -> Finding:
+def finding_of(
+    values: Mapping[str, Any], meta: dict[str, str], number: int = 1, earlier: Iterable[int] = ()
+) -> Finding:
     """From fields without numbers. An outcome that has no repair goes to `meta`."""
     get = values.get
-    earlier = {int(n[2]) for f in values if f[0] == "e" and (n := EARLIER_ATTEMPT.fullmatch(f))}
-    attempts = [(f"earlier_repair_{n}", f"earlier_outcome_{n}") for n in sorted(earlier)]
+    attempts = [(f"earlier_repair_{n}", f"earlier_outcome_{n}") for n in earlier]
     repairs = []
     for action, outcome in (*attempts, ("repair", "outcome")):
         if action in values:

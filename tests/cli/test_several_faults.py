@@ -1,5 +1,6 @@
 """Evaluation, upkeep and the companion on cases with several findings."""
 
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -101,3 +102,27 @@ def test_the_companion_names_the_whole_combination(plant):
     [answer] = plant.json("diagnose", "--table", "query.csv")
     assert answer["second_opinion"]["diagnosis"] == "rub + wear"
     assert not [each for each in answer["warnings"] if "second opinion" in each]
+
+
+def test_upkeep_and_the_companion_take_inspections_of_spectra(shell):
+    hertz, random = np.arange(1, 801) * 1.25, np.random.default_rng(0)
+    lines = ["inspection,machine,point,direction,rpm,spectrum,diagnosis,diagnosis_2"]
+    tones = {"unbalance,": [25], "misalignment,": [50], "unbalance,misalignment": [25, 50]}
+    for machine, (faults, at), direction in product(range(6), tones.items(), "HA"):
+        floor = random.uniform(0.01, 0.02, len(hertz)) + 0.3 * np.isin(hertz, [25, 50, 75])
+        table, name = np.c_[hertz, floor + 5 * np.isin(hertz, at)], f"{len(lines)}.csv"
+        np.savetxt(name, table, "%.5g", ",", header="frequency (Hz),ch1 (mm/s rms)", comments="")
+        lines.append(f"{sum(at)},P{machine},DE,{direction},1500,{name},{faults}")
+    assert shell.load("\n".join(lines)) == (18, 0, 0)
+    run = shell("evaluate", "--method", "learned", "--json")
+    assert "not compared" not in run.err
+    accuracy = {each["method"]: each["accuracy"] for each in run.json}
+    assert min(accuracy["learned"], accuracy["forest"]) > 0.9
+    [report] = shell.json("health")
+    assert report["duplicates"] == report["mislabelled"] == []
+    shell("maintain", "--method", "drop4", "--apply")
+    assert 3 <= len(shell.listed()) < 18
+    shell.cli("models", "rank", "plant.db", "--model=forest", "--trials=0", "--timeout=200")
+    shell.cli("models", "use", "plant.db", "features/forest")  # too few cases for it to be chosen
+    answer = shell.json("diagnose", "--table", "table.csv")[-1]
+    assert answer["second_opinion"]["diagnosis"] == "misalignment + unbalance"
