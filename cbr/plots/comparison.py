@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from casebase.model import Evidence
-from cbr.answer import Answer, SimilarCase
+from cbr.answer import Answer, FoundFault, SimilarCase
 from cbr.features.extract import Query
 from cbr.plots.comparison_panels import COLOURS, Panel
-from cbr.plots.comparison_recording import recording_panels
+from cbr.plots.comparison_places import place_panels
 from cbr.plots.comparison_series import series_panels
 from cbr.plots.comparison_values import measurement_panels, term_panels
 from cbr.plots.figures import new_figure, save_figure
@@ -26,10 +26,12 @@ LINE_HEIGHT = 0.17
 
 
 def save_comparison(base: "Base", query: Query, answer: Answer, path: Path) -> None:
-    """Draw the query beside the closest case of its first diagnosis, or alone if there is none."""
-    best = (case for case in answer.cases if case.diagnosis == answer.diagnoses[0].diagnosis)
-    case = next(best, None)
-    save_figure(case_figure(base, query.evidence, case, answer.status == "unknown"), path)
+    """Draw the query beside the closest case of its first finding, or alone if there is none."""
+    found = next(iter(answer.findings), None)
+    best = [case for case in answer.cases if case.diagnosis == answer.diagnoses[0].diagnosis]
+    case = next(iter((found and found.cases) or best or answer.cases), None)
+    unknown = answer.status == "unknown"
+    save_figure(case_figure(base, query.evidence, case, unknown, finding=found), path)
 
 
 def case_figure(
@@ -38,18 +40,25 @@ def case_figure(
     case: SimilarCase | None,
     unknown: bool = False,
     narrow: bool = False,
+    finding: FoundFault | None = None,
 ) -> Figure:
     """`comparison_figure` for one case of an answer, with the machines' registered facts."""
     complete = base.register().complete
     if case is None:
         return comparison_figure(complete(query), None, narrow=narrow)
-    facts = [case.diagnosis, case.machine, case.date and case.date[:10]]
+    stored = base.case(case.id)
+    same = (each for each in stored.findings if finding and each.diagnosis == finding.diagnosis)
+    theirs = next(same, stored.findings[0])
+    names = [" at ".join(filter(None, [each.diagnosis, each.point])) for each in stored.findings]
+    facts = [" + ".join(names), case.machine, case.date and case.date[:10]]
     facts += ["simulated"] * case.simulated + ["the nearest, but not a match"] * unknown
     return comparison_figure(
         complete(query),
-        complete(base.case(case.id).evidence),
+        complete(stored.evidence),
         case_label=f"Case {case.id}: {', '.join(filter(None, facts))}",
         first=[why.feature for why in case.why],
+        points=[finding.point if finding else None, theirs.point],
+        knocking=bool(finding and finding.shows_in == "bearing line"),
         narrow=narrow,
     )
 
@@ -60,19 +69,27 @@ def comparison_figure(
     *,
     case_label: str = "Past case",
     first: Sequence[str] = (),
+    points: Sequence[str | None] = (None, None),
+    knocking: bool = False,
     narrow: bool = False,
 ) -> Figure:
-    """`first` names the features to show when not all fit. `narrow` suits a phone."""
+    """`first` names the features to show when not all fit. `narrow` suits a phone.
+
+    Of an inspection, that side's point among `points` is drawn: in the direction with the most
+    vibration or, if `knocking`, with the tallest bearing line.
+    """
     sides = [query] if case is None else [query, case]
     width = NARROW if narrow else WIDE
     letters = int(width * LETTERS_PER_INCH)
+    vibration, places = place_panels(sides, points, knocking)
     panels = [
-        *recording_panels(sides),
+        *vibration,
         *series_panels(sides, first),
         *measurement_panels(sides, first, letters),
         *term_panels(sides, letters),
     ] or [Panel("They share no evidence that can be drawn.", 0.4, lambda axes: axes.axis("off"))]
     labels = [f"Query: {query.machine}" if query.machine else "Query", case_label]
+    labels = [f"{a} ({b})" if b else a for a, b in zip(labels, places, strict=False)]
     if case is None:
         labels = [f"{labels[0]}. No stored case can be compared with it."]
     labels = [textwrap.fill(label, letters - 8, max_lines=3, placeholder=" …") for label in labels]

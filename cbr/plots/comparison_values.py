@@ -6,7 +6,7 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
-from casebase.model import Evidence, Measurement
+from casebase.model import VELOCITY, Evidence, Measurement
 from cbr import wording
 from cbr.features.tokens import words_of
 from cbr.plots.comparison_panels import COLOURS, Panel, shortened
@@ -18,10 +18,10 @@ BAR = 0.38
 
 def measurement_panels(sides: list[Evidence], first: Sequence[str], letters: int) -> list[Panel]:
     given = [
-        side.measurements | ({"rpm": side.rpm} if side.rpm and not side.recording else {})
+        side.measurements | ({"rpm": side.rpm} if side.rpm and not side.signals else {})
         for side in sides
     ]
-    shared = [name for name in given[0] if name in given[-1]]
+    shared = [name for name in given[0] if name in given[-1] and name != VELOCITY]
     shown = list(dict.fromkeys([name for name in first if name in shared] + shared))
     rows = {name: [each[name] for each in given] for name in shown[:MEASUREMENTS_SHOWN]}
     if not rows:

@@ -3,8 +3,22 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from casebase.model import Attachment, Evidence
-from cbr.plots.comparison import comparison_figure
+from casebase.inspection import joined
+from casebase.model import (
+    ENVELOPE_SPECTRUM,
+    SPECTRUM,
+    VELOCITY,
+    Attachment,
+    Case,
+    Evidence,
+    Finding,
+    Observation,
+    RecordingFile,
+)
+from cbr.answer import FoundFault, SimilarCase
+from cbr.engine.base import Base
+from cbr.features.recording import envelope_spectrum, spectrum
+from cbr.plots.comparison import case_figure, comparison_figure
 from cbr.plots.comparison_series import alignment
 from cbr.plots.figures import svg
 from cbr.simulate.vibration import RATE, SimulatedMachine, simulate
@@ -100,3 +114,52 @@ def test_plot_shows_the_best_case_or_the_query_alone(cli, tmp_path):
     cli("diagnose", "plant.db", "--text", "hot", "--plot", "alone.svg")
     assert "No stored case can be compared" in (tmp_path / "alone.svg").read_text("utf-8")
     assert ".png" in cli("diagnose", "plant.db", "--codes", "E1", "--plot", "a.db", fails=True).err
+
+
+def spectrum_file(signal, kind, unit):
+    hz, level = (spectrum if kind == SPECTRUM else envelope_spectrum)(signal, RATE)
+    level = level if kind == SPECTRUM else 10 ** (level / 20)
+    rows = [f"frequency (Hz),amplitude ({unit})", *map("{},{}".format, hz, level)]
+    file = Attachment.from_bytes(f"{kind}.csv", "\n".join(rows).encode())
+    return Observation(kind, RecordingFile(file))
+
+
+def test_spectra_are_drawn_against_a_waveform(spalled):
+    signal = simulate(SimulatedMachine(), "outer race", seconds=2.0)
+    files = [spectrum_file(signal, kind, "m/s2 rms") for kind in (SPECTRUM, ENVELOPE_SPECTRUM)]
+    figure = comparison_figure(replace(spalled, observations=files), spalled)
+    panels = dict(zip((t.split()[0] for t in titles(figure)), figure.axes, strict=True))
+    assert "Waveform" not in panels
+    theirs, ours = (line.get_ydata().max() for line in panels["Spectrum"].lines[:2])
+    assert ours == pytest.approx(theirs, rel=0.01)
+    orders, heights = panels["Envelope"].lines[0].get_data()
+    turns = orders[heights.argmax()] / spalled.orders["bpfo"]
+    assert turns == pytest.approx(round(turns), abs=0.04)
+
+
+def test_an_overall_level_is_drawn_against_a_waveform(spalled):
+    figure = comparison_figure(Evidence(measurements={VELOCITY: 11.2}), spalled)
+    ours, theirs = (bar.get_height() for bar in figure.axes[0].patches)
+    assert (len(figure.axes), ours) == (1, 11.2) and 0 < theirs < 5
+
+
+def test_an_inspection_is_drawn_at_each_sides_finding(tmp_path):
+    machine = SimulatedMachine()
+
+    def inspection(*faults):
+        rows = [
+            replace(machine.evidence(p, RATE, simulate(machine, fault, seconds=1.5)), point=p)
+            for p, fault in zip(("DE", "NDE"), faults, strict=True)
+        ]
+        return joined(rows)
+
+    found = [Finding("unbalance", point="DE"), Finding("outer race", point="NDE")]
+    with Base.open(tmp_path / "plant.db", create=True) as base:
+        case = base.add_case(Case(inspection("unbalance", "outer race"), findings=found))
+        similar = SimilarCase(case.id, 0.9, 1, "outer race", None, None, [])
+        ours = FoundFault("outer race", 0.9, point="DE", shows_in="bearing line")
+        figure = case_figure(base, inspection("outer race", "healthy"), similar, finding=ours)
+    query, past = (text.get_text() for text in figure.subfigs[0].legends[0].texts)
+    assert query.endswith("(DE)") and past.endswith("(NDE)")
+    assert "unbalance at DE + outer race at NDE" in past
+    assert all(np.abs(line.get_ydata()).max() > 10 for line in figure.axes[-1].lines)

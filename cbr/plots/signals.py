@@ -1,0 +1,201 @@
+"""What a sensor gave at one place, as curves, whether its files are waveforms or spectra."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from casebase.model import (
+    ENVELOPE_SPECTRUM,
+    SPECTRUM,
+    Evidence,
+    Recording,
+    Spectrum,
+    name_key,
+    spelling_key,
+)
+from casebase.read import read_recording, read_spectrum
+from cbr.features.place import Place
+from cbr.features.recording import analyse, envelope_spectrum, spectrum
+from cbr.features.recording.lines import local_median
+from cbr.features.recording.spectra import TINY, USABLE, Channel, fast_length, mean_power
+from cbr.features.recording.velocity import TO_ACCELERATION
+from cbr.kinds import extract
+from cbr.plots.curves import MOST_POINTS, extremes
+
+TURNS, PADDING = 48, 4  # per segment; and so many lines to a bin that a peak reads its height
+LOWEST_HZ = 5.0  # below, integrating to velocity magnifies a sensor's drift
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """Levels along Hz, or along orders if a file has them and the speed is unknown."""
+
+    across: np.ndarray
+    level: np.ndarray
+    unit: str | None
+    in_orders: bool = False
+
+    @property
+    def axis_label(self) -> str:
+        return "multiples of shaft speed" if self.in_orders else "Hz"
+
+    def in_turns(self, shaft: float | None) -> Self:
+        """Along orders, if the speed is known."""
+        if self.in_orders or not shaft:
+            return self
+        return replace(self, across=self.across / shaft, in_orders=True)
+
+    def outline(self, top: float, most: int = MOST_POINTS) -> tuple[np.ndarray, np.ndarray]:
+        """The points to draw, up to `top`."""
+        across, level = (each[self.across <= top] for each in (self.across, self.level))
+        shown = extremes(level, across, most)
+        return across[shown], level[shown]
+
+    def as_velocity(self) -> Self:
+        """In mm/s RMS, if the unit allows."""
+        if self.unit not in TO_ACCELERATION or self.unit == "mm/s" or self.in_orders:
+            return self
+        times, factor = TO_ACCELERATION[self.unit]
+        hz, level = (each[self.across >= LOWEST_HZ] for each in (self.across, self.level))
+        return replace(
+            self,
+            across=hz,
+            level=1000 * factor * level * (2 * np.pi * hz) ** (times - 1),
+            unit="mm/s",
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Signal:
+    """`shaft` is in Hz. A recording is at a steady speed. `channel` None is the loudest."""
+
+    orders: dict[str, float]
+    shaft: float | None
+    recording: Recording | None
+    given_spectrum: Spectrum | None
+    given_envelope: Spectrum | None
+    tracked: bool = False
+    channel: int | None = None
+
+    @classmethod
+    def of(cls, evidence: Evidence, place: Place | None = None) -> Self:
+        """At a place, or else of the first signals."""
+        here = signals_at(evidence, place)
+        files = (here.content(kind) for kind in (SPECTRUM, ENVELOPE_SPECTRUM))
+        lines, envelope = (file and read_spectrum(file) for file in files)
+        if not here.recording:
+            rpm = (place.rpm if place else extract(here).rpm if here.signals else None) or here.rpm
+            return cls(
+                here.orders,
+                rpm and rpm / 60,
+                None,
+                lines,
+                envelope,
+                False,
+                _channel_for(place, lines),
+            )
+        whole = read_recording(here.recording)
+        found = analyse(whole, here)[0]
+        # The other points of an inspection may have settled the speed.
+        rpm = (place and place.rpm) or (found.speed.rpm if found.speed else None)
+        shaft = rpm / 60 if rpm else None
+        tracked, channel = found.curve is not None, _channel_for(place, whole)
+        return cls(here.orders, shaft, found.steady(whole), lines, envelope, tracked, channel)
+
+    @property
+    def quantity(self) -> str | None:
+        source = self.recording or self.given_spectrum or self.given_envelope
+        return source.quantity if source else None
+
+    @cached_property
+    def samples(self) -> np.ndarray:
+        assert self.recording
+        all_of = self.recording.samples
+        one = all_of[:, np.nanargmax(all_of.std(axis=0)) if self.channel is None else self.channel]
+        return np.asarray(one - one.mean())
+
+    @cached_property
+    def spectrum(self) -> Curve | None:
+        if not self.recording:
+            return self._given(self.given_spectrum) if self.given_spectrum else None
+        hz, level = spectrum(self.samples, self.recording.rate)
+        usable = hz <= USABLE * self.recording.rate
+        return Curve(hz[usable], level[usable], self.recording.unit)
+
+    @cached_property
+    def velocity(self) -> Curve | None:
+        """The spectrum to read levels from: in mm/s if the unit allows."""
+        if not self.recording:
+            return self.spectrum and self.spectrum.as_velocity()
+        channel = Channel.of(self.samples, self.recording.rate)
+        seconds = min(channel.seconds, max(TURNS / (self.shaft or TURNS), 1))
+        size = fast_length(seconds * channel.rate)
+        hz = np.fft.rfftfreq(PADDING * size, 1 / channel.rate)
+        level = channel.rms * np.sqrt(mean_power(channel.blocks, size, PADDING))
+        usable = hz <= USABLE * channel.rate
+        return Curve(hz[usable], level[usable], self.recording.unit).as_velocity()
+
+    @cached_property
+    def envelope(self) -> Curve | None:
+        """In dB above the noise."""
+        if self.given_envelope:
+            found = self._given(self.given_envelope)
+            floor = local_median(found.level, max(len(found.level) // 16, 16))
+            floor = np.maximum(floor, 1e-3 * found.level.max())  # a file may hold only the peaks
+            height = 20 * np.log10(np.maximum(found.level, floor) / (floor + TINY) + TINY)
+            return replace(found, level=height.clip(0), unit="dB")
+        if not self.recording or self.recording.quantity == "current":
+            return None
+        hz, height = envelope_spectrum(self.samples, self.recording.rate)
+        return Curve(hz, height, "dB") if len(hz) else None
+
+    def _given(self, file: Spectrum) -> Curve:
+        chosen = self.channel if file is self.given_spectrum else None
+        level = file.amplitudes[
+            :, (file.amplitudes**2).sum(axis=0).argmax() if chosen is None else chosen
+        ]
+        if file.in_orders and self.shaft:
+            return Curve(file.frequencies * self.shaft, level, file.unit)
+        return Curve(file.frequencies, level, file.unit, file.in_orders)
+
+
+def signals_at(evidence: Evidence, place: Place | None) -> Evidence:
+    """Only the signals at a place, with the speed and orders that hold there."""
+    keys = [Place(each.point or evidence.point, each.direction).key for each in evidence.signals]
+    wanted = place.key if place else next(iter(keys), ("", ""))
+    if wanted not in keys:  # one file may hold a channel for each direction
+        wanted = wanted[0], ""
+    found = [each for each, key in zip(evidence.signals, keys, strict=True) if key == wanted]
+    return replace(evidence.at(found[0]) if found else evidence, observations=tuple(found))
+
+
+def _channel_for(place: Place | None, source: Recording | Spectrum | None) -> int | None:
+    """The one that is named by the place's direction."""
+    if not (place and place.direction and source):
+        return None
+    names = (place.direction, place.direction[0])
+    return next((at for at, n in enumerate(source.channel_names) if spelling_key(n) in names), None)
+
+
+def tallest_line(place: Place) -> float:
+    return max(place.fault_lines.values(), default=0.0)
+
+
+def telling_place(
+    places: Sequence[Place], point: str | None = None, knocking: bool = False
+) -> Place | None:
+    """At the point if it has any: the one with the most vibration, or the tallest bearing line."""
+    there = [each for each in places if name_key(each.point) == name_key(point)] or places
+    return max(
+        there,
+        key=lambda each: (
+            knocking * tallest_line(each),
+            each.rms is not None or bool(each.tones),  # an overall level has nothing to draw
+            each.velocity_rms or 0,
+            each.rms or 0,
+        ),
+        default=None,
+    )
