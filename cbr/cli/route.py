@@ -6,17 +6,15 @@ from typing import Annotated
 import typer
 
 from casebase.errors import InputError
-from casebase.tables import write_csv
-from cbr import wording
 from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.groups import grouped
 from cbr.cli.options import option
-from cbr.cli.output import emit, note, say, say_table, warn
-from cbr.engine.route import Route, RouteReading, diagnose_route, folder_readings, table_readings
-from cbr.features.doubts import unusable
+from cbr.cli.output import emit_each, note, say, say_table, warn
+from cbr.engine import route_text as text
+from cbr.engine.route import Route, Visit, diagnose_route
 
-COLUMNS = ("Priority", "Machine", "Point", "Date", "mm/s", "Finding", "Query")
+COLUMNS = ("Priority", "Machine", "Date", "mm/s", "At", "Zone", "Findings", "Query")
 
 
 @app.command()
@@ -24,7 +22,8 @@ COLUMNS = ("Priority", "Machine", "Point", "Date", "mm/s", "Finding", "Query")
 def route(
     base_path: opt.BasePath,
     source: Annotated[
-        Path, typer.Argument(metavar="READINGS", help="A folder of recordings, or a query table.")
+        Path,
+        typer.Argument(metavar="READINGS", help="A folder of recordings and spectra, or a table."),
     ],
     assignments: Annotated[
         list[str] | None,
@@ -34,91 +33,62 @@ def route(
     healthy: Annotated[
         list[str] | None, option("DIAGNOSIS", "A diagnosis that means healthy; repeatable.")
     ] = None,
-    report: Annotated[Path | None, option("FILE", "Also write the report as CSV.")] = None,
+    report: Annotated[
+        list[Path] | None, option("FILE", "Also write a report: html, xlsx or csv; repeatable.")
+    ] = None,
     mappings: opt.Mappings = None,
     ignore: opt.Ignored = None,
     *,
     reading: opt.Reading,
     json: opt.Json = False,
 ) -> None:
-    """Diagnose a round of readings in one go, and list the worst machines first."""
-    if report:
-        _check_report(report, source)
+    """Diagnose each machine of a round of readings, and list the worst first."""
     with opt.open_base(base_path) as base:
-        if source.is_dir():
-            readings = folder_readings(base, source, opt.given_fields(assignments))
-        elif assignments:
-            raise InputError(f"--set is for a folder. Give {source} a column instead.")
-        else:
-            readings = table_readings(opt.query_table(base, source, mappings, ignore, reading))
-        done = diagnose_route(base, readings, keep, healthy)
-    warn(f"{each.reading}: {warning}" for each in done.findings for warning in _warnings(each))
-    if json:
-        for finding in done.findings:
-            place = {name: value for name, value in vars(finding).items() if name != "answer"}
-            emit(place | finding.answer.to_dict())
-    elif done.findings:
-        _say_route(done)
-    if report and done.findings:
-        rows = [[*_row(each), each.reading, " ".join(_details(each))] for each in done.findings]
-        write_csv(report, [*COLUMNS, "Reading", "Details"], rows)
-        note(f"Wrote {report}.")
+        if report:
+            from cbr.plots.route_report import check_report, write_route_report
+
+            for path in report:
+                check_report(base, source, path)
+        done = diagnose_route(
+            base,
+            source,
+            opt.given_fields(assignments),
+            keep=keep,
+            healthy=healthy,
+            mapping=opt.pairs("--map", mappings),
+            ignore=ignore or (),
+            options=reading,
+        )
+        warn(text.warnings(done))
+        if json:
+            emit_each(each.to_dict() for each in done.visits)
+        elif done.machines:
+            _say_route(done)
+        for path in report or ():
+            write_route_report(base, done, path)
+            note(f"Wrote {path}.")
     if done.problems:
-        left_out = f"{len(done.problems)} of {len(readings)} readings could not be diagnosed:"
+        left_out = f"{len(done.problems)} of {done.readings} readings could not be diagnosed:"
         raise InputError("\n  ".join([left_out, *done.problems]))
 
 
-def _check_report(report: Path, source: Path) -> None:
-    if report.suffix.lower() != ".csv" or not report.resolve().parent.is_dir():
-        raise InputError(f"{report}: the report is a .csv file in a folder that exists.")
-    if report.resolve().is_relative_to(source.resolve()):
-        raise InputError(
-            f"{report} would lie among the readings, or replace them. Put it elsewhere."
-        )
-
-
-def _warnings(finding: RouteReading) -> list[str]:
-    condition = finding.answer.condition
-    nameless = [] if finding.machine else ["It names no registered machine."]
-    return [
-        *nameless,
-        *wording.other_warnings(finding.answer),
-        *(condition.hints if condition else ()),
-    ]
-
-
 def _say_route(done: Route) -> None:
-    counts = ", ".join(f"{count} {name}" for name, count in done.machines_by_priority().items())
-    say(f"Machines, by their worst reading: {counts}.\n")
-    say_table(COLUMNS, map(_row, done.findings))
-    for finding in done.findings:
-        if finding.priority != "ok" and (details := _details(finding)):
-            say(f"\n{', '.join(filter(None, [finding.machine, finding.point, finding.reading]))}")
-            for line in details:
+    say(f"Machines: {text.counts(done)}.\n")
+    say_table(COLUMNS, [_row(each, done) for each in done.machines])
+    if others := len(done.visits) - len(done.machines):
+        say(f"\nThese machines have {others} more inspections, which --json gives.")
+    for visit in done.machines:
+        if visit.priority not in ("ok", "partial") and visit.answer:
+            say(f"\n{visit.name}: {text.findings(visit, done.healthy)}")
+            for line in text.details(visit) + text.actions(visit, done.healthy, True):
                 say(f"  {line}")
+    if assumed := text.assumptions(done):
+        say("\nAssumed, or not checked:")
+        for line in assumed:
+            say(f"  {line}")
 
 
-def _row(finding: RouteReading) -> list[object]:
-    answer = finding.answer
-    velocity = answer.condition.velocity_rms if answer.condition else None
-    doubt = unusable(answer.doubts)
-    what = str(doubt.rule) if doubt else "unlike any case"
-    if answer.status != "unknown":
-        best = answer.diagnoses[0]
-        what = f"{wording.finding(answer)} ({wording.percent(best.confidence)})"
-        if all(case.simulated for case in answer.cases if case.diagnosis == best.diagnosis):
-            what += ", from simulated cases"
-    place = [finding.machine or finding.reading, finding.point, finding.date and finding.date[:10]]
-    return [finding.priority, *place, velocity and float(f"{velocity:.3g}"), what, answer.query_id]
-
-
-def _details(finding: RouteReading) -> list[str]:
-    answer = finding.answer
-    doubt = unusable(answer.doubts) if answer.status == "unknown" else None
-    lines = [doubt.reason] if doubt else wording.circumstances(answer)
-    lines += wording.condition(answer)
-    if answer.status != "unknown" and (best := answer.diagnoses[0]).repairs:
-        record = best.repairs[0]
-        label = "Repair" if answer.status == "match" else f"If it is {best.diagnosis}"
-        lines.append(f"{label}: {record.repair} ({wording.repair_record(record)}).")
-    return lines
+def _row(visit: Visit, done: Route) -> list[object]:
+    level = [text.velocity(visit), text.worst_place(visit), text.zone(visit)]
+    found = text.findings(visit, done.healthy)
+    return [visit.priority, visit.name, visit.day, *level, found, visit.query_id]

@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
-from casebase.store.queries import query_of
+from casebase.model import Evidence
+from casebase.store.queries import KeptQuery, get_query, query_of, replace_query
+from casebase.store.readings import list_readings
 from cbr.answer import Answer
 from cbr.engine.base import Base
 from cbr.features.extract import Query
@@ -10,12 +12,43 @@ from cbr.features.extract import Query
 
 def keep_once(base: Base, answered: list[tuple[Query, Answer]]) -> list[Answer]:
     """The answers with their `query_id`: the old one, for evidence that was kept before."""
-    if base.read_only:
+    if base.read_only or not answered:
         return [answer for _, answer in answered]
     with base.store.writing():
-        return [
-            replace(answer, query_id=query_id)
-            if (query_id := query_of(base.store, query.evidence))
-            else base.keep(query, answer)
-            for query, answer in answered
-        ]
+        return [_keep(base, query, answer) for query, answer in answered]
+
+
+def _keep(base: Base, query: Query, answer: Answer) -> Answer:
+    if query_id := query_of(base.store, query.evidence):
+        return replace(answer, query_id=query_id)
+    if (earlier := _superseded(base, query.evidence)) is None:
+        return base.keep(query, answer)
+    votes = {case.id: case.vote for case in answer.cases}
+    replace_query(base.store, earlier, query.evidence, answer.to_dict(), votes)
+    return replace(answer, query_id=earlier.id)
+
+
+def _superseded(base: Base, evidence: Evidence) -> KeptQuery | None:
+    """An open query of this machine and date that holds nothing more.
+
+    That is the same inspection before a file was added, or a unit or a bearing was given.
+    """
+    if not (evidence.machine and evidence.date):
+        return None
+    now = contents(evidence)
+    for each in list_readings(base.store, evidence.machine, evidence.date, evidence.date):
+        within = each.evidence.date == evidence.date and contents(each.evidence) <= now
+        kept = get_query(base.store, each.query_id) if within and each.query_id else None
+        if kept and kept.case_id is None:
+            return kept
+    return None
+
+
+def contents(evidence: Evidence) -> set[tuple[object, ...]]:
+    """What was observed, however it was described."""
+    return {
+        (each.attachment.digest, getattr(each.content, "channel", None))
+        if each.attachment
+        else (each.kind, each.point or evidence.point, each.direction, repr(each.content))
+        for each in evidence.observations
+    }

@@ -1,153 +1,250 @@
-"""A round of readings, diagnosed in one go, with the worst machines first."""
+"""A round of inspections, diagnosed in one go, with the worst machines first."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from casebase.errors import InputError
-from casebase.model import Evidence, name_key
-from casebase.names import field_named
-from casebase.tables import CaseTable
+from casebase.inspection import joined
+from casebase.model import Attachment, Evidence, name_key
+from casebase.tables import TableOptions
 from cbr.answer import Answer
 from cbr.engine.answering import Answerer, QueryOptions
 from cbr.engine.base import Base
 from cbr.engine.extraction import Extractor
+from cbr.engine.priority import PRIORITIES, fault_chance, pressure, priority_of
 from cbr.engine.readings import keep_once
-from cbr.features.doubts import BLIND_SPOTS, Rule, unusable
+from cbr.engine.route_inspections import Reading, folder_readings, inspections, table_readings
 from cbr.features.extract import Query
+from cbr.features.place import Place
 from cbr.healthy import Healthy
-from cbr.plant.route_folder import fields_in_path, recordings_in
 
-PRIORITIES = ("trip", "alarm", "fault", "retake", "watch", "partial", "ok")
-SIGNS = {Rule.FAINT_LINE, Rule.OTHER_ORDERS}
-
-Reading = tuple[str, Evidence]  # its file or row, and what was measured
+# Readings are kept so many at a time: a commit is slow, and a long one locks the base.
+KEPT_TOGETHER = 100
 
 
 @dataclass(frozen=True)
-class RouteReading:
-    """`fault_chance` is the confidence that is left over for all but the healthy diagnoses."""
+class Visit:
+    """One inspection of a route.
 
-    reading: str
-    machine: str | None
-    point: str | None
-    date: str | None
+    Attributes
+    ----------
+    readings, unread
+        The names of its files or rows, and why each that was left out could not be read.
+    files
+        All that were found, readable or not.
+    evidence, places
+        What was measured, as the register completes it, and the levels at each place.
+    answer
+        None if nothing could be read.
+    priority, fault_chance
+        From "trip" to "ok", and the confidence left over for all but the healthy diagnoses.
+    """
+
+    readings: list[str]
+    unread: list[str]
+    files: list[Attachment]
+    evidence: Evidence
+    places: tuple[Place, ...]
+    answer: Answer | None
     priority: str
     fault_chance: float
-    answer: Answer
+
+    @property
+    def name(self) -> str:
+        """Its machine, or else its file."""
+        return self.evidence.machine or self.readings[0]
+
+    @property
+    def day(self) -> str:
+        return (self.evidence.date or "")[:10]
+
+    @property
+    def query_id(self) -> str | None:
+        return self.answer.query_id if self.answer else None
+
+    @property
+    def only_levels(self) -> bool:
+        return bool(self.places) and not self.evidence.signals
+
+    def to_dict(self) -> dict[str, Any]:
+        """As in `--json`."""
+        nothing: dict[str, Any] = {
+            "query_id": None,
+            "status": "unknown",
+            "diagnoses": [],
+            "cases": [],
+        }
+        return {
+            "reading": self.readings[0],
+            **{name: getattr(self.evidence, name) for name in ("machine", "point", "date")},
+            **{k: getattr(self, k) for k in ("priority", "fault_chance", "readings", "unread")},
+            **(self.answer.to_dict() if self.answer else nothing | {"findings": []}),
+        }
 
 
 @dataclass(frozen=True)
 class Route:
-    """One bad reading does not hold up the others: it is named in `problems`."""
+    """What a round found.
 
-    findings: list[RouteReading]
+    Attributes
+    ----------
+    visits
+        Every inspection, the worst machines first.
+    machines
+        For each machine, the inspection that it ranks by.
+    problems, hints
+        Each file or row that could not be read, and how the table was understood.
+    healthy
+        The diagnoses that mean that nothing is wrong.
+    source, readings
+        The folder or table, and the number of its files or rows.
+    """
+
+    visits: list[Visit]
+    machines: list[Visit]
     problems: list[str]
+    hints: list[str]
+    healthy: Healthy
+    source: Path
+    readings: int
 
     def machines_by_priority(self) -> dict[str, int]:
-        worst = [min(map(_urgency, _latest(each)))[0] for each in _by_machine(self.findings)]
-        return {name: worst.count(at) for at, name in enumerate(PRIORITIES) if at in worst}
-
-
-def folder_readings(base: Base, folder: Path, given: Mapping[str, object]) -> list[Reading]:
-    """`given` holds for every recording, and wins over what a path says."""
-    register = base.register()
-    machine = next((str(v) for name, v in given.items() if field_named(name) == "machine"), "")
-    readings = []
-    for file in recordings_in(folder):
-        fields = fields_in_path(file, folder, register, machine)
-        evidence = base.evidence({**fields, **given, "recording": file})
-        readings.append((file.relative_to(folder).as_posix(), evidence))
-    return readings
-
-
-def table_readings(table: CaseTable) -> list[Reading]:
-    return [(f"{table.name}, row {line}", case.evidence) for line, case in table.queries()]
+        return dict(Counter(each.priority for each in self.machines))
 
 
 def diagnose_route(
-    base: Base, readings: list[Reading], keep: bool = True, healthy: Iterable[str] | None = None
+    base: Base,
+    source: str | Path,
+    fields: Mapping[str, object] | None = None,
+    *,
+    keep: bool = True,
+    healthy: Iterable[str] | None = None,
+    mapping: Mapping[str, str] | None = None,
+    ignore: Collection[str] = (),
+    options: TableOptions | None = None,
 ) -> Route:
-    names_of_health = base.register(healthy).healthy.names
-    answerer, extractor = (
-        Answerer(base, QueryOptions(healthy=names_of_health)),
-        Extractor(base.store),
+    """Diagnose each machine of a round. One bad file holds up nothing else.
+
+    Parameters
+    ----------
+    base
+        From `cbr.open`.
+    source
+        A folder of recordings, spectra and tables of overall levels, or a query table.
+    fields
+        For every file of a folder, such as `{"unit": "g"}`.
+    keep
+        Keep each inspection, once, for `confirm` and for trends.
+    healthy
+        The diagnoses that mean that nothing is wrong, if not the base's own.
+    mapping, ignore, options
+        For a table, as for `Base.table`.
+    """
+    source, hints = Path(source), []
+    if source.is_dir():
+        readings = folder_readings(base, source, fields or {})
+    elif fields:
+        raise InputError(f"--set is for a folder. Give {source} a column instead.")
+    else:
+        table = base.table(source, mapping, ignore, options, solved=False)
+        readings, hints = table_readings(table, source, options), table.hints
+    sound = base.register(healthy).healthy
+    answerer, extractor = Answerer(base, QueryOptions(healthy=sound.names)), Extractor(base.store)
+    groups = inspections(readings)
+    answered = (
+        _visit(group, extractor, answerer, sound)
+        for group in base.progress(groups, "Diagnosing", len(groups))
     )
-    answered: list[tuple[Query, Answer]] = []
-    names, problems = [], []
-    for name, evidence in base.progress(readings, "Diagnosing", len(readings)):
+    visits = list(_kept(base, answered) if keep else answered)
+    problems = [problem for each in visits for problem in each.unread]
+    machines = _worst_first(
+        [each for each in visits if each.answer or each.evidence.machine], sound
+    )
+    every = [visit for _, its in machines for visit in its]
+    standing = [worst for worst, _ in machines]
+    return Route(every, standing, problems, hints, sound, source, len(readings))
+
+
+def _visit(
+    group: list[Reading], extractor: Extractor, answerer: Answerer, healthy: Healthy
+) -> Visit:
+    """Of the query only the evidence and the levels are kept, so that memory stays bounded."""
+    unread = [_named(each, each.problem) for each in group if each.problem]
+    query, answer = Query(extractor.register.complete(group[0].evidence)), None
+    if readable := [each for each in group if not each.problem]:
         try:
-            query = extractor.query(evidence)
+            query = extractor.query(joined([each.evidence for each in readable]))
             answer = answerer.answer(query)
         except InputError as error:
-            problems.append(str(error) if str(error).startswith(name) else f"{name}: {error}")
-            continue
-        names.append(name)
-        answered.append((replace(query, recording=None), answer))
-    answers = keep_once(base, answered) if keep else [answer for _, answer in answered]
-    findings = [
-        _finding(name, query.evidence, answer, Healthy(names_of_health))
-        for name, (query, _), answer in zip(names, answered, answers, strict=True)
-    ]
-    return Route(worst_first(findings), problems)
+            unread += _sifted(readable, extractor)[1] or [_named(readable[0], str(error))]
+    if answer and query.unread:
+        # A broken file must not become part of a case.
+        sound, problems = _sifted(readable, extractor)
+        unread += problems
+        query = replace(query, evidence=extractor.register.complete(joined(sound)))
+    names, chance = [each.name for each in group], fault_chance(answer, healthy)
+    files = [file for each in group for file in each.evidence.attachments]
+    visit = Visit(names, unread, files, query.evidence, query.places, answer, "", chance)
+    return replace(visit, priority=priority_of(answer, healthy, not (unread or visit.only_levels)))
 
 
-def worst_first(findings: list[RouteReading]) -> list[RouteReading]:
-    """A machine's readings stay together. It ranks by the latest reading of each point."""
-    machines = sorted(_by_machine(findings), key=lambda each: min(map(_urgency, _latest(each))))
-    return [finding for each in machines for finding in sorted(each, key=_urgency)]
+def _sifted(readings: list[Reading], extractor: Extractor) -> tuple[list[Evidence], list[str]]:
+    """Those that can be read alone, and the problems. Files in two folders may share a name."""
+    sound, problems = [], []
+    for each in readings:
+        try:
+            problems += [_named(each, reason) for reason in extractor.query(each.evidence).unread]
+            sound.append(each.evidence)
+        except InputError as error:
+            problems.append(_named(each, str(error)))
+    return sound, problems
 
 
-def priority_of(answer: Answer, healthy: Healthy) -> str:
-    condition = answer.condition
-    if condition and condition.zone in ("trip", "alarm"):
-        return condition.zone
-    if unusable(answer.doubts):
-        return "retake"
-    if answer.status == "unknown":
-        return "watch"
-    if answer.diagnoses[0].diagnosis not in healthy:
-        return "fault" if answer.status == "match" else "watch"
-    risen = condition and condition.rises
-    rules = {doubt.rule for doubt in answer.doubts}
-    if risen or rules & SIGNS or _fault_chance(answer, healthy) > 0.5:
-        return "watch"
-    return "partial" if rules & BLIND_SPOTS else "ok"
+def _named(reading: Reading, problem: str) -> str:
+    return problem if reading.name in problem else f"{reading.name}: {problem}"
 
 
-def _fault_chance(answer: Answer, healthy: Healthy) -> float:
-    sound = sum(each.confidence for each in answer.diagnoses if each.diagnosis in healthy)
-    return round(max(1 - sound, 0), 4)
+def _kept(base: Base, visits: Iterable[Visit]) -> Iterator[Visit]:
+    waiting: list[Visit] = []
+    for visit in visits:
+        waiting.append(visit)
+        if sum(len(each.readings) for each in waiting) >= KEPT_TOGETHER:
+            yield from _keep(base, waiting)
+            waiting = []
+    yield from _keep(base, waiting)
 
 
-def _finding(name: str, evidence: Evidence, answer: Answer, healthy: Healthy) -> RouteReading:
-    place = evidence.machine, evidence.point, evidence.date
-    return RouteReading(
-        name, *place, priority_of(answer, healthy), _fault_chance(answer, healthy), answer
-    )
+def _keep(base: Base, visits: list[Visit]) -> list[Visit]:
+    answers = iter(keep_once(base, [(Query(v.evidence), v.answer) for v in visits if v.answer]))
+    return [replace(each, answer=each.answer and next(answers)) for each in visits]
 
 
-def _by_machine(findings: list[RouteReading]) -> list[list[RouteReading]]:
+def _worst_first(visits: list[Visit], healthy: Healthy) -> list[tuple[Visit, list[Visit]]]:
+    """Each machine's worst current inspection, and all of its inspections."""
+
+    def gravity(visit: Visit) -> tuple[object, ...]:
+        return -PRIORITIES.index(visit.priority), *pressure(visit.answer, healthy)
+
     machines = defaultdict(list)
-    for finding in findings:
-        machines[name_key(finding.machine) or finding.reading].append(finding)
-    return list(machines.values())
+    for visit in sorted(visits, key=gravity, reverse=True):
+        machines[name_key(visit.evidence.machine) or visit.name].append(visit)
+    ranked = [(_current(its)[0], its) for its in machines.values()]
+    return sorted(ranked, key=lambda each: gravity(each[0]), reverse=True)
 
 
-def _latest(findings: list[RouteReading]) -> list[RouteReading]:
-    """Readings of one day all count, as do those without a date."""
-    dated = sorted((each.date[:10], name_key(each.point)) for each in findings if each.date)
-    last = {point: day for day, point in dated}
+def _current(visits: list[Visit]) -> list[Visit]:
+    """Those that are of the last day on which one of their points was read, or have no date."""
+
+    def points(visit: Visit) -> set[str]:
+        return {name_key(place.point) for place in visit.places} or {""}
+
+    by_day = sorted(visits, key=lambda each: each.day)
+    last = {point: each.day for each in by_day if each.answer for point in points(each)}
     return [
-        each for each in findings if not each.date or each.date[:10] == last[name_key(each.point)]
+        each
+        for each in visits
+        if each.day in ("", by_day[-1].day) or each.day in map(last.get, points(each))
     ]
-
-
-def _urgency(finding: RouteReading) -> tuple[int, float, bool, float]:
-    """Least for the most urgent."""
-    condition, over = finding.answer.condition, 0.0
-    if condition and condition.velocity_rms and condition.zone in ("trip", "alarm"):
-        over = condition.velocity_rms / (getattr(condition, condition.zone))
-    steady = not (condition and condition.rises)
-    return PRIORITIES.index(finding.priority), -over, steady, -finding.fault_chance

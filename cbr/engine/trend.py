@@ -1,41 +1,29 @@
 """A machine's levels and defect lines over time, from its cases and its kept readings."""
 
-from dataclasses import dataclass, replace
-
-import numpy as np
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from casebase.cells.text import listed, quoted
-from casebase.errors import NotFoundError
-from casebase.features import FeatureValues
-from casebase.model import RECORDING, Evidence, Outcome, name_key, repairs_from_json
-from casebase.store.queries import open_queries
+from casebase.errors import InputError, NotFoundError
+from casebase.model import DIRECTIONS, Outcome, name_key
 from cbr.condition import Zone, zone_of
 from cbr.engine.base import Base
-from cbr.engine.extraction import Extractor
-from cbr.features.feature import Role
-from cbr.features.recording.catalogue import describe
-from cbr.library import Library
-from cbr.plant.baseline import levels_in
+from cbr.engine.past import Past, Record
+from cbr.features.place import Place
 from cbr.plant.register import Machine, did_you_mean
+from cbr.plant.zones import Limits, limits_at
 
 
-@dataclass(frozen=True)
-class TrendReading:
-    """`fault_lines` are in dB above the noise; `tones` in dB against the whole signal."""
+@dataclass(frozen=True, kw_only=True)
+class TrendReading(Place):
+    """The levels at one place on one date, of a case or of a reading that is still open."""
 
     date: str
-    point: str | None
-    quantity: str | None
-    rpm: float | None
-    velocity_rms: float | None
-    zone: Zone | None
-    rms: float
-    unit: str | None
-    fault_lines: dict[str, float]
-    tones: dict[str, float]
+    zone: Zone | None = None
+    iso_zone: str | None = None
     case_id: int | None = None
     diagnosis: str | None = None
-    query_id: str | None = None  # of a reading that nobody has confirmed
+    query_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -44,101 +32,126 @@ class TrendRepair:
     case_id: int
     repair: str
     outcome: Outcome | None
+    diagnosis: str | None = None
+    point: str | None = None
 
 
 @dataclass(frozen=True)
 class Trend:
+    """A machine over time.
+
+    Attributes
+    ----------
+    machine
+        With its registered facts.
+    readings, repairs
+        The levels at each place and date, and the repairs of every finding, oldest first.
+    warnings
+        What was left out.
+    limits
+        Those in force, by point; "" stands for readings without one.
+    """
+
     machine: Machine
     readings: list[TrendReading]
     repairs: list[TrendRepair]
     warnings: list[str]
+    limits: dict[str, Limits] = field(default_factory=dict)
 
 
-def trend_of(base: Base, name: str, point: str | None = None) -> Trend:
-    register, library = base.register(), base.library()
+def trend_of(
+    base: Base, name: str, point: str | None = None, direction: str | None = None
+) -> Trend:
+    """A machine's levels over time, in absolute units.
+
+    Parameters
+    ----------
+    base
+        From `cbr.open`.
+    name
+        The machine's.
+    point, direction
+        Only this point, and only this direction.
+    """
+    past = Past(base)
+    register, library = past.register, past.library
     machine = register.find(name) or Machine(name)
-    rows = np.flatnonzero(library.on_machine(machine.name))
-    dated = rows[library["date"][rows].astype(bool)]
-    readings = _readings(base, library, machine, dated)
-    warnings = register.held_twice(machine.name)
-    if undated := len(rows) - len(dated):
+    records = past.of(machine.name)
+    trend = trend_from(past, machine, base.progress(records, "Readings", len(records)))
+    warnings = register.held_twice(machine.name) + past.warnings
+    cases = int(library.on_machine(machine.name).sum())
+    if undated := cases - len(past.dated_cases(machine.name)):
         warnings.append(
             f"{undated} of its cases have no date and were left out. `cbr edit` can give them one."
         )
-    if not readings:
+    if not trend.readings:
         others = {*register.machines, *filter(None, library["machine"].tolist())}
-        guess = "" if len(rows) or register.find(name) else did_you_mean(name, others)
-        mend = guess or f" {warnings[-1] if undated else '`cbr route` keeps its readings.'}"
+        guess = "" if cases or register.find(name) else did_you_mean(name, others)
+        mend = guess or f" {warnings[-1] if warnings else '`cbr route` keeps its readings.'}"
         raise NotFoundError(f"There are no dated recordings of {quoted(name)}.{mend}")
-    if point:
-        points = sorted({reading.point for reading in readings if reading.point})
-        readings = [each for each in readings if name_key(each.point) == name_key(point)]
-        if not readings:
-            raise NotFoundError(
-                f"{machine.name} has no recordings at {quoted(point)}. Its points:"
-                f" {listed(points) or 'none is named'}."
-            )
+    readings = _only(machine, trend.readings, "point", point)
+    readings = _only(machine, readings, "direction", direction and _direction(direction))
+    return Trend(machine, readings, trend.repairs, warnings, trend.limits)
+
+
+def trend_from(past: Past, machine: Machine, records: Iterable[Record]) -> Trend:
+    limits: dict[str, Limits] = {}
+    readings: dict[object, TrendReading] = {}
+    for record in records:
+        for place in record.places:
+            at = limits.setdefault(place.point or "", limits_at(machine, place.point))
+            # One file of an inspection may also have been asked about alone.
+            same = record.date[:10], place.name, place.rms or object(), place.velocity_rms
+            if record.case_id or same not in readings:
+                readings[same] = _reading(record, place, at)
+    library = past.library
     repairs = [
-        TrendRepair(library["date"][row], int(library["id"][row]), attempt.action, attempt.outcome)
-        for row in sorted(dated, key=library["date"].__getitem__)
-        for attempt in repairs_from_json(library["repairs"][row])
+        TrendRepair(date, number, each.action, each.outcome, finding.diagnosis, finding.point)
+        for row in sorted(past.dated_cases(machine.name), key=library["date"].__getitem__)
+        for date, number in [(library["date"][row], int(library["id"][row]))]
+        for finding in library.findings(row)
+        for each in finding.repairs
     ]
-    return Trend(machine, sorted(readings, key=lambda each: each.date), repairs, warnings)
+    ordered = sorted(readings.values(), key=lambda each: (each.date, order_of(machine, each)))
+    return Trend(machine, ordered, repairs, [], limits)
 
 
-def _readings(
-    base: Base, library: Library, machine: Machine, rows: np.ndarray
-) -> list[TrendReading]:
-    """A recording that was asked about several times counts once: as its case, or as last asked."""
-    found = {}
-    for row in base.progress(np.intersect1d(rows, library.tables[RECORDING].rows), "Cases", None):
-        evidence = library.evidence(row)
-        found[_identity(evidence)] = replace(
-            _reading(
-                machine,
-                evidence,
-                library.tables[RECORDING].features(row),
-                library["shaft_rpm"][row],
-            ),
-            case_id=int(library["id"][row]),
-            diagnosis=library["diagnosis"][row],
-        )
-    key, extractor = name_key(machine.name), Extractor(base.store)
-    kept = [q for q in open_queries(base.store) if name_key(q.evidence.machine) == key]
-    for each in base.progress(kept, "Readings", len(kept)):
-        if each.evidence.recording and _identity(each.evidence) not in found:
-            query = extractor.query(replace(each.evidence, date=each.evidence.date or each.at[:19]))
-            reading = _reading(machine, query.evidence, query.features[RECORDING], query.rpm)
-            found[_identity(each.evidence)] = replace(reading, query_id=each.id)
-    return list(found.values())
+def order_of(machine: Machine | None, place: Place) -> tuple[int, str, int]:
+    """Points as they were registered, which is along the shaft; directions as H, V, A."""
+    points = [name_key(each) for each in (machine.points if machine else ())]
+    point = name_key(place.point)
+    return [*points, point].index(point), point, [*DIRECTIONS, None].index(place.direction)
 
 
-def _identity(evidence: Evidence) -> tuple[str, str | None]:
-    assert evidence.recording
-    return evidence.recording.attachment.digest, evidence.recording.channel
-
-
-def _reading(
-    machine: Machine, evidence: Evidence, features: FeatureValues, rpm: float | None
-) -> TrendReading:
-    assert evidence.recording and evidence.date
-    levels, known = levels_in(evidence.recording), machine.at(evidence.point)
+def _reading(record: Record, place: Place, limits: Limits) -> TrendReading:
+    velocity = place.velocity_rms
+    found = " + ".join(each.diagnosis for each in record.findings)
     return TrendReading(
-        evidence.date,
-        evidence.point,
-        features.sensors.quantity,
-        rpm,
-        levels.velocity,
-        zone_of(levels.velocity, known.get("alarm"), known.get("trip")),
-        levels.rms,
-        levels.unit,
-        _picked(features, Role.FAULT_LINE),
-        _picked(features, Role.SHAFT_ORDER),
+        **vars(place),
+        date=record.date,
+        zone=zone_of(velocity, limits.alarm, limits.trip),
+        iso_zone=None if velocity is None else limits.iso_zone(velocity),
+        case_id=record.case_id,
+        diagnosis=found if record.case_id else None,
+        query_id=record.query_id,
     )
 
 
-def _picked(features: FeatureValues, role: Role) -> dict[str, float]:
-    """Those of a role that have a short label, in its order."""
-    found = (each for each in map(describe, features.values) if each.role is role)
-    shown = {each.short: float(features.values[each.key]) for each in found if each.short}
-    return {label: round(value, 1) for label, value in sorted(shown.items())}
+def _direction(word: str) -> str:
+    for each in DIRECTIONS:
+        if word.strip().lower() in (each, each[0]):
+            return each
+    raise InputError(f"A direction is horizontal, vertical or axial (H, V, A), not {quoted(word)}.")
+
+
+def _only(
+    machine: Machine, readings: list[TrendReading], what: str, wanted: str | None
+) -> list[TrendReading]:
+    found = [r for r in readings if not wanted or name_key(getattr(r, what)) == name_key(wanted)]
+    if not found:
+        names = sorted({getattr(each, what) for each in readings} - {None})
+        raise NotFoundError(
+            f"{machine.name} has no recordings at {quoted(wanted or '')}. Its {what}s:"
+            f" {listed(names) or 'none is named'}."
+        )
+    return found

@@ -1,62 +1,50 @@
-"""A folder of route readings, whose paths say the machine, the point and the day."""
+"""The files in a folder of route readings."""
 
-import re
-from collections.abc import Iterable
-from datetime import date
+from contextlib import suppress
 from pathlib import Path
 
 from casebase.errors import InputError
-from cbr.plant.register import Register
+from casebase.model import Attachment
+from casebase.names import field_named
+from casebase.tables import read_table
 
 SUFFIXES = (
     *("wav", "flac", "ogg", "mp3", "csv", "tsv", "txt"),
     *("mat", "npy", "npz", "tdms", "lvm", "uff", "unv"),
 )
-_DAY = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)(\d\d)\2(\d\d)(?!\d)")
+_TEXTS, _WORKBOOK = (".csv", ".tsv", ".txt"), ".xlsx"
+_HEAD_BYTES = 4096
+_PLACE = ("machine", "point", "direction")
 
 
-def recordings_in(folder: Path) -> list[Path]:
+def files_of_route(folder: Path) -> list[Path]:
+    """Without hidden files, and the lock file of an open workbook."""
+    wanted = (*SUFFIXES, _WORKBOOK[1:])
     files = sorted(
         path
         for path in folder.rglob("*")
-        if path.suffix[1:].lower() in SUFFIXES
-        and path.is_file()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        if path.suffix[1:].lower() in wanted
+        and not path.is_dir()
+        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
     )
     if not files:
-        raise InputError(f"{folder} holds no recordings ({', '.join(SUFFIXES)}). Check the path.")
+        raise InputError(f"{folder} holds no recordings ({', '.join(wanted)}). Check the path.")
     return files
 
 
-def fields_in_path(
-    file: Path, folder: Path, register: Register, machine: str = ""
-) -> dict[str, str]:
-    """What the path names, counting from the folder's own name. `machine` is known beforehand."""
-    path = "/".join([folder.resolve().name, *file.relative_to(folder).with_suffix("").parts])
-    fields = {}
-    for day in _DAY.finditer(path):
-        try:
-            fields["date"] = date(int(day[1]), int(day[3]), int(day[4])).isoformat()
-        except ValueError:  # some other number
-            continue
-        path = path.replace(day[0], "/")
-    names, rest = _names_in(path, [machine] if machine else register.machines)
-    if len(names) > 1:
-        raise InputError(f"{file} names {' and '.join(names)}. Rename it, or use a table.")
-    if found := register.find(machine or next(iter(names), None)):
-        fields["machine"] = found.name
-        points, _ = _names_in(rest, found.points)
-        if len(points) == 1:
-            fields["point"] = points[0]
-    return fields
+def table_fields(file: Path) -> set[str]:
+    """The fields of a table whose rows are readings; none for a waveform or a spectrum."""
+    with suppress(InputError, OSError):  # reading it as a signal will say what is wrong
+        if file.suffix.lower() == _WORKBOOK or (file.suffix.lower() in _TEXTS and _may_be(file)):
+            header = read_table(Attachment.from_path(file), expected=_PLACE).header
+            fields = set(filter(None, map(field_named, header)))
+            if not fields.isdisjoint(_PLACE) and len(fields) > 1:
+                return fields
+    return set()
 
 
-def _names_in(path: str, names: Iterable[str]) -> tuple[list[str], str]:
-    """The names that stand whole in a path, and the rest of it: P-10 is not in P-101."""
-    found = []
-    for name in sorted(names, key=len, reverse=True):
-        if pieces := re.findall(r"[^\W\d_]+|\d+", name):
-            pattern = rf"(?<![^\W_]){'[-_ .]?'.join(pieces)}(?![^\W_])"
-            path, count = re.subn(pattern, "/", path, flags=re.IGNORECASE)
-            found += [name] * bool(count)
-    return found, path
+def _may_be(file: Path) -> bool:
+    """Spares reading a long waveform twice."""
+    with file.open("rb") as stream:
+        head = stream.read(_HEAD_BYTES).replace(b"\0", b"").lower()
+    return any(name.encode() in head for name in _PLACE)

@@ -33,9 +33,15 @@ def new_figure(width: float = 8, height: float = 4) -> Figure:
     return Figure((width, height), dpi=130, layout="constrained")
 
 
-def save_figure(figure: Figure, path: Path) -> None:
+def check_picture(path: Path) -> str:
+    """Gives its ending."""
     if path.suffix.lower().removeprefix(".") not in FORMATS:
         raise InputError(f"{path}: a picture's name must end in .{', .'.join(FORMATS)}.")
+    return path.suffix.lower()
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    check_picture(path)
     figure.savefig(path)
 
 

@@ -1,109 +1,78 @@
-"""A machine's trend: a few panels for each point, with the repairs marked."""
+"""A machine's trend: a row of charts for each point, with a curve for each direction."""
 
+import math
 import textwrap
 from collections import defaultdict
-from collections.abc import Mapping
 
-import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-from matplotlib.figure import Figure
+from matplotlib.artist import Artist
+from matplotlib.figure import Figure, SubFigure
 
 from casebase.model import name_key
-from cbr.engine.trend import Trend, TrendReading
-from cbr.plots.figures import BLUE, GREEN, GREY, ORANGE, RED, new_figure
+from cbr.engine.trend import Trend, TrendReading, order_of
+from cbr.plots.figures import new_figure
+from cbr.plots.trend_charts import (
+    Chart,
+    draw_chart,
+    level_charts,
+    line_chart,
+    repair_days,
+    tone_charts,
+)
 
-PANEL_HEIGHT, LINE_HEIGHT = 1.9, 0.14  # inches
+CHART_WIDTH, CHART_HEIGHT, HEADING, LINE_HEIGHT = 1.9, 2.0, 0.3, 0.14  # inches
 REPAIRS_LISTED = 15
-COLOURS = (BLUE, ORANGE, GREEN, RED, GREY)
-
-Curves = dict[str, list[tuple[str, float]]]  # by label, the dates and values
 
 
-def trend_figure(trend: Trend, width: float = 8) -> Figure:
+def trend_figure(trend: Trend, width: float = 11) -> Figure:
+    """Velocity against its limits, each tone, and the bearing lines, with the repairs marked.
+
+    Parameters
+    ----------
+    trend
+        From `trend_of`.
+    width
+        In inches.
+    """
     points = defaultdict(list)
-    for reading in trend.readings:
-        points[name_key(reading.point), reading.quantity not in (None, "vibration")].append(reading)
-    panels = [panel for key in sorted(points) for panel in _panels(trend, points[key])]
-    visits = _visits(trend)
-    listed = [
-        textwrap.fill(f"{number}  {day}  {work}", int(width * 14), max_lines=2, placeholder=" …")
-        for number, (day, work) in enumerate(visits.items(), 1)
-    ]
-    key = "\n".join(["Repairs", *listed[-REPAIRS_LISTED:]]) if listed else ""
-    heights = [PANEL_HEIGHT * len(panels), LINE_HEIGHT * (key.count("\n") + 1)]
+    for each in sorted(trend.readings, key=lambda each: order_of(trend.machine, each)[:2]):
+        points[name_key(each.point), not each.vibrates].append(each)
+    rows = [(_title(trend, each[0]), _charts(trend, each)) for each in points.values()]
+    most = max(len(charts) for _, charts in rows)
+    columns = math.ceil(most / math.ceil(most / (width // CHART_WIDTH))) if most else 1
+    footnote = _footnote(trend, int(width * 14))
+    heights = [HEADING * (1 + (width < 7)) + CHART_HEIGHT * -(-len(c) // columns) for _, c in rows]
+    heights.append(LINE_HEIGHT * (footnote.count("\n") + 1))
     figure = new_figure(width, sum(heights))
-    above, below = figure.subfigures(2, squeeze=False, height_ratios=heights)[:, 0]
-    below.text(0.01, 1, key, va="top", size=8)
-    rows = above.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
-    for axes, (title, unit, curves, limits) in zip(rows, panels, strict=True):
-        _draw(axes, curves, limits)
-        axes.set_title(textwrap.fill(title, int(width * 10)), size=9, weight="bold", pad=17)
-        axes.set_ylabel(unit)
-        for number, day in enumerate(visits, 1):
-            _mark_repair(axes, day, number)
-    _date_axis(rows[-1])
+    *parts, below = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
+    below.text(0.01, 1, footnote, va="top", size=8)
+    for part, (title, charts) in zip(parts, rows, strict=True):
+        part.suptitle(textwrap.fill(title, int(width * 10)), x=0.01, ha="left", weight="bold")
+        _draw_row(part, trend, charts, columns)
     return figure
 
 
-def _panels(
-    trend: Trend, readings: list[TrendReading]
-) -> list[tuple[str, str, Curves, Mapping[str, float]]]:
-    first = readings[0]
-    sensor = first.quantity if first.quantity != "vibration" else None
-    place = ", ".join(filter(None, [trend.machine.name, first.point, sensor]))
-    velocity, overall, lines, tones = (
-        defaultdict[str, list[tuple[str, float]]](list) for _ in "1234"
-    )
-    for reading in readings:
-        if reading.velocity_rms is None:
-            overall[reading.unit or "no unit"].append((reading.date, reading.rms))
-        else:
-            velocity["velocity"].append((reading.date, reading.velocity_rms))
-        for curves, values in ((lines, reading.fault_lines), (tones, reading.tones)):
-            for label, value in values.items():
-                curves[label].append((reading.date, value))
-    panels: list[tuple[str, str, Curves, Mapping[str, float]]] = [
-        (f"{place}: velocity RMS, 10–1000 Hz", "mm/s", velocity, trend.machine.at(first.point)),
-        (f"{place}: overall RMS", "as recorded", overall, {}),
-        (f"{place}: bearing defect lines", "dB above the noise", lines, {}),
-        (f"{place}: tones against the whole signal", "dB", tones, {}),
-    ]
-    return [panel for panel in panels if panel[2]]
+def _title(trend: Trend, first: TrendReading) -> str:
+    sensor = None if first.vibrates else first.quantity
+    return ", ".join(filter(None, [trend.machine.name, first.point, sensor]))
 
 
-def _visits(trend: Trend) -> dict[str, str]:
-    """Each day's repairs, in words."""
-    days = defaultdict(list)
-    for each in trend.repairs:
-        days[each.date[:10]].append(each.repair + " (not fixed)" * (each.outcome == "not-fixed"))
-    return {day: "; ".join(work) for day, work in days.items()}
+def _charts(trend: Trend, readings: list[TrendReading]) -> list[Chart]:
+    return [*level_charts(trend, readings), *tone_charts(readings), *line_chart(readings)]
 
 
-def _draw(axes: Axes, curves: Curves, limits: Mapping[str, float]) -> None:
-    axes.set_prop_cycle(color=COLOURS)
-    for label, points in curves.items():
-        dates, values = zip(*points, strict=True)
-        axes.plot(np.array(dates, "datetime64[s]"), values, marker=".", label=label)
-    for name, colour in (("alarm", ORANGE), ("trip", RED)):
-        if name in limits:
-            axes.axhline(limits[name], color=colour, linestyle="--", label=name)
-    if axes.dataLim.ymin >= 0:
-        axes.set_ylim(bottom=0)
-    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8, handlelength=1.2)
+def _draw_row(part: SubFigure, trend: Trend, charts: list[Chart], columns: int) -> None:
+    keys: dict[str, Artist] = {}
+    for number, chart in enumerate(charts, 1):
+        axes = part.add_subplot(-(-len(charts) // columns), columns, number)
+        keys |= draw_chart(chart, trend, axes)
+        axes.set_title(f"{chart.title}, {chart.unit}", size=8, pad=11)
+    across = max(int(part.figure.get_figwidth() // 1.25), 1)
+    part.legend(keys.values(), keys, loc="outside lower center", ncols=across, fontsize=8)
 
 
-def _mark_repair(axes: Axes, day: str, number: int) -> None:
-    at = axes.xaxis.convert_units(np.datetime64(day))
-    axes.axvline(at, color=GREY, linestyle=":", linewidth=0.8, zorder=0)
-    along = axes.get_xaxis_transform()
-    height = 1 if number % 2 else 1.07  # close repairs would run into one number
-    axes.text(at, height, str(number), transform=along, ha="center", va="bottom", size=7, c=GREY)
-
-
-def _date_axis(axes: Axes) -> None:
-    start, end = axes.dataLim.intervalx
-    margin = max(0.03 * (end - start), 2)  # days
-    axes.set_xlim(start - margin, end + margin)
-    locator = AutoDateLocator(minticks=3, maxticks=8)
-    axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
+def _footnote(trend: Trend, letters: int) -> str:
+    listed = [f"{n}  {day}  {work}" for n, (day, work) in enumerate(repair_days(trend).items(), 1)]
+    limits = (trend.limits[r.point or ""] for r in trend.readings if r.velocity_rms is not None)
+    lines = [f"Limits: {text}." for text in dict.fromkeys(e.source for e in limits) if text]
+    lines += ["Repairs", *listed[-REPAIRS_LISTED:]] if listed else []
+    return "\n".join(textwrap.fill(line, letters, max_lines=3, placeholder=" …") for line in lines)

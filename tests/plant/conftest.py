@@ -1,4 +1,5 @@
 import numpy as np
+import openpyxl
 import pytest
 import soundfile
 
@@ -51,3 +52,43 @@ def history(cli, plant, record, tmp_path):
     (tmp_path / "past.csv").write_text("\n".join(rows))
     cli("import", plant, "past.csv")
     return plant
+
+
+@pytest.fixture
+def write_spectrum(tmp_path):
+    """Writes the pump's spectrum with these RMS levels by order, as a table or a workbook."""
+
+    def write(name, tones, unit="mm/s rms"):
+        path, step = tmp_path / name, PUMP.rpm / 60 / 40
+        path.parent.mkdir(parents=True, exist_ok=True)
+        levels = np.random.default_rng(0).rayleigh(0.003, 1600)
+        for order, level in tones.items():
+            levels[round(40 * order) + np.arange(-1, 2)] = level / 2, level, level / 2
+        rows = [("frequency (Hz)", f"amplitude ({unit})")]
+        rows += [(at * step, float(level)) for at, level in enumerate(levels)]
+        if path.suffix == ".csv":
+            path.write_text("\n".join(f"{hz},{level}" for hz, level in rows))
+            return name
+        book = openpyxl.Workbook()
+        for row in rows:
+            book.active.append(row)
+        book.save(path)
+        return name
+
+    return write
+
+
+@pytest.fixture
+def hum(record):
+    """Writes the pump's acceleration with these tones added, in mm/s RMS by order."""
+
+    def write(name, tones, seed=0):
+        time = np.arange(2 * RATE) / RATE
+        samples = 0.1 * simulate(PUMP, "healthy", seconds=2.0, seed=seed)
+        samples += np.random.default_rng(seed).normal(0, 0.3, len(time))
+        for order, level in tones.items():
+            omega = 2 * np.pi * order * PUMP.rpm / 60
+            samples += 2**0.5 * level / 1000 * omega * np.sin(omega * time)
+        return record(name, samples=samples)
+
+    return write

@@ -1,38 +1,17 @@
 from pathlib import Path
 
 import numpy as np
-import pytest
 
-from casebase.errors import InputError
-from cbr.plant.register import Machine, Register
-from cbr.plant.route_folder import fields_in_path
+from cbr.engine.base import Base
+from cbr.engine.queries import open_queries
+from cbr.engine.route import diagnose_route
 
-REGISTER = Register(
-    {
-        "P-10": Machine("P-10"),
-        "P-101": Machine("P-101", points={"drive end": {}, "non drive end": {}}),
-    }
-)
+UNIT = "--set", "unit=m/s2"
 
 
-@pytest.mark.parametrize(
-    ("path", "expected"),
-    [
-        ("p101_non-drive-end.wav", {"machine": "P-101", "point": "non drive end"}),
-        ("P-101/Drive End 20250407.wav", {"machine": "P-101", "point": "drive end"}),
-        ("P-10_2025-04-07.wav", {"machine": "P-10"}),
-        ("P-1011 20259999.wav", {}),
-    ],
-)
-def test_a_path_names_its_machine_point_and_day(path, expected):
-    folder = Path("route 2025-01-01")
-    day = "2025-04-07" if "07" in path else "2025-01-01"
-    assert fields_in_path(folder / path, folder, REGISTER) == expected | {"date": day}
-
-
-def test_a_path_with_two_machines_is_refused():
-    with pytest.raises(InputError, match="P-101 and P-10"):
-        fields_in_path(Path("r/P-10/P-101.wav"), Path("r"), REGISTER)
+def kept(path):
+    with Base.open(path) as base:
+        return {each.id: len(each.evidence.observations) for each in open_queries(base)}
 
 
 def test_worst_machines_first_and_each_reading_kept_once(cli, history, record):
@@ -53,13 +32,115 @@ def test_worst_machines_first_and_each_reading_kept_once(cli, history, record):
     assert "ok" not in [each["priority"] for each in relabelled if each["date"] == "2025-02-01"]
 
 
-def test_a_dead_sensor_does_not_hold_up_a_table(cli, history, record):
+def test_a_machines_files_of_one_day_are_one_inspection(cli, history, record):
+    for seed, name in enumerate(["DE_H", "DE_V", "NDE_H"]):
+        record(f"2025-02-01/P-101_{name}.wav", "healthy", seed)
+        record(f"2025-02-01/K-7/{name}.wav", "healthy", seed + 3)
+    record("2025-02-01/one.wav", "healthy", 7)
+    record("2025-02-01/two.wav", "healthy", 8)
+    found = cli("route", history, "2025-02-01", *UNIT, "--json").json
+    sizes = sorted((each["machine"] or "", len(each["readings"])) for each in found)
+    assert sizes == [("", 1), ("", 1), ("K-7", 3), ("P-101", 3)]
+    [pump] = [each for each in found if each["machine"] == "P-101"]
+    places = {(each["point"], each["direction"]) for each in pump["condition"]["places"]}
+    assert places == {("DE", "horizontal"), ("DE", "vertical"), ("NDE", "horizontal")}
+    assert sorted(kept(history).values()) == [1, 1, 3, 3]
+    assert cli("route", history, "2025-02-01", *UNIT).out.count("\nP-101") <= 1
+    assert len(kept(history)) == 4
+
+
+def test_an_inspection_that_is_completed_keeps_its_number(cli, history, record):
+    record("2025-02-01/P-101_DE_H.wav", "healthy", 1)
+    cli("route", history, "2025-02-01")
+    record("2025-02-01/P-101_DE_V.wav", "healthy", 2)
+    cli("route", history, "2025-02-01", *UNIT)
+    assert kept(history) == {"q1": 2}
+    cli("confirm", history, "q1", "--diagnosis", "healthy")
+    record("2025-02-01/P-101_DE_A.wav", "healthy", 3)
+    cli("route", history, "2025-02-01", *UNIT)
+    assert kept(history) == {"q2": 3}
+
+
+def test_rows_go_by_inspection_or_by_machine_and_time(history, record):
+    rows = [
+        "P-101,DE,2025-02-01 08:00,",
+        "P-101,NDE,2025-02-01 08:05,",
+        "P-101,DE,2025-02-01 15:00,",
+        "P-10,DE,2025-02-01,night",
+        "P-10,DE,2025-02-02,night",
+    ]
+    rows = [f"{row},{record(f'{at}.wav', seed=at)}" for at, row in enumerate(rows)]
+    Path("r.csv").write_text("\n".join(["machine,point,date,inspection,recording", *rows]))
+    with Base.open(history) as base:
+        route = diagnose_route(base, "r.csv", keep=False)
+    lines = sorted([int(name[-1]) for name in each.readings] for each in route.visits)
+    assert lines == [[2, 3], [4], [5, 6]]
+    assert len(route.machines) == 2
+
+
+def test_a_later_visit_to_another_point_hides_no_alarm(history, record):
+    record("r/F-201_DE_H_2025-01-01.wav", "unbalance", 23)
+    record(
+        "r/F-201_NDE_H_2025-02-01.wav", samples=0.01 * np.random.default_rng(0).normal(size=9999)
+    )
+    with Base.open(history) as base:
+        [fan] = diagnose_route(base, "r", {"unit": "m/s2"}).machines
+    assert (fan.priority, fan.day) == ("alarm", "2025-01-01")
+
+
+def test_a_bad_file_spoils_neither_its_inspection_nor_the_route(cli, history, record):
+    record("r/P-10_DE_H.wav", "healthy", 21)
+    assert cli("route", history, "r", *UNIT, "--no-keep", "--json").json[0]["priority"] == "ok"
+    for name in ("P-10_DE_V.wav", "F-201_DE_H.wav", "F-201_DE_V.wav", "P-10 and P-101.wav"):
+        Path("r", name).write_text("not a recording")
+    run = cli("route", history, "r", *UNIT, "--json", fails=True)
+    found = [(each["machine"], each["priority"], len(each["unread"])) for each in run.json]
+    assert found == [("F-201", "retake", 2), ("P-10", "partial", 1)]
+    assert "4 of 5 readings" in run.err and "P-10_DE_V.wav" in run.err
+    assert "nothing could be read" in cli("route", history, "r", *UNIT, fails=True).out
+    cli("confirm", history, run.json[1]["query_id"], "--diagnosis", "healthy")
+
+
+def test_a_dead_sensor_or_a_lost_file_does_not_hold_up_a_table(cli, history, record):
     record("dead.wav", samples=np.zeros(5000))
     record("good.wav", "outer race", 22)
-    Path("r.csv").write_text("recording,machine\ndead.wav,F-201\ngood.wav,P-10\n")
+    rows = ["dead.wav,F-201", "good.wav,P-10", "lost.wav,P-10", "lost.wav,P-101"]
+    Path("r.csv").write_text(
+        "\n".join(["recording,machine,date", *(f"{r},1 May 2025" for r in rows)])
+    )
     run = cli("route", history, "r.csv", "--no-keep", "--json", fails=True)
-    assert [(each["machine"], each["query_id"]) for each in run.json] == [("P-10", None)]
+    found = {
+        each["machine"]: (each["status"] != "unknown", len(each["unread"])) for each in run.json
+    }
+    assert found == {"P-10": (True, 1), "F-201": (False, 1), "P-101": (False, 1)}
     assert "r.csv, row 2: dead.wav is silent" in run.err
+    assert "r.csv, row 4: lost.wav does not exist" in run.err
+
+
+def test_overall_levels_as_the_table_or_in_the_folder(cli, history):
+    Path("r").mkdir()
+    rows = ["P-104,MDE,2025-05-05,11.2,6.1", "P-105,MDE,2025-05-05,1.1,0.3"]
+    Path("r/overall.csv").write_text("\n".join(["machine,point,date,velocity (mm/s),gE", *rows]))
+    for source in ("r/overall.csv", "r"):
+        found = cli("route", history, source, "--json").json
+        assert [(each["machine"], each["priority"]) for each in found] == [
+            ("P-104", "trip"),
+            ("P-105", "partial"),
+        ]
+    assert len(kept(history)) == 2
+
+
+def test_a_folder_of_spectra(cli, history, write_spectrum):
+    write_spectrum("r/P-101_DE_H.csv", {1: 9.0})
+    write_spectrum("r/P-101_DE_V.xlsx", {1: 3.0})
+    write_spectrum("r/P-101_DE_H_env.csv", {3.6: 1.0}, "g rms")
+    Path("r/~$P-101_DE_V.xlsx").write_text("a lock")
+    with Base.open(history) as base:
+        route = diagnose_route(base, "r")
+    [visit] = route.visits
+    kinds = sorted(each.kind for each in visit.evidence.observations)
+    assert kinds == ["envelope_spectrum", "spectrum", "spectrum"]
+    assert (visit.priority, route.problems) == ("trip", [])
 
 
 def test_bad_routes(cli, plant):

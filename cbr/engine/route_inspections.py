@@ -1,0 +1,116 @@
+"""A route's files or rows, gathered into one inspection for each machine and day."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from casebase.cells.text import cell_text
+from casebase.errors import InputError
+from casebase.model import ENVELOPE_SPECTRUM, RECORDING, Attachment, Evidence, name_key
+from casebase.names import field_named, is_file
+from casebase.tables import CaseTable, TableOptions, read_table
+from cbr.engine.base import Base
+from cbr.plant.route_folder import files_of_route, table_fields
+from cbr.plant.route_paths import fields_in_path, is_envelope
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A file or a row. With a `problem`, the evidence says only whose it was, and of when."""
+
+    name: str
+    evidence: Evidence
+    inspection: str | None = None
+    problem: str | None = None
+
+
+def folder_readings(base: Base, folder: Path, given: Mapping[str, object]) -> list[Reading]:
+    """`given` holds for every file, and wins over what a path says."""
+    register = base.register()
+    given = {field_named(name) or name: value for name, value in given.items()}
+    readings = []
+    for file in files_of_route(folder):
+        name, fields = file.relative_to(folder).as_posix(), dict(given)
+        try:
+            fields = fields_in_path(file, folder, register, str(given.get("machine", ""))) | fields
+            if columns := table_fields(file):
+                # A table that lists the folder's files would count them twice.
+                rows = [] if any(map(is_file, columns)) else _levels(base, file, fields)
+                readings += rows
+                continue
+            kind = ENVELOPE_SPECTRUM if is_envelope(file, folder) else RECORDING
+            fields[kind] = base.attach(str(file))
+        except InputError as error:
+            readings.append(Reading(name, _whose(base, fields), problem=str(error)))
+            continue
+        readings.append(Reading(name, base.evidence(fields)))
+    return readings
+
+
+def _whose(base: Base, fields: Mapping[str, object]) -> Evidence:
+    return base.evidence({name: fields[name] for name in ("machine", "date") if name in fields})
+
+
+def _levels(base: Base, file: Path, fields: Mapping[str, object]) -> list[Reading]:
+    """The path gives the machine and the day of the rows that lack them."""
+    path, readings = _whose(base, fields), []
+    for each in table_readings(base.table(file, solved=False), file):
+        own = each.evidence
+        own = replace(own, machine=own.machine or path.machine, date=own.date or path.date)
+        readings.append(replace(each, evidence=own))
+    return readings
+
+
+def table_readings(
+    table: CaseTable, path: Path, options: TableOptions | None = None
+) -> list[Reading]:
+    rows = list(table.rows_leniently())
+    bad = any(isinstance(found, InputError) for _, _, found in rows)
+    whose = _owners(table, path, options) if bad else {}
+    return [
+        Reading(f"{table.name}, row {line}", whose[line], inspection, str(found))
+        if isinstance(found, InputError)
+        else Reading(f"{table.name}, row {line}", found, inspection)
+        for line, inspection, found in rows
+    ]
+
+
+def _owners(table: CaseTable, path: Path, options: TableOptions | None) -> dict[int, Evidence]:
+    """Each row's machine and date, by line, whatever else is wrong with it."""
+    titles = {column.field: column.name for column in table.columns}
+    cells = read_table(Attachment.from_path(path), options, titles.values())
+    blank = [None] * len(cells)
+    machines = cells.column(titles["machine"]) if "machine" in titles else blank
+    dates = cells.dates(titles["date"]) if "date" in titles else blank
+    return {
+        line: Evidence(machine=machine or None, date=cell_text(date) or None)
+        for line, machine, date in zip(cells.lines, machines, dates, strict=True)
+    }
+
+
+def inspections(readings: Iterable[Reading]) -> list[list[Reading]]:
+    """Those of one `inspection`, or else of one machine and day. The rest stay apart."""
+    groups: dict[object, list[Reading]] = defaultdict(list)
+    for each in readings:
+        machine, day = name_key(each.evidence.machine), (each.evidence.date or "")[:10]
+        groups[each.inspection or ((machine, day) if machine else (each.name,))].append(each)
+    return [
+        visit
+        for group in groups.values()
+        for visit in ([group] if group[0].inspection else _rounds(group))
+    ]
+
+
+def _rounds(day: list[Reading]) -> list[list[Reading]]:
+    """A place that is read again at a later hour begins another inspection."""
+    rounds: list[list[Reading]] = [[]]
+    read_at: dict[object, str | None] = {}
+    for each in sorted(day, key=lambda each: each.evidence.date or ""):
+        row = each.evidence
+        place = name_key(row.point), *((seen.kind, seen.direction) for seen in row.observations)
+        if not each.problem and read_at.setdefault(place, row.date) != row.date:
+            rounds.append([])
+            read_at = {place: row.date}
+        rounds[-1].append(each)
+    return rounds
