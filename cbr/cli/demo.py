@@ -81,7 +81,8 @@ def _next_commands(folder: Path, samples: "Samples", query_id: str | None) -> di
         "Ask in your own words": f'diagnose {base} --text "{samples.text.text}"',
         "Ask with a press cycle": f"diagnose {base} --series {path(CYCLE)}",
         "Ask with an oil sample": f"diagnose {base} --table {path(OIL)}",
-        "Diagnose a round of readings": f"route {base} {path(ROUTE)} --set unit={UNIT}",
+        "Diagnose a month's round, and write its report": f"route {base} {path(ROUTE)}"
+        f" --set unit={UNIT} --report {path('month.html')}",
         "Plot a machine's history": f"trend {base} --machine {machine} --plot {path('trend.png')}",
         "Work in the browser": f"serve {base}",
     }

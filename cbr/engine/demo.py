@@ -14,6 +14,7 @@ from cbr.progress import Progress
 from cbr.simulate.demo import MACHINE_LIST
 from cbr.simulate.plant import plant_recordings
 from cbr.simulate.plant_records import plant_records
+from cbr.simulate.pump_sets import set_inspections
 
 BASE = "plant.db"
 AUTHOR = "cbr demo"
@@ -45,7 +46,8 @@ def set_up_demo(folder: Path, files: Mapping[str, bytes], progress: Progress) ->
 def _build(path: Path, machine_list: bytes, progress: Progress) -> None:
     with Base.open(path, create=True, author=AUTHOR, progress=progress) as base:
         import_machines(base, MachineTable(Attachment.from_bytes(MACHINE_LIST, machine_list), {}))
-        base.import_cases([*plant_recordings(), *plant_records()], "the simulated plant")
+        cases = [*plant_recordings(), *plant_records(), *set_inspections()]
+        base.import_cases(cases, "the simulated plant")
 
 
 def _is_demo(path: Path) -> bool:

@@ -19,6 +19,7 @@ from cbr.reuse.vote import Tally
 
 # The most that the first diagnosis gets: when a rule speaks against it, and when nothing fits.
 DOUBTFUL_CONFIDENCE, UNKNOWN_CONFIDENCE = 0.85, 0.3
+BY_LEVEL_CONFIDENCE = 0.4  # any fault of a rotor can be of any size
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +80,8 @@ class Assessment:
             harmless |= OF_A_LINE
         if any(doubt.rule not in harmless for doubt in self.doubts):
             confidences = np.minimum(confidences, DOUBTFUL_CONFIDENCE)
+        if self._winner not in self.healthy and any(d.rule == Rule.LEVEL_ONLY for d in self.doubts):
+            confidences = np.minimum(confidences, BY_LEVEL_CONFIDENCE)
         return "match" if confidences[0] >= SURE else "uncertain", confidences
 
     def _stands(self, rule: Rule) -> bool:

@@ -2,12 +2,14 @@
 
 import csv
 import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from casebase.model import Evidence
+from cbr.simulate.inspection import POINTS
 from cbr.simulate.plant import MACHINES, POINT, new_recording
 from cbr.simulate.plant_records import new_records
+from cbr.simulate.pump_sets import BEARING, FOUNDATION, POWER, SETS, route_inspections
 from cbr.simulate.vibration import RATE, SimulatedMachine, simulate
 
 MACHINE_LIST, RECORDING, CYCLE, OIL = "machines.csv", "new.wav", "cycle.csv", "oil-sample.csv"
@@ -35,7 +37,7 @@ def demo_samples() -> Samples:
     )
     recording = new_recording().evidence
     files = {
-        MACHINE_LIST: _csv(map(_registered, MACHINES)),
+        MACHINE_LIST: _csv([*map(_registered, MACHINES), *_registered_sets()]),
         RECORDING: recording.attachments[0].read(),
         CYCLE: series.attachments[0].read(),
         OIL: _csv([{"machine": oil.machine, **oil.measurements}]),
@@ -44,6 +46,8 @@ def demo_samples() -> Samples:
         samples = simulate(machine, ROUTE_FAULTS.get(machine.name, "healthy"), seconds=3.0, seed=20)
         [file] = machine.evidence(f"{machine.name}_{ROUTE_DAY}", RATE, samples).attachments
         files[f"{ROUTE}/{file.name}"] = file.read()
+    for visit in route_inspections(ROUTE_DAY):
+        files |= {f"{ROUTE}/{file.name}": file.read() for file in visit.attachments}
     return Samples(files, recording, codes, text, series)
 
 
@@ -67,7 +71,15 @@ def _registered(machine: SimulatedMachine) -> dict[str, object]:
     }
 
 
+def _registered_sets() -> Iterator[dict[str, object]]:
+    for each in SETS:
+        facts = {"rpm": each.rpm, "vanes": each.vanes, "power": POWER, "foundation": FOUNDATION}
+        yield {"machine": each.name, "machine_type": each.machine_type, **facts}
+        yield from ({"machine": each.name, "point": at, "bearing": BEARING} for at in POINTS)
+
+
 def _csv(rows: Iterable[Mapping[str, object]]) -> bytes:
     rows, text = list(rows), io.StringIO()
-    csv.writer(text).writerows([rows[0].keys(), *(row.values() for row in rows)])
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    csv.writer(text).writerows([names, *(map(row.get, names) for row in rows)])
     return text.getvalue().encode("utf-8-sig")

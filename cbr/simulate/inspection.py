@@ -9,7 +9,7 @@ import numpy as np
 
 from casebase.model import AXIAL, HORIZONTAL, VERTICAL, Recording
 from cbr.features.recording import velocity_rms
-from cbr.simulate.vibration import RATE, simulate
+from cbr.simulate.vibration import BACKGROUND, RATE, simulate
 from cbr.simulate.vibration_faults import FAULTS
 from cbr.simulate.vibration_machine import SimulatedMachine
 from cbr.simulate.vibration_sources import Run
@@ -17,7 +17,7 @@ from cbr.simulate.vibration_sources import Run
 POINTS = ("MNDE", "MDE", "PDE", "PNDE")  # along the shafts: the motor's bearings, then the load's
 # What sound rotors are left with, in mm/s, and by how many dB load and temperature change it.
 RESIDUAL = {"unbalance": (0.6, 3.4), "misalignment": (0.2, 2.2), "looseness": (0.2, 2.2)}
-BACKGROUND, FROM_VISIT_TO_VISIT = (0.2, 0.9), 2.5
+QUIET, FROM_VISIT_TO_VISIT = (0.2, 0.9), 2.5
 
 Place = tuple[str, str]
 
@@ -64,7 +64,7 @@ def residuals(machine: SimulatedMachine) -> Mapping[str, float]:
 def _background(machine: SimulatedMachine, place: Place, seconds: float, rate: int) -> np.ndarray:
     own = replace(machine, name=f"{machine.name} {' '.join(place)}")
     signal = simulate(own, "healthy", seconds=seconds, rate=rate)
-    level = np.random.default_rng(zlib.crc32(own.name.encode())).uniform(*BACKGROUND)
+    level = np.random.default_rng(zlib.crc32(own.name.encode())).uniform(*QUIET)
     return signal * min(level / _velocity(signal, rate), 1.0)
 
 
@@ -72,7 +72,7 @@ def _add(signals: dict[Place, np.ndarray], run: Run, damage: Damage) -> None:
     fault = FAULTS[damage.fault]
     signal = fault.vibration(run)
     if damage.velocity is None:
-        signal = signal * min(each.std() for each in signals.values())
+        signal = signal * BACKGROUND
     else:
         signal = signal * damage.velocity / _velocity(signal, run.rate)
     gains = {HORIZONTAL: 0.0, VERTICAL: run.between(-5, 0), AXIAL: run.between(*fault.axial)}

@@ -71,10 +71,12 @@ def _looseness(run: Run) -> np.ndarray:
 
 
 def _gear_tooth(run: Run) -> np.ndarray:
-    # Once a turn the bad tooth strikes, and jolts the mesh tone.
-    jolt = ((1 + run.wave(1)) / 2) ** 6
-    mesh = run.tone(run.machine.orders["order_gear_mesh"], run.between(12, 21))
-    return mesh * jolt + run.impacts(1, run.between(3, 13), 0)
+    # Once a turn of its own shaft the bad tooth strikes. In real gearboxes that is the steadier
+    # sign: the mesh tone is not always jolted.
+    shaft = run.rng.choice([1, run.machine.other_shaft or 1]).item()
+    jolt = ((1 + run.wave(shaft)) / 2) ** 6
+    mesh = run.tone(run.machine.orders["order_gear_mesh"], run.between(-3, 18))
+    return mesh * jolt + run.impacts(shaft, run.between(1, 13), 0)
 
 
 def _vane_pass(run: Run) -> np.ndarray:

@@ -19,6 +19,7 @@ from cbr.features.recording.motor import motor_features
 from cbr.features.recording.portable import bearing_lines, highest, tone_features, without_orders
 from cbr.features.recording.shaft import STATED_ERROR, Shaft, find_shaft, stated_speeds
 from cbr.features.recording.signature import spectral_shape
+from cbr.features.recording.sizes import size_features
 from cbr.features.recording.spectra import COMMON_TOP, TINY, USABLE, decibels
 from cbr.features.recording.tones import Tones
 from cbr.features.recording.velocity import HIGH_HZ, TO_ACCELERATION
@@ -100,6 +101,8 @@ def analyse_spectrum(spectrum: Spectrum, evidence: Evidence, known: Shaft | None
         ]
     blind += [] if spectrum.quantity == "current" else [_no_envelope(first)]
     places = places_of(measured, spectrum, evidence, hz, [])
+    if not features:  # without the speed, a narrow spectrum is no more than its level
+        features = size_features(places, {})
     return Analysis(
         other_features=features,
         other_doubts=doubts + blind,
@@ -117,19 +120,20 @@ def analyse_envelope(spectrum: Spectrum, evidence: Evidence, known: Shaft | None
     shaft, doubts = (
         (known, []) if known else find_shaft(spectrum, evidence, channels[0], lambda _: both)
     )
-    blind, lines = without_orders(channels[0], shaft), []
-    if shaft and not blind:
-        level = float(decibels(max(each.rms for each in channels) ** 2))
-        lines = bearing_lines(Lines.highest(impacts), shaft, evidence, level)
+    if blind := without_orders(channels[0], shaft):
+        raise InputError(blind[0].reason)
+    assert shaft
+    level = float(decibels(max(each.rms for each in channels) ** 2))
+    lines = bearing_lines(Lines.highest(impacts), shaft, evidence, level)
     reason = (
         "An envelope spectrum shows impacts only. Unbalance, misalignment and the velocity could"
         " not have shown: add the spectrum or a waveform."
     )
-    heights = {part: round(lines[0].features[key], 1) for part, key in LINE.items() if lines}
+    heights = {part: round(lines[0].features[key], 1) for part, key in LINE.items()}
     direction = next((each.direction for each in evidence.signals), None)
-    rpm = round(60 * shaft.hz, 1) if shaft else None
+    rpm = round(60 * shaft.hz, 1)
     return Analysis(
-        other_doubts=[*doubts, *blind, Doubt(Rule.ENVELOPE_ONLY, reason)],
+        other_doubts=[*doubts, Doubt(Rule.ENVELOPE_ONLY, reason)],
         lines=lines,
         places=[Place(evidence.point, direction, spectrum.quantity, rpm=rpm, fault_lines=heights)],
         shaft=shaft,

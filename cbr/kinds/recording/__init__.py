@@ -29,8 +29,12 @@ class PatternMeasure(NumberMeasure):
 
     def rows(self, library: Library) -> np.ndarray:
         rows = super().rows(library)
-        impacts = library.tables[RECORDING].matrix(rows, [catalogue.IMPULSIVENESS])[:, 0]
-        return rows[~(library["simulated"][rows] & np.isnan(impacts))]
+        table = library.tables[RECORDING]
+        known = ~np.isnan(
+            table.matrix(rows, [catalogue.IMPULSIVENESS, *filter(self.wanted, table.names)])
+        )
+        its: np.ndarray = rows[np.where(library["simulated"][rows], known[:, 0], known.any(axis=1))]
+        return its
 
 
 # By all the features. A simulated spectrum resembles no real machine's; only its physics does.

@@ -13,7 +13,7 @@ import numpy as np
 from casebase.features import Learned
 from casebase.model import RECORDING
 from cbr.answer import Reason
-from cbr.features.doubts import OF_A_LINE, Rule
+from cbr.features.doubts import OF_A_LINE
 from cbr.features.extract import Aspect, Query, Sign
 from cbr.features.feature import Role
 from cbr.features.recording import catalogue
@@ -123,21 +123,21 @@ class Physics:
     @cached_property
     def _others(self) -> KindScores | None:
         query, allowed, found = self.query, self.allowed, self.query.features[RECORDING]
-        sized = self._tonal_share is not None
-        if catalogue.IMPULSIVENESS not in found.values and not query.lines:
+        sized, tonal, ringing = (
+            self._tonal_share is not None,
+            self._with("tones"),
+            self._with("bearing line"),
+        )
+        if catalogue.IMPULSIVENESS not in found.values and not query.lines:  # only tones can show
             if sized:
                 return None
-            allowed = allowed & ~self._with("bearing line")
-        if sized or query.aspect or any(each.rule == Rule.ENVELOPE_ONLY for each in query.doubts):
-            allowed = allowed & ~self._with("tones")
+            allowed = allowed & (tonal | self.library["healthy"] if tonal.any() else ~ringing)
+        if sized or query.aspect or (query.lines and not any(map(_is_tone, found.values))):
+            allowed = allowed & ~tonal
             rest = {key: value for key, value in found.values.items() if not _is_tone(key)}
             query = replace(query, features={RECORDING: replace(found, values=rest)})
-        if query.lines and query.lines[0].grown:  # no sound machine's line does that
-            allowed = (
-                allowed & self._with("bearing line")
-                if (allowed & self._with("bearing line")).any()
-                else allowed
-            )
+        if query.lines and query.lines[0].grown and (allowed & ringing).any():
+            allowed = allowed & ringing
         return self.portable.scores(query, allowed) if self.portable else None
 
     def _with(self, sign: Sign) -> np.ndarray:
