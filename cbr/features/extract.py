@@ -42,7 +42,6 @@ class Query:
     channels: Mapping[int, str] = field(default_factory=dict)  # an inspection's places, by number
     lines: tuple[FaultLine, ...] = ()  # the first is among the features
     risen: Risen = field(default_factory=Risen)
-    steady: bool = False  # it has a baseline, and nothing has risen clearly
     aspect: Literal["tones", "impacts"] | None = None  # if only these are asked about
 
     @property

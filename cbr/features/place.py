@@ -73,12 +73,15 @@ class Place:
 class Risen:
     """Since the machine was healthy, in dB: the tone that rose most, and the overall velocity.
 
-    `added` is what each tone has gained, in its own unit.
+    `added` is what each tone has gained, in its own unit. `impacts` says that a sign of knocking or
+    rushing has risen clearly, and `nothing` that no level has.
     """
 
     tone: float | None = None
     overall: float | None = None
     added: dict[str, float] = field(default_factory=dict)
+    impacts: bool = False
+    nothing: bool = False
 
     @property
     def decibels(self) -> float | None:

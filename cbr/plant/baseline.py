@@ -22,22 +22,17 @@ OVERALL_RISE, LINE_RISE, ABOVE_HIGHEST = 6.0, 10.0, 3.0
 AT_REST = 0.05  # of the quietest healthy reading: a fifth of the speed would still give more
 
 
-def rises(query: Query, library: Library, baselines: Sequence[Baseline]) -> list[Rise]:
-    """Bearing fault lines first, then levels, then other signs; each where it rose most."""
-    several = len(query.places) > 1
-    groups: list[list[Rise]] = [[], []]
-    for baseline in baselines:
-        for group, found in zip(groups, (_lines(baseline), _levels(baseline)), strict=True):
-            group += [
-                replace(each, point=baseline.now.point) if several else each for each in found
-            ]
-    groups.append(
-        [] if several or not baselines else list(_signs(query, library, baselines[0].rows))
-    )
-    ranked = (each for group in groups for each in sorted(group, key=lambda each: -each.decibels))
+def rises(query: Query, baselines: Sequence[Baseline]) -> list[Rise]:
+    """Bearing fault lines first, then levels; each where it rose most."""
     first: dict[str, Rise] = {}
-    for each in ranked:
-        first.setdefault(each.feature, each)
+    for kind in (_lines, _levels):
+        found = [
+            replace(rise, point=each.now.point if len(query.places) > 1 else None)
+            for each in baselines
+            for rise in kind(each)
+        ]
+        for rise in sorted(found, key=lambda rise: -rise.decibels):
+            first.setdefault(rise.feature, rise)
     return list(first.values())
 
 
@@ -107,10 +102,13 @@ def _levels(baseline: Baseline) -> Iterator[Rise]:
                 yield Rise(f"level at {name}", round(rise, 1), 0.0, "dB")
 
 
-def _signs(query: Query, library: Library, rows: list[int]) -> Iterator[Rise]:
+def other_signs(query: Query, library: Library, baselines: Sequence[Baseline]) -> Iterator[Rise]:
+    """These are known for a whole visit only, so against visits to as many places."""
+    rows = sorted({row for each in baselines for row in each.rows})
+    rows = [row for row in rows if len(library["places"][row]) >= len(query.places)]
     now = query.features[RECORDING].values if RECORDING in query.features else {}
     names = [name for name in now if describe(name).role is Role.LEVEL]
-    past = library.tables[RECORDING].matrix(np.array(rows), names)
+    past = library.tables[RECORDING].matrix(np.array(rows, int), names)
     for name, column in zip(names, past.T, strict=True):
         value, known = float(now[name]), column[np.isfinite(column)].tolist()
         if _stands_out(value, known, LINE_RISE):

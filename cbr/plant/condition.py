@@ -9,7 +9,7 @@ from cbr.features.extract import Query
 from cbr.features.place import Place
 from cbr.kinds.recording.baselines import Baseline, Baselines, rise_of
 from cbr.library import Library
-from cbr.plant.baseline import against_the_past, rises
+from cbr.plant.baseline import against_the_past, other_signs, rises
 from cbr.plant.register import Machine, Register, side_of
 from cbr.plant.zones import limits_at
 
@@ -28,15 +28,17 @@ class Standing:
         evidence, machine = query.evidence, register.find(query.evidence.machine)
         query = replace(query, places=as_registered(query.places, machine))
         baselines = known.of(evidence.machine, evidence.date, query.places)
+        signs = sorted(other_signs(query, library, baselines), key=lambda each: -each.decibels)
         condition = replace(
             _against_limits(query.places, machine, register.hints(evidence)),
             healthy_readings=max((len(each.past) for each in baselines), default=0),
             other_speed=bool(baselines) and all(each.other_speed for each in baselines),
-            rises=rises(query, library, baselines),
+            rises=rises(query, baselines) + signs,
         )
         risen = rise_of(baselines, query.places)
-        steady = risen.decibels is not None and not condition.rises
-        query = replace(against_the_past(query, baselines), risen=risen, steady=steady)
+        if risen.decibels is not None:
+            risen = replace(risen, impacts=bool(signs), nothing=not condition.rises)
+        query = replace(against_the_past(query, baselines), risen=risen)
         return cls(query, machine, baselines, condition)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.signal import resample_poly
 
 from casebase.model import AXIAL, HORIZONTAL, Case, Evidence, Repair
+from cbr.features.recording.motor import MAINS
 from cbr.simulate.inspection import Damage, residuals, simulate_visit
 from cbr.simulate.vibration import RATE, SimulatedMachine, possible_faults, simulate
 
@@ -60,9 +61,9 @@ def textbook_cases() -> Iterator[Case]:
     for number in range(1, SETS + 1):
         machine_type = ("pump", "fan")[number % 2]
         machine = random_machine(f"textbook {machine_type} set {number}", machine_type, rng)
-        yield from _inspections(
-            replace(machine, line_frequency=rng.choice([50.0, 60.0]).item()), rng
-        )
+        # Of the two mains, the one whose hum lies furthest from the shaft's harmonics.
+        line = min(MAINS, key=lambda hz: abs(120 * hz / machine.rpm % 1 - 0.5))
+        yield from _inspections(replace(machine, line_frequency=line), rng)
 
 
 def _inspections(machine: SimulatedMachine, rng: np.random.Generator) -> Iterator[Case]:

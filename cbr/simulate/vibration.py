@@ -104,7 +104,7 @@ def _drive(run: Run) -> np.ndarray:
             for order in (1, machine.other_shaft)
             for k in (1, 2, 3)
         )
-        signal += run.harmonics(machine.teeth[0], 3, usual(-3, 10), 5) * (1 + runout)
+        signal += run.harmonics(machine.teeth[0], 3, usual(-16, 10), 5) * (1 + runout)
         # No two teeth are quite alike.
         for order in (1, machine.other_shaft):
             signal += run.impacts(order, usual(-18, -3), 0)

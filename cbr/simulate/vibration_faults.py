@@ -75,8 +75,8 @@ def _gear_tooth(run: Run) -> np.ndarray:
     # sign: the mesh tone is not always jolted.
     shaft = run.rng.choice([1, run.machine.other_shaft or 1]).item()
     jolt = ((1 + run.wave(shaft)) / 2) ** 6
-    mesh = run.tone(run.machine.orders["order_gear_mesh"], run.between(-3, 18))
-    return mesh * jolt + run.impacts(shaft, run.between(1, 13), 0)
+    mesh = run.tone(run.machine.orders["order_gear_mesh"], run.between(-12, 18))
+    return mesh * jolt + run.impacts(shaft, run.between(-2, 12), 0)
 
 
 def _vane_pass(run: Run) -> np.ndarray:

@@ -10,6 +10,7 @@ from cbr.features.place import Place, worst_of
 from cbr.features.recording.bearing import FaultLine
 from cbr.features.recording.catalogue import LINE
 from cbr.features.recording.lines import Lines, noise_floor
+from cbr.features.recording.motor import hum_orders
 from cbr.features.recording.signature import levels_for_the_speed
 from cbr.features.recording.spectra import USABLE, Spectral
 from cbr.features.recording.tones import FORCING_TOLERANCE, TOLERANCE
@@ -88,15 +89,15 @@ def _levels(where: Place, channel: Measured, evidence: Evidence, shaft: float | 
     harmonics = [tone(k * shaft) for k in range(4, 13)]
     # A line spreads, and the shaft's own must not count as one below it.
     low, high = max(0.15 * shaft, SLOWEST_HZ, 2 * lines.width), 0.95 * shaft - 2 * lines.width
-    hum = 2 * (evidence.line_frequency or 0)
-    apart = hum and abs(hum - shaft * round(hum / shaft)) > 1.5 * lines.width
+    hum = hum_orders(evidence.line_frequency, shaft)
+    apart = shaft * hum[shaft * np.abs(hum - np.rint(hum)) > 1.5 * lines.width]
     minor = {
         "3×": tone(3 * shaft),
         "highest of 4–12×": max(harmonics),
         "median of 4–12×": float(np.median(harmonics)),
         "half orders": max(tone(k * shaft) for k in np.arange(0.5, 4) if k > 1 or k * shaft > low),
         "below 1×": tone((low + high) / 2, (high - low) / (high + low)) if low < high else 0.0,
-        "twice line frequency": tone(hum, 0) if apart else 0.0,
+        "twice line frequency": max((tone(hz, 0) for hz in apart), default=0.0),
     }
     unit = "mm/s" if scaled else (where.unit or "as recorded") + " ÷ order" * where.vibrates
     return replace(place, tones=tones, minor_tones=minor, tone_unit=unit)

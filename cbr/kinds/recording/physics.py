@@ -26,7 +26,9 @@ from cbr.kinds.recording import sizes
 from cbr.kinds.recording.sizes import SHARES, SIZES
 from cbr.kinds.recording.tones import chance_of_fault, with_sign
 from cbr.library import Library
-from cbr.similarity.local import Explanation, KindScores, Validated
+from cbr.similarity.local import Explanation, KindScores, Validated, normalised
+
+HEALTHY_THOUGH_RISEN = 0.2  # of its odds, when a sign stands 10 dB above all healthy readings
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +140,18 @@ class Physics:
             query = replace(query, features={RECORDING: replace(found, values=rest)})
         if query.lines and query.lines[0].grown and (allowed & ringing).any():
             allowed = allowed & ringing
-        return self.portable.scores(query, allowed) if self.portable else None
+        scores = self.portable.scores(query, allowed) if self.portable else None
+        if scores is None:
+            return None
+        comparison = scores.comparison
+        if query.risen.impacts and not query.aspect:
+            odds = np.where(self.library["healthy"], HEALTHY_THOUGH_RISEN, 1)
+            comparison = replace(comparison, weights=normalised(odds * comparison.weights))
+        # The tones that were left out say nothing about the diagnoses that are left in.
+        whole = catalogue.IMPULSIVENESS in found.values and bool(query.lines)
+        return replace(
+            scores, comparison=replace(comparison, partial=comparison.partial and not whole)
+        )
 
     def _with(self, sign: Sign) -> np.ndarray:
         return with_sign(self.library, self.studied["signs"], sign)

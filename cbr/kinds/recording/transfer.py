@@ -145,7 +145,7 @@ def is_novel_recording(
     before. Otherwise the defect lines decide: one that rang in none of those cases, or silence
     where all of them rang.
     """
-    changed = machine and machine.named and not (machine.sounds_known or query.steady)
+    changed = machine and machine.named and not (machine.sounds_known or query.risen.nothing)
     if machine and changed and winners[machine.own_cases].any():
         return True
     table, values = library.tables[RECORDING], query.features[RECORDING].values
