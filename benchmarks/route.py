@@ -11,15 +11,20 @@ from scipy.io import wavfile
 
 import cbr
 from benchmarks.timing import best_seconds, print_header, print_row
-from casebase.model import Evidence, Recording
+from casebase.model import DIRECTIONS, Evidence, Recording
 from cbr.engine.route import diagnose_route
 from cbr.features.recording import recording_features
-from cbr.simulate.vibration import RATE, SimulatedMachine, simulate
+from cbr.simulate.inspection import POINTS, Damage, simulate_visit
+from cbr.simulate.vibration import RATE, SimulatedMachine
 
-MACHINES, SECONDS = 60, 2.0
-PLACES = [(point, way) for point in ("MNDE", "MDE", "PDE", "PNDE") for way in "HVA"]
+MACHINES = 60
+PLACES = [(point, way) for point in POINTS for way in DIRECTIONS]
 PUMP = SimulatedMachine(machine_type="pump", rpm=1480, balls=9, ball_ratio=0.2, vanes=6)
-FAULTS = {0: "unbalance", 5: "outer race", 10: "misalignment"}  # of every fifteen machines
+DAMAGE = {  # of every fifteen machines
+    0: [Damage("unbalance", "PNDE", 6.0)],
+    5: [Damage("inner race", "MNDE")],
+    10: [Damage("misalignment", "MDE", 5.0), Damage("outer race", "PDE")],
+}
 # A process of its own for each size, since a peak never falls.
 PEAK = """
 import re, sys, cbr
@@ -33,19 +38,17 @@ print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 def walk(folder: Path, machines: int, seed: int) -> None:
     folder.mkdir()
     for number in range(machines):
-        for point, way in PLACES:
-            name = f"P-{101 + number}_{point}_{way}"
-            fault = FAULTS.get(number % 15, "healthy") if seed and point == "MDE" else "healthy"
-            samples = simulate(replace(PUMP, name=name), fault, seconds=SECONDS, seed=seed)
-            wavfile.write(folder / f"{name}.wav", RATE, samples)
+        machine = replace(PUMP, name=f"P-{101 + number}")
+        damage = DAMAGE.get(number % 15, []) if seed else []
+        for (point, way), samples in simulate_visit(machine, damage, PLACES, seed=seed).items():
+            wavfile.write(folder / f"{machine.name}_{point}_{way}.wav", RATE, samples)
 
 
 def plant(folder: Path) -> Path:
     """The starter library, the register, and a healthy inspection of every machine."""
     base, register, baseline = (folder / n for n in ("plant.db", "machines.csv", "baseline.csv"))
     names = [f"P-{101 + number}" for number in range(MACHINES)]
-    points = dict.fromkeys(point for point, _ in PLACES)
-    rows = [f"{name},pump,{point},1480,9,8,40,6" for name in names for point in points]
+    rows = [f"{name},pump,{point},1480,9,8,40,6" for name in names for point in POINTS]
     header = "machine,machine_type,point,rpm,balls,ball_diameter,pitch_diameter,vanes"
     register.write_text("\n".join([header, *rows]))
     walk(folder / "baseline", MACHINES, 0)

@@ -60,13 +60,15 @@ def route(
             options=reading,
         )
         warn(text.warnings(done))
-        if json:
-            emit_each(each.to_dict() for each in done.visits)
-        elif done.machines:
-            _say_route(done)
-        for path in report or ():
-            write_route_report(base, done, path)
-            note(f"Wrote {path}.")
+        try:  # first, since a reader such as `head` may end the command
+            for path in report or ():
+                write_route_report(base, done, path)
+                note(f"Wrote {path}.")
+        finally:
+            if json:
+                emit_each(each.to_dict() for each in done.visits)
+            elif done.machines:
+                _say_route(done)
     if done.problems:
         left_out = f"{len(done.problems)} of {done.readings} readings could not be diagnosed:"
         raise InputError("\n  ".join([left_out, *done.problems]))

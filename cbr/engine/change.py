@@ -6,9 +6,8 @@ from datetime import UTC, datetime
 from functools import partial
 
 from casebase.model import Finding, name_key, spelling_key
-from cbr.engine.past import Past, Record
+from cbr.engine.past import Past, Record, if_usable
 from cbr.engine.route import Route, Visit
-from cbr.features.doubts import unusable
 from cbr.features.place import Place
 from cbr.plant.register import Machine
 from cbr.plant.zones import limits_at
@@ -51,7 +50,7 @@ def records_until(past: Past, route: Route, visit: Visit) -> list[Record]:
 def _record(visit: Visit) -> Record:
     answer = visit.answer
     found = tuple(Finding(f.diagnosis, point=f.point) for f in answer.findings) if answer else ()
-    places = () if answer is None or unusable(answer.doubts) else visit.places
+    places = if_usable(visit.places, [each.rule for each in answer.doubts]) if answer else ()
     date = visit.evidence.date or datetime.now(UTC).isoformat()[:19]
     return Record(date, visit.evidence, found, lambda: places, query_id=visit.query_id)
 

@@ -14,8 +14,11 @@ from casebase.store.readings import StoredReading, list_readings
 from cbr.engine.base import Base
 from cbr.engine.extraction import Extractor
 from cbr.engine.readings import contents
-from cbr.features.doubts import UNUSABLE
+from cbr.features.doubts import UNUSABLE, Rule
 from cbr.features.place import Place
+
+# A machine that is far out of balance may sound like a mere tone.
+_MISLEADING = UNUSABLE - {Rule.ONE_TONE, Rule.NO_MACHINE}
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +62,7 @@ class Past:
 
     def _case(self, row: int) -> Record:
         library = self.library
-        places = _if_usable(library["places"][row] or (), library["doubts"][row] or ())
+        places = if_usable(library["places"][row] or (), library["doubts"][row] or ())
         evidence, findings = self.register.complete(library.evidence(row)), library.findings(row)
         return Record(
             library["date"][row], evidence, findings, lambda: places, int(library["id"][row])
@@ -73,20 +76,20 @@ class Past:
 
         def measure() -> Iterable[Place]:
             if kept:
-                return _if_usable([Place(**each) for each in kept], rules)
+                return if_usable([Place(**each) for each in kept], rules)
             try:
                 query = self._extractor.query(evidence)
             except InputError as error:
                 self.warnings.append(f"{evidence.machine}, {date[:10]} was left out: {error}")
                 return ()
-            return _if_usable(query.places, [doubt.rule for doubt in query.doubts])
+            return if_usable(query.places, [doubt.rule for doubt in query.doubts])
 
         return Record(date, evidence, tuple(found), measure, query_id=reading.query_id)
 
 
-def _if_usable(places: Iterable[Place], rules: Iterable[str]) -> Iterable[Place]:
+def if_usable(places: Iterable[Place], rules: Iterable[str]) -> Iterable[Place]:
     """The levels of a faulty sensor or a stopped machine are no part of a trend."""
-    return places if UNUSABLE.isdisjoint(rules) else ()
+    return places if _MISLEADING.isdisjoint(rules) else ()
 
 
 def has_levels(evidence: Evidence) -> bool:
