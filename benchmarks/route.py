@@ -30,7 +30,7 @@ PEAK = """
 import re, sys, cbr
 from cbr.engine.route import diagnose_route
 with cbr.open(sys.argv[1]) as base:
-    diagnose_route(base, sys.argv[2], {"unit": "m/s2"})
+    diagnose_route(base, sys.argv[2], {"unit": "m/s2"}, keep=sys.argv[3] == "keep")
 print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 """
 
@@ -95,12 +95,15 @@ def main(folder: Path) -> None:
     print_row(
         [MACHINES * len(PLACES), *(f"{each:.1f} s" for each in taken.values()), f"{ratio:.2f}"]
     )
-    print_header("Recordings", "Their files", "Peak memory")
+    print_header(
+        "Recordings", "Their files", "Peak memory", "Kept: with SQLite's cache of up to 200 MB"
+    )
     for each in (small, route):
         copy = shutil.copy(base, base.with_name("copy.db"))
-        peak = int(subprocess.check_output([sys.executable, "-c", PEAK, copy, each]))
+        command = [sys.executable, "-c", PEAK, copy, each]
+        peaks = [int(subprocess.check_output([*command, keep])) for keep in ("drop", "keep")]
         sizes = [file.stat().st_size for file in each.iterdir()]
-        print_row([len(sizes), f"{sum(sizes) / 1e6:.0f} MB", f"{peak / 1e3:.0f} MB"])
+        print_row([len(sizes), f"{sum(sizes) / 1e6:.0f} MB", *(f"{p / 1e3:.0f} MB" for p in peaks)])
 
 
 if __name__ == "__main__":

@@ -58,8 +58,11 @@ def findings(visit: Visit, healthy: Healthy) -> str:
             return "overall levels only"
         if answer.status == "unknown":
             return "unlike any case"
-        faint = any(each.rule == Rule.FAINT_LINE for each in answer.doubts)
-        return "a faint bearing line" if faint else "no fault found"
+        if any(each.rule == Rule.FAINT_LINE for each in answer.doubts):
+            return "a faint bearing line"
+        if answer.condition and answer.condition.rises:
+            return "a level has risen; no fault found"
+        return "no clear fault" if visit.priority == "watch" else "no fault found"
     hedge = "".join(wording.finding(answer).partition("possibly ")[:2])
     found = hedge * (answer.status != "match") + "; ".join(map(_fault, faults))
     simulated = all(case.simulated for each in faults for case in each.cases)

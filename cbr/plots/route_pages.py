@@ -13,6 +13,8 @@ from cbr.plots.route_lines import Line, cells, title_of
 from cbr.plots.route_pictures import pictures_of
 
 CASES_SHOWN = 3
+# Inches of a printed page: below its headings, for a finding's row, and for a letter of prose.
+PAGE_HEIGHT, FINDING_HEIGHT, LETTER_HEIGHT = 9.5, 0.5, 0.0014
 ZONES = (
     "Velocity is RMS over 10–1000 Hz, at the place that is nearest its limit. Zone A is as new,"
     " B acceptable, C over the alarm limit and D over the trip limit."
@@ -32,7 +34,7 @@ def route_html(base: Base, past: Past, route: Route, lines: list[Line]) -> str:
         "Warnings": text.warnings(route),
     }
     sections = [
-        Section("Machines, worst first", [_overview(route, lines, pages), ZONES]),
+        Section("Machines, worst first", _overview(route, lines, pages)),
         *(Section(heading, [Bullets(found)]) for heading, found in notes.items() if found),
         *pages.values(),
     ]
@@ -41,13 +43,13 @@ def route_html(base: Base, past: Past, route: Route, lines: list[Line]) -> str:
     return render_report(title_of(route), summary, sections)
 
 
-def _overview(route: Route, lines: list[Line], pages: dict[str, Section]) -> ReportTable:
+def _overview(route: Route, lines: list[Line], pages: dict[str, Section]) -> list[Part]:
     """A date that all machines share is given once."""
     days = {line.visit.day for line in lines}
     since = {line.change.since for line in lines} - {None}
-    change = f"Since {since.pop() if len(since) == 1 else 'last time'}"
+    shared = f" Changes are since {since.pop()}." if len(since) == 1 else ""
     header = ["Priority", "Machine", *["Date"] * (len(days) > 1), "mm/s", "At", "Zone"]
-    header += ["Findings", change, "Action", "Query"]
+    header += ["Findings", "Change", "Action", "Query"]
     rows = []
     for line in lines:
         found, page = cells(line, route), pages.get(line.visit.name)
@@ -57,12 +59,13 @@ def _overview(route: Route, lines: list[Line], pages: dict[str, Section]) -> Rep
             "mm/s": None if level is None else f"{level:.1f}",
             "At": found["Point"],
             "Findings": found["Finding"],
-            change: found["Change"]
+            "Change": found["Change"]
             and _unbroken(str(line.change)) + f" since {day}" * bool(since and day),
         }
         rows.append([found[name] for name in header])
     short = all(len(line.visit.name) <= 16 for line in lines)
-    return ReportTable(header, rows, len(header), STYLES | {"Machine": "short" * short})
+    styles = STYLES | {"Machine": "short" * short}
+    return [ReportTable(header, rows, len(header), styles), ZONES + shared]
 
 
 def _page(past: Past, route: Route, line: Line, anchor: str) -> Section:
@@ -83,8 +86,9 @@ def _page(past: Past, route: Route, line: Line, anchor: str) -> Section:
         found = text.findings(visit, route.healthy)
         parts.append(" ".join([f"Finding: {found}.", *text.actions(visit, route.healthy)]))
     since = [f"Since {change.since}: {change}."] if change.since else []
-    parts.append(" ".join([*since, *text.details(visit), *visit.unread]))
-    return Section(heading, [*parts, Gallery(pictures_of(past, line, faults))], anchor)
+    parts.append(why := " ".join([*since, *text.details(visit), *visit.unread]))
+    room = PAGE_HEIGHT - FINDING_HEIGHT * len(faults) - LETTER_HEIGHT * len(why)
+    return Section(heading, [*parts, Gallery(pictures_of(past, line, faults, room))], anchor)
 
 
 def _finding(fault: FoundFault, sure: bool) -> list[object]:

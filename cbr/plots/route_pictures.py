@@ -32,13 +32,14 @@ from cbr.plots.trend_charts import (
 from cbr.plots.waterfall import TOP_HZ, draw_waterfall, top_order, waterfall_of
 
 # In inches, as printed on A4: a picture is never shrunk, so its labels keep their size.
-WIDTH, TALLEST, ALL_ROWS = 3.55, 2.5, 7.0
+WIDTH, LOWEST, TALLEST, CAPTION = 3.55, 1.45, 2.5, 0.27
 MOST_PLOTS, MOST_PLACES, MOST_SPECTRA, MOST_DAYS, POINTS = 8, 3, 8, 36, 700
 
 Plot = tuple[str, Callable[[Axes], object]]  # its caption, and how to draw it
 
 
-def pictures_of(past: Past, line: Line, faults: list[FoundFault]) -> list[Picture]:
+def pictures_of(past: Past, line: Line, faults: list[FoundFault], room: float) -> list[Picture]:
+    """`room` is the height in inches that the page has left for them."""
     places = line.places
     if not places:
         return []
@@ -63,7 +64,7 @@ def pictures_of(past: Past, line: Line, faults: list[FoundFault]) -> list[Pictur
         plots = [*plots, *over_time[1:]][:MOST_PLOTS]
     else:
         plots += now
-    height = min(TALLEST, ALL_ROWS / math.ceil(len(plots) / 2))
+    height = min(max(room / math.ceil(len(plots) / 2) - CAPTION, LOWEST), TALLEST)
     return [_picture(plot, height) for plot in plots]
 
 

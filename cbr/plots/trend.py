@@ -65,7 +65,7 @@ def _draw_row(part: SubFigure, trend: Trend, charts: list[Chart], columns: int) 
     for number, chart in enumerate(charts, 1):
         axes = part.add_subplot(-(-len(charts) // columns), columns, number)
         keys |= draw_chart(chart, trend, axes)
-        axes.set_title(f"{chart.title}, {chart.unit}", size=8, pad=11)
+        axes.set_title(f"{chart.title}, {chart.unit}", size=8)
     across = max(int(part.figure.get_figwidth() // 1.25), 1)
     part.legend(keys.values(), keys, loc="outside lower center", ncols=across, fontsize=8)
 

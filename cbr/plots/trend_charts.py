@@ -101,7 +101,7 @@ def draw_chart(chart: Chart, trend: Trend, axes: Axes) -> dict[str, Any]:
         [keys[label]] = axes.plot(_days(dates), [curve[d] for d in dates], **style, markersize=size)
     for name, limit in chart.limits.items():
         keys[name] = axes.axhline(limit, **LIMITS[name], zorder=0)
-    axes.set_ylim(0, 1.08 * max([chart.highest, *chart.limits.values()]) or 1)
+    axes.set_ylim(0, 1.15 * max([chart.highest, *chart.limits.values()]) or 1)
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.tick_params(labelsize=8)
     _date_axis(axes, trend)
@@ -127,10 +127,10 @@ def _date_axis(axes: Axes, trend: Trend) -> None:
     axes.xaxis.get_offset_text().set_fontsize(7.5)
     for number, day in enumerate(repairs, 1):
         axes.axvline(day, color=GREY, linestyle=":", linewidth=0.8, zorder=0)
-        axes.text(day, 1, str(number), transform=axes.get_xaxis_transform(), **_NUMBER)
+        axes.text(day, 1, f"{number} ", transform=axes.get_xaxis_transform(), **_NUMBER)
 
 
-_NUMBER: dict[str, Any] = {"ha": "center", "va": "bottom", "size": 7.5, "in_layout": False}
+_NUMBER: dict[str, Any] = {"ha": "right", "va": "top", "size": 7.5, "in_layout": False}
 
 
 def _days(dates: list[str]) -> np.ndarray:
