@@ -2,13 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from casebase.cells.text import cell_text
 from casebase.errors import InputError
-from casebase.model import ENVELOPE_SPECTRUM, RECORDING, Attachment, Evidence, name_key
+from casebase.model import (
+    ENVELOPE_SPECTRUM,
+    RECORDING,
+    SPECTRUM,
+    Attachment,
+    Evidence,
+    Observation,
+    name_key,
+)
 from casebase.names import field_named, is_file
+from casebase.read import read_spectrum
 from casebase.tables import CaseTable, TableOptions, read_table
 from cbr.engine.base import Base
 from cbr.plant.route_folder import files_of_route, table_fields
@@ -33,19 +43,37 @@ def folder_readings(base: Base, folder: Path, given: Mapping[str, object]) -> li
     for file in files_of_route(folder):
         name, fields = file.relative_to(folder).as_posix(), dict(given)
         try:
+            if (text := name.encode(errors="replace").decode()) != name:
+                name = text
+                raise InputError(f"The name of {name} is not text. Rename the file.")
             fields = fields_in_path(file, folder, register, str(given.get("machine", ""))) | fields
             if columns := table_fields(file):
-                # A table that lists the folder's files would count them twice.
-                rows = [] if any(map(is_file, columns)) else _levels(base, file, fields)
-                readings += rows
+                if any(map(is_file, columns)):
+                    raise InputError(f"{name} lists files. Give it as the route, or move it away.")
+                readings += _levels(base, file, fields)
                 continue
             kind = ENVELOPE_SPECTRUM if is_envelope(file, folder) else RECORDING
             fields[kind] = base.attach(str(file))
         except InputError as error:
             readings.append(Reading(name, _whose(base, fields), problem=str(error)))
             continue
-        readings.append(Reading(name, base.evidence(fields)))
+        evidence = base.evidence(fields)
+        observed = tuple(map(_in_own_unit, evidence.observations))
+        readings.append(Reading(name, replace(evidence, observations=observed)))
     return readings
+
+
+def _in_own_unit(seen: Observation) -> Observation:
+    """The unit that a folder's WAV files need is not that of a spectrum that states another."""
+    if seen.kind not in (SPECTRUM, ENVELOPE_SPECTRUM) or not seen.content.unit:
+        return seen
+    try:
+        read_spectrum(seen.content)
+    except InputError:
+        with suppress(InputError):
+            if read_spectrum(own := replace(seen.content, unit=None)).unit:
+                return replace(seen, content=own)
+    return seen
 
 
 def _whose(base: Base, fields: Mapping[str, object]) -> Evidence:

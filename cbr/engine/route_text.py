@@ -37,7 +37,10 @@ def worst_place(visit: Visit) -> str | None:
     """Where the velocity is highest, such as "MDE H"."""
     condition = visit.answer and visit.answer.condition
     point, direction = (condition.point, condition.direction) if condition else (None, None)
-    words = [point or visit.evidence.point, direction and direction[0].upper()]
+    words = [
+        point or (visit.evidence.point if visit.answer else None),
+        direction and direction[0].upper(),
+    ]
     return " ".join(filter(None, words)) or None
 
 

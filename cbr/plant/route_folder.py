@@ -4,8 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from casebase.errors import InputError
-from casebase.model import Attachment
-from casebase.names import field_named
+from casebase.model import VELOCITY, Attachment
+from casebase.names import Names, is_file
 from casebase.tables import read_table
 
 SUFFIXES = (
@@ -37,8 +37,8 @@ def table_fields(file: Path) -> set[str]:
     with suppress(InputError, OSError):  # reading it as a signal will say what is wrong
         if file.suffix.lower() == _WORKBOOK or (file.suffix.lower() in _TEXTS and _may_be(file)):
             header = read_table(Attachment.from_path(file), expected=_PLACE).header
-            fields = set(filter(None, map(field_named, header)))
-            if not fields.isdisjoint(_PLACE) and len(fields) > 1:
+            fields = {Names({}).slot(title).name for title in header}
+            if not fields.isdisjoint(_PLACE) and (VELOCITY in fields or any(map(is_file, fields))):
                 return fields
     return set()
 

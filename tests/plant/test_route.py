@@ -136,11 +136,22 @@ def test_a_folder_of_spectra(cli, history, write_spectrum):
     write_spectrum("r/P-101_DE_H_env.csv", {3.6: 1.0}, "g rms")
     Path("r/~$P-101_DE_V.xlsx").write_text("a lock")
     with Base.open(history) as base:
-        route = diagnose_route(base, "r")
+        route = diagnose_route(base, "r", {"unit": "g", "sample_rate": 12800})
     [visit] = route.visits
     kinds = sorted(each.kind for each in visit.evidence.observations)
     assert kinds == ["envelope_spectrum", "spectrum", "spectrum"]
     assert (visit.priority, route.problems) == ("trip", [])
+
+
+def test_strays_in_a_folder_are_named(cli, history, record):
+    Path(record("r/P-10.wav")).rename("r/\udcff.wav")
+    Path("r/list.csv").write_text("machine,recording\nP-10,P-10.wav")
+    Path("r/F-201 2025-02-01.csv").write_text("point;velocity (in/s)\nDE;0,1")
+    run = cli("route", history, "r", "--json", fails=True)
+    assert "?.wav is not text" in run.err and "list.csv lists files" in run.err
+    assert [(e["machine"], e["date"], e["priority"]) for e in run.json] == [
+        ("F-201", "2025-02-01", "alarm")
+    ]
 
 
 def test_bad_routes(cli, plant):
