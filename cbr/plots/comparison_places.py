@@ -36,7 +36,11 @@ def place_panels(
         for place, found in zip(chosen, places, strict=True)
     ]
     levels = [
-        {short_name(each): each.velocity_rms for each in found if each.velocity_rms is not None}
+        {
+            short_name(each) or "overall": each.velocity_rms
+            for each in found
+            if each.velocity_rms is not None
+        }
         for found in places
     ]
     if levels[0]:

@@ -24,6 +24,7 @@ LIMITS: dict[str, dict[str, Any]] = {
     "alarm": {"color": ORANGE, "linestyle": (0, (6, 2)), "linewidth": 0.9},
     "trip": {"color": RED, "linestyle": "-", "linewidth": 1.3},
 }
+_SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
 
 
 def short_name(place: Place) -> str:
@@ -79,7 +80,7 @@ def draw_bars(
             axes.bar_label(bars[-1], texts, size=7.5, padding=1.5, rotation=turn, bbox=backing)
     crowded = len(names) > 6 or sum(map(len, names)) > 36
     labels = [shortened(name, 16) for name in names]
-    axes.set_xticks(range(len(names)), labels, rotation=45 * crowded)
+    axes.set_xticks(range(len(names)), labels, **(_SLANTED if crowded else {}))
     spare = max(3 - len(names), 0) / 2
     axes.set(ylabel=unit, xlim=(-0.5 - spare, len(names) - 0.5 + spare), ymargin=0.2)
     return bars

@@ -80,7 +80,7 @@ def _page(past: Past, route: Route, line: Line, anchor: str) -> Section:
     if faults:
         header = ["Finding", "Point", "Stage", "Confidence", "Action", "Cases behind it"]
         sure = bool(visit.answer and visit.answer.status == "match")
-        rows = [_finding(each, sure) for each in faults]
+        rows = [_finding(each, sure, visit.evidence.point) for each in faults]
         parts.append(ReportTable(header, rows, len(header), {"Finding": "strong"}))
     else:
         found = text.findings(visit, route.healthy)
@@ -91,11 +91,11 @@ def _page(past: Past, route: Route, line: Line, anchor: str) -> Section:
     return Section(heading, [*parts, Gallery(pictures_of(past, line, faults, room))], anchor)
 
 
-def _finding(fault: FoundFault, sure: bool) -> list[object]:
+def _finding(fault: FoundFault, sure: bool, only_point: str | None) -> list[object]:
     heard = f" (also heard at {', '.join(fault.heard_at)})" if fault.heard_at else ""
     return [
         fault.diagnosis if sure else f"possibly {fault.diagnosis}",
-        fault.point and fault.point + heard,
+        fault.point + heard if fault.point else only_point,
         fault.stage,
         wording.percent(fault.confidence),
         text.action_on(fault, True),

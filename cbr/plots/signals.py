@@ -99,8 +99,9 @@ class Signal:
             )
         whole = read_recording(here.recording)
         found = analyse(whole, here)[0]
-        # The other points of an inspection may have settled the speed.
-        rpm = (place and place.rpm) or (found.speed.rpm if found.speed else None)
+        rpm = found.speed.rpm if found.speed else None
+        if place and place.rpm and found.curve is None:  # an inspection's points settle it together
+            rpm = place.rpm
         shaft = rpm / 60 if rpm else None
         tracked, channel = found.curve is not None, _channel_for(place, whole)
         return cls(here.orders, shaft, found.steady(whole), lines, envelope, tracked, channel)
