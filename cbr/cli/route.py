@@ -12,7 +12,8 @@ from cbr.cli.groups import grouped
 from cbr.cli.options import option
 from cbr.cli.output import emit_each, note, say, say_table, warn
 from cbr.engine import route_text as text
-from cbr.engine.route import Route, Visit, diagnose_route
+from cbr.engine.route import diagnose_route
+from cbr.engine.route_visits import Route, Visit
 
 COLUMNS = ("Priority", "Machine", "Date", "mm/s", "At", "Zone", "Findings", "Query")
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from casebase.model import Finding, name_key, spelling_key
 from cbr.engine.past import Past, Record, if_usable
-from cbr.engine.route import Route, Visit
+from cbr.engine.route_visits import Route, Visit
 from cbr.features.place import Place
 from cbr.plant.register import Machine
 from cbr.plant.zones import limits_at

@@ -1,118 +1,25 @@
 """A round of inspections, diagnosed in one go, with the worst machines first."""
 
-from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from casebase.errors import InputError
 from casebase.inspection import joined
-from casebase.model import Attachment, Evidence, name_key
+from casebase.model import Evidence
 from casebase.tables import TableOptions
-from cbr.answer import Answer
 from cbr.engine.answering import Answerer, QueryOptions
 from cbr.engine.base import Base
 from cbr.engine.extraction import Extractor
-from cbr.engine.priority import PRIORITIES, fault_chance, pressure, priority_of
+from cbr.engine.priority import fault_chance, priority_of
 from cbr.engine.readings import keep_once
 from cbr.engine.route_inspections import Reading, folder_readings, inspections, table_readings
+from cbr.engine.route_visits import Route, Visit, worst_first
 from cbr.features.extract import Query
-from cbr.features.place import Place
 from cbr.healthy import Healthy
 
 # Readings are kept so many at a time: a commit is slow, and a long one locks the base.
 KEPT_TOGETHER = 100
-
-
-@dataclass(frozen=True)
-class Visit:
-    """One inspection of a route.
-
-    Attributes
-    ----------
-    readings, unread
-        The names of its files or rows, and why each that was left out could not be read.
-    files
-        All that were found, readable or not.
-    evidence, places
-        What was measured, as the register completes it, and the levels at each place.
-    answer
-        None if nothing could be read.
-    priority, fault_chance
-        From "trip" to "ok", and the confidence left over for all but the healthy diagnoses.
-    """
-
-    readings: list[str]
-    unread: list[str]
-    files: list[Attachment]
-    evidence: Evidence
-    places: tuple[Place, ...]
-    answer: Answer | None
-    priority: str
-    fault_chance: float
-
-    @property
-    def name(self) -> str:
-        """Its machine, or else its file."""
-        return self.evidence.machine or self.readings[0]
-
-    @property
-    def day(self) -> str:
-        return (self.evidence.date or "")[:10]
-
-    @property
-    def query_id(self) -> str | None:
-        return self.answer.query_id if self.answer else None
-
-    @property
-    def only_levels(self) -> bool:
-        return bool(self.places) and not self.evidence.signals
-
-    def to_dict(self) -> dict[str, Any]:
-        """As in `--json`."""
-        nothing: dict[str, Any] = {
-            "query_id": None,
-            "status": "unknown",
-            "diagnoses": [],
-            "cases": [],
-        }
-        return {
-            "reading": self.readings[0],
-            **{name: getattr(self.evidence, name) for name in ("machine", "point", "date")},
-            **{k: getattr(self, k) for k in ("priority", "fault_chance", "readings", "unread")},
-            **(self.answer.to_dict() if self.answer else nothing | {"findings": []}),
-        }
-
-
-@dataclass(frozen=True)
-class Route:
-    """What a round found.
-
-    Attributes
-    ----------
-    visits
-        Every inspection, the worst machines first.
-    machines
-        For each machine, the inspection that it ranks by.
-    problems, hints
-        Each file or row that could not be read, and how the table was understood.
-    healthy
-        The diagnoses that mean that nothing is wrong.
-    source, readings
-        The folder or table, and the number of its files or rows.
-    """
-
-    visits: list[Visit]
-    machines: list[Visit]
-    problems: list[str]
-    hints: list[str]
-    healthy: Healthy
-    source: Path
-    readings: int
-
-    def machines_by_priority(self) -> dict[str, int]:
-        return dict(Counter(each.priority for each in self.machines))
 
 
 def diagnose_route(
@@ -160,9 +67,7 @@ def diagnose_route(
     )
     visits = list(_kept(base, answered) if keep else answered)
     problems = [problem for each in visits for problem in each.unread]
-    machines = _worst_first(
-        [each for each in visits if each.answer or each.evidence.machine], sound
-    )
+    machines = worst_first([each for each in visits if each.answer or each.evidence.machine], sound)
     every = [visit for _, its in machines for visit in its]
     standing = [worst for worst, _ in machines]
     return Route(every, standing, problems, hints, sound, source, len(readings))
@@ -220,31 +125,3 @@ def _kept(base: Base, visits: Iterable[Visit]) -> Iterator[Visit]:
 def _keep(base: Base, visits: list[Visit]) -> list[Visit]:
     answers = iter(keep_once(base, [(Query(v.evidence), v.answer) for v in visits if v.answer]))
     return [replace(each, answer=each.answer and next(answers)) for each in visits]
-
-
-def _worst_first(visits: list[Visit], healthy: Healthy) -> list[tuple[Visit, list[Visit]]]:
-    """Each machine's worst current inspection, and all of its inspections."""
-
-    def gravity(visit: Visit) -> tuple[object, ...]:
-        return -PRIORITIES.index(visit.priority), *pressure(visit.answer, healthy)
-
-    machines = defaultdict(list)
-    for visit in sorted(visits, key=gravity, reverse=True):
-        machines[name_key(visit.evidence.machine) or visit.name].append(visit)
-    ranked = [(_current(its)[0], its) for its in machines.values()]
-    return sorted(ranked, key=lambda each: gravity(each[0]), reverse=True)
-
-
-def _current(visits: list[Visit]) -> list[Visit]:
-    """Those that are of the last day on which one of their points was read, or have no date."""
-
-    def points(visit: Visit) -> set[str]:
-        return {name_key(place.point) for place in visit.places} or {""}
-
-    by_day = sorted(visits, key=lambda each: each.day)
-    last = {point: each.day for each in by_day if each.answer for point in points(each)}
-    return [
-        each
-        for each in visits
-        if each.day in ("", by_day[-1].day) or each.day in map(last.get, points(each))
-    ]

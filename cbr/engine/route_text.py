@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from cbr import wording
 from cbr.answer import FoundFault
 from cbr.engine.priority import faults_in
-from cbr.engine.route import Route, Visit
+from cbr.engine.route_visits import Route, Visit
 from cbr.features.doubts import BLIND_SPOTS, Rule, unusable
 from cbr.healthy import Healthy
 

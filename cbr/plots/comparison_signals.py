@@ -9,8 +9,8 @@ from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from casebase.model import Recording, spelling_key
 from cbr.plots.comparison_panels import COLOURS, Panel
-from cbr.plots.curves import LINE_STYLES, extremes, fault_marks, key_above, mark, shaft_marks
-from cbr.plots.signals import Curve, Signal
+from cbr.plots.curves import LINE_STYLES, Curve, extremes, fault_marks, key_above, mark, shaft_marks
+from cbr.plots.signals import Signal
 
 TURNS_SHOWN, SECONDS_SHOWN = 6, 0.25
 ENVELOPE_HZ = 500.0

@@ -6,7 +6,7 @@ from cbr.engine import route_text as text
 from cbr.engine.base import Base
 from cbr.engine.change import Change, change_of, records_until
 from cbr.engine.past import Past, Record
-from cbr.engine.route import Route, Visit
+from cbr.engine.route_visits import Route, Visit
 from cbr.engine.trend import order_of
 from cbr.features.place import Place
 from cbr.plant.register import Machine

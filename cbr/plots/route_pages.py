@@ -7,7 +7,7 @@ from cbr.answer import FoundFault, SimilarCase
 from cbr.engine import route_text as text
 from cbr.engine.base import Base
 from cbr.engine.past import Past
-from cbr.engine.route import Route
+from cbr.engine.route_visits import Route
 from cbr.plots.report import Bullets, Gallery, Link, Part, ReportTable, Section, render_report
 from cbr.plots.route_lines import Line, cells, title_of
 from cbr.plots.route_pictures import pictures_of

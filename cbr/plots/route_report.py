@@ -7,7 +7,7 @@ from casebase.model import Attachment
 from casebase.tables import write_csv
 from cbr.engine.base import Base
 from cbr.engine.past import Past
-from cbr.engine.route import Route
+from cbr.engine.route_visits import Route
 from cbr.plots.route_lines import COLUMNS, cells, lines_of
 
 

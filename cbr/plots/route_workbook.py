@@ -9,7 +9,7 @@ from datetime import date
 import xlsxwriter
 
 from cbr.engine import route_text as text
-from cbr.engine.route import Route
+from cbr.engine.route_visits import Route
 from cbr.plant.zones import limits_at
 from cbr.plots.route_lines import Line, cells, title_of
 

@@ -14,9 +14,9 @@ from cbr.engine.base import Base
 from cbr.engine.past import Past, Record
 from cbr.engine.trend import trend_of
 from cbr.features.place import Place
-from cbr.plots.curves import fault_marks, shaft_marks
+from cbr.plots.curves import Curve, fault_marks, shaft_marks
 from cbr.plots.figures import BLUE, GREY, ORANGE, new_figure
-from cbr.plots.signals import Curve, Signal, signals_at, telling_place
+from cbr.plots.signals import Signal, signals_at, telling_place
 
 MOST_SPECTRA, POINTS = 36, 600
 TOP_HZ, TOP_ORDER = 1000.0, 12.0
