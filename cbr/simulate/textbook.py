@@ -85,7 +85,7 @@ def _with_each_fault(machine: SimulatedMachine, turn: int) -> Iterator[Case]:
     own = [
         f for f in possible_faults(machine) if f not in ON_EVERY_MACHINE + IN_TURN + BY_SIZE_ONLY
     ]
-    own += ["gear tooth"] * 2 * bool(machine.teeth)  # it may be on either shaft
+    own += ["gear tooth"] * 2 * bool(machine.teeth)  # on this shaft, or on a slower one
     for seed, fault in enumerate([*ON_EVERY_MACHINE, *common, *own]):
         yield _case(machine, fault, seed, simulate(machine, fault, seed=seed), RATE)
 

@@ -73,10 +73,10 @@ def _looseness(run: Run) -> np.ndarray:
 def _gear_tooth(run: Run) -> np.ndarray:
     # Once a turn of its own shaft the bad tooth strikes. In real gearboxes that is the steadier
     # sign: the mesh tone is not always jolted.
-    shaft = run.rng.choice([1, run.machine.other_shaft or 1]).item()
+    shaft = run.rng.choice([1, min(run.machine.other_shaft or 1, 1)]).item()
     jolt = ((1 + run.wave(shaft)) / 2) ** 6
     mesh = run.tone(run.machine.orders["order_gear_mesh"], run.between(-12, 18))
-    return mesh * jolt + run.impacts(shaft, run.between(-2, 12), 0)
+    return mesh * jolt + run.impacts(shaft, run.between(2, 13), 0)
 
 
 def _vane_pass(run: Run) -> np.ndarray:

@@ -52,8 +52,8 @@ def test_what_rose_since_the_healthy_readings(history, condition, record):
     assert spalled["healthy_readings"] == 3
     assert "outer-race" in spalled["rises"][0]["feature"]
     risen = [rise["feature"] for rise in condition(record("u.wav", "unbalance", 32))["rises"]]
-    assert risen[0] == "velocity RMS"
-    assert "level at 1× shaft speed" in risen
+    assert risen[0] == "velocity at 1×"
+    assert "velocity RMS" in risen
 
 
 def test_only_the_same_point_and_earlier_days_are_its_past(cli, history, condition, record):

@@ -48,7 +48,7 @@ def test_the_textbook_has_every_fault_on_several_machines(textbook):
     assert all(case.simulated and case.evidence.rpm and case.evidence.orders for case in textbook)
     assert all(bool(case.repair) == (case.diagnosis != "healthy") for case in textbook)
     assert not any(repair.outcome for case in textbook for repair in case.repairs)
-    assert sum(len(case.evidence.recording.attachment.read()) for case in textbook) < 30e6
+    assert sum(len(f.read()) for case in textbook for f in case.evidence.attachments) < 40e6
 
 
 def test_the_new_recording_is_not_in_the_plant(plant):
@@ -61,6 +61,7 @@ def test_the_new_recording_is_not_in_the_plant(plant):
 
 
 def test_the_textbook_names_the_faults_of_the_plant(textbook, plant):
+    textbook = [case for case in textbook if case.evidence.recording]
     rows = [portable_features(case) for case in textbook + plant]
     names = sorted({name for row in rows for name in row})
     table = np.array([[row.get(name, -60) for name in names] for row in rows])

@@ -10,7 +10,14 @@ from casebase.model import MEASUREMENTS, RECORDING, VELOCITY
 from cbr.features.doubts import Doubt, Rule
 from cbr.features.extract import Query, Sign
 from cbr.features.recording import catalogue
-from cbr.features.recording.catalogue import LARGEST_TONE, NOTICEABLE, STRONGEST, TONE_RISE
+from cbr.features.recording.catalogue import (
+    KNOCK,
+    LARGEST_TONE,
+    NOTICEABLE,
+    SLOW_IMPACTS,
+    STRONGEST,
+    TONE_RISE,
+)
 from cbr.features.recording.sizes import size_features
 from cbr.folds import stratified_sample
 from cbr.kinds.recording.sizes import DOUBLED, SIZES, sized, sizes_of
@@ -51,7 +58,9 @@ def signs_of(library: Library) -> dict[str, Sign]:
     """Where each fault's usual case shows: in a line, or in a tone twice a healthy machine's."""
     table, healthy = library.tables[RECORDING], library["healthy"]
     rows = table.rows[stratified_sample(library.labels[table.rows], MOST_CASES)]
-    lines, excess = table.matrix(rows, [STRONGEST])[:, 0], np.full(len(rows), np.nan)
+    lines, knock, slow = table.matrix(rows, [STRONGEST, KNOCK, SLOW_IMPACTS]).T
+    lines[lines < np.fmax(knock, slow)] = 0  # only harmonics of a shaft that knocks
+    excess = np.full(len(rows), np.nan)
     for key in (LARGEST_TONE, TONE_RISE):
         sizes = sizes_of(library, rows, key)
         excess = np.fmax(excess, sizes - _median(sizes[healthy[rows]]))
