@@ -58,10 +58,15 @@ class Lines:
     @classmethod
     def of_spectrum(cls, hz: np.ndarray, power: np.ndarray) -> Self:
         """From lines that start at 0 Hz. How much they were averaged shows in their scatter."""
-        fine = np.interp(np.arange(PAD * (len(hz) - 1) + 1) / PAD, np.arange(len(hz)), power)
+        between, lines = np.arange(PAD * (len(hz) - 1) + 1) / PAD, np.arange(len(hz))
+        fine = np.interp(between, lines, power)
         floor = local_median(fine, FLOOR_WIDTH) + TINY
         spread = (1 - min(np.quantile(power / floor[::PAD], 0.25), 1) ** (1 / 3)) / 0.6745
-        return cls(hz[1] / PAD, fine, decibels(fine / floor / (1 + 2.33 * spread) ** 3))
+        height = decibels(fine / floor / (1 + 2.33 * spread) ** 3)
+        # A tone between two lines reads up to 15% low on both, but their sum holds all of it.
+        whole = np.convolve(power, np.ones(3) / 1.5, "same")
+        tones = np.where(height[::PAD] > 0, np.clip(whole, power, 1.4 * power), power)
+        return cls(hz[1] / PAD, np.interp(between, lines, tones), height)
 
     @classmethod
     def highest(cls, spectra: list[Self]) -> Self:
