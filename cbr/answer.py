@@ -39,7 +39,7 @@ class Reason:
 
 @dataclass(frozen=True)
 class SimilarCase:
-    """A case that voted.
+    """A case that voted, or a like one that has no cause on record.
 
     Attributes
     ----------
@@ -48,7 +48,7 @@ class SimilarCase:
     similarity, vote
         How like the query it is, and its weight in the vote.
     diagnosis, severity, repair
-        What was found, how bad it was, and the best repair on its record.
+        What was found (None without a cause), how bad it was, and its best repair.
     machine, machine_type, date
         Where and when.
     why
@@ -62,7 +62,7 @@ class SimilarCase:
     id: int
     similarity: float
     vote: float
-    diagnosis: str
+    diagnosis: str | None
     repair: str | None
     machine: str | None
     why: list[Reason]
@@ -232,7 +232,7 @@ class Answer:
     warnings
         What was amiss with the query or the base.
     diagnoses, cases
-        The possible faults, best first, and the cases that voted, most similar first.
+        The possible faults, best first, and the similar cases, most similar first.
     findings
         The faults that are present together, unlike `diagnoses`, which are rivals.
     next_check
@@ -261,6 +261,11 @@ class Answer:
     speed: Speed | None = None
     when: list[tuple[float, float]] | None = None
     findings: list[FoundFault] = field(default_factory=list)
+
+    @property
+    def voters(self) -> list[SimilarCase]:
+        """The `cases` that have a cause on record."""
+        return [case for case in self.cases if case.diagnosis]
 
     def to_dict(self) -> dict[str, Any]:
         """As in `--json`: the parts that do not apply are left out."""

@@ -10,7 +10,7 @@ import numpy as np
 from casebase.features import Learned
 from casebase.model import best_repair
 from cbr.answer import Answer, Diagnosis, FoundFault, SimilarCase
-from cbr.features.doubts import UNUSABLE
+from cbr.features.doubts import UNUSABLE, unusable
 from cbr.features.extract import Aspect, Query
 from cbr.folds import (
     assign_folds,
@@ -33,15 +33,19 @@ from cbr.reuse.vote import Retrieval, Tally, count_votes
 
 USUAL_HEALTHY = Healthy()
 CASES_PER_FINDING = 5
+# So many cases without a cause are shown, if they come near the last of so many voters. More would
+# push the voters off the screen.
+WITHOUT_CAUSE, NEARLY = 2, 0.95
 CALIBRATION_CASES = 1000
 CALIBRATION_FOLDS = 3
 CALIBRATION_QUERIES_PER_FOLD = 100
+NOTHING_TO_COMPARE = "No stored case has evidence that can be compared with this query's."
+NO_CAUSES = "None of the similar cases has a cause on record. `cbr label` lists them."
 
 
 def learn(method: Method, library: Library) -> Learned:
     """A method's learned state, with a calibration of its confidence."""
-    library = library.take(library.trusted)
-    learned = method.learn(library)
+    learned = method.learn(library.take(library.learned_from))
     if "calibration" not in learned:
         learned = learned | {"calibration": asdict(_cross_validated(method, library))}
     return learned
@@ -80,9 +84,28 @@ class Diagnoser:
     ) -> Answer:
         """`within` masks the cases to consider. Without `explain`, only votes and confidence."""
         whole, aspects = self._answer(query, within, k, explain, healthy)
-        return with_aspects(
+        answer = with_aspects(
             whole, aspects, lambda its: self._answer(its, within, k, explain, healthy)[0], healthy
         )
+        return self._with_cases_without_cause(answer, query, within) if explain else answer
+
+    def _with_cases_without_cause(
+        self, answer: Answer, query: Query, within: np.ndarray | None
+    ) -> Answer:
+        allowed = self.library.without_cause & (True if within is None else within)
+        if not allowed.any() or unusable(answer.doubts):
+            return answer
+        voters = answer.cases[: WITHOUT_CAUSE + 1]
+        count = WITHOUT_CAUSE if voters else CASES_PER_FINDING
+        found = self.retriever.retrieve(query, allowed, count)
+        found = replace(count_votes(found, self.library).retrieval, votes=0 * found.votes)
+        least = NEARLY * min((case.similarity for case in voters), default=0)
+        close = np.flatnonzero(found.similarities >= least)[:count]
+        cases = [*answer.cases, *(self._case(query, found, at, "") for at in close.tolist())]
+        warnings = answer.warnings
+        if cases and not voters:
+            warnings = [NO_CAUSES if text == NOTHING_TO_COMPARE else text for text in warnings]
+        return replace(answer, cases=sorted(cases, key=lambda c: -c.similarity), warnings=warnings)
 
     def _answer(
         self,
@@ -100,7 +123,7 @@ class Diagnoser:
         )
         warnings += found.warnings
         if not len(found.rows):
-            warnings.append("No stored case has evidence that can be compared with this query's.")
+            warnings.append(NOTHING_TO_COMPARE)
             doubts = [doubt for doubt in query.doubts if doubt.rule in UNUSABLE]
             return Answer(
                 None,
@@ -214,7 +237,7 @@ class Diagnoser:
             id=int(library["id"][row]),
             similarity=round(float(found.similarities[at]), 4),
             vote=round(float(found.votes[at]), 6),
-            diagnosis=fault,
+            diagnosis=fault or None,
             repair=best_repair(finding.repairs),
             machine=library["machine"][row],
             why=found.why[at],
@@ -230,6 +253,7 @@ class Diagnoser:
 
 
 def _cross_validated(method: Method, library: Library) -> Calibration:
+    library = library.take(library.trusted)
     library = library.take(stratified_sample(library.labels, CALIBRATION_CASES))
     rows, winners, shares = [], [], []
     if len(library.diagnoses) > 1:

@@ -121,13 +121,35 @@ class Library:
     @cached_property
     def active(self) -> np.ndarray:
         """A mask of the cases that take part in retrieval."""
-        return np.asarray(self["state"] == "active", bool)
+        return np.asarray(self["state"] == "active", bool) & self.solved
+
+    @cached_property
+    def solved(self) -> np.ndarray:
+        """A mask of the cases that have a diagnosis. A work order may have been closed without."""
+        return np.asarray(self["diagnosis"] != "", bool)
+
+    @cached_property
+    def without_cause(self) -> np.ndarray:
+        """A mask of the cases that are shown beside the voters, but have nothing to vote for."""
+        return np.asarray(self["state"] == "active", bool) & ~self.solved
 
     @cached_property
     def trusted(self) -> np.ndarray:
         """A mask of the cases that inform the similarity and the repair counts."""
         redundant = (self["state"] == "retired") & (self["state_reason"] == REDUNDANT)
-        return self.active | np.asarray(redundant, bool)
+        return self.active | (np.asarray(redundant, bool) & self.solved)
+
+    @cached_property
+    def learned_from(self) -> np.ndarray:
+        """The trusted cases, and those without a cause whose kinds of evidence none of them has.
+
+        Nothing could be compared with the latter otherwise, and they can spoil no validation.
+        """
+        stand_ins = self.without_cause.copy()
+        for rows in self.kinds.values():
+            if self.trusted[rows].any():
+                stand_ins[rows] = False
+        return self.trusted | stand_ins
 
     @property
     def term_kinds(self) -> list[str]:

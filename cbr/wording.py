@@ -2,10 +2,20 @@
 
 from collections.abc import Sequence
 
-from cbr.answer import Answer, Decision, FoundFault, NextCheck, Reason, RepairRecord, Severity
+from cbr.answer import (
+    Answer,
+    Decision,
+    FoundFault,
+    NextCheck,
+    Reason,
+    RepairRecord,
+    Severity,
+    SimilarCase,
+)
 from cbr.features.doubts import Rule, unusable
 from cbr.features.speed import Speed
 
+NO_CAUSE = "no cause on record"
 WHEN = {
     "watch": "Run on, and measure again sooner. If it grows",
     "plan": "Plan for the next stop",
@@ -30,6 +40,8 @@ def headline(answer: Answer) -> tuple[str, str]:
     """The finding, and how sure it is. A guess is never worded as a finding."""
     if answer.status == "unknown" and (doubt := unusable(answer.doubts)):
         return f"Unknown: the recording cannot be used ({doubt.rule})", doubt.reason
+    if answer.cases and not answer.diagnoses:
+        return "Unknown: no similar case has a cause on record", "Their repairs may give a lead."
     if not answer.diagnoses:
         return "No answer", "No stored case can be compared with this."
     best = answer.diagnoses[0]
@@ -148,6 +160,13 @@ def repair_record(record: RepairRecord) -> str:
     if record.other_machine_type:
         parts.append("on another type of machine")
     return "; ".join(parts)
+
+
+def cases_shown(shown: Sequence[SimilarCase], answer: Answer) -> str:
+    voted = sum(bool(case.diagnosis) for case in shown)
+    parts = [f"{voted} of the {len(answer.voters)} that voted"] if answer.voters else []
+    parts += [f"{len(shown) - voted} without a cause"] if voted < len(shown) else []
+    return ", and ".join(parts)
 
 
 def reason(why: Reason) -> str:

@@ -127,7 +127,7 @@ def diagnosis_counts(store: Store) -> dict[str, int]:
     return dict(
         store.execute(
             f"SELECT diagnosis, count(DISTINCT case_id) FROM {FINDINGS} WHERE state != 'removed'"
-            " GROUP BY diagnosis_key ORDER BY 2 DESC, 1"
+            " AND diagnosis_key != '' GROUP BY diagnosis_key ORDER BY 2 DESC, 1"
         )
     )
 

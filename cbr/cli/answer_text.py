@@ -57,7 +57,7 @@ def _say_finding(found: FoundFault, sure: bool, several: bool) -> None:
 
 def _say_cases(answer: Answer, count: int) -> None:
     if shown := answer.cases[:count]:
-        say(f"\nClosest cases ({len(shown)} of the {len(answer.cases)} that voted):")
+        say(f"\nClosest cases ({wording.cases_shown(shown, answer)}):")
         for case in shown:
             _say_case(case)
 
@@ -72,7 +72,7 @@ def _say_repairs(repairs: list[RepairRecord], title: str) -> None:
 
 def _say_case(case: SimilarCase) -> None:
     facts = [
-        case.diagnosis + (f" ({case.severity})" if case.severity else ""),
+        (case.diagnosis or wording.NO_CAUSE) + (f" ({case.severity})" if case.severity else ""),
         case.also and f"with {' and '.join(case.also)}",
         case.machine,
         case.date and case.date[:10],

@@ -115,4 +115,8 @@ def _fields(library: Library) -> set[str]:
     """Evidence that a snapshot must have seen to be of use."""
     names = {f"{kind}: {name}" for kind, table in library.tables.items() for name in table.names}
     real = (kind for kind, rows in library.kinds.items() if not library["simulated"][rows].all())
+    if not library.solved.all():
+        # See `Library.learned_from`: the first case with a cause changes what can be learned.
+        solved = {kind: library.trusted[rows].any() for kind, rows in library.kinds.items()}
+        names |= {f"{'solved' if any_ else 'unsolved'} {kind}" for kind, any_ in solved.items()}
     return names | set(library.kinds) | {f"real {kind}" for kind in real}

@@ -73,8 +73,9 @@ def guesses_of(answer: Answer) -> list[tuple[str, ...]]:
     """The sets of faults that an answer holds possible, best first, whatever its status."""
     votes: defaultdict[str, dict[tuple[str, ...], float]] = defaultdict(dict)
     for case in answer.cases:
-        its, faults = votes[case.diagnosis], tuple(sorted({case.diagnosis, *case.also}))
-        its[faults] = its.get(faults, 0) + case.vote
+        if case.diagnosis:
+            its, faults = votes[case.diagnosis], tuple(sorted({case.diagnosis, *case.also}))
+            its[faults] = its.get(faults, 0) + case.vote
     guesses = [tuple(sorted({each.diagnosis for each in answer.findings}))]
     for rival in answer.diagnoses:
         its = votes[rival.diagnosis] or {(rival.diagnosis,): 0}

@@ -112,7 +112,7 @@ class EngineContestant:
         some = rows[:: -(-len(rows) // EXPLAINED)]
         shares: Counter[str] = Counter()
         for answer in filter(None, (self._answer(self.library.query(row), True) for row in some)):
-            for case in answer.cases:
+            for case in answer.voters:
                 shares.update({why.feature: why.share * case.vote / len(some) for why in case.why})
         return dict(shares)
 

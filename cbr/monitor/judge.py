@@ -108,5 +108,5 @@ class Judge:
     def _is_dismissed(self, verdict: Verdict) -> bool:
         dismissals = self._examples.dismissals
         return verdict.departure.like == DISMISSED or (
-            bool(dismissals) and any(case.id in dismissals for case in verdict.answer.cases[:1])
+            bool(dismissals) and any(case.id in dismissals for case in verdict.answer.voters[:1])
         )

@@ -28,7 +28,7 @@ LINE_HEIGHT = 0.17
 def save_comparison(base: "Base", query: Query, answer: Answer, path: Path) -> None:
     """Draw the query beside the closest case of its first finding, or alone if there is none."""
     found = next(iter(answer.findings), None)
-    best = [case for case in answer.cases if case.diagnosis == answer.diagnoses[0].diagnosis]
+    best = [case for case in answer.voters if case.diagnosis == answer.diagnoses[0].diagnosis]
     case = next(iter((found and found.cases) or best or answer.cases), None)
     unknown = answer.status == "unknown"
     save_figure(case_figure(base, query.evidence, case, unknown, finding=found), path)

@@ -145,7 +145,8 @@ def _of_several(library: Library, *labels: int) -> bool:
 
 
 def _fault_counts(library: Library) -> Counter[str]:
-    return Counter(fault for label in library.labels.tolist() for fault in library.faults[label])
+    labels = library.labels[library.solved].tolist()
+    return Counter(fault for label in labels for fault in library.faults[label])
 
 
 def _repeated(keys: np.ndarray, among: np.ndarray) -> list[np.ndarray]:
