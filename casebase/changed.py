@@ -76,7 +76,8 @@ def _laid_over(
         for name, value in before.items()
         if not ((part := finding_part(name)) and part[1] in gone)
     }
-    return case_from({**kept, **fields}, attach, known, solved=solved)
+    unlabelled = not case.diagnosis
+    return case_from({**kept, **fields}, attach, known, solved=solved, unlabelled=unlabelled)
 
 
 def _stated(name: str) -> str:

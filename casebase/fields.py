@@ -9,9 +9,16 @@ from typing import Any
 
 import orjson
 
+from casebase.after_repair import AMOUNTS, amount_columns, is_order_status
 from casebase.assemble import Attach, assemble, parse_field
 from casebase.cells.dates import parse_dates
-from casebase.cells.numbers import is_padded, number_and_unit, parse_numbers, to_number
+from casebase.cells.numbers import (
+    is_padded,
+    number_and_unit,
+    parse_numbers,
+    point_is_decimal,
+    to_number,
+)
 from casebase.cells.text import MISSING, CellError, cell_text, listed, quoted, tidy
 from casebase.errors import InputError
 from casebase.findings import by_position
@@ -35,6 +42,7 @@ from casebase.names import (
     in_mm_s,
     is_file,
     is_numeric,
+    is_of_repair,
     is_solution,
     is_verbatim,
     near_miss,
@@ -78,8 +86,10 @@ def case_from(
     *,
     solved: bool = True,
     healthy: Container[str] = (),
+    unlabelled: bool = False,
 ) -> Case:
-    """A case, or with `solved` off a query, whose solution is left out.
+    """A case, or with `solved` off a query, whose solution is left out. Only an `unlabelled`
+    case may lack its diagnosis.
 
     Of two names for the same thing the later wins, so changes can be laid over a case's own.
     `inspection` may be a list with the fields of each row, and `diagnosis` a list of several.
@@ -89,7 +99,7 @@ def case_from(
         case = joined_cases(_inspection(rows, shared, attach, known, solved), healthy)
     else:
         case = _row(fields, attach, known, solved)
-    if solved and not case.diagnosis:
+    if solved and not (case.diagnosis or unlabelled):
         raise InputError("A case needs a diagnosis. Say what the fault turned out to be.")
     return case
 
@@ -143,11 +153,13 @@ def _row(
     if has_lists(fields):
         others = {name: value for name, value in fields.items() if name not in OF_FINDING}
         fields = numbered_lists(others, dict(enumerate(by_position(fields), 1)))
-    names = Names(known, fields)
+    closed = any(is_order_status(name, [cell_text(value)]) for name, value in fields.items())
+    names = Names(known, fields, closed)
     given = _by_slot(fields, names)
+    titles = {names.slot(name).name: name for name in fields}
     values: dict[str, Any] = {}
     measurements: dict[str, Measurement] = {}
-    meta = {}
+    meta: dict[str, str] = {}
     for slot, value in given.items():
         if slot.role == "field" and not solved and is_solution(slot.name):
             continue
@@ -166,7 +178,9 @@ def _row(
         if not text or (text in MISSING and not (verbatim or isinstance(value, Verbatim))):
             continue
         try:
-            if slot.role == "meta":
+            if slot.name in AMOUNTS and is_of_repair(slot):
+                meta |= _amount(slot.name, titles[slot.name], text)
+            elif slot.role == "meta":
                 meta[slot.name] = text
             elif slot.role == "field":
                 values[slot.name] = _field(slot.name, text, attach)
@@ -237,6 +251,11 @@ def _field(field: str, text: str, attach: Attach) -> object:
     if field == "date":
         return cell_text(parse_dates([text])[0])
     return _number(text) if is_numeric(field) else parse_field(field, text)
+
+
+def _amount(figure: str, title: str, text: str) -> dict[str, str]:
+    columns = amount_columns(figure, title, [text], [""], None, point_is_decimal)
+    return {name: value for name, (value,) in columns.items() if value}
 
 
 def _number(text: str) -> float | None:

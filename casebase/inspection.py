@@ -143,7 +143,7 @@ def _findings(rows: Sequence[Case], healthy: Container[str]) -> tuple[Finding, .
     for row in rows:
         if found and not row.diagnosis and row.findings[0] != Finding(""):
             found = _with_details(found, row)
-    return found or (Finding(""),)
+    return found or merged(each for row in rows for each in row.findings)
 
 
 def _with_details(found: tuple[Finding, ...], row: Case) -> tuple[Finding, ...]:

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 
 from rapidfuzz.distance import OSA
 
-from casebase.cells.text import CellError, tidy
+from casebase.after_repair import figure_named, is_after_repair
+from casebase.cells.text import CellError, tidy, words_of
 from casebase.model import SIGNALS, VELOCITY, Attachment, MeasurementType, spelling_key
 
 SOLUTION = ("diagnosis", "repair", "outcome", "severity", "component")
@@ -63,6 +64,12 @@ class Slot(NamedTuple):
     type: MeasurementType | None = None
     stated: bool = False  # by a prefix or a mapping, so that nothing is second-guessed
     to_mm_s: float | None = None  # for an overall level, the factor from the unit in its name
+
+
+def is_of_repair(slot: Slot) -> bool:
+    """Whether it is kept as bookkeeping because it is known only after the repair."""
+    is_plain = slot.role == "meta" and not slot.stated and not slot.name.startswith("meta_")
+    return is_plain and is_after_repair(slot.name, True)
 
 
 def is_order(field: str) -> bool:
@@ -128,13 +135,21 @@ class Names:
     """The fixed fields, and the measurements that a base knows.
 
     `beside` holds all the names of the table or query, since some depend on their neighbours.
+    `among_orders` says that they are a work order's, if their names do not.
     """
 
-    def __init__(self, known: Mapping[str, MeasurementType], beside: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        known: Mapping[str, MeasurementType],
+        beside: Iterable[str] = (),
+        among_orders: bool = False,
+    ) -> None:
         self.known = known
         self._by_key = {spelling_key(name): name for name in known}
         self._beside: set[str] = set()
-        slots = map(self.slot, beside)
+        self.among_orders = among_orders
+        slots = list(map(self.slot, beside))
+        self.among_orders |= any(map(is_of_repair, slots))
         self._beside = {
             slot.name for slot in slots if slot.role == "field" or slot.name == VELOCITY
         }
@@ -149,6 +164,9 @@ class Names:
             return Slot("field", field)
         if name.casefold().startswith("meta_"):
             return Slot("meta", name.lower())
+        if is_after_repair(name, self.among_orders) and spelling_key(name) not in self._by_key:
+            figure = figure_named(name, self.among_orders)
+            return Slot("meta", figure[0] if figure else name)
         return self._level(name) or self._measurement(name, None, False)
 
     @property
@@ -205,12 +223,6 @@ def in_mm_s(level: float, slot: Slot, index: int = 0) -> float:
     if level < 0:
         raise CellError(f"{level:g} is negative, which no RMS level is. Correct it.", index)
     return level if slot.to_mm_s in (None, 1) else round(level * (slot.to_mm_s or 1), 9)
-
-
-def words_of(name: str) -> list[str]:
-    """The words of a name, without a unit in brackets: "oilTemp [°C]" has oil and temp."""
-    name = re.sub(r"\s*[(\[][^(\[]*[)\]]$", "", name) or name
-    return re.findall(r"[^\W\d_]+|\d+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
 def near_miss(name: str, candidates: Iterable[str]) -> str | None:

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 
 from casebase.cells.text import MISSING, CellError, quoted
@@ -13,6 +13,7 @@ _SPREADSHEET_DAY = re.compile(r"[2-7]\d{4}(\.\d+)?")
 _UNIX_TIME = re.compile(r"1\d{9}(\d{3})?")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 EPOCH = datetime(1970, 1, 1)
+_NO_DATE = MISSING | {"00.00.0000", "00/00/0000", "0000-00-00", "00000000"}  # as SAP writes it
 
 
 class AmbiguousDateError(CellError):
@@ -21,8 +22,8 @@ class AmbiguousDateError(CellError):
 
 def parse_dates(cells: Sequence[str], order: str | None = None) -> list[datetime | None]:
     """A column of dates, None where missing. A time with a zone becomes UTC, without one."""
-    distinct = [cell for cell in dict.fromkeys(cells) if cell not in MISSING]
-    order = order or _order_shown(distinct)
+    distinct = [cell for cell in dict.fromkeys(cells) if cell not in _NO_DATE]
+    order = order or order_shown(distinct)
     found = {}
     for cell in distinct:
         try:
@@ -54,7 +55,8 @@ def looks_like_date(cell: str) -> bool:
     return True
 
 
-def _order_shown(cells: list[str]) -> str | None:
+def order_shown(cells: Iterable[str]) -> str | None:
+    """By the first date that can be read in only one way."""
     for parts in filter(None, map(_NUMERIC.fullmatch, cells)):
         if len(parts[1]) <= 2 and max(int(parts[1]), int(parts[3])) > 12:
             return "dmy" if int(parts[1]) > 12 else "mdy"

@@ -1,5 +1,6 @@
 """Cells as text, and the ways in which people write that a value is missing."""
 
+import re
 import unicodedata
 from datetime import date, datetime, time
 
@@ -32,6 +33,12 @@ def listed(names: list[str] | tuple[str, ...], most: int = 12) -> str:
 def tidy(text: str) -> str:
     """The same text for every system's way of writing accents and line ends."""
     return unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n").strip()
+
+
+def words_of(name: str) -> list[str]:
+    """The words of a name, without a unit in brackets: "oilTemp [°C]" has oil and temp."""
+    name = re.sub(r"\s*[(\[][^(\[]*[)\]]$", "", name) or name
+    return re.findall(r"[^\W\d_]+|\d+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
 def cell_text(value: object, decimal: str | None = None) -> str:

@@ -48,7 +48,8 @@ def read_findings(log: Log) -> tuple[list[LoggedFault], dict[str, str]]:
     for row, (line, time) in enumerate(zip(table.lines, times, strict=True)):
         values, meta = ({k: v[row] for k, v in part.items() if v[row]} for part in (fields, kept))
         case = assemble(values, {}, meta)
-        case = replace(case, diagnosis=case.diagnosis or case.repair or "")
+        if "diagnosis" not in columns:
+            case = replace(case, diagnosis=case.repair or "")
         findings.append(LoggedFault(line, time, case))
     return findings, columns
 

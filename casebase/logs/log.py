@@ -9,10 +9,10 @@ import numpy as np
 
 from casebase.cells.dates import EPOCH, looks_like_date
 from casebase.cells.numbers import number_and_unit, to_number
-from casebase.cells.text import MISSING, CellError, cell_text, listed, quoted, tidy
+from casebase.cells.text import MISSING, CellError, cell_text, listed, quoted, tidy, words_of
 from casebase.errors import InputError
 from casebase.model import spelling_key
-from casebase.names import field_named, words_of
+from casebase.names import field_named
 from casebase.read.axes import seconds_per_unit
 from casebase.read.grid_layout import CLOCK
 from casebase.tables import Table

@@ -5,11 +5,10 @@ from math import inf, isclose
 
 import numpy as np
 
-from casebase.cells.text import quoted
+from casebase.cells.text import quoted, words_of
 from casebase.errors import InputError
 from casebase.logs.log import seconds
 from casebase.model import Attachment, spelling_key
-from casebase.names import words_of
 from casebase.tables import TableOptions, read_table
 
 COLUMNS = ("parameter", "look_back", "interval", "lower", "upper")

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from casebase.names import words_of
+from casebase.cells.text import words_of
 from casebase.read.units import split_unit
 
 _SECONDS = {

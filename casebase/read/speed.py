@@ -5,10 +5,9 @@ import re
 import numpy as np
 
 from casebase.cells.numbers import to_number
-from casebase.cells.text import quoted
+from casebase.cells.text import quoted, words_of
 from casebase.errors import InputError
 from casebase.model import Tachometer
-from casebase.names import words_of
 from casebase.read.signal import Signal
 from casebase.read.units import split_unit
 

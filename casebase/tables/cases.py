@@ -1,6 +1,6 @@
 """The case table: a row is a case, or a part of an inspection."""
 
-from collections.abc import Collection, Container, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
@@ -10,10 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from casebase.after_repair import AMOUNTS, COST, TECHNICIAN, is_cost_part
 from casebase.assemble import Attach, assemble
+from casebase.cells.amounts import plain_decimal
 from casebase.cells.numbers import number_and_unit, to_number
 from casebase.cells.text import listed, quoted
 from casebase.errors import InputError
+from casebase.findings import all_said
 from casebase.inspection import joined_cases
 from casebase.model import (
     SIGNALS,
@@ -31,22 +34,27 @@ from casebase.names import (
     Slot,
     field_named,
     field_names,
-    finding_part,
     is_file,
+    is_of_repair,
     is_solution,
     near_miss,
 )
 from casebase.sensor import Signals, as_named
+from casebase.tables.causes import apart_from_catch_alls, giveaways, labels_of, no_diagnosis_column
 from casebase.tables.columns import ColumnReader, map_option
 from casebase.tables.files import read_table
-from casebase.tables.header import describe_field, is_exported, slots_of
+from casebase.tables.header import Header, describe_field, expected_titles, is_exported
 from casebase.tables.inspections import hints_on, inspections, rows_named
-from casebase.tables.lookalikes import field_like, gives_away, identifies_rows
+from casebase.tables.lookalikes import field_like, identifies_rows
+from casebase.tables.order_names import FUNCTIONAL_LOCATION, keys, letters
+from casebase.tables.remembered import Layout, layout_like
 from casebase.tables.table import Table, TableOptions
+from casebase.tables.work_orders import JOINED
 
 _BLOCK_ROWS = 1024
 _EVIDENCE = (*SIGNALS, "series", "codes", "text", "rpm")
 _FURTHER = "case_observation_1"
+_AFTER_REPAIR = "known only after the repair, never compared"
 # Text under such a name is no symptom, and would let the similarity learn the wrong thing.
 _NOT_EVIDENCE = {
     "repair": "the repair",
@@ -72,7 +80,8 @@ class CaseTable:
     """The cases of a table or, with `solved` off, its queries.
 
     Every cell is checked here; only files are looked for later, row by row. Among the rows of
-    an inspection, one with a `healthy` diagnosis adds no finding beside faulty ones.
+    an inspection, one with a `healthy` diagnosis adds no finding beside faulty ones. The one of
+    the `layouts` that is like this table says how to read it, where the arguments do not.
     """
 
     def __init__(
@@ -86,13 +95,18 @@ class CaseTable:
         solved: bool = True,
         healthy: Container[str] = (),
         signals: Signals = as_named,
+        layouts: Iterable[Layout] = (),
     ) -> None:
-        source = read_table(table, options, (*field_names(), *known, *mapping))
+        source = read_table(table, options, expected_titles(*known, *mapping))
         if not len(source):
             raise InputError(f"{table.name} has a header but no rows. Add a row for each case.")
         self.name = table.name
         self.columns: list[Column] = []
-        self.hints = list(source.notes)
+        earlier = layout_like(source.header, layouts, solved)
+        self.header = Header(source, known, mapping, ignore, earlier, solved)
+        self.hints = source.notes + self.header.hints
+        self.unlabelled = 0  # cases without a diagnosis
+        self._catch_alls: list[str] = []
         self.measurement_types: dict[str, MeasurementType] = {}
         self._attach = lru_cache(maxsize=1024)(attach)
         self._known = known
@@ -104,7 +118,7 @@ class CaseTable:
         self._meta: dict[str, list[str | None]] = {}
         self._numbers: dict[str, np.ndarray] = {}
         self._categories: dict[str, list[str | None]] = {}
-        self._slots = slots_of(source, known, mapping, ignore)
+        self._slots = self.header.slots
         self._given = {slot.name for slot in self._slots if slot.role == "field"}
         self._exported = is_exported(source)
         self._read(source)
@@ -116,7 +130,7 @@ class CaseTable:
                 [] if self._exported else hints_on(self._groups, self._lines, self._fields)
             )
         if solved:
-            self._check_diagnoses()
+            self._check_diagnoses(source)
 
     def __len__(self) -> int:
         return len(self._groups or self._lines)
@@ -186,12 +200,15 @@ class CaseTable:
                 yield values
 
     def _read(self, table: Table) -> None:
-        if self._solved and self._given.isdisjoint(("diagnosis", "repair")):
-            raise self._no_diagnosis(table)
+        has_solution = not self._given.isdisjoint(("diagnosis", "repair"))
+        if self._solved and not (has_solution or self.header.of_orders):
+            raise no_diagnosis_column(table, self._given)
         reader = ColumnReader(table, self._exported)
         for at, (title, slot) in enumerate(zip(table.header, self._slots, strict=True)):
             if slot.role == "meta" and title in table.unnamed:
                 self._set_aside(reader, at, title, "has no name", "")
+            elif is_of_repair(slot):
+                self._read_after_repair(reader, at, title, slot.name)
             elif slot.role == "meta":
                 self._keep(reader, at, title, slot.name, "kept, never compared")
             elif slot.role == "field":
@@ -204,6 +221,9 @@ class CaseTable:
                 self._read_measurement(reader, at, title, slot, table.column(at))
             else:
                 self._skip_unknown(title, table.column(at))
+        if self._solved:
+            self._add_up_costs(reader, table)
+        self._hint_at_bookkeeping(table)
         has_evidence = not self._given.isdisjoint((*_EVIDENCE, *REGISTERED, _FURTHER))
         if not (self._solved or self.measurement_types or has_evidence):
             raise InputError(
@@ -216,6 +236,56 @@ class CaseTable:
         self._meta[name] = reader.texts(at, verbatim=True)
         self.columns.append(Column(title, "meta", how, _count(self._meta[name])))
 
+    def _read_after_repair(self, reader: ColumnReader, at: int, title: str, name: str) -> None:
+        how = f"{name if name in (*AMOUNTS, TECHNICIAN) else 'kept'}: {_AFTER_REPAIR}"
+        if name not in AMOUNTS or self._exported or not self._solved:
+            self._keep(reader, at, title, name, how)
+            return
+        columns = reader.amounts(at, name)
+        self._meta |= {key: values for key, values in columns.items() if any(values)}
+        self.columns.append(Column(title, "meta", how, _count(columns[name])))
+        if words := list(dict.fromkeys(filter(None, columns[f"{name}_note"]))):
+            self.hints.append(
+                f"{quoted(title)} holds words among its amounts ({listed(words, 3)}). "
+                f"They are kept as {name}_note."
+            )
+
+    def _add_up_costs(self, reader: ColumnReader, table: Table) -> None:
+        """Maximo, for one, has no total beside the costs of labour and of material."""
+        slots = enumerate(self._slots)
+        parts = [at for at, slot in slots if is_of_repair(slot) and is_cost_part(slot.name)]
+        if not parts or COST in self._meta or self._exported:
+            return
+        read = [reader.amounts(at, COST) for at in parts]
+        self._meta[COST] = [
+            plain_decimal(sum(map(float, filter(None, row)))) if any(row) else None
+            for row in zip(*(each[COST] for each in read), strict=True)
+        ]
+        currencies = zip(*(each["currency"] for each in read), strict=True)
+        self._meta["currency"] = list(map(all_said, currencies))
+        self.hints.append(f"The cost is the sum of {listed([table.header[at] for at in parts])}.")
+
+    def _hint_at_bookkeeping(self, table: Table) -> None:
+        taken = self.header.recognised.values()
+        if self._solved and self.header.of_orders:
+            self.hints.append(
+                "Read as work orders. --map COLUMN=FIELD corrects a column, and is remembered."
+                + " --map COLUMN=measurement compares a kept one." * ("meta" in taken)
+            )
+        if "source" in taken:
+            self.hints.append(
+                "Some orders have several rows, so their number is kept as source, not as id. "
+                "Each row is a case."
+            )
+        slots = zip(table.header, self._slots, strict=True)
+        if not (self.header.of_orders or self._exported) and (
+            late := [title for title, slot in slots if is_of_repair(slot)]
+        ):
+            self.hints.append(
+                f"{listed(late)}: {_AFTER_REPAIR}. If it is measured before, give "
+                f"{map_option(late[0], 'measurement')}."
+            )
+
     def _read_field(self, reader: ColumnReader, at: int, title: str, field: str) -> None:
         if not self._solved and is_solution(field):
             self.columns.append(Column(title, "ignored", "ignored: part of the solution", 0))
@@ -226,7 +296,8 @@ class CaseTable:
                 f"To compare it, give {map_option(title, 'measurement')}."
             )
         else:
-            self._fields[field] = values = reader.field(at, field)
+            values, before = reader.field(at, field), self._fields.get(field)
+            self._fields[field] = _merged(field, title, before, values) if before else values
             self.columns.append(
                 Column(title, field, f"{field}: {describe_field(field)}", _count(values))
             )
@@ -323,55 +394,58 @@ class CaseTable:
         self.hints.append(f"{quoted(title)} is not in the case base and was ignored.{suggestion}")
         self.columns.append(Column(title, "ignored", "ignored: not in the case base", 0))
 
-    def _no_diagnosis(self, table: Table) -> InputError:
-        options: dict[str, str] = {}
-        for at, title in enumerate(table.header):
-            like = field_like(title, table.column(at))
-            if like in ("diagnosis", "text", "repair") and like not in self._given:
-                options.setdefault(like, map_option(title, like))
-        mend = "Name the one that holds the fault with --map COLUMN=diagnosis."
-        if "diagnosis" in options or "repair" in options:
-            mend = f"Try {' '.join(options.values())}"
-            if "diagnosis" not in options:
-                mend += " (the repair then stands in for the diagnosis)"
-        return InputError(
-            f"{self.name} has no diagnosis column. Its columns: {listed(table.header)}. {mend}"
-        )
-
-    def _check_diagnoses(self) -> None:
-        field = "diagnosis" if "diagnosis" in self._fields else "repair"
-        diagnoses = self._fields["diagnosis"] = self._fields[field]
-        if field == "repair":
-            self.hints.append("There is no diagnosis column, so each repair stands in for one.")
-        named = [
-            values
-            for name, values in self._fields.items()
-            if (part := finding_part(name)) and part[0] == "diagnosis"
-        ]
-        labels = diagnoses
-        if named[1:]:
-            labels = ["\0".join(sorted(filter(None, row))) for row in zip(*named, strict=True)]
+    def _check_diagnoses(self, table: Table) -> None:
+        titles = {
+            s.name: t for t, s in zip(table.header, self._slots, strict=True) if s.role == "field"
+        }
+        if "diagnosis" not in titles:
+            self._do_without_diagnoses(titles.get("repair"))
+        elif self.header.of_orders:
+            self._fields["diagnosis"], words = apart_from_catch_alls(self._fields["diagnosis"])
+            self._meta[titles["diagnosis"]] = words
+            self._catch_alls = sorted(set(filter(None, words)))
+        labels = labels_of(self._fields, len(self._lines))
         if not all(labels):
             groups = self._groups or ([at] for at in range(len(labels)))
-            unsolved = [rows for rows in groups if not any(labels[at] for at in rows)]
-            if unsolved:
-                what = "inspections" if self._groups else "rows"
-                others = f", nor have {len(unsolved) - 1:,} more {what}" if unsolved[1:] else ""
-                verb, rows = ("have", "rows") if unsolved[0][1:] else ("has", "row")
-                raise InputError(
-                    f"{self.name}, {self._named(unsolved[0])} {verb} no {field}{others}. "
-                    f"Fill it in, or delete the {rows}."
-                )
-        if len(self) < len(labels):  # rows that repeat a case's values would look like proof
+            self._note_unlabelled(
+                [rows[0] for rows in groups if not any(labels[at] for at in rows)]
+            )
+        if len(self) == len(labels):  # rows that repeat a case's values would look like proof
+            self.hints += giveaways(self._numbers | self._categories, labels)
+
+    def _do_without_diagnoses(self, repair: str | None) -> None:
+        """Only a column that the user calls the repair stands in for them."""
+        if repair and "repair" not in self.header.recognised.values():
+            self._fields["diagnosis"] = self._fields["repair"]
+            self.hints.append("There is no diagnosis column, so each repair stands in for one.")
             return
-        keys = {label: spelling_key(label) for label in set(labels)}
-        labels = [keys[label] for label in labels]
-        for name, values in (self._numbers | self._categories).items():
-            if gives_away(values, labels):
-                self.hints.append(
-                    f"{quoted(name)} alone gives the diagnosis away. If it is only known once the "
-                    "fault has been found, leave it out with --ignore."
-                )
+        other = (
+            f", or let the repair stand in with {map_option(repair, 'repair')}" if repair else ""
+        )
+        self.hints.append(
+            f"No column holds the cause. Name one with --map COLUMN=diagnosis{other}."
+        )
+
+    def _note_unlabelled(self, rows: list[int]) -> None:
+        self.unlabelled = len(rows)
+        if not rows:
+            return
+        what = f"{len(rows):,} {'have' if rows[1:] else 'has'} no diagnosis"
+        where = f"empty, or {listed(self._catch_alls)}" if self._catch_alls else self._named(rows)
+        self.hints.append(
+            f"Of {len(self):,} {'orders' if self.header.of_orders else 'cases'}, {what} ({where}). "
+            "Such a case is kept and shown with its repair, but has no vote until it is labelled: "
+            "cbr edit BASE CASE --diagnosis FAULT."
+        )
+
+
+def _merged(field: str, title: str, before: list[Any], values: list[Any]) -> list[Any]:
+    """Words are joined. A functional location stands in where the equipment is empty."""
+    pairs = zip(before, values, strict=True)
+    if field in JOINED:
+        return list(map(all_said, pairs))
+    stands_in = letters(title) in keys(FUNCTIONAL_LOCATION)
+    return [(old or new) if stands_in else (new or old) for old, new in pairs]
 
 
 def _count(values: np.ndarray | list[Any]) -> int:

@@ -1,8 +1,11 @@
 """What each column of a case table is for, by its name and by what the user said."""
 
-from collections.abc import Collection, Mapping
+import shlex
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
 
+from casebase.after_repair import figure_named, is_order_status
 from casebase.cells.text import quoted
 from casebase.errors import InputError
 from casebase.model import MeasurementType, spelling_key
@@ -15,11 +18,16 @@ from casebase.names import (
     Slot,
     field_named,
     field_names,
+    is_of_repair,
     is_order,
     is_solution,
 )
+from casebase.tables.columns import map_option
 from casebase.tables.files import TEXT_MARK
-from casebase.tables.table import Table
+from casebase.tables.order_names import NAMES, ORDER_NUMBERS
+from casebase.tables.remembered import Layout
+from casebase.tables.table import Table, TableOptions
+from casebase.tables.work_orders import JOINED, WorkOrders
 
 _KINDS = ("measurement", "number", "category", "meta")
 _DESCRIPTIONS = {
@@ -56,41 +64,159 @@ def describe_field(field: str) -> str:
     return _DESCRIPTIONS.get(field, "kept, never compared")
 
 
+def expected_titles(*others: str) -> list[str]:
+    """Those by which the sheet with the cases is known."""
+    orders = (*NAMES["diagnosis"][:3], NAMES["repair"][0], ORDER_NUMBERS[0])
+    return [*field_names(), *others, *", ".join(orders).split(", ")]
+
+
 def is_exported(table: Table) -> bool:
     return "case_uuid" in table.header
 
 
-def slots_of(
-    table: Table,
-    known: Mapping[str, MeasurementType],
-    mapping: Mapping[str, str],
-    ignore: Collection[str],
-) -> list[Slot]:
-    exported = is_exported(table)
-    titles = [title.removeprefix(TEXT_MARK) if exported else title for title in table.header]
-    targets = {
-        (at := table.index(column)): _target(titles[at], target, known)
-        for column, target in mapping.items()
-    }
-    left_out = set(map(table.index, ignore))
-    names = Names(known, (targets.get(at, t) for at, t in enumerate(titles) if at not in left_out))
-    slots = [Slot("meta", t) if t in table.unnamed else names.slot(t) for t in titles]
-    for at, target in targets.items():
-        slots[at] = _mapped(titles[at], target, names)
-    for at in left_out:
-        if slots[at].role != "meta":
-            slots[at] = Slot("meta", titles[at])
-    seen: dict[object, str] = {}
-    for title, slot in zip(titles, slots, strict=True):
-        name = slot.name if slot.role == "meta" else spelling_key(slot.name)
-        key = slot.role, name, slot.to_mm_s  # a level may come in both units
-        if key in seen:
-            raise InputError(
-                f"{table.name}: the columns {quoted(seen[key])} and {quoted(title)} both stand for "
-                f"{quoted(slot.name)}. Rename or remove one."
+class Header:
+    """The `slots` of a table's columns. What the user says now goes before an `earlier` layout."""
+
+    def __init__(
+        self,
+        table: Table,
+        known: Mapping[str, MeasurementType],
+        mapping: Mapping[str, str],
+        ignore: Collection[str],
+        earlier: Layout | None,
+        solved: bool,
+    ) -> None:
+        self._table, self._earlier = table, earlier or Layout({})
+        self._mapping = {_index(table, column): target for column, target in mapping.items()}
+        self._ignore = {_index(table, column) for column in ignore}
+        self.hints = self._recall()
+        given = {at: field_named(target) or target for at, target in self._mapping.items()}
+        orders = WorkOrders(
+            table, given | dict.fromkeys(self._ignore, "meta"), self._earlier.read_as
+        )
+        self.of_orders = not is_exported(table) and (
+            self._earlier.work_orders or orders.recognised(solved)
+        )
+        self.recognised = orders.targets(known) if self.of_orders else {}
+        if self.of_orders:
+            table.header = _told_apart(table.header)
+        self.slots = self._slots(known)
+        self._refuse_twins()
+        dated = [at for at, slot in enumerate(self.slots) if slot[:2] == ("field", "date")]
+        shown = table.date_order_in(range(len(self.slots)) if self.of_orders else dated)
+        table.usual = TableOptions(
+            decimal=self._earlier.decimal, date_order=shown or self._earlier.date_order
+        )
+        if earlier and earlier.date_order and dated and not (shown or table.options.date_order):
+            self.hints.append(
+                f"A date such as 03/04/2025 is read in the order {earlier.date_order}, as in the "
+                "last table with these columns. --date-order gives another."
             )
-        seen[key] = title
-    return slots
+
+    @property
+    def layout(self) -> Layout:
+        """What to remember for the next table with these columns."""
+        table, keys = self._table, list(map(spelling_key, self._table.header))
+        return Layout(
+            {
+                key: slot.name if slot.role == "field" else slot.role
+                for key, slot in zip(keys, self.slots, strict=True)
+            },
+            self.of_orders,
+            {keys[at]: target for at, target in self._mapping.items()},
+            sorted(keys[at] for at in self._ignore),
+            table.options.date_order or table.usual.date_order,
+            table.options.decimal or table.usual.decimal,
+        )
+
+    @property
+    def choices(self) -> tuple[dict[str, str], tuple[str, ...]]:
+        """The mapping and the ignored columns, whether said now or remembered."""
+        titles = self._table.header
+        mapping = {titles[at]: target for at, target in self._mapping.items()}
+        return mapping, tuple(titles[at] for at in sorted(self._ignore))
+
+    def _recall(self) -> list[str]:
+        """Adds what was said of the earlier table, unless its column or field is named anew."""
+        earlier, recalled = self._earlier, []
+        named = set(map(field_named, self._mapping.values())) - {None}
+        for at, title in enumerate(_told_apart(self._table.header)):
+            target = earlier.mapping.get(spelling_key(title))
+            if at in self._mapping or at in self._ignore:
+                continue
+            if spelling_key(title) in earlier.ignore:
+                self._ignore.add(at)
+                recalled.append(f"--ignore {shlex.quote(title)}")
+            elif target and field_named(target) not in named:
+                self._mapping[at] = target
+                recalled.append(map_option(title, target))
+        if earlier.decimal and not self._table.options.decimal:
+            recalled.append(f"--decimal {earlier.decimal}")
+        hint = (
+            f"Read as the last table with these columns was: {' '.join(recalled)}. "
+            "An option overrides that, and an import with --fresh forgets it."
+        )
+        return [hint] if recalled else []
+
+    def _slots(self, known: Mapping[str, MeasurementType]) -> list[Slot]:
+        table, exported = self._table, is_exported(self._table)
+        titles = [title.removeprefix(TEXT_MARK) if exported else title for title in table.header]
+        targets = {at: _target(titles[at], to, known) for at, to in self._mapping.items()}
+        targets |= {at: to if to == "meta" else f"field:{to}" for at, to in self.recognised.items()}
+        beside = [targets.get(at, t) for at, t in enumerate(titles) if at not in self._ignore]
+        written = not {"text", "repair"}.isdisjoint(field_named(n.split(":")[-1]) for n in beside)
+        closed = written and any(
+            is_order_status(title, table.column(at))
+            for at, title in enumerate(titles)
+            if spelling_key(title) == "status"
+        )
+        names = Names(known, beside, self.of_orders or closed)
+        slots = [Slot("meta", t) if t in table.unnamed else names.slot(t) for t in titles]
+        for at, target in targets.items():
+            slots[at] = _mapped(titles[at], target, names)
+        for at in self._ignore:
+            if slots[at].role != "meta":
+                slots[at] = Slot("meta", titles[at], stated=True)
+        # Of several costs, say, the best is the cost. The others keep their own names.
+        ranks = {
+            at: -1 if at in self._mapping else figure[1]
+            for at, slot in enumerate(slots)
+            if is_of_repair(slot) and (figure := figure_named(targets.get(at, titles[at]), True))
+        }
+        taken = set()
+        for at in sorted(ranks, key=lambda at: (not any(table.column(at)), ranks[at])):
+            if slots[at].name in taken:
+                own = titles[at] + " (as written)" * (titles[at] == slots[at].name)
+                slots[at] = Slot("meta", own, stated=True)
+            taken.add(slots[at].name)
+        return slots
+
+    def _refuse_twins(self) -> None:
+        seen: dict[object, int] = {}
+        for at, slot in enumerate(self.slots):
+            name = slot.name if slot.role == "meta" else spelling_key(slot.name)
+            first = seen.setdefault((slot.role, name, slot.to_mm_s), at)  # a level has two units
+            joins = slot.name in JOINED and (slot.stated or self.slots[first].stated)
+            if first != at and not (slot.role == "field" and (joins or at in self.recognised)):
+                one, other = (quoted(self._table.header[each]) for each in (first, at))
+                raise InputError(
+                    f"{self._table.name}: the columns {one} and {other} both stand for "
+                    f"{quoted(slot.name)}. Rename or remove one."
+                )
+
+
+def _told_apart(titles: Sequence[str]) -> tuple[str, ...]:
+    """A second "Description" becomes "Description (2)"."""
+    counts, found = Counter[str](), []
+    for title in titles:
+        counts[key := spelling_key(title)] += 1
+        found.append(title if counts[key] == 1 else f"{title} ({counts[key]})")
+    return tuple(found)
+
+
+def _index(table: Table, column: str) -> int:
+    titles = _told_apart(table.header)
+    return titles.index(column) if column in titles else table.index(column)
 
 
 def _target(title: str, target: str, known: Collection[str]) -> str:

@@ -9,8 +9,8 @@ from itertools import pairwise
 import numpy as np
 
 from casebase.cells.dates import looks_like_date
-from casebase.cells.text import MISSING
-from casebase.names import FIELDS, near_miss, words_of
+from casebase.cells.text import MISSING, words_of
+from casebase.names import FIELDS, near_miss
 
 _OTHER_NAMES = {
     "diagnosis": "fault, fault type, fault class, failure, failure type, failure mode, label, "
@@ -93,7 +93,7 @@ def gives_away(values: np.ndarray | list[str | None], diagnoses: list[str]) -> b
     pairs = [
         (value, diagnosis)
         for value, diagnosis in zip(column, diagnoses[::step], strict=True)
-        if value is not None and value == value
+        if value is not None and value == value and diagnosis
     ]
     counts = Counter(diagnosis for _, diagnosis in pairs)
     if len(counts) < 2 or len(pairs) < max(8, 3 * len(counts)):

@@ -1,5 +1,6 @@
 """A table of text cells, whatever file it came from."""
 
+import hashlib
 from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from itertools import islice
 
 import numpy as np
 
-from casebase.cells.dates import DATE_ORDERS, parse_dates
+from casebase.cells.dates import DATE_ORDERS, AmbiguousDateError, order_shown, parse_dates
 from casebase.cells.numbers import JOIN, decimal_for, decimal_marks, parse_numbers
 from casebase.cells.text import CellError, listed, quoted, tidy
 from casebase.errors import InputError
@@ -56,6 +57,8 @@ class Table:
         self.name = name
         self.options = options
         self.notes: list[str] = []  # what a user should know about how the file was read
+        self.units: dict[str, str] = {}  # by title, from a row of them under the header
+        self.usual = TableOptions()  # from earlier files: it settles what this one leaves open
         self.lines = array("q")
         self._separator = separator
         columns: list[list[str]] = [[] for _ in header]
@@ -115,8 +118,30 @@ class Table:
 
     def dates(self, column: str | int) -> list[datetime | None]:
         """A column of dates, None where missing. A cell that is no date is named."""
+        cells = self.column(column)
         with self.naming(column):
-            return parse_dates(self.column(column), self.options.date_order)
+            try:
+                return parse_dates(cells, self.options.date_order)
+            except AmbiguousDateError:
+                if not self.usual.date_order:
+                    raise
+            return parse_dates(cells, self.usual.date_order)
+
+    def date_order_in(self, columns: Iterable[int]) -> str | None:
+        """The one that these columns show, if they agree."""
+        shown = {order_shown(self.column(at)) for at in columns} - {None}
+        return shown.pop() if len(shown) == 1 else None
+
+    def digests(self) -> list[bytes]:
+        """Of each row as it is written, whatever its columns are read as or their order is."""
+        order = sorted(range(len(self.header)), key=lambda at: spelling_key(self.header[at]))
+        head = hashlib.sha256(JOIN.join(spelling_key(self.header[at]) for at in order).encode())
+        start = head.digest()
+        return [
+            hashlib.sha256(start + JOIN.join(cells).encode()).digest()[:16]
+            for blocks in zip(*(self._columns[at] for at in order), strict=True)
+            for cells in zip(*(block.split(JOIN) for block in blocks), strict=True)
+        ]
 
     @contextmanager
     def naming(self, column: str | int) -> Iterator[None]:
@@ -129,6 +154,9 @@ class Table:
 
     def decimal_for(self, mark: str) -> str | None:
         """The decimal mark under which to read 1,234 (or 1.234), if the file settles it."""
+        return self._decimal_shown(mark) or self.usual.decimal
+
+    def _decimal_shown(self, mark: str) -> str | None:
         if mark == "." and self._separator == ",":
             return "."
         if mark == "," and self._separator == ",":

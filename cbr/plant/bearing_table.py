@@ -5,11 +5,11 @@ from typing import Any
 
 from casebase.bearing.catalogue import Part
 from casebase.bearing.designation import parse_designation
-from casebase.cells.text import listed, quoted
+from casebase.cells.text import listed, quoted, words_of
 from casebase.errors import InputError
 from casebase.limits import MAX_BEARINGS, check_limit
 from casebase.model import Attachment
-from casebase.names import BEARING_ORDERS, GEOMETRY, words_of
+from casebase.names import BEARING_ORDERS, GEOMETRY
 from casebase.read.units import split_unit
 from casebase.tables import Table, TableOptions, read_table
 from cbr.plant.facts import check, derived

@@ -3,8 +3,7 @@
 import re
 
 from casebase.cells.numbers import parse_numbers
-from casebase.cells.text import MISSING, CellError, quoted, tidy
-from casebase.names import words_of
+from casebase.cells.text import MISSING, CellError, quoted, tidy, words_of
 from casebase.read.units import split_unit
 from casebase.tables import Table
 from cbr.plant.facts import FLEXIBLE, RIGID

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from casebase.cells.text import listed, quoted
+from casebase.cells.text import listed, quoted, words_of
 from casebase.errors import InputError
 from casebase.model import Attachment
-from casebase.names import field_named, is_order, near_miss, words_of
+from casebase.names import field_named, is_order, near_miss
 from casebase.read.units import split_unit, unit_named
 from casebase.tables import Table, TableOptions, read_table
 from casebase.tables.columns import map_option

@@ -2,8 +2,8 @@
 
 import re
 
+from casebase.cells.text import words_of
 from casebase.model import AXIAL, HORIZONTAL, VERTICAL
-from casebase.names import words_of
 
 DRIVER, DRIVEN = "driver", "driven"
 SIDES = {
