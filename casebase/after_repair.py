@@ -62,10 +62,8 @@ def figure_named(name: str, among_orders: bool = False) -> tuple[str, int] | Non
     """The cost, hours or technician that a name stands for, and how far it is from the best."""
     letters = "".join(words_of(name))
     for figure, patterns in _FIGURES.items():
-        doubtful = (
-            [_DOUBTFUL_FIGURES[figure]] if among_orders and figure in _DOUBTFUL_FIGURES else []
-        )
-        for rank, pattern in enumerate((*patterns, *doubtful)):
+        doubtful = _DOUBTFUL_FIGURES.get(figure) if among_orders else None
+        for rank, pattern in enumerate(filter(None, (*patterns, doubtful))):
             if re.fullmatch(pattern, letters):
                 return figure, rank
     return None

@@ -419,12 +419,9 @@ class CaseTable:
             self._fields["diagnosis"] = self._fields["repair"]
             self.hints.append("There is no diagnosis column, so each repair stands in for one.")
             return
-        other = (
-            f", or let the repair stand in with {map_option(repair, 'repair')}" if repair else ""
-        )
-        self.hints.append(
-            f"No column holds the cause. Name one with --map COLUMN=diagnosis{other}."
-        )
+        hint = "No column holds the cause. Name one with --map COLUMN=diagnosis"
+        other = repair and f", or let the repair stand in with {map_option(repair, 'repair')}"
+        self.hints.append(f"{hint}{other or ''}.")
 
     def _note_unlabelled(self, rows: list[int]) -> None:
         self.unlabelled = len(rows)

@@ -91,9 +91,8 @@ class Header:
         self._ignore = {_index(table, column) for column in ignore}
         self.hints = self._recall()
         given = {at: field_named(target) or target for at, target in self._mapping.items()}
-        orders = WorkOrders(
-            table, given | dict.fromkeys(self._ignore, "meta"), self._earlier.read_as
-        )
+        given |= dict.fromkeys(self._ignore, "meta")
+        orders = WorkOrders(table, given, self._earlier.read_as)
         self.of_orders = not is_exported(table) and (
             self._earlier.work_orders or orders.recognised(solved)
         )

@@ -108,7 +108,7 @@ class WorkOrders:
             return any(looks_like_date(c) or re.fullmatch(r"[\d.]{5,}", c) for c in cells[:20])
         if field == "outcome":
             try:
-                return any([parse_field(field, cell) for cell in set(cells)])
+                return any({parse_field(field, cell) for cell in set(cells)} - {None})
             except CellError:
                 return False
         return True
@@ -140,15 +140,15 @@ class WorkOrders:
 
     def _is_paperwork(self, at: int, title: str) -> bool:
         """In a system's export all is, but readings. A hand-made table may measure anything."""
-        words = {*words_of(title), *re.findall(r"[°\w]+", title.casefold())}
+        words = {*words_of(title), *re.findall(r"\w+", title.casefold())}
         if ":" in title or title.casefold().startswith("meta_") or is_after_repair(title, True):
             return False  # its name says what it is
         if self._keys[at] in RANKS or is_order(field_named(title) or ""):
             return True
-        if not words.isdisjoint(usual.READINGS):
+        if not words.isdisjoint(keys(usual.READINGS)) or "°" in title:
             return False
         is_export = "id" in self._foreign or self._figures or len(self._foreign) >= 4
-        return bool(is_export and not self._is_own) or not words.isdisjoint(usual.PAPERWORK)
+        return bool((is_export and not self._is_own) or words & keys(usual.PAPERWORK))
 
 
 def _own_field(title: str) -> str | None:

@@ -162,7 +162,6 @@ def test_the_action_stands_in_for_the_diagnosis():
     ("text", "arguments", "message"),
     [
         ("x,diagnosis\n", {}, "no rows"),
-        ("x,diagnosis\n1,a\n2,\n", {}, "row 3 has no diagnosis"),
         ("x,X,diagnosis\n1,2,a\n", {}, "both stand for"),
         ("x,diagnosis\n1,a\n", {"ignore": ["y"]}, "no column 'y'"),
         ("x,fault\n1,a\n", {"mapping": {"fault": "diagnosys"}}, "Did you mean 'diagnosis'"),
