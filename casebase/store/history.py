@@ -14,7 +14,7 @@ from casebase.store.columns import CASE_COLUMNS, FINDING_COLUMNS, FINDINGS, Row
 from casebase.store.connection import Store
 from casebase.store.rows import from_json, respelt, to_json
 
-_STANDING = "undone_by IS NULL AND action != 'undo'"
+_STANDING = "undone_by IS NULL AND action NOT IN ('undo', 'purge')"
 
 
 @dataclass(frozen=True)
@@ -95,6 +95,8 @@ def undo(store: Store, author: str, change_id: int | None = None) -> LogEntry:
         entry = last_standing(store) if change_id is None else _entry(store, change_id)
         if entry is None:
             raise InputError(f"{store.path.name} has no change to take back.")
+        if entry.action == "purge":
+            raise InputError(f"Change {entry.id} is a purge, which only a backup can take back.")
         if entry.undone_by or entry.action == "undo":
             raise InputError(f"Change {entry.id} is an undo, or was taken back already.")
         if later := _dependant(store, entry.id):
@@ -133,8 +135,7 @@ def _restore_cases(by: Change, entry: LogEntry) -> None:
                 f"Change {entry.id} ({entry.summary}) cannot be taken back: a later case has the"
                 f" id that case {case_id} had. Change or remove that one first."
             ) from None
-        if entry.action == "import":  # or importing the update again would pass for a repeat
-            store.execute("UPDATE cases SET origin = content WHERE id = ?", [case_id])
+    store.execute("DELETE FROM origins WHERE change_id = ?", [entry.id])
 
 
 def _restore_spellings(by: Change) -> None:

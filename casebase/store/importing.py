@@ -5,7 +5,7 @@ lock is held only while SQLite copies them over.
 """
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 
@@ -15,31 +15,55 @@ from casebase.model import Case, MeasurementType
 from casebase.store.attachments import keep_attachments
 from casebase.store.cases import select_rows, stored_row, usual_spelling
 from casebase.store.changes import Change, changing
-from casebase.store.columns import CASE_COLUMNS, EVIDENCE_COLUMNS, Row, content_hash
+from casebase.store.columns import CASE_COLUMNS, DIGEST, content_hash, files
 from casebase.store.connection import Store
 from casebase.store.features import cache_key, layout_id, save_layout
 from casebase.store.machines import MACHINE_ID, machine_id
-from casebase.store.rows import case_row, from_json, respelt
+from casebase.store.matching import count_occurrences, match_rows, purged_rows
+from casebase.store.origins import Source, without_stamp
+from casebase.store.rows import case_row, respelt, to_json
+from casebase.store.updating import (
+    Conflict,
+    Update,
+    note_agreement,
+    note_new_origins,
+    note_origin,
+    updates,
+)
 
 BATCH = 2000
 _COLUMNS = ", ".join(CASE_COLUMNS)
-_STAGED_COLUMNS = ("position", "line", "uuid", "given_uuid", "content", *CASE_COLUMNS)
+_IDENTITY = ("uuid", "given_uuid", "exported", "content", "digest")
+_STAGED_COLUMNS = ("position", "line", *_IDENTITY, *CASE_COLUMNS)
 _STAGING = {
     "staged": f"position INTEGER PRIMARY KEY, {', '.join(_STAGED_COLUMNS[1:])}",
     "staged_features": "position, kind, layout_id, packed",
     "staged_layouts": "id UNIQUE, kind, layout",
     "staged_attachments": "digest PRIMARY KEY, data",
-    "fates": "position INTEGER PRIMARY KEY, occurrence, existing, case_id",
+    "fates": "position INTEGER PRIMARY KEY, occurrence, digest_occurrence, existing, case_id",
 }
 
 Prepared = tuple[int, Case, list[Packed]]  # a line of the table, its case, and its features
 
 
 @dataclass(frozen=True)
+class Gone:
+    """A row that was left out because its case was removed or, without a number, purged."""
+
+    row: int
+    case: int | None
+
+
+@dataclass(frozen=True)
 class Imported:
+    """Each row is added, updated or skipped. The `reread` are among the updated."""
+
     added: int
     updated: int
     skipped: int
+    reread: int
+    conflicts: list[Conflict]
+    removed: list[Gone]
 
 
 def import_cases(
@@ -51,31 +75,58 @@ def import_cases(
     types: Mapping[str, MeasurementType],
     feature_version: int,
     update: bool = False,
+    source: Source | None = None,
+    alongside: Callable[[Change], None] | None = None,
 ) -> Imported:
+    """`alongside` adds to the same change. The features of the rows must allow for that."""
     store.require_writable()
+    source = source or Source()
     with store.temporary_tables(_STAGING):
         key_before = cache_key(store)
         spellings: dict[str, str] = {}
-        total = _stage(store, iter(rows), spellings)
+        total = _stage(store, iter(rows), spellings, source)
         _refuse_repeated_ids(store, name)
-        _count_occurrences(store)
+        count_occurrences(store)
         with store.writing():
-            added, differing = _match_existing(store)
-            _refuse_shared_cases(store, name)
-            if differing and not update:
-                _refuse_differing(store, name, differing)
-            if added or differing:
-                summary = f"imported {name}: {added} added, {len(differing)} updated"
+            match_rows(store, name, source)
+            gone = _leave_out_gone(store)
+            _respell(store, spellings)
+            differing = _settle(store, list(updates(store, source)))
+            if not update and (changed := [each for each in differing if not each.reread]):
+                _refuse_differing(store, name, changed)
+            added = store.value("SELECT count(*) FROM fates WHERE existing IS NULL")
+            updated = [each for each in differing if each.changes_case]
+            if added or differing or alongside:
+                summary = f"imported {name}: {added} added, {len(updated)} updated"
                 with changing(store, author, "import", summary) as change:
+                    features_hold = cache_key(store) == key_before
+                    if alongside:
+                        alongside(change)
                     change.declare(types)
-                    _respell(store, spellings)
-                    _copy_over(change, differing)
-                    if cache_key(store) == key_before:
+                    columns = {"change_id": change.id, "fields": to_json(dict(source.fields))}
+                    store.insert("imported_columns", columns)
+                    _write_updates(change, differing)
+                    _add_new(change)
+                    _copy_files(change)
+                    if features_hold:
                         _copy_features(store, feature_version)
-    return Imported(added, len(differing), total - added - len(differing))
+    conflicts = [conflict for each in differing for conflict in each.conflicts]
+    reread = sum(each.reread for each in updated)
+    return Imported(added, len(updated), total - added - len(updated), reread, conflicts, gone)
 
 
-def _stage(store: Store, rows: Iterator[Prepared], spellings: dict[str, str]) -> int:
+def _settle(store: Store, found: list[Update]) -> list[Update]:
+    """Those that are more than the table catching up with the base, which is only noted."""
+    note_agreement(store)
+    for each in found:
+        if not (each.changes_case or each.conflicts):
+            note_origin(store, each, stored_row(store, each.case_id)["changed_in"])
+    return [each for each in found if each.changes_case or each.conflicts]
+
+
+def _stage(
+    store: Store, rows: Iterator[Prepared], spellings: dict[str, str], source: Source
+) -> int:
     """Fills `spellings` with the first of each diagnosis, by its key."""
     position = 0
     layouts: dict[Layout, int] = {}
@@ -84,9 +135,11 @@ def _stage(store: Store, rows: Iterator[Prepared], spellings: dict[str, str]) ->
         # Cases are let go one by one: holding a batch of them keeps the garbage collector busy.
         for line, case, packs in islice(rows, BATCH):
             position += 1
+            case, exported = without_stamp(case)
             row = respelt(case_row(case), spellings.setdefault)
-            identity = (case.uuid or _new_uuid(), case.uuid, content_hash(row))
-            cases.append((position, line, *identity, *row.values()))
+            identity = (case.uuid or _new_uuid(), case.uuid, exported, content_hash(row))
+            digest = None if case.uuid else source.digest(line)
+            cases.append((position, line, *identity, digest, *row.values()))
             for layout, data in packs:
                 if (shape := layouts.get(layout)) is None:
                     shape = layouts[layout] = layout_id(layout)
@@ -130,65 +183,27 @@ def _refuse_repeated_ids(store: Store, name: str) -> None:
             )
 
 
-def _count_occurrences(store: Store) -> None:
-    """Only rows without an id can be identical, and few of them are."""
-    store.execute("INSERT INTO fates (position, occurrence) SELECT position, 1 FROM staged")
-    store.execute(
-        "UPDATE fates SET occurrence = number FROM (SELECT position, row_number() OVER"
-        " (PARTITION BY content ORDER BY position) AS number FROM staged WHERE key IS NULL) AS row"
-        " WHERE number > 1 AND row.position = fates.position"
-    )
-
-
-def _match_existing(store: Store) -> tuple[int, list[tuple[int, int]]]:
-    """How many rows are new, and (position, case) for each that differs from its case."""
-    stored = "SELECT id FROM cases WHERE state != 'removed' AND"
-    if store.value("SELECT 1 FROM cases"):
-        store.execute(
-            f"""
-            UPDATE fates SET existing = (
-                SELECT coalesce(
-                    ({stored} uuid = row.given_uuid),
-                    ({stored} key = row.key AND key IS NOT NULL),
-                    ({stored} row.key IS NULL AND row.given_uuid IS NULL
-                        AND origin = row.content AND occurrence = fates.occurrence))
-                FROM staged AS row WHERE row.position = fates.position)
-            """
-        )
-    # A row that is as it was imported is unchanged: corrections made since then stay.
-    differing = store.execute(
-        "SELECT position, existing FROM fates JOIN staged USING (position)"
-        " JOIN cases ON cases.id = existing"
-        " WHERE staged.content != cases.content AND staged.content IS NOT cases.origin"
-    ).fetchall()
-    return store.value("SELECT count(*) FROM fates WHERE existing IS NULL"), differing
-
-
-def _refuse_shared_cases(store: Store, name: str) -> None:
-    """One row may name a case by its UUID, and another by the id that the first gives up."""
-    shared = store.execute(
-        "SELECT existing, min(line), max(line) FROM fates JOIN staged USING (position)"
-        " WHERE existing IS NOT NULL AND (key IS NOT NULL OR given_uuid IS NOT NULL)"
-        " GROUP BY existing HAVING count(*) > 1"
-    ).fetchone()
-    if shared:
-        case_id, first, last = shared
-        raise InputError(
-            f"{name}, rows {first} and {last}: both stand for case {case_id}, one by its id and"
-            " one by its case_uuid. Give the new case an id of its own."
-        )
-
-
-def _refuse_differing(store: Store, name: str, differing: list[tuple[int, int]]) -> None:
-    position, case_id = differing[0]
-    line, known_by = store.execute(
-        "SELECT line, coalesce(key, uuid) FROM staged WHERE position = ?", [position]
-    ).fetchone()
+def _refuse_differing(store: Store, name: str, differing: list[Update]) -> None:
+    first = differing[0]
+    sql = "SELECT coalesce(key, uuid) FROM staged WHERE position = ?"
     others = f" ({len(differing) - 1} more rows differ too)" if len(differing) > 1 else ""
     raise InputError(
-        f"{name}, row {line}: id {known_by} is already case {case_id}, which differs{others}."
-        " Give --update to replace it, or --ignore id if this table numbers its own rows."
+        f"{name}, row {first.line}: id {store.value(sql, [first.position])} is already case"
+        f" {first.case_id}, which differs{others}. Give --update to take over what changed in the"
+        " table, or --ignore id if this table numbers its own rows."
     )
+
+
+def _leave_out_gone(store: Store) -> list[Gone]:
+    removed = store.execute(
+        "SELECT line, existing FROM fates JOIN staged USING (position)"
+        " JOIN cases ON cases.id = existing WHERE cases.state = 'removed'"
+    )
+    gone = [Gone(*each) for each in removed]
+    for row in purged_rows(store):
+        gone.append(Gone(row["line"], None))
+        store.execute("DELETE FROM fates WHERE position = ?", [row["position"]])
+    return sorted(gone, key=lambda each: each.row)
 
 
 def _respell(store: Store, spellings: dict[str, str]) -> None:
@@ -206,16 +221,19 @@ def _respell(store: Store, spellings: dict[str, str]) -> None:
     )
 
 
-def _copy_over(change: Change, differing: list[tuple[int, int]]) -> None:
-    store = change.store
-    for (name,) in store.execute("SELECT DISTINCT machine FROM staged").fetchall():
+def _write_updates(change: Change, differing: list[Update]) -> None:
+    for each in differing:
+        change.write_row(each.case_id, each.row)
+        note_origin(change.store, each, change.id)
+        if each.has_features:  # others are computed when the library is next loaded
+            sql = "UPDATE fates SET case_id = existing WHERE position = ?"
+            change.store.execute(sql, [each.position])
+
+
+def _add_new(change: Change) -> None:
+    store, new = change.store, "FROM staged JOIN fates USING (position) WHERE existing IS NULL"
+    for (name,) in store.execute(f"SELECT DISTINCT machine {new}").fetchall():
         machine_id(store.db, name)
-    store.execute("INSERT OR IGNORE INTO attachments SELECT * FROM staged_attachments")
-    for position, case_id in differing:
-        [row] = select_rows(store, "SELECT * FROM staged WHERE position = ?", [position])
-        change.write_row(case_id, row | _kept_standing(stored_row(store, case_id), row))
-        store.execute("UPDATE cases SET origin = ? WHERE id = ?", [row["content"], case_id])
-        store.execute("UPDATE fates SET case_id = existing WHERE position = ?", [position])
     store.execute(
         "UPDATE fates SET case_id = ? + new.number FROM (SELECT position, row_number()"
         " OVER (ORDER BY position) AS number FROM fates WHERE existing IS NULL) AS new"
@@ -223,34 +241,30 @@ def _copy_over(change: Change, differing: list[tuple[int, int]]) -> None:
         [store.value("SELECT coalesce(max(id), 0) FROM cases")],
     )
     store.execute(
-        f"INSERT INTO cases (id, uuid, created_in, changed_in, origin, occurrence, content,"
-        f" {_COLUMNS}, machine_id) SELECT case_id, uuid, ?1, ?1, content, occurrence, content,"
-        f" {_COLUMNS}, iif(machine IS NULL, NULL, {MACHINE_ID.format('machine')})"
-        " FROM staged JOIN fates USING (position) WHERE existing IS NULL",
+        f"INSERT INTO cases (id, uuid, created_in, changed_in, content, {_COLUMNS}, machine_id)"
+        f" SELECT case_id, uuid, ?1, ?1, content, {_COLUMNS},"
+        f" iif(machine IS NULL, NULL, {MACHINE_ID.format('machine')}) {new}",
         [change.id],
     )
+    note_new_origins(store, change.id)
 
 
-def _kept_standing(stored: Row, row: Row) -> Row:
-    """An update keeps a pin, and a state for as long as the diagnosis and evidence stay.
-
-    An exported row is exempt, since its empty cells say "active" and "not pinned".
-    """
-    if row["given_uuid"]:
-        return {}
-    kept = {"pinned": stored["pinned"] or row["pinned"]}
-    same = all(stored[column] == row[column] for column in EVIDENCE_COLUMNS)
-    if same and _diagnoses(stored) == _diagnoses(row) and row["state"] == "active":
-        kept |= {"state": stored["state"], "state_reason": stored["state_reason"]}
-    return kept
-
-
-def _diagnoses(row: Row) -> list[str]:
-    return [each["diagnosis_key"] for each in (row, *(from_json(row["other_findings"]) or ()))]
+def _copy_files(change: Change) -> None:
+    """Only those of the rows that were taken: a purged case's must not come back."""
+    if change.store.value("SELECT 1 FROM staged_attachments"):
+        change.store.execute(
+            "INSERT OR IGNORE INTO attachments SELECT * FROM staged_attachments WHERE digest IN"
+            f" (SELECT {DIGEST} FROM cases, {files()} AND changed_in = ?)",
+            [change.id],
+        )
 
 
 def _copy_features(store: Store, feature_version: int) -> None:
-    store.execute("INSERT OR IGNORE INTO layouts (id, kind, layout) SELECT * FROM staged_layouts")
+    store.execute(
+        "INSERT OR IGNORE INTO layouts (id, kind, layout) SELECT * FROM staged_layouts WHERE id IN"
+        " (SELECT layout_id FROM staged_features JOIN fates USING (position)"
+        " WHERE case_id NOT NULL) ORDER BY rowid"
+    )
     store.execute(
         "INSERT OR REPLACE INTO features SELECT case_id, kind, ?, layout_id, packed"
         " FROM staged_features JOIN fates USING (position) WHERE case_id IS NOT NULL",

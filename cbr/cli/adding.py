@@ -25,7 +25,7 @@ def import_table(
     mappings: opt.Mappings = None,
     ignore: opt.Ignored = None,
     update: Annotated[
-        bool, typer.Option("--update", help="Replace cases whose id is there but which differ.")
+        bool, typer.Option("--update", help="Take over the cells that changed in the table.")
     ] = False,
     *,
     reading: opt.Reading,

@@ -344,7 +344,7 @@ class Base(OpenBase):
         table
             A file, or what `table` made of one.
         update
-            Replace cases whose id is there but which differ.
+            Take over the cells that changed in the table since the last import.
         """
         table = table if isinstance(table, CaseTable) else self.table(table)
         rows = self.progress(table.cases(), "Reading cases", len(table))

@@ -15,9 +15,11 @@ from casebase.store.cases import get_case, holds_kind
 from casebase.store.changes import types_of
 from casebase.store.features import cache_key, save_features
 from casebase.store.importing import Imported, Prepared, import_cases
+from casebase.store.origins import Source
 from casebase.tables import CaseTable, TableOptions
 from cbr.engine.extraction import Extractor, Row, packed
 from cbr.engine.open_base import OpenBase
+from cbr.engine.reimport import reimport_warnings
 from cbr.features.extract import FEATURE_VERSION, Query
 from cbr.kinds import KINDS
 
@@ -105,6 +107,7 @@ def import_rows(
     name: str,
     types: Mapping[str, MeasurementType],
     update: bool = False,
+    source: Source | None = None,
 ) -> ImportReport:
     _check_new_names(base, types)
     # A warning that recurs with other figures is given once.
@@ -132,11 +135,12 @@ def import_rows(
         types=types,
         feature_version=FEATURE_VERSION,
         update=update,
+        source=source,
     )
     warnings = [
         f"{name}, row {line}: {text}{_likewise(more)}" for text, (line, *more) in warned.values()
     ]
-    return ImportReport(done.added, done.updated, done.skipped, warnings)
+    return ImportReport(**vars(done), warnings=reimport_warnings(done, name) + warnings)
 
 
 def whole(query: Query) -> Query:
