@@ -51,7 +51,7 @@ def _reply(diagnoser: Diagnoser, query: Query, top: int) -> Reply:
     if not answer.diagnoses:
         return Reply([], 0.0, answer.status, [], " ".join(answer.warnings))
     neighbours = [
-        Neighbour(c.id, combination([c.diagnosis, *c.also]), c.similarity, c.vote)
+        Neighbour(c.id, combination([c.diagnosis or "", *c.also]), c.similarity, c.vote)
         for c in answer.cases
     ]
     if len(neighbours) < top:
