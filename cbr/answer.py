@@ -13,6 +13,7 @@ from cbr.features.speed import Speed
 Status = Literal["match", "uncertain", "unknown"]
 Stage = Literal["early", "developed", "advanced"]
 Urgency = Literal["watch", "plan", "soon", "now"]
+FailedOn = Literal["this machine", "the closest cases"]
 ValidatedOn = Literal["other machines", "same machine", "simulated machines"]
 
 
@@ -75,6 +76,23 @@ class SimilarCase:
 
 
 @dataclass(frozen=True)
+class Typical:
+    """What a repair usually takes.
+
+    Attributes
+    ----------
+    median, count
+        The middle figure, and of how many orders.
+    currency
+        Of a cost, if the orders name one.
+    """
+
+    median: float
+    count: int
+    currency: str | None = None
+
+
+@dataclass(frozen=True)
 class RepairRecord:
     """How a repair fared on one diagnosis.
 
@@ -83,9 +101,15 @@ class RepairRecord:
     repair
         What was done.
     fixed, not_fixed, unrecorded
-        How often it had each outcome.
+        How often it had each outcome on real machines; if it is `simulated`, in simulation.
     other_machine_type, simulated
         Whether it was tried only on other types of machine, or only in simulation.
+    simulated_fixed, simulated_not_fixed
+        Its outcomes in simulation.
+    failed_on, then_fixed_by
+        Why it ranks low: it failed on "this machine" or "the closest cases", and what then worked.
+    cost, labour_hours, downtime_hours
+        Of the orders in which it was the only repair.
     """
 
     repair: str
@@ -94,6 +118,13 @@ class RepairRecord:
     unrecorded: int = 0
     other_machine_type: bool = False
     simulated: bool = False
+    simulated_fixed: int = 0
+    simulated_not_fixed: int = 0
+    failed_on: FailedOn | None = None
+    then_fixed_by: str | None = None
+    cost: Typical | None = None
+    labour_hours: Typical | None = None
+    downtime_hours: Typical | None = None
 
 
 @dataclass(frozen=True)
@@ -271,7 +302,15 @@ class Answer:
         """As in `--json`: the parts that do not apply are left out."""
         whole = orjson.loads(orjson.dumps(self, option=orjson.OPT_SERIALIZE_NUMPY))
         for name in ("diagnoses", "findings"):
-            whole[name] = [{k: v for k, v in e.items() if v is not None} for e in whole[name]]
+            whole[name] = [
+                _filled(each) | {"repairs": [_filled(record) for record in each["repairs"]]}
+                for each in whole[name]
+            ]
         if speed := whole["speed"]:
-            whole["speed"] = {key: value for key, value in speed.items() if value is not None}
+            whole["speed"] = _filled(speed)
         return {k: v for k, v in whole.items() if v is not None or k == "query_id"}
+
+
+def _filled(fields: dict[str, Any]) -> dict[str, Any]:
+    given = {name: value for name, value in fields.items() if value is not None}
+    return {name: _filled(v) if isinstance(v, dict) else v for name, v in given.items()}

@@ -26,7 +26,7 @@ from cbr.reuse.aspects import with_aspects
 from cbr.reuse.calibration import Calibration, calibrated
 from cbr.reuse.faults import FaultVote
 from cbr.reuse.next_check import next_check
-from cbr.reuse.repairs import is_other_type, repair_records
+from cbr.reuse.repairs import RepairBook, is_other_type
 from cbr.reuse.severity import estimate_severity
 from cbr.reuse.status import Assessment, without_recording
 from cbr.reuse.vote import Retrieval, Tally, count_votes
@@ -197,9 +197,8 @@ class Diagnoser:
         return np.minimum.accumulate([chances.get(label, 0.0) for label in judged.tally.labels])
 
     @cached_property
-    def _repaired(self) -> np.ndarray:
-        repairs, compound = (self.library[name].astype(bool) for name in ("repairs", "findings"))
-        return np.flatnonzero(self.library.trusted & (repairs | compound))
+    def _repairs(self) -> RepairBook:
+        return RepairBook(self.library)
 
     def _diagnosis(
         self,
@@ -214,18 +213,10 @@ class Diagnoser:
         has_it = np.array([fault in each for each in library.faults])
         its = has_it[library.labels[tally.retrieval.rows]]
         voters, votes = tally.retrieval.rows[its], tally.retrieval.votes[its]
-        repairs = []
-        if explain:
-            rows = self._repaired[has_it[library.labels[self._repaired]]]
-            repairs = repair_records(
-                library,
-                fault,
-                rows if within is None else rows[within[rows]],
-                query.evidence.machine_type,
-                dict(zip(voters.tolist(), votes.tolist(), strict=True)),
-            )
-        # A vote speaks for the diagnosis. Its size shows in the closest cases: 1 over the distance.
         alike = tally.retrieval.similarities[its]
+        found = Retrieval(voters, alike, votes)
+        repairs = self._repairs.records(fault, query.evidence, found, within) if explain else []
+        # A vote speaks for the diagnosis. Its size shows in the closest cases: 1 over the distance.
         closeness = (votes > 0) * alike / (1 - alike + 1e-12)
         sizes = [library.finding(row, fault).severity for row in voters]
         return Diagnosis(fault, round(confidence, 4), repairs, estimate_severity(sizes, closeness))

@@ -1,7 +1,7 @@
 """The cases in memory, as arrays. This is all that the retrieval stages see of a base."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -17,6 +17,7 @@ from casebase.model import (
     name_key,
     repairs_from_json,
 )
+from casebase.spending import Spending
 from cbr.features.extract import Query
 from cbr.features.table import FeatureTable
 
@@ -50,6 +51,10 @@ def combination(diagnoses: Iterable[str]) -> str:
     return " + ".join(sorted(set(diagnoses)))
 
 
+def _no_spending(case_ids: Sequence[int]) -> dict[int, Spending]:
+    return {}
+
+
 @dataclass(frozen=True, eq=False)
 class Library:
     """An immutable set of cases. A case's position is its `row`, its number `["id"][row]`."""
@@ -57,6 +62,7 @@ class Library:
     columns: Mapping[str, np.ndarray]  # those of COLUMNS, and the content of each term kind
     tables: Mapping[str, FeatureTable]  # for each kind that has features
     load_evidence: Callable[[int], Evidence]  # by case number, with the original files
+    load_spending: Callable[[Sequence[int]], Mapping[int, Spending]] = field(default=_no_spending)
 
     @classmethod
     def from_matrix(
@@ -166,11 +172,11 @@ class Library:
         """A mask of the cases with this kind of evidence."""
         return np.isin(np.arange(len(self)), self.kinds.get(kind, ()))
 
-    def on_machine(self, machine: str) -> np.ndarray:
-        """A mask of one machine's cases."""
-        key = name_key(machine)
-        spellings = [m for m in set(self["machine"].tolist()) if m and name_key(m) == key]
-        return np.isin(self["machine"], np.array(spellings, object))
+    def on_machine(self, machine: str, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """A mask of one machine's cases, among all or some rows."""
+        key, names = name_key(machine), self["machine"][rows]
+        spellings = [m for m in set(names.tolist()) if m and name_key(m) == key]
+        return np.isin(names, np.array(spellings, object))
 
     def evidence(self, row: int) -> Evidence:
         return self.load_evidence(int(self["id"][row]))

@@ -157,9 +157,40 @@ def repair_record(record: RepairRecord) -> str:
     parts = [f"fixed it {record.fixed} of {tried} times"] if tried else ["outcome not recorded"]
     if record.simulated:
         parts.append("simulated")
+    elif simulated := record.simulated_fixed + record.simulated_not_fixed:
+        parts.append(f"{record.simulated_fixed} of {simulated} in simulation")
     if record.other_machine_type:
         parts.append("on another type of machine")
     return "; ".join(parts)
+
+
+def repairs_shown(records: Sequence[RepairRecord], most: int) -> list[RepairRecord]:
+    """The best, and those that have failed here: nobody should try them again unwarned."""
+    return [*records[:most], *[each for each in records[most:] if each.failed_on][:most]]
+
+
+def repair_notes(record: RepairRecord) -> list[str]:
+    """Why it ranks low, and what it takes."""
+    notes = []
+    if record.failed_on:
+        then = f", where “{record.then_fixed_by}” then worked" if record.then_fixed_by else ""
+        notes.append(f"Failed on {record.failed_on}{then}")
+    figures = []
+    if cost := record.cost:
+        figures.append((money(cost.median, cost.currency), cost.count))
+    for hours, of in ((record.labour_hours, "labour"), (record.downtime_hours, "downtime")):
+        figures += [(f"{number(hours.median)} h of {of}", hours.count)] if hours else []
+    if len({count for _, count in figures}) == 1:
+        figures = [(", ".join(text for text, _ in figures), figures[0][1])]
+    said = ", ".join(f"{text} ({n} order{'s' * (n > 1)})" for text, n in figures)
+    return notes + [f"Typically {said}"] * bool(said)
+
+
+def money(amount: float, currency: str | None) -> str:
+    figure = f"{amount:,.2f}".removesuffix(".00")
+    if not currency:
+        return f"a cost of {figure}"
+    return f"{figure} {currency}" if currency[-1].isalpha() else f"{currency}{figure}"
 
 
 def cases_shown(shown: Sequence[SimilarCase], answer: Answer) -> str:

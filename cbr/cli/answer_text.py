@@ -63,9 +63,10 @@ def _say_cases(answer: Answer, count: int) -> None:
 
 
 def _say_repairs(repairs: list[RepairRecord], title: str) -> None:
-    rows = [
-        [record.repair, f"({wording.repair_record(record)})"] for record in repairs[:REPAIRS_SHOWN]
-    ]
+    rows = []
+    for record in wording.repairs_shown(repairs, REPAIRS_SHOWN):
+        rows.append([record.repair, f"({wording.repair_record(record)})"])
+        rows += [["", note] for note in wording.repair_notes(record)]
     say(f"\n{title}:" + ("" if rows else " no repair is on record"))
     say_table(["", ""], rows, indent=2)
 

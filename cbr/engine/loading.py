@@ -15,6 +15,7 @@ from casebase.store.connection import Store
 from casebase.store.features import load_features, save_features
 from casebase.store.loading import changed_cases, changed_ids
 from casebase.store.queries import track_records
+from casebase.store.spending import spending_of
 from cbr.engine.extraction import Extractor, packed
 from cbr.engine.register import load_register
 from cbr.features.extract import CONTEXT, FEATURE_VERSION, PLACES, RPM
@@ -58,7 +59,9 @@ def load_library(
     _fill_context(columns, groups)
     _fill_places(columns, groups, register)
     tables = {kind: _table(kind, groups, columns["id"]) for kind in names_of(NumberKind)}
-    library = Library(columns, tables, partial(_evidence, store, register))
+    library = Library(
+        columns, tables, partial(_evidence, store, register), partial(spending_of, store)
+    )
     if earlier is not None:
         library = earlier.followed_by(library)
         current = np.flatnonzero(
