@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from casebase.cells.amounts import CURRENCY, HOURS_IN, Elsewhere, hours, money, plain_decimal
 from casebase.cells.text import words_of
+from casebase.model import MEASUREMENTS, Evidence
 
 COST, LABOUR, DOWNTIME, TECHNICIAN = "cost", "labour_hours", "downtime_hours", "technician"
 AMOUNTS = (COST, LABOUR, DOWNTIME)
@@ -90,6 +92,17 @@ def is_after_repair(name: str, among_orders: bool = False) -> bool:
 def after_repair(names: Collection[str]) -> set[str]:
     among_orders = any(map(is_after_repair, names))
     return {name for name in names if among_orders and is_after_repair(name, True)}
+
+
+def without_measurements(evidence: Evidence, names: Collection[str]) -> Evidence:
+    observations = [
+        replace(each, content={k: v for k, v in each.content.items() if k not in names})
+        if each.kind == MEASUREMENTS
+        else each
+        for each in evidence.observations
+    ]
+    kept = (each for each in observations if each.content or each.kind != MEASUREMENTS)
+    return replace(evidence, observations=tuple(kept))
 
 
 def is_order_status(name: str, cells: Iterable[str]) -> bool:

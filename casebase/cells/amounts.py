@@ -41,6 +41,14 @@ def plain_decimal(value: float) -> str:
     return f"{round(value, 4) + 0.0:.4f}".rstrip("0").rstrip(".")
 
 
+def is_amount(cell: str) -> bool:
+    return len(cell) < _LONGEST and (
+        to_number(cell) is not None
+        or bool(_MONEY.fullmatch(cell) and not re.fullmatch(r"\d+\.\d+\.\d\d(\d\d)?", cell))
+        or _written_hours(cell.casefold(), None) is not None
+    )
+
+
 def money(cells: Sequence[str], decimal: str | None, elsewhere: Elsewhere) -> list[Amount]:
     """Brackets or a minus make a credit. Prices have no third decimal, so $1,200 is 1200."""
     parts = [_MONEY.fullmatch(cell) if len(cell) < _LONGEST else None for cell in cells]

@@ -66,11 +66,6 @@ class FaultLog:
         silent, coinciding, by_day = [], 0, are_days(self._times)
         for finding in findings:
             case, end = finding.case, finding.time
-            if not case.diagnosis:
-                raise InputError(
-                    f"{name}, row {finding.line} has no diagnosis or repair. Fill it in, or "
-                    "delete the row."
-                )
             machine = case.evidence.machine or self._machine
             key = spelling_key(machine or "") if self._machines else ""
             logged = self._sorted.get(key, times[:0])
@@ -94,6 +89,16 @@ class FaultLog:
             cut.warnings.append(
                 f"{name}: {len(silent):,} row(s) with no event in the look-back window were left "
                 f"out: {', '.join(silent[:10])}{', …' if len(silent) > 10 else '.'}"
+            )
+        if "diagnosis" not in columns:
+            cut.warnings.append(
+                f"{name} has no diagnosis column, so each repair stands in for one. If a column "
+                "holds the fault, name it with --map COLUMN=diagnosis."
+            )
+        if unlabelled := sum(not case.diagnosis for case in cut.cases):
+            cut.warnings.append(
+                f"{name}: {unlabelled:,} row(s) have no diagnosis. They are kept with their "
+                "repair, and have no vote until they are labelled."
             )
         if coinciding:
             cut.warnings.append(

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, replace
 
+from casebase.after_repair import AMOUNTS, figure_named
 from casebase.assemble import assemble
 from casebase.errors import InputError
 from casebase.logs.log import Log, date_text
 from casebase.model import Case
 from casebase.names import SOLUTION, field_named
+from casebase.tables.causes import apart_from_catch_alls
 from casebase.tables.columns import ColumnReader
 
 _GUESSED = ("diagnosis", "repair")
@@ -37,21 +39,35 @@ def read_findings(log: Log) -> tuple[list[LoggedFault], dict[str, str]]:
             )
     reader = ColumnReader(table, False)
     fields = {f: reader.field(table.index(columns[f]), f) for f in _CARRIED if f in columns}
+    catch_alls = {}
+    if "diagnosis" in fields and field_named(columns["diagnosis"]) != "diagnosis":
+        fields["diagnosis"], words = apart_from_catch_alls(fields["diagnosis"])
+        catch_alls[_meta_name(columns["diagnosis"])] = words
     fields["date"] = list(map(date_text, times))
     fields["machine"] = machines or [""] * len(table)
-    kept = {
-        _meta_name(title): reader.texts(at, verbatim=True)
+    kept = catch_alls | {
+        name: values
         for at, title in enumerate(table.header)
         if title not in columns.values()
+        for name, values in _kept(reader, at, title).items()
     }
     findings = []
     for row, (line, time) in enumerate(zip(table.lines, times, strict=True)):
-        values, meta = ({k: v[row] for k, v in part.items() if v[row]} for part in (fields, kept))
+        values = {field: cells[row] for field, cells in fields.items() if cells[row]}
+        meta = {name: text for name, cells in kept.items() if (text := cells[row])}
         case = assemble(values, {}, meta)
         if "diagnosis" not in columns:
             case = replace(case, diagnosis=case.repair or "")
         findings.append(LoggedFault(line, time, case))
     return findings, columns
+
+
+def _kept(reader: ColumnReader, at: int, title: str) -> dict[str, list[str | None]]:
+    kept = {_meta_name(title): reader.texts(at, verbatim=True)}
+    if figure := figure_named(title):
+        name = figure[0]
+        kept |= reader.amounts(at, name) if name in AMOUNTS else {name: reader.texts(at)}
+    return kept
 
 
 def _meta_name(title: str) -> str:

@@ -13,7 +13,7 @@ from casebase.store.attachments import keep_attachments
 from casebase.store.cases import get_case, measurement_types, stored_row, usual_spelling
 from casebase.store.columns import CASE_COLUMNS, EVIDENCE_COLUMNS, Row, content_hash
 from casebase.store.connection import Store
-from casebase.store.documents import BEARINGS, MACHINES
+from casebase.store.documents import BEARINGS, COMPARED, MACHINES
 from casebase.store.machines import MACHINE_ID, machine_id
 from casebase.store.rows import case_row, respelt, to_json
 from casebase.store.search import index_cases
@@ -101,6 +101,8 @@ class Change:
             )
         if collection == MACHINES:
             self._recompute_machine(name)
+        if collection == COMPARED:
+            self._recompute("instr(observations, ?)", to_json(name))
 
     def declare(self, types: Mapping[str, MeasurementType]) -> None:
         """Note the measurements that this change uses."""
@@ -120,12 +122,13 @@ class Change:
 
     def _recompute_machine(self, name: str) -> None:
         """A machine's facts steer the features of its cases."""
-        its_cases = f"machine_id = {MACHINE_ID.format('?')}"
+        self._recompute(f"machine_id = {MACHINE_ID.format('?')}", name)
+
+    def _recompute(self, which: str, value: str) -> None:
         self.store.execute(
-            f"DELETE FROM features WHERE case_id IN (SELECT id FROM cases WHERE {its_cases})",
-            [name],
+            f"DELETE FROM features WHERE case_id IN (SELECT id FROM cases WHERE {which})", [value]
         )
-        self.store.execute(f"UPDATE cases SET changed_in = ? WHERE {its_cases}", [self.id, name])
+        self.store.execute(f"UPDATE cases SET changed_in = ? WHERE {which}", [self.id, value])
 
     def _recompute_bearings(self) -> None:
         """Once in a change, for all cases with a part number: any row may stand in for theirs."""

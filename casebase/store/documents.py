@@ -9,6 +9,7 @@ from casebase.store.connection import Store
 SETTINGS = "settings"
 MACHINES = "machines"
 BEARINGS = "bearings"
+COMPARED = "compared"  # measurements such as a cost, which a user made evidence on purpose
 
 
 def documents(store: Store, collection: str) -> dict[str, Any]:

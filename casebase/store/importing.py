@@ -77,8 +77,12 @@ def import_cases(
     update: bool = False,
     source: Source | None = None,
     alongside: Callable[[Change], None] | None = None,
+    preview: bool = False,
 ) -> Imported:
-    """`alongside` adds to the same change. The features of the rows must allow for that."""
+    """`alongside` adds to the same change. The features of the rows must allow for that.
+
+    A `preview` is refused or counted as the import would be, and writes nothing.
+    """
     store.require_writable()
     source = source or Source()
     with store.temporary_tables(_STAGING):
@@ -87,16 +91,16 @@ def import_cases(
         total = _stage(store, iter(rows), spellings, source)
         _refuse_repeated_ids(store, name)
         count_occurrences(store)
-        with store.writing():
+        with store.reading() if preview else store.writing():
             match_rows(store, name, source)
             gone = _leave_out_gone(store)
             _respell(store, spellings)
-            differing = _settle(store, list(updates(store, source)))
+            differing = _settle(store, list(updates(store, source)), preview)
             if not update and (changed := [each for each in differing if not each.reread]):
                 _refuse_differing(store, name, changed)
             added = store.value("SELECT count(*) FROM fates WHERE existing IS NULL")
             updated = [each for each in differing if each.changes_case]
-            if added or differing or alongside:
+            if (added or differing or alongside) and not preview:
                 summary = f"imported {name}: {added} added, {len(updated)} updated"
                 with changing(store, author, "import", summary) as change:
                     features_hold = cache_key(store) == key_before
@@ -115,11 +119,12 @@ def import_cases(
     return Imported(added, len(updated), total - added - len(updated), reread, conflicts, gone)
 
 
-def _settle(store: Store, found: list[Update]) -> list[Update]:
+def _settle(store: Store, found: list[Update], preview: bool) -> list[Update]:
     """Those that are more than the table catching up with the base, which is only noted."""
-    note_agreement(store)
+    if not preview:
+        note_agreement(store)
     for each in found:
-        if not (each.changes_case or each.conflicts):
+        if not (each.changes_case or each.conflicts or preview):
             note_origin(store, each, stored_row(store, each.case_id)["changed_in"])
     return [each for each in found if each.changes_case or each.conflicts]
 

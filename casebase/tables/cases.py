@@ -1,5 +1,6 @@
 """The case table: a row is a case, or a part of an inspection."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -48,7 +49,7 @@ from casebase.tables.inspections import hints_on, inspections, rows_named
 from casebase.tables.lookalikes import field_like, identifies_rows
 from casebase.tables.order_names import FUNCTIONAL_LOCATION, keys, letters
 from casebase.tables.remembered import Layout, layout_like
-from casebase.tables.table import Table, TableOptions
+from casebase.tables.table import DIGEST_BYTES, Table, TableOptions
 from casebase.tables.work_orders import JOINED
 
 _BLOCK_ROWS = 1024
@@ -102,7 +103,7 @@ class CaseTable:
             raise InputError(f"{table.name} has a header but no rows. Add a row for each case.")
         self.name = table.name
         self.columns: list[Column] = []
-        earlier = layout_like(source.header, layouts, solved)
+        earlier = None if is_exported(source) else layout_like(source.header, layouts, solved)
         self.header = Header(source, known, mapping, ignore, earlier, solved)
         self.hints = source.notes + self.header.hints
         self.unlabelled = 0  # cases without a diagnosis
@@ -121,6 +122,7 @@ class CaseTable:
         self._slots = self.header.slots
         self._given = {slot.name for slot in self._slots if slot.role == "field"}
         self._exported = is_exported(source)
+        self._digests = source.digests() if solved and not self._exported else b""
         self._read(source)
         self._files = list(filter(is_file, self._fields))
         self._groups: list[list[int]] = []  # the rows of each case, if there are inspections
@@ -152,6 +154,13 @@ class CaseTable:
             yield self._lines[group[0]], case
 
     queries = cases
+
+    def digest(self, line: int) -> bytes | None:
+        """Of the rows of the case that begins there. No mapping changes it."""
+        at = bisect_left(self._lines, line)
+        rows = self._groups[bisect_left(self._groups, [at])] if self._groups else [at]
+        parts = [self._digests[DIGEST_BYTES * at : DIGEST_BYTES * (at + 1)] for at in rows]
+        return b"".join(parts) or None
 
     def rows_leniently(self) -> Iterator[tuple[int, str | None, Evidence | InputError]]:
         """Each row by itself: its line number, `inspection`, and evidence or what is amiss."""

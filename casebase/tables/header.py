@@ -98,7 +98,7 @@ class Header:
         )
         self.recognised = orders.targets(known) if self.of_orders else {}
         if self.of_orders:
-            table.header = _told_apart(table.header)
+            table.header = told_apart(table.header)
         self.slots = self._slots(known)
         self._refuse_twins()
         dated = [at for at, slot in enumerate(self.slots) if slot[:2] == ("field", "date")]
@@ -116,6 +116,8 @@ class Header:
     def layout(self) -> Layout:
         """What to remember for the next table with these columns."""
         table, keys = self._table, list(map(spelling_key, self._table.header))
+        if is_exported(table):
+            return Layout({})
         return Layout(
             {
                 key: slot.name if slot.role == "field" else slot.role
@@ -129,6 +131,20 @@ class Header:
         )
 
     @property
+    def cells(self) -> dict[str, str]:
+        """By title, what each column gives: a field, `meta:NAME` or `measurement:NAME`."""
+        return {
+            title: slot.name if slot.role == "field" else f"{slot.role}:{slot.name}"
+            for title, slot in zip(self._table.header, self.slots, strict=True)
+        }
+
+    @property
+    def stated_measurements(self) -> set[str]:
+        """An export's prefixes only give a type, and are nobody's decision."""
+        slots = () if is_exported(self._table) else self.slots
+        return {slot.name for slot in slots if slot.role == "measurement" and slot.stated}
+
+    @property
     def choices(self) -> tuple[dict[str, str], tuple[str, ...]]:
         """The mapping and the ignored columns, whether said now or remembered."""
         titles = self._table.header
@@ -139,7 +155,7 @@ class Header:
         """Adds what was said of the earlier table, unless its column or field is named anew."""
         earlier, recalled = self._earlier, []
         named = set(map(field_named, self._mapping.values())) - {None}
-        for at, title in enumerate(_told_apart(self._table.header)):
+        for at, title in enumerate(told_apart(self._table.header)):
             target = earlier.mapping.get(spelling_key(title))
             if at in self._mapping or at in self._ignore:
                 continue
@@ -204,7 +220,7 @@ class Header:
                 )
 
 
-def _told_apart(titles: Sequence[str]) -> tuple[str, ...]:
+def told_apart(titles: Sequence[str]) -> tuple[str, ...]:
     """A second "Description" becomes "Description (2)"."""
     counts, found = Counter[str](), []
     for title in titles:
@@ -214,7 +230,7 @@ def _told_apart(titles: Sequence[str]) -> tuple[str, ...]:
 
 
 def _index(table: Table, column: str) -> int:
-    titles = _told_apart(table.header)
+    titles = told_apart(table.header)
     return titles.index(column) if column in titles else table.index(column)
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from casebase.cells.numbers import to_number
 from casebase.errors import InputError
+from casebase.tables.furniture import MAY_BE_FURNITURE, are_units, is_footer, is_total
+from casebase.tables.inspections import rows_named
 from casebase.tables.sniffing import filled, header_position
 from casebase.tables.table import Row, Table, TableOptions
 
 SAMPLE_ROWS = 60
-_TOTALS = {"total", "totals", "grand total", "sum"}
 
 
 def table_from_rows(
@@ -20,27 +20,63 @@ def table_from_rows(
     if not sample:
         raise InputError(f"{name} is empty. It needs a header, and a row below it.")
     start = header_position([cells for _, cells in sample])
-    (line, header), sample = sample[start], sample[start + 1 :]
+    above, (line, header), sample = sample[:start], sample[start], sample[start + 1 :]
     notes = [f"Row {line} is the header; what stands above it was skipped."] if start else []
+    units: dict[str, str] = {}
+    if sample[1:] and are_units(sample[0][1], [cells for _, cells in sample[1:]]):
+        (line, cells), *sample = sample
+        units = {t.strip(): unit.strip(" ()[].") for t, unit in zip(header, cells, strict=False)}
+        notes.append(f"Row {line} holds units, and is no record.")
+    body = _records(chain(sample, rows), header, [filled(cells) for _, cells in above], notes)
+    sample = list(islice(body, SAMPLE_ROWS))
     # Some programs end every row but the header with a separator.
     spare = len(sample) > 1 and all(cells[len(header) :] == [""] for _, cells in sample)
-    body = _without_totals(chain(sample, rows), notes)
-    table = Table(name, header, _aligned(name, header, body, spare, notes), options, separator)
+    aligned = _aligned(name, header, chain(sample, body), spare, notes)
+    table = Table(name, header, aligned, options, separator)
     table.notes += notes
+    table.units = units
     return table
 
 
-def _without_totals(rows: Iterator[Row], notes: list[str]) -> Iterator[Row]:
-    if (last := next(rows, None)) is None:
-        return
+def _records(
+    rows: Iterator[Row], header: list[str], titles: list[list[str]], notes: list[str]
+) -> Iterator[Row]:
+    """Without what a report repeats on each page, or adds at its end."""
+    names, width = filled(header), len(header)
+    skipped: dict[str, list[int]] = {}
+    doubtful: list[tuple[str, Row]] = []  # no records, unless one follows them
     for row in rows:
-        yield last
-        last = row
-    label, *rest = filled(last[1])
-    if label.casefold().rstrip(":") in _TOTALS and all(to_number(c) is not None for c in rest):
-        notes.append(f"Row {last[0]} holds totals and was skipped.")
-    else:
-        yield last
+        line, cells = row
+        # Most rows are ruled out here, at little cost.
+        if len(cells) == width and "" not in cells and not MAY_BE_FURNITURE.match(cells[0]):
+            what = "the header again" if cells == header else None
+        else:
+            what = _furniture(filled(cells), names, titles)
+        if what is None:
+            if doubtful:
+                yield from (row for _, row in doubtful)
+                doubtful.clear()
+            yield row
+        elif what == "the header again" or (width > 2 and 2 * len(filled(cells)) <= width):
+            skipped.setdefault(what, []).append(line)
+        else:
+            doubtful.append((what, row))
+    for what, (line, _) in doubtful:
+        skipped.setdefault(what, []).append(line)
+    for what, lines in skipped.items():
+        verbs = ("hold", "were") if lines[1:] else ("holds", "was")
+        where = rows_named(sorted(lines)).capitalize()
+        notes.append(f"{where} {verbs[0]} {what} and {verbs[1]} skipped.")
+
+
+def _furniture(said: list[str], names: list[str], titles: list[list[str]]) -> str | None:
+    if said == names:
+        return "the header again"
+    if said in titles:
+        return "the title again"
+    if is_total(said):
+        return "totals"
+    return "a footer" if len(said) <= max(1, len(names) // 2) and is_footer(said) else None
 
 
 def _aligned(
@@ -63,7 +99,7 @@ def _aligned(
             if len(cells) == 1 and width > 2:
                 raise _too_few(name, (line, cells), width)
             yield line, cells + [""] * (width - len(cells))
-        elif cells != header:
+        else:
             writes_empty_ends = writes_empty_ends or bool(header[-1] and not cells[-1])
             yield line, cells
     if first_short and writes_empty_ends:

@@ -39,5 +39,5 @@ def layout_like(header: Sequence[str], layouts: Iterable[Layout], solved: bool) 
         overall = shared / len(titles | layout.read_as.keys())
         return overall if solved else shared / len(titles), overall
 
-    best = max(layouts, key=likeness, default=None)
+    best = max(layouts if titles else (), key=likeness, default=None)
     return best if best and likeness(best)[0] >= ALIKE else None

@@ -19,6 +19,7 @@ from casebase.limits import check_columns
 from casebase.model import spelling_key
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells
+DIGEST_BYTES = 16
 _BLOCK_ROWS = 256
 
 
@@ -132,16 +133,15 @@ class Table:
         shown = {order_shown(self.column(at)) for at in columns} - {None}
         return shown.pop() if len(shown) == 1 else None
 
-    def digests(self) -> list[bytes]:
-        """Of each row as it is written, whatever its columns are read as or their order is."""
+    def digests(self) -> bytes:
+        """DIGEST_BYTES for each row as it is written, in whatever order its columns stand."""
         order = sorted(range(len(self.header)), key=lambda at: spelling_key(self.header[at]))
-        head = hashlib.sha256(JOIN.join(spelling_key(self.header[at]) for at in order).encode())
-        start = head.digest()
-        return [
-            hashlib.sha256(start + JOIN.join(cells).encode()).digest()[:16]
-            for blocks in zip(*(self._columns[at] for at in order), strict=True)
-            for cells in zip(*(block.split(JOIN) for block in blocks), strict=True)
-        ]
+        head = JOIN.join(spelling_key(self.header[at]) for at in order)
+        start, digests = hashlib.sha256(head.encode()).digest(), bytearray()
+        for blocks in zip(*(self._columns[at] for at in order), strict=True):
+            for cells in zip(*(block.split(JOIN) for block in blocks), strict=True):
+                digests += hashlib.sha256(start + JOIN.join(cells).encode()).digest()[:DIGEST_BYTES]
+        return bytes(digests)
 
     @contextmanager
     def naming(self, column: str | int) -> Iterator[None]:

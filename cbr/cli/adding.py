@@ -7,12 +7,13 @@ from typing import Annotated
 import typer
 
 from casebase.findings import diagnoses_of
+from casebase.tables import CaseTable
 from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.groups import Group, grouped
 from cbr.cli.output import emit, note, say, say_table, warn
 from cbr.engine.listing import stored_summary
-from cbr.engine.storing import add_fields
+from cbr.engine.storing import ImportReport, add_fields
 
 Fault = Annotated[list[str], opt.option("FAULT", opt.FAULTS)]
 
@@ -27,6 +28,12 @@ def import_table(
     update: Annotated[
         bool, typer.Option("--update", help="Take over the cells that changed in the table.")
     ] = False,
+    preview: Annotated[
+        bool, typer.Option("--preview", help="Show what the import would do, and change nothing.")
+    ] = False,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Forget how a table with these columns was read.")
+    ] = False,
     *,
     reading: opt.Reading,
     scheduler: opt.Scheduler = None,
@@ -34,23 +41,38 @@ def import_table(
 ) -> None:
     """Add a case for each row of a table: all rows or none."""
     with opt.open_base(base_path, create=True) as base:
-        cases = base.table(table, opt.pairs("--map", mappings), ignore or (), reading)
-        report = replace(base, scheduler=scheduler).import_table(cases, update)
+        mapping = opt.pairs("--map", mappings)
+        cases = base.table(table, mapping, ignore or (), reading, fresh=fresh)
+        if preview and not json:  # first, since it helps to mend a refusal
+            _say_columns(cases)
+        report = replace(base, scheduler=scheduler).import_table(cases, update, preview)
         if json:
             emit({**vars(report), "columns": cases.columns, "hints": cases.hints})
         else:
-            rows = [[column.name, column.filled, column.how] for column in cases.columns]
-            say_table(["Column", "Filled", "Read as"], rows)
-            say(
-                f"\nAdded {report.added:,} cases to {base_path}"
-                + (f", updated {report.updated:,}" if report.updated else "")
-                + (f"; {report.skipped:,} were already there." if report.skipped else ".")
-            )
+            if not preview:
+                _say_columns(cases)
+            say(_summary(report, base_path, preview))
         for hint in cases.hints:
             note(f"Note: {hint}")
         warn(report.warnings)
         del cases  # a large table's memory is needed for learning
-        base.refresh()
+        if not preview:
+            base.refresh()
+
+
+def _say_columns(cases: CaseTable) -> None:
+    rows = [[column.name, column.filled, column.how] for column in cases.columns]
+    say_table(["Column", "Filled", "Read as"], rows)
+
+
+def _summary(report: ImportReport, base_path: Path, preview: bool) -> str:
+    added, updated = ("Would add", "update") if preview else ("Added", "updated")
+    return (
+        f"\n{added} {report.added:,} cases to {base_path}"
+        + (f", {updated} {report.updated:,}" if report.updated else "")
+        + (f"; {report.skipped:,} were already there." if report.skipped else ".")
+        + " Nothing was changed." * preview
+    )
 
 
 @app.command()

@@ -37,7 +37,9 @@ from cbr.engine.storing import (
     case_table,
     edit_case,
     import_rows,
+    import_table,
 )
+from cbr.engine.typed_names import as_in_tables
 from cbr.features.extract import Query
 from cbr.progress import Progress, silent
 from cbr.retrieve.method import Method
@@ -190,6 +192,7 @@ class Base(OpenBase):
         fields
             Fields of the case table, and measurements.
         """
+        fields = as_in_tables(self, fields)
         return case_from(fields, self.attach, self.measurement_types(), solved=False).evidence
 
     def answer(self, query: Query, query_options: QueryOptions, keep: bool = True) -> Answer:
@@ -207,6 +210,7 @@ class Base(OpenBase):
         if not query.kinds:
             raise InputError(
                 "Give some evidence: a recording, spectrum or series, codes, text or measurements."
+                " Costs, hours, technicians and other bookkeeping are never compared."
             )
         answer = Answerer(self, query_options).answer(query)
         return self.keep(query, answer) if keep else answer
@@ -316,6 +320,7 @@ class Base(OpenBase):
         ignore: Collection[str] = (),
         options: TableOptions | None = None,
         solved: bool = True,
+        fresh: bool = False,
     ) -> CaseTable:
         """A table of cases, or of queries, on disk.
 
@@ -331,12 +336,16 @@ class Base(OpenBase):
             Encoding, decimal mark, date order and sheet.
         solved
             False for queries, which need no diagnosis.
+        fresh
+            Do not read it as the last table with these columns was read.
         """
         file = files_in(Path(), MAX_TABLE_BYTES)(str(path))
         attach = files_in(Path(path).parent)
-        return case_table(self, file, attach, mapping or {}, ignore, options, solved)
+        return case_table(self, file, attach, mapping or {}, ignore, options, solved, fresh)
 
-    def import_table(self, table: CaseTable | str | Path, update: bool = False) -> ImportReport:
+    def import_table(
+        self, table: CaseTable | str | Path, update: bool = False, preview: bool = False
+    ) -> ImportReport:
         """Add a case for each row: all rows or none.
 
         Parameters
@@ -345,10 +354,11 @@ class Base(OpenBase):
             A file, or what `table` made of one.
         update
             Take over the cells that changed in the table since the last import.
+        preview
+            Change nothing, but report or refuse as the import would.
         """
         table = table if isinstance(table, CaseTable) else self.table(table)
-        rows = self.progress(table.cases(), "Reading cases", len(table))
-        return import_rows(self, rows, table.name, table.measurement_types, update)
+        return import_table(self, table, update, preview)
 
     def import_cases(self, new: Iterable[Case], name: str) -> ImportReport:
         """Add cases in one change. Those that an earlier call added are skipped.

@@ -2,14 +2,16 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 
+from casebase.after_repair import without_measurements
 from casebase.errors import InputError
 from casebase.features import FeatureValues, Packed, pack
 from casebase.model import Case, Evidence
+from casebase.store.bookkeeping import uncompared
 from casebase.store.connection import Store
 from casebase.store.features import channel_names_seen
 from cbr.engine.register import load_register
@@ -31,12 +33,15 @@ BATCH_ROWS = 500
 
 
 class Extractor:
-    def __init__(self, store: Store) -> None:
+    """Measurements that are `left_out` get no features; by default the base's uncompared ones."""
+
+    def __init__(self, store: Store, left_out: Collection[str] | None = None) -> None:
+        self._left_out = uncompared(store) if left_out is None else left_out
         self.register = load_register(store)
         self._order = ChannelOrder(channel_names_seen(store))
 
     def query(self, evidence: Evidence) -> Query:
-        return extract(self.register.complete(evidence), self._positions(evidence))
+        return extract(self._compared(evidence), self._positions(evidence))
 
     def queries(self, rows: Iterable[Row], place: str) -> Extracted:
         """For many rows. An error begins with `place` and the row's number."""
@@ -50,7 +55,7 @@ class Extractor:
         self, rows: Iterable[Row], place: str, scheduler: str | None, keep_samples: bool
     ) -> Extracted:
         jobs = (
-            (case, (line, self.register.complete(case.evidence), self._positions(case.evidence)))
+            (case, (line, self._compared(case.evidence), self._positions(case.evidence)))
             for line, case in rows
         )
         if not scheduler:  # a table without files needs no workers
@@ -71,6 +76,11 @@ class Extractor:
             for case, job in waiting.popleft():
                 query = next(queries) if _has_files(job) else _extract(place, job)
                 yield job[0], case, replace(query, evidence=job[1])
+
+    def _compared(self, evidence: Evidence) -> Evidence:
+        if self._left_out:
+            evidence = without_measurements(evidence, self._left_out)
+        return self.register.complete(evidence)
 
     def _positions(self, evidence: Evidence) -> list[int]:
         return self._order.positions(channel_names(evidence)) if evidence.signals else []

@@ -10,6 +10,7 @@ from casebase.errors import NotFoundError
 from casebase.fields import files_in
 from casebase.model import Case, Evidence, MeasurementType
 from casebase.store import cases
+from casebase.store.bookkeeping import uncompared
 from casebase.store.changes import Change, changing
 from casebase.store.connection import Store
 from cbr.engine.extraction import Extractor
@@ -76,8 +77,9 @@ class OpenBase:
         return changing(self.store, self.author, action, summary)
 
     def measurement_types(self) -> dict[str, MeasurementType]:
-        """Whether each measurement is a number or a category."""
-        return cases.measurement_types(self.store)
+        """Whether each measurement that is compared is a number or a category."""
+        types, left_out = cases.measurement_types(self.store), uncompared(self.store)
+        return {name: kind for name, kind in types.items() if name not in left_out}
 
     def library(self) -> Library:
         """The cases as arrays, in step with the file."""

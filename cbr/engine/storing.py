@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from casebase.assemble import Attach
 from casebase.changed import changed
@@ -11,15 +12,18 @@ from casebase.fields import case_from
 from casebase.findings import check_findings, diagnoses_of, merged
 from casebase.model import Attachment, Case, MeasurementType
 from casebase.signal_files import as_found
+from casebase.store.bookkeeping import compare, layouts, remember, uncompared
 from casebase.store.cases import get_case, holds_kind
-from casebase.store.changes import types_of
+from casebase.store.changes import Change, types_of
 from casebase.store.features import cache_key, save_features
 from casebase.store.importing import Imported, Prepared, import_cases
 from casebase.store.origins import Source
 from casebase.tables import CaseTable, TableOptions
+from casebase.tables.remembered import layout_like
 from cbr.engine.extraction import Extractor, Row, packed
 from cbr.engine.open_base import OpenBase
 from cbr.engine.reimport import reimport_warnings
+from cbr.engine.typed_names import as_in_tables
 from cbr.features.extract import FEATURE_VERSION, Query
 from cbr.kinds import KINDS
 
@@ -30,6 +34,7 @@ FIGURES = re.compile(r"\d+\.\d+|[\d,]+(?= ?(rpm|Hz|%|times))")
 @dataclass(frozen=True)
 class ImportReport(Imported):
     warnings: list[str]
+    unlabelled: int = 0  # of the table's cases, those without a diagnosis
 
 
 @dataclass(frozen=True)
@@ -51,12 +56,13 @@ def add_case(base: OpenBase, case: Case) -> StoredCase:
         case = base.case(change.add(case))
         if cache_key(store) == key_before:
             save_features(store, case.id, FEATURE_VERSION, packed(query))
+        compare(change, uncompared(store) & types_of(case).keys())
         change.describe(f"added case {case.id}: {diagnoses_of(case)}")
     return StoredCase(case, query.warnings_for_a_case)
 
 
 def add_fields(base: OpenBase, fields: Mapping[str, object]) -> StoredCase:
-    healthy = base.register().healthy
+    fields, healthy = as_in_tables(base, fields), base.register().healthy
     return add_case(base, case_from(fields, base.attach, base.measurement_types(), healthy=healthy))
 
 
@@ -69,7 +75,7 @@ def edit_case(
         raise ConflictError(
             f"Case {case_id} was changed by someone else meanwhile. Look at it again."
         )
-    case = changed(before, fields, base.attach, base.measurement_types())
+    case = changed(before, as_in_tables(base, fields), base.attach, base.measurement_types())
     case = replace(case, id=case_id, uuid=before.uuid, revision=before.revision)
     if case == before:
         return StoredCase(before)
@@ -84,6 +90,7 @@ def edit_case(
         change.update(case)
         if query and cache_key(store) == key_before:
             save_features(store, case_id, FEATURE_VERSION, packed(query))
+        compare(change, uncompared(store) & (types_of(case).keys() - types_of(before)))
         return StoredCase(get_case(store, case_id), query.warnings_for_a_case if query else ())
 
 
@@ -95,10 +102,42 @@ def case_table(
     ignore: Collection[str],
     options: TableOptions | None,
     solved: bool = True,
+    fresh: bool = False,
 ) -> CaseTable:
-    """A table as this base reads it."""
+    """A table as this base reads it: like the last with these columns, unless it is `fresh`."""
     known, healthy = base.measurement_types(), base.register().healthy
-    return CaseTable(file, attach, known, mapping, ignore, options, solved, healthy, as_found)
+    earlier = () if fresh else layouts(base.store)
+    return CaseTable(
+        file, attach, known, mapping, ignore, options, solved, healthy, as_found, earlier
+    )
+
+
+def import_table(base: OpenBase, table: CaseTable, update: bool, preview: bool) -> ImportReport:
+    """The same change remembers how the table was read."""
+    store, header = base.store, table.header
+    layout, known = header.layout, layouts(store)
+    like = layout_like(list(layout.read_as), known, solved=True)
+    is_news = layout != like if like else not layout.is_plain
+    left_out = uncompared(store, table.measurement_types)
+    on_purpose = left_out & header.stated_measurements
+
+    def alongside(change: Change) -> None:
+        compare(change, on_purpose)
+        if is_news:
+            remember(change, layout)
+
+    report = import_rows(
+        base,
+        base.progress(table.cases(), "Reading cases", len(table)),
+        table.name,
+        table.measurement_types,
+        Extractor(store, left_out - on_purpose),
+        update=update,
+        source=Source(header.cells, table.digest),
+        alongside=alongside if is_news or on_purpose else None,
+        preview=preview,
+    )
+    return replace(report, unlabelled=table.unlabelled)
 
 
 def import_rows(
@@ -106,9 +145,11 @@ def import_rows(
     rows: Iterable[Row],
     name: str,
     types: Mapping[str, MeasurementType],
-    update: bool = False,
-    source: Source | None = None,
+    extractor: Extractor | None = None,
+    **options: Any,
 ) -> ImportReport:
+    """The `options` are those of the store's `import_cases`."""
+    extractor = extractor or Extractor(base.store, uncompared(base.store, types))
     _check_new_names(base, types)
     # A warning that recurs with other figures is given once.
     warned: dict[str, tuple[str, list[int]]] = {}
@@ -116,7 +157,7 @@ def import_rows(
     healthy = base.register().healthy
 
     def prepared() -> Iterator[Prepared]:
-        queries = Extractor(base.store).in_bulk(rows, f"{name}, row", base.scheduler)
+        queries = extractor.in_bulk(rows, f"{name}, row", base.scheduler)
         for line, case, query in queries:
             try:
                 check_findings(case.findings, healthy)
@@ -134,8 +175,7 @@ def import_rows(
         author=base.author,
         types=types,
         feature_version=FEATURE_VERSION,
-        update=update,
-        source=source,
+        **options,
     )
     warnings = [
         f"{name}, row {line}: {text}{_likewise(more)}" for text, (line, *more) in warned.values()

@@ -8,15 +8,14 @@ from itertools import islice
 
 from casebase.errors import InputError, NotFoundError
 from casebase.model import Attachment
-from casebase.names import FIELDS
 from casebase.tables import CaseTable, Column, TableOptions, read_table
+from casebase.tables.header import expected_titles, told_apart
 from cbr.engine.base import Base
 from cbr.engine.storing import ImportReport, case_table
 from cbr.web.jobs import Job
 from cbr.web.uploads import Uploads
 
 ROWS_SHOWN = 3
-ROWS_TRIED = 200  # for their files, which the table itself does not check
 MOST_DRAFTS = 8
 
 
@@ -28,6 +27,7 @@ class TableReading:
     ignore: tuple[str, ...] = ()
     options: TableOptions = field(default_factory=TableOptions)
     update: bool = False
+    fresh: bool = False  # without what the base remembers of a table with these columns
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,9 @@ class Preview:
     columns: list[Column] = field(default_factory=list)
     hints: list[str] = field(default_factory=list)
     problem: str | None = None
+    mapping: Mapping[str, str] = field(default_factory=dict)  # given or remembered
+    ignore: tuple[str, ...] = ()
+    report: ImportReport | None = None  # what the import would do
 
 
 @dataclass
@@ -51,21 +54,26 @@ class Draft:
 
     def cases(self, base: Base) -> CaseTable:
         how = self.reading
-        return case_table(base, self.table, self.files.attach, how.mapping, how.ignore, how.options)
+        attach, said = self.files.attach, (how.mapping, how.ignore, how.options)
+        return case_table(base, self.table, attach, *said, fresh=how.fresh)
 
     def preview(self, base: Base) -> Preview:
-        shown = Preview()
+        shown = Preview(mapping=self.reading.mapping, ignore=self.reading.ignore)
         try:
-            expected = (*FIELDS, *base.measurement_types(), *self.reading.mapping)
+            expected = expected_titles(*base.measurement_types(), *self.reading.mapping)
             table = read_table(self.table, self.reading.options, expected)
             first_rows = [cells for _, cells in islice(table, ROWS_SHOWN)]
-            shown = Preview(len(table), table.header, first_rows)
+            header = told_apart(table.header)
+            shown = replace(shown, rows=len(table), header=header, first_rows=first_rows)
             cases = self.cases(base)
-            shown = Preview(len(table), table.header, first_rows, cases.columns, cases.hints)
-            list(islice(cases.cases(), ROWS_TRIED))
+            mapping, ignore = cases.header.choices
+            shown = replace(
+                shown, columns=cases.columns, hints=cases.hints, mapping=mapping, ignore=ignore
+            )
+            report = base.import_table(cases, self.reading.update, preview=True)
         except InputError as error:
             return replace(shown, problem=str(error))
-        return shown
+        return replace(shown, report=report)
 
     def run(self, base: Base) -> ImportReport:
         return base.import_table(self.cases(base), self.reading.update)

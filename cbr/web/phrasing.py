@@ -14,7 +14,11 @@ _INSTEAD = {
     r" with `cbr review`": "",
     r"`cbr edit` can": "Editing them can",
     r"Release it with `cbr pin --off`": "Unpin it first",
-    r"Give --update to replace it": "Turn on “update” to replace it",
+    r"Give --update to": "Turn on “update” to",
+    r" --map COLUMN=FIELD corrects a column, and is": " A correction below is",
+    r" --map COLUMN=measurement compares a kept one\.": "",
+    r"(?<=with these columns was):.*": ". Change any column below.",
+    r": cbr edit BASE CASE --diagnosis FAULT": "",
     r"(leave it out|keep the column as bookkeeping) with --ignore( \w+)?": "ignore the column",
     r"--ignore id": "ignore the id column",
     r"--(encoding|decimal|date-order|sheet)\b": r"the “\1” option",
@@ -45,10 +49,9 @@ def label(field: str) -> str:
 
 def for_the_web(message: str) -> str:
     """Messages name commands and options, which a page does not have."""
-    message = _MAPPING.sub(_mapping, message)
     for pattern, words in _INSTEAD.items():
         message = re.sub(pattern, words, message)
-    return message
+    return _MAPPING.sub(_mapping, message)
 
 
 def _mapping(found: re.Match[str]) -> str:

@@ -35,6 +35,7 @@ def reading_of(form: FormData) -> TableReading:
         (*texts_of(form, "ignore"), *(column for column, to in chosen.items() if to == IGNORED)),
         TableOptions(*(text_of(form, n) for n in ("encoding", "decimal", "date_order", "sheet"))),
         update == "true",
+        fresh=text_of(form, "fresh") == "true",
     )
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from fastapi import APIRouter, Request, Response
 
+from casebase.after_repair import AMOUNTS, TECHNICIAN
 from casebase.errors import InputError
 from casebase.names import FIELDS, STATUS
 from cbr.engine.starter import add_starter_library
@@ -53,6 +54,7 @@ def show_draft(request: Request, site: TheSite, base: Maintainer, key: str) -> R
         problem=preview.problem or failure,
         read_as={column.name: column for column in preview.columns},
         fields=_TARGETS,
+        after_repair=[*AMOUNTS, TECHNICIAN],
         measurements=list(base.measurement_types()),
     )
 

@@ -1,0 +1,30 @@
+"""A name that is typed by hand means what it meant in the base's tables."""
+
+from collections.abc import Mapping
+
+from casebase.model import spelling_key
+from casebase.names import Names, field_named
+from casebase.store.bookkeeping import kept_as, layouts, uncompared
+from cbr.engine.open_base import OpenBase
+
+
+def as_in_tables(base: OpenBase, fields: Mapping[str, object]) -> dict[str, object]:
+    """So `Comments=…` or `Priority=2` cannot become a new measurement."""
+    names = Names(base.measurement_types(), fields)
+    found: dict[str, object] = {}
+    for name, value in fields.items():
+        slot = names.slot(name)
+        if slot.role == "measurement" and not (slot.type or slot.stated):
+            name = _meaning(base, name, {field_named(each) for each in (*fields, *found)})
+        found[name] = value
+    return found
+
+
+def _meaning(base: OpenBase, name: str, given: set[str | None]) -> str:
+    store, key = base.store, spelling_key(name)
+    read_as = {each.read_as[key] for each in layouts(store) if key in each.read_as}
+    if field := min(read_as - {"meta", "measurement", *given}, default=None):
+        return field
+    is_kept = read_as - {"measurement"} or key in map(spelling_key, uncompared(store))
+    own = kept_as(store, name)
+    return f"meta:{own or name}" if own or is_kept else name
