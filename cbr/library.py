@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from casebase.glossary import Glossary
 from casebase.model import (
     MEASUREMENTS,
     RECORDING,
@@ -63,6 +64,8 @@ class Library:
     tables: Mapping[str, FeatureTable]  # for each kind that has features
     load_evidence: Callable[[int], Evidence]  # by case number, with the original files
     load_spending: Callable[[Sequence[int]], Mapping[int, Spending]] = field(default=_no_spending)
+    glossary: Glossary | None = None  # if not the shipped one
+    embed: Callable[[Sequence[str]], np.ndarray] | None = None  # sentences, if the base uses that
 
     @classmethod
     def from_matrix(
