@@ -2,11 +2,12 @@
 
 import re
 import shutil
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile, mkdtemp
-from typing import IO
+from typing import IO, Literal, get_args
 from uuid import uuid4
 
 import orjson
@@ -18,15 +19,28 @@ from casebase.inspection import joined, rows_of
 from casebase.model import Attachment, Case
 from casebase.names import FIELDS, STATUS, finding_part
 from casebase.sensor import SENSED, fit_one_row
-from casebase.tables.files import Verbatim, write_csv
+from casebase.stamps import NUMBER, STAMPS, VERSION
+from casebase.tables.exported_workbook import CONTINUED, write_workbook
+from casebase.tables.files import TEXT_MARK, Verbatim, write_csv
 
+Format = Literal["csv", "xlsx"]
 TABLE = "cases.csv"
+BESIDE = "base.json"  # the register, the settings and the like
 ATTACHMENTS = "attachments"
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 
 
-def export_cases(cases: Iterable[Case], folder: Path) -> int:
-    """Writes `cases.csv` and the attachments into a new or empty folder; returns the count."""
+def table_name(format: Format) -> str:
+    if format not in get_args(Format):
+        raise InputError(f"There is no export as {format}. Choose csv or xlsx.")
+    return f"cases.{format}"
+
+
+def export_cases(
+    cases: Iterable[Case], folder: Path, format: Format = "csv", beside: bytes | None = None
+) -> int:
+    """Writes the table, the attachments and BESIDE to a new or empty folder; returns the count."""
+    table = table_name(format)
     try:
         existed = folder.exists()
         if existed and (not folder.is_dir() or any(folder.iterdir())):
@@ -34,9 +48,11 @@ def export_cases(cases: Iterable[Case], folder: Path) -> int:
         folder.mkdir(parents=True, exist_ok=True)
         draft = Path(mkdtemp(prefix=".unfinished-", dir=folder))
         try:
-            count = _write(cases, draft)
+            count = _write(cases, draft / table)
+            if beside:
+                (draft / BESIDE).write_bytes(beside)
             # The table comes last: where it stands, the export is whole.
-            for name in (ATTACHMENTS, TABLE):
+            for name in (ATTACHMENTS, BESIDE, table):
                 if (draft / name).exists():
                     (draft / name).rename(folder / name)
         finally:
@@ -48,12 +64,12 @@ def export_cases(cases: Iterable[Case], folder: Path) -> int:
     return count
 
 
-def _write(cases: Iterable[Case], folder: Path) -> int:
-    files = _Files(folder)
+def _write(cases: Iterable[Case], table: Path) -> int:
+    files, longest = _Files(table.parent), Counter[str]()
     prefixed = dict.fromkeys(("diagnosis", "case_uuid"), False)
     count = 0
     # The header is known only after the last case, and the cases need not fit in memory.
-    with TemporaryFile(dir=folder) as spool:
+    with TemporaryFile(dir=table.parent) as spool:
         for fields, is_first in (row for case in cases for row in _rows_of(case)):
             for field, file in list(fields.items()):
                 if isinstance(file, Attachment):
@@ -62,13 +78,37 @@ def _write(cases: Iterable[Case], folder: Path) -> int:
                         fields[f"{field}_name"] = file.name
             for name, value in fields.items():
                 prefixed[name] = prefixed.get(name) or needs_prefix(name, value)
+                if isinstance(value, str) and len(value) >= longest[name]:
+                    longest[name] = len(value) + len(TEXT_MARK)
             spool.write(orjson.dumps(fields, default=float) + b"\n")
             count += is_first
         names = sorted(prefixed, key=_position)
-        header = list(map(plain_titles(prefixed).__getitem__, names))
+        header = list(map(_titles(prefixed).__getitem__, names))
         spool.seek(0)
-        write_csv(folder / TABLE, header, _rows(spool, names))
+        if table.name == TABLE:
+            write_csv(table, header, _rows(spool, names))
+        else:
+            rows = (list(map(_in_workbook, row)) for row in _rows(spool, names))
+            titles = [str(_in_workbook(title)) for title in header]
+            write_workbook(table, titles, [longest[name] for name in names], rows)
     return count
+
+
+def _titles(prefixed: dict[str, bool]) -> dict[str, str]:
+    """A user's column keeps its prefix if it is called like one of ours."""
+    plain, ours = plain_titles(prefixed), (*STAMPS, CONTINUED)
+    titles = {name: name if title in ours else title for name, title in plain.items()}
+    return titles | {f"meta:{name}": title for title, name in STAMPS.items()}
+
+
+def _in_workbook(value: object) -> object:
+    """A text cell is no formula, so few need the mark. XlsxWriter takes <r> for its own markup."""
+    if not isinstance(value, str):
+        return value
+    marked = isinstance(value, Verbatim) or value.lstrip(" ").startswith(
+        (*"\t\r\n", TEXT_MARK, "<r>")
+    )
+    return TEXT_MARK + value if marked else value
 
 
 def _rows_of(case: Case) -> Iterator[tuple[dict[str, object], bool]]:
@@ -94,6 +134,8 @@ def _rows(spool: IO[bytes], names: list[str]) -> Iterator[list[object]]:
 
 
 def _position(name: str) -> tuple[int, ...]:
+    if name in (f"meta:{NUMBER}", f"meta:{VERSION}"):
+        return (-1 if name.endswith(NUMBER) else 4,)
     if part := finding_part(name):
         field, number = part
         within = FIELDS.index(field) if field in FIELDS else len(FIELDS)

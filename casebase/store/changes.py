@@ -27,6 +27,11 @@ def last_change(store: Store) -> int:
     return int(store.value("SELECT coalesce(max(id), 0) FROM changes"))
 
 
+def purged_since(store: Store, change_id: int) -> bool:
+    """What was loaded or learned as of that change may then hold words that are gone."""
+    return bool(store.value("SELECT 1 FROM changes WHERE id > ? AND action = 'purge'", [change_id]))
+
+
 @dataclass(frozen=True)
 class Change:
     """A change in progress."""

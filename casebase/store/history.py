@@ -8,12 +8,14 @@ from typing import Any
 import orjson
 
 from casebase.errors import ConflictError, InputError, NotFoundError
-from casebase.store.cases import LARGEST_ID, select_rows, stored_row
+from casebase.store.cases import LARGEST_ID, select_rows, stored_row, usual_spelling
 from casebase.store.changes import Change, changing
 from casebase.store.columns import CASE_COLUMNS, FINDING_COLUMNS, FINDINGS, Row
 from casebase.store.connection import Store
+from casebase.store.origins import versions
 from casebase.store.rows import from_json, respelt, to_json
 
+_ACTIVE = {"state": "active", "state_reason": None}
 _STANDING = "undone_by IS NULL AND action NOT IN ('undo', 'purge')"
 
 
@@ -116,6 +118,19 @@ def undo(store: Store, author: str, change_id: int | None = None) -> LogEntry:
     return entry
 
 
+def restore_case(change: Change, case_id: int) -> None:
+    """Bring back a case that a user removed."""
+    store, row = change.store, stored_row(change.store, case_id)
+    if row["state"] != "removed":
+        raise InputError(f"Case {case_id} is not removed. `cbr history` shows what was.")
+    if undone_by := _entry(store, row["created_in"]).undone_by:
+        raise InputError(f"Case {case_id} was taken back by change {undone_by}. Add it again.")
+    had = [each for _, each in versions(store, row) if each["state"] != "removed"]
+    standing = {name: had[-1][name] for name in ("state", "state_reason")} if had else _ACTIVE
+    spelt = respelt(row | standing, lambda _, name: usual_spelling(store, name, case_id))
+    change.write_row(case_id, spelt)
+
+
 def _restore_cases(by: Change, entry: LogEntry) -> None:
     store = by.store
     store.execute(
@@ -135,7 +150,8 @@ def _restore_cases(by: Change, entry: LogEntry) -> None:
                 f"Change {entry.id} ({entry.summary}) cannot be taken back: a later case has the"
                 f" id that case {case_id} had. Change or remove that one first."
             ) from None
-    store.execute("DELETE FROM origins WHERE change_id = ?", [entry.id])
+    for table in ("origins", "purged"):
+        store.execute(f"DELETE FROM {table} WHERE change_id = ?", [entry.id])
 
 
 def _restore_spellings(by: Change) -> None:

@@ -13,6 +13,7 @@ from casebase.errors import InputError
 from casebase.features import Layout, Packed
 from casebase.model import Case, MeasurementType
 from casebase.store.attachments import keep_attachments
+from casebase.store.carried import Carried
 from casebase.store.cases import select_rows, stored_row, usual_spelling
 from casebase.store.changes import Change, changing
 from casebase.store.columns import CASE_COLUMNS, DIGEST, content_hash, files
@@ -78,6 +79,7 @@ def import_cases(
     source: Source | None = None,
     alongside: Callable[[Change], None] | None = None,
     preview: bool = False,
+    carried: Carried | None = None,
 ) -> Imported:
     """`alongside` adds to the same change. The features of the rows must allow for that.
 
@@ -111,6 +113,8 @@ def import_cases(
                     store.insert("imported_columns", columns)
                     _write_updates(change, differing)
                     _add_new(change)
+                    if carried and added:
+                        carried.note_origins(change)
                     _copy_files(change)
                     if features_hold:
                         _copy_features(store, feature_version)

@@ -75,7 +75,8 @@ def purged_rows(store: Store) -> list[Row]:
     purged = {mark for (mark,) in store.execute("SELECT mark FROM purged")}
     sql = f"SELECT position, line, given_uuid AS uuid, {KNOWN_BY} {_UNMATCHED}"
     rows = select_rows(store, sql) if purged else []
-    return [row for row in rows if not purged.isdisjoint(marks(row))]
+    # An exported row goes by its UUID alone: the base that it is from may have restored it.
+    return [r for r in rows if purged & {*marks({"uuid": r["uuid"]} if r["uuid"] else r)}]
 
 
 def same_values(before: Row, row: Row) -> bool:

@@ -15,7 +15,7 @@ from sqlite_utils import Database
 from casebase.errors import InputError
 from casebase.model import name_key
 from casebase.store import migrations
-from casebase.store.search import fold
+from casebase.store.search import amount, fold
 
 LOCK_WAIT_SECONDS = 600
 CACHE_KIB = 200_000
@@ -30,7 +30,8 @@ def connect(uri: str) -> Database:
     connection.execute("PRAGMA foreign_keys = ON")
     connection.execute("PRAGMA trusted_schema = OFF")
     connection.execute("PRAGMA fullfsync = ON")
-    connection.create_function("fold", 1, fold, deterministic=True)
+    for function in (fold, amount):
+        connection.create_function(function.__name__, 1, function, deterministic=True)
     connection.create_function("machine_key", 1, name_key, deterministic=True)
     try:
         _tune(connection, "main")

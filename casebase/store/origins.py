@@ -5,14 +5,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from casebase.model import Case
+from casebase.stamps import NUMBER, VERSION
 from casebase.store.cases import select_rows
 from casebase.store.columns import CASE_COLUMNS, Row, content_hash
 from casebase.store.connection import Store
 from casebase.store.merging import Gives, differences
-from casebase.store.rows import from_json
+from casebase.store.rows import case_row, from_json
 
-# The columns of an export that say which case a row was written from. They are read as `meta`.
-NUMBER, VERSION = "export:number", "export:version"
 # To select from `origins`: what `marks` needs.
 KNOWN_BY = "key, content, occurrence, digest, digest_occurrence"
 _NO_STANDING = {"state": "active", "state_reason": None, "pinned": 0}
@@ -58,6 +57,12 @@ class Source:
 def version_of(row: Row) -> str:
     """Names a case's present content in an export. The letter keeps spreadsheets off it."""
     return f"v{content_hash({name: row[name] for name in CASE_COLUMNS}).hex()[:12]}"
+
+
+def with_stamp(case: Case, number: bool) -> Case:
+    """For an export: with its version, and its `number` if that is wanted."""
+    stamp = {VERSION: version_of(case_row(case))} | ({NUMBER: str(case.id)} if number else {})
+    return replace(case, meta=case.meta | stamp)
 
 
 def without_stamp(case: Case) -> tuple[Case, str | None]:

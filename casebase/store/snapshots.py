@@ -10,6 +10,7 @@ import numpy as np
 import orjson
 
 from casebase.features import Learned
+from casebase.store.changes import purged_since
 from casebase.store.connection import Store
 
 # Nested dicts and lists of numbers, text and numeric arrays. Tuples come back as lists.
@@ -88,6 +89,8 @@ def load_snapshot(store: Store, name: str) -> Learned:
 def save_snapshot(store: Store, name: str, version: str, stamp: Stamp, learned: Learned) -> None:
     data = to_bytes(learned)
     with store.best_effort(), store.writing():
+        if purged_since(store, stamp.change_id):
+            return
         store.execute(
             "INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?, ?, ?)",
             [name, version, stamp.change_id, stamp.case_count, _checksum(data) + data],

@@ -7,7 +7,7 @@ from casebase.store.cases import select_rows, stored_row
 from casebase.store.columns import CASE_COLUMNS, EVIDENCE_COLUMNS, Row, content_hash, sorted_json
 from casebase.store.connection import Store
 from casebase.store.matching import same_values
-from casebase.store.merging import completed, differences, merged
+from casebase.store.merging import Clash, completed, differences, merged
 from casebase.store.origins import KNOWN_BY, Source, last_exported, last_said, version_of
 from casebase.store.rows import from_json
 
@@ -105,7 +105,8 @@ def _update(
         theirs = completed(before, theirs, source.gives(earlier), kept)
         if before and not differences(before, theirs):
             return None
-    clashes, row = [], theirs
+    clashes: list[Clash] = []
+    row = theirs
     if not before or content_hash(before) != case["content"]:
         row, clashes = merged(before, ours, theirs)
     elif content_hash(theirs) == case["content"]:

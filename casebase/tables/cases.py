@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
@@ -161,6 +162,12 @@ class CaseTable:
         rows = self._groups[bisect_left(self._groups, [at])] if self._groups else [at]
         parts = [self._digests[DIGEST_BYTES * at : DIGEST_BYTES * (at + 1)] for at in rows]
         return b"".join(parts) or None
+
+    def beside(self, name: str) -> Attachment | None:
+        """A file that was exported along with the table, if it is there."""
+        with suppress(InputError):
+            return self._attach(name) if self._exported else None
+        return None
 
     def rows_leniently(self) -> Iterator[tuple[int, str | None, Evidence | InputError]]:
         """Each row by itself: its line number, `inspection`, and evidence or what is amiss."""

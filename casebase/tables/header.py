@@ -22,6 +22,7 @@ from casebase.names import (
     is_order,
     is_solution,
 )
+from casebase.stamps import STAMPS
 from casebase.tables.columns import map_option
 from casebase.tables.files import TEXT_MARK
 from casebase.tables.order_names import NAMES, ORDER_NUMBERS
@@ -187,6 +188,9 @@ class Header:
         )
         names = Names(known, beside, self.of_orders or closed)
         slots = [Slot("meta", t) if t in table.unnamed else names.slot(t) for t in titles]
+        for at, title in enumerate(titles):
+            if exported and title in STAMPS:
+                slots[at] = Slot("meta", STAMPS[title], stated=True)
         for at, target in targets.items():
             slots[at] = _mapped(titles[at], target, names)
         for at in self._ignore:

@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 from casebase.cells.text import cell_text, listed, quoted
@@ -11,6 +12,7 @@ from casebase.decoding import parsing
 from casebase.errors import InputError
 from casebase.limits import MAX_SHEET_CELLS, MAX_TABLE_BYTES, check_limit
 from casebase.model import spelling_key
+from casebase.tables.exported_workbook import rejoined
 from casebase.tables.layout import table_from_rows
 from casebase.tables.table import Table, TableOptions
 
@@ -63,6 +65,8 @@ def read_workbook(
 
 
 def _table(name: str, rows: list[list[Any]], options: TableOptions) -> Table:
+    if "case_uuid" in rows[0]:  # an export, whose numbers are number cells or have a point
+        rows, options = rejoined(rows), replace(options, decimal=options.decimal or ".")
     texts = ([cell_text(value, options.decimal) for value in row] for row in rows)
     return table_from_rows(name, enumerate(texts, 1), options)
 

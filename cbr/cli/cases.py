@@ -1,32 +1,36 @@
-"""Browsing and correcting cases: `list`, `show`, `edit`, `remove` and `export`."""
+"""Browsing and correcting cases: `list`, `show`, `edit`, `remove`, `restore` and `purge`."""
 
 from itertools import islice
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from casebase.cells.text import cell_text
 from casebase.errors import InputError
-from casebase.findings import all_said, diagnoses_of
+from casebase.findings import all_said
 from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.groups import Group, grouped
 from cbr.cli.options import option
 from cbr.cli.output import emit, emit_each, note, say, say_table, warn
 from cbr.engine.base import STORED, Selection
+from cbr.engine.editing import restore_cases, stored_case
 from cbr.engine.listing import (
+    after_repair_in_brief,
     case_facts,
     case_summary,
+    cause_of,
     evidence_in_brief,
     inspection_rows,
     repairs_in_brief,
     stored_summary,
 )
 from cbr.engine.storing import edit_case
+from cbr.wording import NO_CAUSE
 
 Fault = Annotated[list[str] | None, option("FAULT", opt.FAULTS)]
 CaseNumber = Annotated[int, typer.Argument(metavar="CASE", help="The case's number.")]
+CaseNumbers = Annotated[list[int], typer.Argument(metavar="CASE...", help="The cases' numbers.")]
 
 
 @app.command("list")
@@ -43,9 +47,7 @@ def list_cases(
     json: opt.Json = False,
 ) -> None:
     """List the cases."""
-    selection = Selection(
-        STORED if everything else ("active",), opt.pairs("--where", where), search
-    )
+    selection = Selection(STORED if everything else ("active",), opt.filters(where), search)
     with opt.open_base(base_path) as base:
         cases = islice(base.cases(selection), limit)
         if json:
@@ -53,14 +55,16 @@ def list_cases(
             return
         rows = [
             [
-                *(case.id, case.state if everything else None, diagnoses_of(case)),
+                *(case.id, case.key, case.state if everything else None, cause_of(case)),
                 all_said(each.severity for each in case.findings),
                 *(case.evidence.machine, case.evidence.date, evidence_in_brief(case.evidence)),
                 repairs_in_brief(case),
+                *after_repair_in_brief(case),
             ]
             for case in cases
         ]
-    header = ["Case", "State", "Diagnosis", "Severity", "Machine", "Date", "Evidence", "Repair"]
+    header = ["Case", "Id", "State", "Diagnosis", "Severity", "Machine", "Date", "Evidence"]
+    header += ["Repair", "Cost", "Hours", "Downtime", "Technician"]
     if rows:
         say_table(header, rows)
     else:
@@ -75,7 +79,7 @@ def show(base_path: opt.BasePath, case_id: CaseNumber, json: opt.Json = False) -
     if json:
         emit(case_summary(case))
     else:
-        say(f"Case {case.id}")
+        say(f"Case {case.id}" + ("" if case.diagnosis else f": {NO_CAUSE}"))
         say_table(["", ""], case_facts(case), indent=2)
         if rows := inspection_rows(case.evidence):
             names = list(dict.fromkeys(name for row in rows for name in row))
@@ -114,10 +118,10 @@ def edit(
 @app.command()
 def remove(
     base_path: opt.BasePath,
-    case_ids: Annotated[list[int], typer.Argument(metavar="CASE...", help="The cases' numbers.")],
+    case_ids: CaseNumbers,
     json: opt.Json = False,
 ) -> None:
-    """Remove cases. `cbr undo` brings them back."""
+    """Remove cases. `cbr undo` or `cbr restore` brings them back; an import does not."""
     with opt.open_base(base_path) as base:
         base.remove(*case_ids)
         if json:
@@ -128,15 +132,42 @@ def remove(
 
 
 @app.command()
-def export(
+def restore(base_path: opt.BasePath, case_ids: CaseNumbers, json: opt.Json = False) -> None:
+    """Bring removed cases back, however long ago they were removed."""
+    with opt.open_base(base_path) as base:
+        restore_cases(base, case_ids)
+        if json:
+            emit({"restored": case_ids})
+        else:
+            say(f"Restored case {', '.join(map(str, case_ids))}.")
+        base.refresh()
+
+
+@app.command()
+def purge(
     base_path: opt.BasePath,
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    case_ids: CaseNumbers,
+    yes: Annotated[bool, typer.Option("--yes", help="Do it; it cannot be undone.")] = False,
     json: opt.Json = False,
 ) -> None:
-    """Write DIR/cases.csv and the attachments. Importing that gives the same cases."""
+    """Erase cases for good, with their history and files. Importing them again leaves them out."""
+    numbers = ", ".join(map(str, case_ids))
     with opt.open_base(base_path) as base:
-        count = base.export(folder)
-    if json:
-        emit({"exported": count, "table": str(folder / "cases.csv")})
-    else:
-        say(f"Wrote {count:,} cases to {folder / 'cases.csv'}.")
+        for case_id in case_ids:
+            stored_case(base, case_id)
+        if not yes:
+            raise InputError(
+                f"Purging case {numbers} cannot be undone. Give --yes to go ahead, or use"
+                " `cbr remove`, which can."
+            )
+        erased = base.purge(*case_ids)
+        if json:
+            emit({"purged": case_ids, **vars(erased)})
+        else:
+            say(
+                f"Purged case {numbers}. Files erased: {erased.files:,}; kept answers erased:"
+                f" {erased.queries:,}. Earlier backups and exports still hold what they held."
+            )
+        if erased.model:
+            note("Note: The trained model was erased too. `cbr models rank` trains it again.")
+        base.refresh()

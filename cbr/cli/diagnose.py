@@ -54,7 +54,7 @@ def diagnose(
     query_options = QueryOptions(
         method,
         k,
-        opt.pairs("--where", where),
+        opt.filters(where),
         opt.numbers("--weight", weight),
         read_costs(costs) if costs else None,
     )

@@ -50,7 +50,7 @@ def evaluate(
             group=group,
             folds=int(folds) if folds and folds.removeprefix("-").isdecimal() else folds,
             baselines=baselines,
-            where=opt.pairs("--where", where),
+            where=opt.filters(where),
             sample=sample,
             top=top,
             seed=seed,

@@ -11,6 +11,7 @@ import typer
 
 from casebase.errors import InputError
 from casebase.tables import CaseTable, TableOptions
+from casebase.where import parse_where
 from cbr.cli.groups import Group
 from cbr.cli.output import show_progress, warn
 from cbr.engine.base import Base
@@ -34,7 +35,8 @@ Outcome = Annotated[
 ]
 Severity = Annotated[str | None, option("SIZE", 'Such as "7 mil", or a word.', "--severity")]
 Where = Annotated[
-    list[str] | None, option("FIELD=VALUE", "Only cases with this value; repeatable.", "--where")
+    list[str] | None,
+    option("FIELD=VALUE", "Only cases with this value; also != < <= > >=. Repeatable.", "--where"),
 ]
 MethodName = Annotated[
     str | None, option("NAME", "How to retrieve; by default the learned similarity.", "--method")
@@ -121,6 +123,11 @@ def pairs(flag: str, given: list[str] | None) -> dict[str, str]:
         if found.setdefault(name, value) != value:
             raise InputError(f"{flag} gives {name} twice. Give it once.")
     return found
+
+
+def filters(given: list[str] | None) -> dict[str, object]:
+    """The arguments of `--where`."""
+    return parse_where(given or ())
 
 
 def numbers(flag: str, given: list[str] | None) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""`cbr backup` and `cbr check`."""
+"""`cbr export`, `cbr backup` and `cbr check`."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -7,9 +7,31 @@ from typing import Annotated
 import typer
 
 from casebase.errors import InputError
+from casebase.export import Format, table_name
 from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.output import emit, say
+
+
+@app.command()
+def export(
+    base_path: opt.BasePath,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    format: Annotated[
+        Format, typer.Option("--format", help="xlsx keeps 0042 and 3/4 as text in a spreadsheet.")
+    ] = "csv",
+    json: opt.Json = False,
+) -> None:
+    """Write DIR/cases.csv, the attachments, the register and the settings.
+
+    Importing the table brings all of them back.
+    """
+    with opt.open_base(base_path) as base:
+        count, table = base.export(folder, format), folder / table_name(format)
+    if json:
+        emit({"exported": count, "table": str(table)})
+    else:
+        say(f"Wrote {count:,} cases to {table}. Keep the other files of {folder} beside it.")
 
 
 @app.command()

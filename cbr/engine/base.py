@@ -10,23 +10,25 @@ from pathlib import Path
 from typing import Self
 
 from casebase.errors import InputError
-from casebase.export import export_cases
+from casebase.export import Format
 from casebase.fields import case_from, files_in
 from casebase.further import check_built
 from casebase.limits import MAX_TABLE_BYTES
 from casebase.model import Case, Evidence
 from casebase.store import cases
 from casebase.store.backup import back_up
-from casebase.store.cases import STORED, Selection
+from casebase.store.cases import STORED, Selection  # noqa: F401 - front ends take them from here
 from casebase.store.changes import last_change, types_of
 from casebase.store.checking import Checked, check_base, clear_cache
 from casebase.store.connection import Store
 from casebase.store.history import LogEntry, case_history, log, undo
+from casebase.store.purging import Erased, purge_cases
 from casebase.store.queries import keep_query
 from casebase.tables import CaseTable, TableOptions
 from cbr.answer import Answer
 from cbr.engine.answering import Answerer, QueryOptions, method_for
 from cbr.engine.confirming import confirm
+from cbr.engine.exporting import export_base
 from cbr.engine.extraction import Extractor, Row
 from cbr.engine.memory import Memory
 from cbr.engine.open_base import OpenBase
@@ -157,7 +159,7 @@ class Base(OpenBase):
         k
             How many cases vote.
         where
-            Only cases with these values of fields.
+            Only cases with these values of fields. A key may end in a comparison: `"date>="`.
         weights
             Use weighted k-NN with these weights, by feature.
         costs
@@ -439,6 +441,16 @@ class Base(OpenBase):
             for case_id in dict.fromkeys(case_ids):
                 change.set_state(self.case(case_id).id, "removed")
 
+    def purge(self, *case_ids: int) -> Erased:
+        """Erase cases for good, with their history and files. No import brings them back.
+
+        Parameters
+        ----------
+        *case_ids
+            The cases' numbers. Removed cases can be purged too.
+        """
+        return purge_cases(self.store, self.author, case_ids)
+
     def history(self, case_id: int | None = None, limit: int = 50) -> list[LogEntry]:
         """Who changed what, and when.
 
@@ -465,16 +477,17 @@ class Base(OpenBase):
         """
         return undo(self.store, self.author, change_id)
 
-    def export(self, folder: str | Path) -> int:
-        """Write cases.csv and the attachments, and return the number of cases.
+    def export(self, folder: str | Path, format: Format = "csv") -> int:
+        """Write the cases, their files, the register and the settings; return how many cases.
 
         Parameters
         ----------
         folder
             A new or empty folder.
+        format
+            Of the table: "csv" or "xlsx".
         """
-        with self.store.reading():
-            return export_cases(self.cases(Selection(STORED)), Path(folder))
+        return export_base(self.store, Path(folder), format)
 
     # Safekeeping
 

@@ -1,10 +1,12 @@
 """Browsing and changing cases while other people do so too."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from casebase.errors import ConflictError
 from casebase.model import Case
 from casebase.store.cases import Selection, find_ids, get_case, get_cases
+from casebase.store.history import restore_case
 from casebase.store.queries import track_records
 from cbr.engine.base import Base
 
@@ -47,3 +49,11 @@ def unchanged_case(base: Base, case_id: int, revision: int) -> Case:
 def remove_case(base: Base, case_id: int, revision: int) -> None:
     with base.store.writing():
         base.remove(unchanged_case(base, case_id, revision).id)
+
+
+def restore_cases(base: Base, case_ids: Sequence[int]) -> None:
+    """Removed cases, in the state that they had."""
+    listed = ", ".join(map(str, case_ids[:10])) + (", …" if len(case_ids) > 10 else "")
+    with base.changing("restore", f"restored case {listed}") as change:
+        for case_id in dict.fromkeys(case_ids):
+            restore_case(change, case_id)

@@ -8,8 +8,9 @@ from typing import Any
 
 import orjson
 
+from casebase.after_repair import AMOUNTS, TECHNICIAN
 from casebase.cells.text import cell_text
-from casebase.findings import all_said
+from casebase.findings import all_said, diagnoses_of
 from casebase.flattened import fields_of
 from casebase.inspection import has_place, rows_of
 from casebase.model import (
@@ -23,8 +24,10 @@ from casebase.model import (
     best_repair,
     repairs_from_json,
 )
+from casebase.spending import Spending
 from casebase.store.queries import KeptQuery
 from cbr.engine.storing import StoredCase
+from cbr.wording import NO_CAUSE
 
 BRIEF = 40
 
@@ -60,6 +63,8 @@ def case_summary(case: Case) -> dict[str, Any]:
         "repairs": findings[0]["repairs"],
         "severity": case.severity,
         "component": case.component,
+        **Spending.of(case.meta)._asdict(),
+        TECHNICIAN: case.meta.get(TECHNICIAN),
         "source": case.source,
         "notes": case.notes,
         "meta": case.meta,
@@ -156,6 +161,16 @@ def _counted(number: int, noun: str) -> str:
 def repairs_in_brief(case: Case) -> str | None:
     """The best repair of each finding."""
     return all_said(best_repair(each.repairs) for each in case.findings)
+
+
+def cause_of(case: Case) -> str:
+    return diagnoses_of(case) if case.diagnosis else f"({NO_CAUSE})"
+
+
+def after_repair_in_brief(case: Case) -> list[str | None]:
+    """The cost with its currency, the hours of labour and of downtime, and the technician."""
+    cost, *others = map(case.meta.get, (*AMOUNTS, TECHNICIAN))
+    return [cost and f"{cost} {case.meta.get('currency', '')}".strip(), *others]
 
 
 def stored_text(value: object, column: str) -> str:

@@ -4,7 +4,7 @@ import threading
 from dataclasses import dataclass
 
 from casebase.features import Learned
-from casebase.store.changes import last_change
+from casebase.store.changes import last_change, purged_since
 from casebase.store.connection import Store
 from casebase.store.loading import changed_counts
 from casebase.store.snapshots import Stamp, load_snapshot, save_snapshot, snapshot_stamp
@@ -71,6 +71,8 @@ class Memory:
     def _current(self) -> tuple[Library, int]:
         with self._loading:
             if self._library is None or last_change(self._store) != self._change:
+                if purged_since(self._store, self._change):
+                    self._library, self._change = None, 0
                 self._library, self._change = load_library(
                     self._store, self._library, self._change, self._progress
                 )
@@ -90,7 +92,7 @@ class Memory:
         return self._snapshots.get(name)
 
     def _is_stale(self, name: str) -> bool:
-        if (stamp := self._stamp(name)) is None:
+        if (stamp := self._stamp(name)) is None or purged_since(self._store, stamp.change_id):
             return True
         changed = changed_counts(self._store, stamp.change_id)
         weight = sum(count + NEW_DIAGNOSIS_COUNTS_AS * (not known) for count, known in changed)

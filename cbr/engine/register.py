@@ -1,16 +1,29 @@
 """The machine register, as a base holds it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from casebase.bearing.catalogue import Catalogue
 from casebase.store.connection import Store
-from casebase.store.documents import BEARINGS, MACHINES, documents, setting
+from casebase.store.documents import BEARINGS, MACHINES, SETTINGS, documents
 from cbr.healthy import SETTING, USUAL, Healthy
 from cbr.plant.register import Machine, Register
 
 
-def load_register(store: Store, healthy: Iterable[str] | None = None) -> Register:
-    """`healthy` are the diagnoses that mean no fault; by default the base's own."""
-    machines = {name: Machine(**known) for name, known in documents(store, MACHINES).items()}
-    sound = Healthy(tuple(healthy or setting(store, SETTING, USUAL)))
-    return Register(machines, sound, Catalogue(documents(store, BEARINGS)))
+def load_register(
+    store: Store,
+    healthy: Iterable[str] | None = None,
+    arriving: Mapping[str, Mapping[str, Any]] | None = None,
+) -> Register:
+    """`healthy` are the diagnoses that mean no fault; by default the base's own.
+
+    `arriving` are documents, by collection, that an import is about to add.
+    """
+    machines, bearings, settings = (
+        {**documents(store, each), **(arriving or {}).get(each, {})}
+        for each in (MACHINES, BEARINGS, SETTINGS)
+    )
+    sound = Healthy(tuple(healthy or settings.get(SETTING, USUAL)))
+    return Register(
+        {name: Machine(**its) for name, its in machines.items()}, sound, Catalogue(bearings)
+    )

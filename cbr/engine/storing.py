@@ -13,13 +13,16 @@ from casebase.findings import check_findings, diagnoses_of, merged
 from casebase.model import Attachment, Case, MeasurementType
 from casebase.signal_files import as_found
 from casebase.store.bookkeeping import compare, layouts, remember, uncompared
+from casebase.store.carried import Carried
 from casebase.store.cases import get_case, holds_kind
 from casebase.store.changes import Change, types_of
+from casebase.store.documents import COMPARED
 from casebase.store.features import cache_key, save_features
 from casebase.store.importing import Imported, Prepared, import_cases
 from casebase.store.origins import Source
 from casebase.tables import CaseTable, TableOptions
 from casebase.tables.remembered import layout_like
+from cbr.engine.exporting import Arrivals, carried_by
 from cbr.engine.extraction import Extractor, Row, packed
 from cbr.engine.open_base import OpenBase
 from cbr.engine.reimport import reimport_warnings
@@ -120,8 +123,14 @@ def import_table(base: OpenBase, table: CaseTable, update: bool, preview: bool) 
     is_news = layout != like if like else not layout.is_plain
     left_out = uncompared(store, table.measurement_types)
     on_purpose = left_out & header.stated_measurements
+    carried = carried_by(table)
+    arrivals = Arrivals(store, carried or Carried())
+    extractor = Extractor(store, left_out - on_purpose - arrivals.new.get(COMPARED, {}).keys())
+    extractor.register = arrivals.register
+    table.hints += arrivals.hints
 
     def alongside(change: Change) -> None:
+        arrivals.put(change)
         compare(change, on_purpose)
         if is_news:
             remember(change, layout)
@@ -131,13 +140,16 @@ def import_table(base: OpenBase, table: CaseTable, update: bool, preview: bool) 
         base.progress(table.cases(), "Reading cases", len(table)),
         table.name,
         table.measurement_types,
-        Extractor(store, left_out - on_purpose),
+        extractor,
         update=update,
         source=Source(header.cells, table.digest),
-        alongside=alongside if is_news or on_purpose else None,
+        alongside=alongside if is_news or on_purpose or arrivals.new else None,
+        carried=carried,
         preview=preview,
     )
-    return replace(report, unlabelled=table.unlabelled)
+    return replace(
+        report, unlabelled=table.unlabelled, warnings=arrivals.warnings + report.warnings
+    )
 
 
 def import_rows(

@@ -6,6 +6,7 @@ from fastapi import Query
 
 from casebase.cells.text import quoted
 from casebase.errors import InputError
+from casebase.where import Where
 from cbr.engine import editing
 from cbr.engine.base import STORED, Base, Selection
 
@@ -15,7 +16,12 @@ States = Literal["active", "retired", "review", "all"]
 PageNumber = Annotated[int, Query(ge=1, le=10**9)]
 Search = Annotated[str, Query(max_length=500, description="Words that must all occur.")]
 Filters = Annotated[
-    list[str], Query(default_factory=list, max_length=20, description="FIELD=VALUE; repeatable.")
+    list[str],
+    Query(
+        default_factory=list,
+        max_length=20,
+        description="FIELD=VALUE, or with != < <= > >=; repeatable.",
+    ),
 ]
 Revision = Annotated[int, Query(ge=1, description="The case's revision, as you last read it.")]
 
@@ -33,7 +39,7 @@ def pairs(given: list[str]) -> dict[str, str]:
 
 
 def page_of_cases(
-    base: Base, state: States, where: dict[str, str], search: str, page: int, size: int = PER_PAGE
+    base: Base, state: States, where: Where, search: str, page: int, size: int = PER_PAGE
 ) -> editing.Listed:
     if len(search.split()) > MOST_WORDS:
         raise InputError(f"Search for {MOST_WORDS} words at most.")

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
+from casebase.where import parse_where
 from cbr.engine import editing, storing
 from cbr.engine.base import LogEntry
 from cbr.engine.listing import case_summary, stored_summary
@@ -29,7 +30,7 @@ def list_cases(
     size: Annotated[int, Query(ge=1, le=1000)] = browsing.PER_PAGE,
 ) -> dict[str, Any]:
     """One page of `cases`, newest first, and their `total`. `state=review` is the review queue."""
-    found = browsing.page_of_cases(base, state, browsing.pairs(where), search, page, size)
+    found = browsing.page_of_cases(base, state, parse_where(where), search, page, size)
     return {"total": found.total, "cases": list(map(case_summary, found.cases))}
 
 

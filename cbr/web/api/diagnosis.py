@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, ConfigDict
 
 from casebase.model import Outcome
+from casebase.where import parse_where
 from cbr.answer import Answer
 from cbr.engine.answering import QueryOptions
 from cbr.engine.listing import case_summary, query_summary
@@ -13,7 +14,7 @@ from cbr.engine.queries import MOST_DAYS, KeptQuery, Purged, kept_query, open_qu
 from cbr.web import asking
 from cbr.web.access import Maintainer, Technician, Viewer, require, user_of
 from cbr.web.api import shapes
-from cbr.web.browsing import PER_PAGE, Filters, PageNumber, pairs
+from cbr.web.browsing import PER_PAGE, Filters, PageNumber
 from cbr.web.given import Given
 from cbr.web.rendering import as_json
 from cbr.web.site import TheSite
@@ -48,7 +49,9 @@ def diagnose(
     if keep:
         require(request, "technician")
     keep = keep is not False and user_of(request).may("technician")
-    _, answer = asking.ask(site, base, fields, QueryOptions(method, k, pairs(where)), after, keep)
+    _, answer = asking.ask(
+        site, base, fields, QueryOptions(method, k, parse_where(where)), after, keep
+    )
     return as_json(answer.to_dict())
 
 

@@ -6,6 +6,7 @@ from casebase.cells.text import tidy
 from casebase.errors import InputError
 from casebase.model import Case
 from casebase.names import FILES, STATUS
+from casebase.where import parse_where
 from cbr.engine import editing, storing
 from cbr.engine.listing import case_facts
 from cbr.engine.suggestions import evidence_offered, solutions_offered
@@ -32,7 +33,7 @@ def list_cases(
     chosen = {"diagnosis": diagnosis.strip(), "machine": machine.strip()}
     found, problem = editing.Listed(0, []), None
     try:
-        filters = browsing.pairs(where) | {name: value for name, value in chosen.items() if value}
+        filters = parse_where(where) | {name: value for name, value in chosen.items() if value}
         found = browsing.page_of_cases(base, state, filters, search, page)
     except InputError as error:  # shown beside the filter, so that it can be mended there
         problem = str(error)

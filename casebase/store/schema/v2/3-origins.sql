@@ -23,7 +23,10 @@ CREATE TABLE imported_columns (
 );
 
 -- Hashes by which an import knows the rows of cases that were purged.
-CREATE TABLE purged (mark BLOB PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE purged (
+    mark BLOB PRIMARY KEY,
+    change_id INTEGER NOT NULL REFERENCES changes (id)
+) WITHOUT ROWID;
 
 -- In format 1, an import put its row in the place of the whole case.
 INSERT INTO origins (case_id, change_id, key, content, occurrence)
