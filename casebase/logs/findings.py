@@ -10,6 +10,8 @@ from casebase.model import Case
 from casebase.names import SOLUTION, field_named
 from casebase.tables.causes import apart_from_catch_alls
 from casebase.tables.columns import ColumnReader
+from casebase.tables.spent import Kept, amounts_in
+from casebase.tables.table import Table
 
 _GUESSED = ("diagnosis", "repair")
 _CARRIED = (*SOLUTION, "id", "machine_type", "text", "source", "notes")
@@ -49,7 +51,7 @@ def read_findings(log: Log) -> tuple[list[LoggedFault], dict[str, str]]:
         name: values
         for at, title in enumerate(table.header)
         if title not in columns.values()
-        for name, values in _kept(reader, at, title).items()
+        for name, values in _kept(table, at).items()
     }
     findings = []
     for row, (line, time) in enumerate(zip(table.lines, times, strict=True)):
@@ -62,11 +64,12 @@ def read_findings(log: Log) -> tuple[list[LoggedFault], dict[str, str]]:
     return findings, columns
 
 
-def _kept(reader: ColumnReader, at: int, title: str) -> dict[str, list[str | None]]:
+def _kept(table: Table, at: int) -> Kept:
+    reader, title = ColumnReader(table, False), table.header[at]
     kept = {_meta_name(title): reader.texts(at, verbatim=True)}
     if figure := figure_named(title):
         name = figure[0]
-        kept |= reader.amounts(at, name) if name in AMOUNTS else {name: reader.texts(at)}
+        kept |= amounts_in(table, at, name) if name in AMOUNTS else {name: reader.texts(at)}
     return kept
 
 

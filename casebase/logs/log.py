@@ -18,6 +18,7 @@ from casebase.read.grid_layout import CLOCK
 from casebase.tables import Table
 from casebase.tables.columns import map_option
 from casebase.tables.lookalikes import field_like
+from casebase.tables.order_names import best_named
 
 DAY = 86400
 _UNITS = {
@@ -88,6 +89,7 @@ class Log:
             [title for title, target in mapped.items() if target == field]
             or [title for title in free if field != "date" and field_named(title) == field]
             or [title for title in free if self._looks_like(title, field)]
+            or (best_named(free, field) if field in ("diagnosis", "repair") else [])
             or [t for t in free if field == "date" and _is_named_time(t) and t not in self.clocks]
         )
         if len(found) > 1:

@@ -12,9 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from casebase.after_repair import AMOUNTS, COST, TECHNICIAN, is_cost_part
+from casebase.after_repair import AMOUNTS, TECHNICIAN
 from casebase.assemble import Attach, assemble
-from casebase.cells.amounts import plain_decimal
 from casebase.cells.numbers import number_and_unit, to_number
 from casebase.cells.text import listed, quoted
 from casebase.errors import InputError
@@ -45,18 +44,24 @@ from casebase.sensor import Signals, as_named
 from casebase.tables.causes import apart_from_catch_alls, giveaways, labels_of, no_diagnosis_column
 from casebase.tables.columns import ColumnReader, map_option
 from casebase.tables.files import read_table
-from casebase.tables.header import Header, describe_field, expected_titles, is_exported
+from casebase.tables.header import (
+    AFTER_REPAIR,
+    Header,
+    describe_field,
+    expected_titles,
+    is_exported,
+)
 from casebase.tables.inspections import hints_on, inspections, rows_named
 from casebase.tables.lookalikes import field_like, identifies_rows
 from casebase.tables.order_names import FUNCTIONAL_LOCATION, keys, letters
 from casebase.tables.remembered import Layout, layout_like
+from casebase.tables.spent import read_amounts
 from casebase.tables.table import DIGEST_BYTES, Table, TableOptions
 from casebase.tables.work_orders import JOINED
 
 _BLOCK_ROWS = 1024
 _EVIDENCE = (*SIGNALS, "series", "codes", "text", "rpm")
 _FURTHER = "case_observation_1"
-_AFTER_REPAIR = "known only after the repair, never compared"
 # Text under such a name is no symptom, and would let the similarity learn the wrong thing.
 _NOT_EVIDENCE = {
     "repair": "the repair",
@@ -224,7 +229,8 @@ class CaseTable:
             if slot.role == "meta" and title in table.unnamed:
                 self._set_aside(reader, at, title, "has no name", "")
             elif is_of_repair(slot):
-                self._read_after_repair(reader, at, title, slot.name)
+                what = slot.name if slot.name in (*AMOUNTS, TECHNICIAN) else "kept"
+                self._keep(reader, at, title, slot.name, f"{what}: {AFTER_REPAIR}")
             elif slot.role == "meta":
                 self._keep(reader, at, title, slot.name, "kept, never compared")
             elif slot.role == "field":
@@ -237,9 +243,10 @@ class CaseTable:
                 self._read_measurement(reader, at, title, slot, table.column(at))
             else:
                 self._skip_unknown(title, table.column(at))
-        if self._solved:
-            self._add_up_costs(reader, table)
-        self._hint_at_bookkeeping(table)
+        if self._solved and not self._exported:  # an export's amounts are plain already
+            amounts, hints = read_amounts(table, self._slots)
+            self._meta = {k: v for k, v in self._meta.items() if k not in AMOUNTS} | amounts
+            self.hints += hints
         has_evidence = not self._given.isdisjoint((*_EVIDENCE, *REGISTERED, _FURTHER))
         if not (self._solved or self.measurement_types or has_evidence):
             raise InputError(
@@ -251,56 +258,6 @@ class CaseTable:
     def _keep(self, reader: ColumnReader, at: int, title: str, name: str, how: str) -> None:
         self._meta[name] = reader.texts(at, verbatim=True)
         self.columns.append(Column(title, "meta", how, _count(self._meta[name])))
-
-    def _read_after_repair(self, reader: ColumnReader, at: int, title: str, name: str) -> None:
-        how = f"{name if name in (*AMOUNTS, TECHNICIAN) else 'kept'}: {_AFTER_REPAIR}"
-        if name not in AMOUNTS or self._exported or not self._solved:
-            self._keep(reader, at, title, name, how)
-            return
-        columns = reader.amounts(at, name)
-        self._meta |= {key: values for key, values in columns.items() if any(values)}
-        self.columns.append(Column(title, "meta", how, _count(columns[name])))
-        if words := list(dict.fromkeys(filter(None, columns[f"{name}_note"]))):
-            self.hints.append(
-                f"{quoted(title)} holds words among its amounts ({listed(words, 3)}). "
-                f"They are kept as {name}_note."
-            )
-
-    def _add_up_costs(self, reader: ColumnReader, table: Table) -> None:
-        """Maximo, for one, has no total beside the costs of labour and of material."""
-        slots = enumerate(self._slots)
-        parts = [at for at, slot in slots if is_of_repair(slot) and is_cost_part(slot.name)]
-        if not parts or COST in self._meta or self._exported:
-            return
-        read = [reader.amounts(at, COST) for at in parts]
-        self._meta[COST] = [
-            plain_decimal(sum(map(float, filter(None, row)))) if any(row) else None
-            for row in zip(*(each[COST] for each in read), strict=True)
-        ]
-        currencies = zip(*(each["currency"] for each in read), strict=True)
-        self._meta["currency"] = list(map(all_said, currencies))
-        self.hints.append(f"The cost is the sum of {listed([table.header[at] for at in parts])}.")
-
-    def _hint_at_bookkeeping(self, table: Table) -> None:
-        taken = self.header.recognised.values()
-        if self._solved and self.header.of_orders:
-            self.hints.append(
-                "Read as work orders. --map COLUMN=FIELD corrects a column, and is remembered."
-                + " --map COLUMN=measurement compares a kept one." * ("meta" in taken)
-            )
-        if "source" in taken:
-            self.hints.append(
-                "Some orders have several rows, so their number is kept as source, not as id. "
-                "Each row is a case."
-            )
-        slots = zip(table.header, self._slots, strict=True)
-        if not (self.header.of_orders or self._exported) and (
-            late := [title for title, slot in slots if is_of_repair(slot)]
-        ):
-            self.hints.append(
-                f"{listed(late)}: {_AFTER_REPAIR}. If it is measured before, give "
-                f"{map_option(late[0], 'measurement')}."
-            )
 
     def _read_field(self, reader: ColumnReader, at: int, title: str, field: str) -> None:
         if not self._solved and is_solution(field):

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from casebase.after_repair import COST, amount_columns
 from casebase.assemble import parse_field
 from casebase.cells.numbers import (
     ambiguous_number,
@@ -47,19 +46,6 @@ class ColumnReader:
                 raise
             option = map_option(self._table.header[at], "category")
             raise InputError(f"{error} If it is not the sensor's, give {option}.") from None
-
-    def amounts(self, at: int, figure: str) -> dict[str, list[str | None]]:
-        """Costs or hours, under their names in a case's bookkeeping."""
-        table, title = self._table, self._table.header[at]
-        units = [table.units.get(title, "")] * len(table)
-        # SAP has the unit of each duration in the next column.
-        beside = ("currency",) if figure == COST else ("unit", "uom")
-        if "".join(table.header[at + 1 : at + 2]).casefold() in beside:
-            units = table.column(at + 1)
-        with table.naming(at):
-            return amount_columns(
-                figure, title, table.column(at), units, table.options.decimal, table.decimal_for
-            )
 
     def levels(self, at: int, slot: Slot, other: np.ndarray | None) -> np.ndarray:
         """Overall levels in mm/s, with those of an `other` column in the other unit."""

@@ -1,12 +1,10 @@
 """What each column of a case table is for, by its name and by what the user said."""
 
-import shlex
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from difflib import get_close_matches
 
 from casebase.after_repair import figure_named, is_order_status
-from casebase.cells.text import quoted
+from casebase.cells.text import listed, quoted
 from casebase.errors import InputError
 from casebase.model import MeasurementType, spelling_key
 from casebase.names import (
@@ -26,10 +24,11 @@ from casebase.stamps import STAMPS
 from casebase.tables.columns import map_option
 from casebase.tables.files import TEXT_MARK
 from casebase.tables.order_names import NAMES, ORDER_NUMBERS
-from casebase.tables.remembered import Layout
+from casebase.tables.remembered import Layout, recall, told_apart
 from casebase.tables.table import Table, TableOptions
 from casebase.tables.work_orders import JOINED, WorkOrders
 
+AFTER_REPAIR = "known only after the repair, never compared"
 _KINDS = ("measurement", "number", "category", "meta")
 _DESCRIPTIONS = {
     "recording": "path of a waveform",
@@ -90,7 +89,7 @@ class Header:
         self._table, self._earlier = table, earlier or Layout({})
         self._mapping = {_index(table, column): target for column, target in mapping.items()}
         self._ignore = {_index(table, column) for column in ignore}
-        self.hints = self._recall()
+        self.hints = recall(self._earlier, table, self._mapping, self._ignore)
         given = {at: field_named(target) or target for at, target in self._mapping.items()}
         given |= dict.fromkeys(self._ignore, "meta")
         orders = WorkOrders(table, given, self._earlier.read_as)
@@ -102,16 +101,8 @@ class Header:
             table.header = told_apart(table.header)
         self.slots = self._slots(known)
         self._refuse_twins()
-        dated = [at for at, slot in enumerate(self.slots) if slot[:2] == ("field", "date")]
-        shown = table.date_order_in(range(len(self.slots)) if self.of_orders else dated)
-        table.usual = TableOptions(
-            decimal=self._earlier.decimal, date_order=shown or self._earlier.date_order
-        )
-        if earlier and earlier.date_order and dated and not (shown or table.options.date_order):
-            self.hints.append(
-                f"A date such as 03/04/2025 is read in the order {earlier.date_order}, as in the "
-                "last table with these columns. --date-order gives another."
-            )
+        self.hints += self._hints(solved)
+        self._settle_dates()
 
     @property
     def layout(self) -> Layout:
@@ -152,27 +143,36 @@ class Header:
         mapping = {titles[at]: target for at, target in self._mapping.items()}
         return mapping, tuple(titles[at] for at in sorted(self._ignore))
 
-    def _recall(self) -> list[str]:
-        """Adds what was said of the earlier table, unless its column or field is named anew."""
-        earlier, recalled = self._earlier, []
-        named = set(map(field_named, self._mapping.values())) - {None}
-        for at, title in enumerate(told_apart(self._table.header)):
-            target = earlier.mapping.get(spelling_key(title))
-            if at in self._mapping or at in self._ignore:
-                continue
-            if spelling_key(title) in earlier.ignore:
-                self._ignore.add(at)
-                recalled.append(f"--ignore {shlex.quote(title)}")
-            elif target and field_named(target) not in named:
-                self._mapping[at] = target
-                recalled.append(map_option(title, target))
-        if earlier.decimal and not self._table.options.decimal:
-            recalled.append(f"--decimal {earlier.decimal}")
-        hint = (
-            f"Read as the last table with these columns was: {' '.join(recalled)}. "
-            "An option overrides that, and an import with --fresh forgets it."
-        )
-        return [hint] if recalled else []
+    def _hints(self, solved: bool) -> Iterator[str]:
+        table, taken = self._table, self.recognised.values()
+        if solved and self.of_orders:
+            yield (
+                "Read as work orders. --map COLUMN=FIELD corrects a column, and is remembered."
+                + " --map COLUMN=measurement compares a kept one." * ("meta" in taken)
+            )
+        if solved and "source" in taken:
+            yield (
+                "Some orders have several rows, so their number is kept as source, not as id. "
+                "Each row is a case."
+            )
+        late = [t for t, slot in zip(table.header, self.slots, strict=True) if is_of_repair(slot)]
+        if late and not (self.of_orders or is_exported(table)):
+            option = map_option(late[0], "measurement")
+            yield f"{listed(late)}: {AFTER_REPAIR}. If it is measured before, give {option}."
+
+    def _settle_dates(self) -> None:
+        """An order's other dates may show what its first leaves open."""
+        table, earlier = self._table, self._earlier
+        dated = [at for at, slot in enumerate(self.slots) if slot[:2] == ("field", "date")]
+        shown = table.date_order_in(dated)
+        if dated and self.of_orders and not shown:
+            shown = table.date_order_in(range(len(self.slots)))
+        table.usual = TableOptions(decimal=earlier.decimal, date_order=shown or earlier.date_order)
+        if earlier.date_order and dated and not (shown or table.options.date_order):
+            self.hints.append(
+                f"A date such as 03/04/2025 is read in the order {earlier.date_order}, as in the "
+                "last table with these columns. --date-order gives another."
+            )
 
     def _slots(self, known: Mapping[str, MeasurementType]) -> list[Slot]:
         table, exported = self._table, is_exported(self._table)
@@ -222,15 +222,6 @@ class Header:
                     f"{self._table.name}: the columns {one} and {other} both stand for "
                     f"{quoted(slot.name)}. Rename or remove one."
                 )
-
-
-def told_apart(titles: Sequence[str]) -> tuple[str, ...]:
-    """A second "Description" becomes "Description (2)"."""
-    counts, found = Counter[str](), []
-    for title in titles:
-        counts[key := spelling_key(title)] += 1
-        found.append(title if counts[key] == 1 else f"{title} ({counts[key]})")
-    return tuple(found)
 
 
 def _index(table: Table, column: str) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from casebase.errors import InputError
-from casebase.tables.furniture import MAY_BE_FURNITURE, are_units, is_footer, is_total
+from casebase.tables.furniture import HEADER_AGAIN, MAY_BE_FURNITURE, are_units, furniture
 from casebase.tables.inspections import rows_named
 from casebase.tables.sniffing import filled, header_position
 from casebase.tables.table import Row, Table, TableOptions
@@ -42,22 +42,22 @@ def _records(
     rows: Iterator[Row], header: list[str], titles: list[list[str]], notes: list[str]
 ) -> Iterator[Row]:
     """Without what a report repeats on each page, or adds at its end."""
-    names, width = filled(header), len(header)
+    width = len(header)
     skipped: dict[str, list[int]] = {}
     doubtful: list[tuple[str, Row]] = []  # no records, unless one follows them
     for row in rows:
         line, cells = row
         # Most rows are ruled out here, at little cost.
         if len(cells) == width and "" not in cells and not MAY_BE_FURNITURE.match(cells[0]):
-            what = "the header again" if cells == header else None
+            what = HEADER_AGAIN if cells == header else None
         else:
-            what = _furniture(filled(cells), names, titles)
+            what = furniture(cells, header, titles)
         if what is None:
             if doubtful:
                 yield from (row for _, row in doubtful)
                 doubtful.clear()
             yield row
-        elif what == "the header again" or (width > 2 and 2 * len(filled(cells)) <= width):
+        elif what == HEADER_AGAIN or (width > 2 and 2 * len(filled(cells)) <= width):
             skipped.setdefault(what, []).append(line)
         else:
             doubtful.append((what, row))
@@ -67,16 +67,6 @@ def _records(
         verbs = ("hold", "were") if lines[1:] else ("holds", "was")
         where = rows_named(sorted(lines)).capitalize()
         notes.append(f"{where} {verbs[0]} {what} and {verbs[1]} skipped.")
-
-
-def _furniture(said: list[str], names: list[str], titles: list[list[str]]) -> str | None:
-    if said == names:
-        return "the header again"
-    if said in titles:
-        return "the title again"
-    if is_total(said):
-        return "totals"
-    return "a footer" if len(said) <= max(1, len(names) // 2) and is_footer(said) else None
 
 
 def _aligned(

@@ -1,5 +1,8 @@
 """Columns that are not what they would be taken for: fields under other names, identifiers,
-and columns that give the diagnosis away."""
+and columns that give the diagnosis away.
+
+A lookalike is judged alone, so it is only pointed out. `work_orders` judges a whole header.
+"""
 
 import re
 from collections import Counter

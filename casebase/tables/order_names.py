@@ -135,3 +135,10 @@ def _ranks() -> dict[str, dict[str, int]]:
 
 
 RANKS = _ranks()  # by a name's letters: each field that it may be, and the number of its group
+
+
+def best_named(titles: list[str], field: str) -> list[str]:
+    """Those that come first among the names that are this field and no other."""
+    fields = {title: RANKS.get(letters(title), {}) for title in titles}
+    ranks = {title: found[field] for title, found in fields.items() if list(found) == [field]}
+    return [title for title in ranks if ranks[title] == min(ranks.values())]

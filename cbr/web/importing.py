@@ -9,7 +9,8 @@ from itertools import islice
 from casebase.errors import InputError, NotFoundError
 from casebase.model import Attachment
 from casebase.tables import CaseTable, Column, TableOptions, read_table
-from casebase.tables.header import expected_titles, told_apart
+from casebase.tables.header import expected_titles
+from casebase.tables.remembered import told_apart
 from cbr.engine.base import Base
 from cbr.engine.storing import ImportReport, case_table
 from cbr.web.jobs import Job

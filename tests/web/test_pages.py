@@ -135,7 +135,8 @@ def test_a_failed_import_can_be_mended_without_uploading_again(web):
 
     assert "Added 1 case" in run(upload(b"id,diagnosis,codes\n7,a,X\n"))
     draft = upload(b"id,diagnosis,codes\n7,b,X\n")
-    assert "Nothing was imported" in run(draft)
+    assert "is already case" in web.get(draft).text
+    assert "Added" not in run(draft)
     assert "1 updated" in run(draft, update="true")
 
 
