@@ -17,6 +17,7 @@ from casebase.model import (
     Evidence,
     Finding,
     MeasurementType,
+    diagnosis_key,
     name_key,
     spelling_key,
 )
@@ -87,11 +88,11 @@ def _stated(name: str) -> str:
 def _addressed(fields: Fields, findings: Sequence[Finding]) -> dict[str, object]:
     """Lists as numbered fields. A diagnosis that the case has stands for that finding."""
     each = by_position(fields, len(findings))
-    free = {number: spelling_key(one.diagnosis) for number, one in enumerate(findings, 1)}
+    free = {number: diagnosis_key(one.diagnosis) for number, one in enumerate(findings, 1)}
     free |= dict.fromkeys(range(len(findings) + 1, len(each) + 1), "")
     numbers = {}
     for at, own in enumerate(each):
-        key = spelling_key(cell_text(own.get("diagnosis")))
+        key = diagnosis_key(cell_text(own.get("diagnosis")))
         if number := next((n for n, name in free.items() if key and name == key), None):
             numbers[at] = number
             del free[number]

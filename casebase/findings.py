@@ -6,7 +6,7 @@ from typing import Any
 
 from casebase.cells.text import quoted
 from casebase.errors import InputError
-from casebase.model import Case, Finding, Repair, name_key, spelling_key
+from casebase.model import Case, Finding, Repair, diagnosis_key, name_key, spelling_key
 from casebase.names import EARLIER_ATTEMPT, OF_FINDING, finding_part, numbered
 
 
@@ -80,7 +80,7 @@ def by_position(fields: Mapping[str, object], count: int = 1) -> list[dict[str, 
 
 
 def identity(finding: Finding) -> tuple[str, str]:
-    return spelling_key(finding.diagnosis), name_key(finding.point)
+    return diagnosis_key(finding.diagnosis), name_key(finding.point)
 
 
 def merged(findings: Iterable[Finding]) -> tuple[Finding, ...]:

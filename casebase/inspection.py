@@ -16,8 +16,8 @@ from casebase.model import (
     Evidence,
     Finding,
     Observation,
+    diagnosis_key,
     name_key,
-    spelling_key,
 )
 from casebase.sensor import SENSED, fit_one_row
 
@@ -127,13 +127,13 @@ def joined_cases(rows: Sequence[Case], healthy: Container[str] = ()) -> Case:
 def _findings(rows: Sequence[Case], healthy: Container[str]) -> tuple[Finding, ...]:
     """Where the rows' diagnoses differ, each is at its row's point."""
     solved = [row for row in rows if row.diagnosis]
-    named = [{spelling_key(each.diagnosis) for each in row.findings} for row in solved]
+    named = [{diagnosis_key(each.diagnosis) for each in row.findings} for row in solved]
     for row in solved:
         check_findings(row.findings, healthy)
     faulty = [row for row in solved if row.diagnosis not in healthy]
     found = merged(
         each
-        if each.point or all(spelling_key(each.diagnosis) in names for names in named)
+        if each.point or all(diagnosis_key(each.diagnosis) in names for names in named)
         else replace(each, point=row.evidence.point)
         for row in faulty
         for each in row.findings

@@ -12,6 +12,7 @@ import orjson
 
 Outcome = Literal["fixed", "not-fixed"]
 State = Literal["active", "retired", "review", "removed"]
+NameField = Literal["diagnosis", "repair"]  # the fields whose names can be merged
 Measurement = float | str
 MeasurementType = Literal["number", "category"]
 
@@ -40,6 +41,12 @@ _UNCHANGED: Any = object()
 def spelling_key(name: str) -> str:
     """Equal for each `name` that differs only in letter case or spacing."""
     return "".join(name.casefold().split())
+
+
+def diagnosis_key(name: str) -> str:
+    """As `spelling_key`, and the same for the `name` "healthy" as for "normal"."""
+    key = spelling_key(name)
+    return "healthy" if key == "normal" else key
 
 
 def name_key(name: str | None) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from casebase.model import spelling_key
+from casebase.model import diagnosis_key
 
 SETTING = "healthy"
 USUAL = ("normal", "healthy")
@@ -17,7 +17,7 @@ class Healthy:
     names: tuple[str, ...] = USUAL
 
     def __contains__(self, diagnosis: object) -> bool:
-        return spelling_key(str(diagnosis)) in map(spelling_key, self.names)
+        return diagnosis_key(str(diagnosis)) in map(diagnosis_key, self.names)
 
     def mask(self, diagnoses: list[str], labels: np.ndarray) -> np.ndarray:
         """Which cases are healthy, from a library's `diagnoses` and `labels`."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from casebase.cells.text import cell_text
-from casebase.model import CODES, MEASUREMENTS, TEXT, name_key, spelling_key
+from casebase.model import CODES, MEASUREMENTS, TEXT, diagnosis_key, name_key
 from casebase.names import numbered
 from casebase.plain import Plain, filled
 from casebase.store.columns import CASE_COLUMNS, Row, sorted_json
@@ -64,7 +64,7 @@ class CaseCells:
             found = {name: cells.get(name) for name in _OF_FINDING}
             found |= {"diagnosis": (name := found["diagnosis"] or "")}
             found |= {REPAIRS: [each for each in attempts if each[0]] or None}
-            findings.append(found | {"diagnosis_key": spelling_key(name)})
+            findings.append(found | {"diagnosis_key": diagnosis_key(name)})
         places = sorted(self.observations, key=lambda place: place[0])
         observed = (_observation(place[0], self.observations[place]) for place in places)
         row = {column: own.get(name) for name, column in _COLUMNS.items()} | findings[0]

@@ -9,7 +9,7 @@ from casebase.model import (
     Case,
     MeasurementType,
     State,
-    spelling_key,
+    diagnosis_key,
 )
 from casebase.store.columns import FINDINGS, Row, kind_mark
 from casebase.store.connection import Store
@@ -126,7 +126,7 @@ def usual_spelling(store: Store, diagnosis: str, besides: int = 0) -> str:
     found: str | None = store.value(
         f"SELECT diagnosis FROM {FINDINGS}"
         " WHERE diagnosis_key = ? AND state != 'removed' AND case_id != ? LIMIT 1",
-        [spelling_key(diagnosis), besides],
+        [diagnosis_key(diagnosis), besides],
     )
     return found or diagnosis
 

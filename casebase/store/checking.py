@@ -9,7 +9,7 @@ from itertools import islice
 
 import orjson
 
-from casebase.model import spelling_key
+from casebase.model import diagnosis_key
 from casebase.store.cases import PAGE, select_rows
 from casebase.store.columns import CASE_COLUMNS, DIGEST, EVIDENCE_COLUMNS, Row, content_hash, files
 from casebase.store.connection import Store
@@ -82,7 +82,7 @@ def _references(store: Store) -> Iterator[str]:
 
 def _cases(store: Store) -> Iterator[str]:
     for row in _rows(store, "cases", "state != 'removed'"):
-        if _altered(row, CASE_COLUMNS) or spelling_key(row["diagnosis"]) != row["diagnosis_key"]:
+        if _altered(row, CASE_COLUMNS) or diagnosis_key(row["diagnosis"]) != row["diagnosis_key"]:
             yield f"Case {row['id']} is not as it was saved."
 
 

@@ -11,7 +11,7 @@ from casebase.cells.dates import parse_dates
 from casebase.cells.numbers import is_padded
 from casebase.cells.text import cell_text
 from casebase.errors import InputError
-from casebase.model import CODES, MEASUREMENTS, SERIES, SIGNALS, TEXT, name_key, spelling_key
+from casebase.model import CODES, MEASUREMENTS, SERIES, SIGNALS, TEXT, diagnosis_key, name_key
 from casebase.names import (
     OF_SENSOR,
     REGISTERED,
@@ -77,7 +77,7 @@ def passing(store: Store, types: Mapping[str, str], given: Filter) -> Condition:
     field = field_named(name) or name
     if given.comparison == "=" and field == "diagnosis":
         found = f"SELECT case_id FROM {FINDINGS} WHERE diagnosis_key = ?"
-        return f"id IN ({found})", [spelling_key(value)]
+        return f"id IN ({found})", [diagnosis_key(value)]
     if given.comparison == "=" and field == "machine":
         key = "SELECT key FROM machines WHERE machines.id = machine_id"
         return f"coalesce(({key}), '') = ?", [name_key(value)]

@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 from sqlite_utils import Database
 
+from casebase.model import diagnosis_key
 from casebase.plain import Plain, filled
 from casebase.store.columns import Row, content_hash, sorted_json
 from casebase.store.machines import MACHINE_ID, machine_id
@@ -25,6 +26,7 @@ _HASHED = (
 def convert(db: Database) -> None:
     for row in _rows(db, "cases"):
         _convert_case(db, row)
+    _join_words_for_healthy(db)
     for row in _rows(db, "queries"):
         _convert_query(db, row)
     index_cases(db, "json_valid(coalesce(repairs, '[]'))")
@@ -64,6 +66,26 @@ def _convert_case(db: Database, row: Row) -> None:
     )
 
 
+def _join_words_for_healthy(db: Database) -> None:
+    """Format 1 held `normal` and `healthy` apart. The one that the base met first stays."""
+    both, key = "diagnosis_key IN ('normal', 'healthy')", diagnosis_key("healthy")
+    first = f"SELECT diagnosis FROM cases WHERE {both} ORDER BY state = 'removed', id LIMIT 1"
+    for (name,) in db.execute(first).fetchall():
+        if (
+            db.execute(f"SELECT count(DISTINCT diagnosis_key) FROM cases WHERE {both}").fetchone()[
+                0
+            ]
+            > 1
+        ):
+            db.execute("DELETE FROM snapshots")
+            db.execute(
+                "UPDATE replaced_cases SET before = json_set(before, '$.diagnosis', ?)"
+                " WHERE iif(json_valid(before), before ->> 'diagnosis_key', NULL) = ?",
+                [name, key],
+            )
+        db.execute(f"UPDATE cases SET diagnosis = ?, diagnosis_key = ? WHERE {both}", [name, key])
+
+
 def _rehashed(old: bytes, versions: list[Row]) -> bytes:
     """The hash of whichever version of a case had the old one. Damage keeps its wrong hash.
 
@@ -94,6 +116,8 @@ def _convert_query(db: Database, query: Row) -> None:
 
 def _converted(row: Row) -> Row:
     kept = {name: value for name, value in row.items() if name not in _KINDS}
+    if "diagnosis_key" in kept:
+        kept["diagnosis_key"] = diagnosis_key(kept["diagnosis_key"])
     return kept | {"observations": _observations(row)}
 
 

@@ -16,12 +16,13 @@ from casebase.store.attachments import keep_attachments
 from casebase.store.carried import Carried
 from casebase.store.cases import select_rows, stored_row, usual_spelling
 from casebase.store.changes import Change, changing
-from casebase.store.columns import CASE_COLUMNS, DIGEST, content_hash, files
+from casebase.store.columns import CASE_COLUMNS, DIGEST, FINDING_COLUMNS, content_hash, files
 from casebase.store.connection import Store
 from casebase.store.features import cache_key, layout_id, save_layout
 from casebase.store.machines import MACHINE_ID, machine_id
 from casebase.store.matching import count_occurrences, match_rows, purged_rows
 from casebase.store.origins import Source, without_stamp
+from casebase.store.renames import Renames
 from casebase.store.rows import case_row, respelt, to_json
 from casebase.store.updating import (
     Conflict,
@@ -37,7 +38,7 @@ _COLUMNS = ", ".join(CASE_COLUMNS)
 _IDENTITY = ("uuid", "given_uuid", "exported", "content", "digest")
 _STAGED_COLUMNS = ("position", "line", *_IDENTITY, *CASE_COLUMNS)
 _STAGING = {
-    "staged": f"position INTEGER PRIMARY KEY, {', '.join(_STAGED_COLUMNS[1:])}",
+    "staged": f"position INTEGER PRIMARY KEY, {', '.join(_STAGED_COLUMNS[1:])}, renamed",
     "staged_features": "position, kind, layout_id, packed",
     "staged_layouts": "id UNIQUE, kind, layout",
     "staged_attachments": "digest PRIMARY KEY, data",
@@ -216,18 +217,26 @@ def _leave_out_gone(store: Store) -> list[Gone]:
 
 
 def _respell(store: Store, spellings: dict[str, str]) -> None:
-    """Give the staged diagnoses the base's own spellings."""
+    """Give the staged diagnoses and repairs the base's own names.
+
+    `content` stays that of the row as it was read, by which the next import knows it.
+    """
     usual = {key: usual_spelling(store, name) for key, name in spellings.items()}
-    if usual == spellings:
+    renames = Renames.of(store)
+    if usual == spellings and not renames:
         return
-    rows = select_rows(
-        store, "SELECT position, diagnosis, diagnosis_key, other_findings FROM staged"
-    )
-    store.db.conn.executemany(
-        "UPDATE staged SET diagnosis = :diagnosis, other_findings = :other_findings"
-        " WHERE position = :position",
-        (respelt(row, usual.get) for row in rows),
-    )
+    named = (*FINDING_COLUMNS, "diagnosis_key", "other_findings", "renamed")
+    setting, last = ", ".join(f"{name} = :{name}" for name in named), 0
+    page = f"SELECT position, {_COLUMNS} FROM staged WHERE position > ? ORDER BY 1 LIMIT {BATCH}"
+    while rows := select_rows(store, page, [last]):
+        changed = []
+        for row in rows:
+            last = row.pop("position")
+            if (new := respelt(renames.row(dict(row)), usual.setdefault)) != row:
+                changed.append(new | {"position": last, "renamed": content_hash(new)})
+        store.db.conn.executemany(
+            f"UPDATE staged SET {setting} WHERE position = :position", changed
+        )
 
 
 def _write_updates(change: Change, differing: list[Update]) -> None:
@@ -251,7 +260,7 @@ def _add_new(change: Change) -> None:
     )
     store.execute(
         f"INSERT INTO cases (id, uuid, created_in, changed_in, content, {_COLUMNS}, machine_id)"
-        f" SELECT case_id, uuid, ?1, ?1, content, {_COLUMNS},"
+        f" SELECT case_id, uuid, ?1, ?1, coalesce(renamed, content), {_COLUMNS},"
         f" iif(machine IS NULL, NULL, {MACHINE_ID.format('machine')}) {new}",
         [change.id],
     )

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from casebase.model import MEASUREMENTS, name_key, spelling_key
+from casebase.model import MEASUREMENTS, diagnosis_key, name_key, spelling_key
 from casebase.names import numbered
 from casebase.store.case_cells import REPAIRS, CaseCells, Cells, Place, field_of, has_places, shown
 from casebase.store.columns import Row
@@ -165,7 +165,7 @@ def _distinct(findings: Sequence[Cells]) -> list[Cells]:
     """The same diagnosis twice at one point is one finding."""
     found: dict[tuple[str, str], Cells] = {}
     for each in findings:
-        key = spelling_key(each.get("diagnosis", "")), name_key(each.get("finding_point"))
+        key = diagnosis_key(each.get("diagnosis", "")), name_key(each.get("finding_point"))
         first = found.get(key, {REPAIRS: []})
         more = [attempt for attempt in each[REPAIRS] if attempt not in first[REPAIRS]]
         found[key] = each | first | {REPAIRS: first[REPAIRS] + more}
@@ -174,5 +174,5 @@ def _distinct(findings: Sequence[Cells]) -> list[Cells]:
 
 def _same(name: str, one: Any, other: Any) -> bool:
     if name == "diagnosis" and one and other:
-        return spelling_key(one) == spelling_key(other)
+        return diagnosis_key(one) == diagnosis_key(other)
     return bool(one == other)

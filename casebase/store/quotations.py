@@ -9,6 +9,7 @@ from casebase.store.changes import Change
 from casebase.store.connection import Store
 from casebase.store.loading import repair_actions
 from casebase.store.queries import drop_queries, get_query
+from casebase.store.renames import erase_renames
 from casebase.store.rows import to_json
 
 ERASED = "(purged)"
@@ -29,6 +30,7 @@ def erase_quotations(change: Change, ids: Sequence[int], every: Sequence[Case]) 
     held = set(map(spelling_key, others))
     own = sorted((name for name in names if spelling_key(name) not in held), key=len, reverse=True)
     _erase_in_log(change, to_json(ids), own)
+    erase_renames(store, own, ids)
     for table, column in (("alerts", "finding"), ("alert_events", "line")):
         store.db.conn.executemany(
             f"UPDATE {table} SET {column} = replace({column}, ?1, ?2) WHERE instr({column}, ?1)",

@@ -1,12 +1,19 @@
 """Cases and evidence as rows, and back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import orjson
 
 from casebase.errors import InputError
-from casebase.model import Attachment, Case, Evidence, Finding, Observation, spelling_key
+from casebase.model import (
+    Attachment,
+    Case,
+    Evidence,
+    Finding,
+    Observation,
+    diagnosis_key,
+)
 from casebase.plain import Plain, finding_from, observation_from, plain_finding, plain_observation
 from casebase.store.attachments import stored_attachment
 from casebase.store.columns import Row, sorted_json
@@ -35,13 +42,20 @@ def evidence_row(evidence: Evidence) -> Row:
     }
 
 
+def findings_row(findings: Iterable[Finding]) -> Row:
+    first, *others = map(_finding_row, findings)
+    return first | {"repairs": sorted_json(first["repairs"]), "other_findings": sorted_json(others)}
+
+
+def findings_from_row(row: Row) -> tuple[Finding, ...]:
+    first = row | {"repairs": from_json(row["repairs"])}
+    return tuple(map(finding_from, (first, *(from_json(row["other_findings"]) or ()))))
+
+
 def case_row(case: Case) -> Row:
     """The values of CASE_COLUMNS, in that order."""
-    first, *others = map(_finding_row, case.findings)
     return {
-        **first,
-        "repairs": sorted_json(first["repairs"]),
-        "other_findings": sorted_json(others),
+        **findings_row(case.findings),
         "state": case.state,
         "state_reason": case.state_reason,
         "pinned": int(case.pinned),
@@ -88,10 +102,9 @@ def evidence_from_row(store: Store, row: Row) -> Evidence:
 
 
 def case_from_row(store: Store, row: Row) -> Case:
-    first = row | {"repairs": from_json(row["repairs"])}
     return Case(
         evidence_from_row(store, row),
-        findings=map(finding_from, (first, *(from_json(row["other_findings"]) or ()))),
+        findings=findings_from_row(row),
         key=row["key"],
         source=row["source"],
         notes=row["notes"],
@@ -107,7 +120,7 @@ def case_from_row(store: Store, row: Row) -> Case:
 
 
 def _finding_row(finding: Finding) -> Row:
-    return plain_finding(finding) | {"diagnosis_key": spelling_key(finding.diagnosis)}
+    return plain_finding(finding) | {"diagnosis_key": diagnosis_key(finding.diagnosis)}
 
 
 def _real(value: float | None) -> float | None:

@@ -9,6 +9,7 @@ from casebase.store.connection import Store
 from casebase.store.matching import same_values
 from casebase.store.merging import Clash, completed, differences, merged
 from casebase.store.origins import KNOWN_BY, Source, last_exported, last_said, version_of
+from casebase.store.renames import Renames
 from casebase.store.rows import from_json
 
 _LAST = (
@@ -51,12 +52,13 @@ class Update:
 
 
 def updates(store: Store, source: Source) -> Iterator[Update]:
+    renames = Renames.of(store)
     for position, case_id, digest in store.execute(
         f"SELECT position, existing, {_LAST('digest')} {_UNSEEN}"
         " AND staged.content != cases.content"
     ).fetchall():
         [staged] = select_rows(store, "SELECT * FROM staged WHERE position = ?", [position])
-        if update := _update(store, source, staged, stored_row(store, case_id), digest):
+        if update := _update(store, source, staged, stored_row(store, case_id), digest, renames):
             yield update
 
 
@@ -85,7 +87,12 @@ def note_new_origins(store: Store, change_id: int) -> None:
 
 
 def _update(
-    store: Store, source: Source, staged: Row, case: Row, last_digest: bytes | None
+    store: Store,
+    source: Source,
+    staged: Row,
+    case: Row,
+    last_digest: bytes | None,
+    renames: Renames,
 ) -> Update | None:
     ours, theirs = ({name: each[name] for name in CASE_COLUMNS} for each in (case, staged))
     earlier: dict[str, str] = {}
@@ -98,6 +105,7 @@ def _update(
             last_digest and last_digest == staged["digest"] and _same_files(before, theirs)
         )
         reread = whole or bool(before and not last_digest and same_values(before, theirs))
+    before = renames.row(before)  # as the staged row is: a merge is no change to either side
     if not (whole or source.has_all(earlier)):
         kept = source.shortened(earlier)
         if before and source.lacks_diagnosis() and not _repair_stands_in(before):

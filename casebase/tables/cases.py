@@ -405,7 +405,7 @@ class CaseTable:
         self.hints.append(
             f"Of {len(self):,} {'orders' if self.header.of_orders else 'cases'}, {what} ({where}). "
             "Such a case is kept and shown with its repair, but has no vote until it is labelled: "
-            "cbr edit BASE CASE --diagnosis FAULT."
+            "`cbr label` suggests a cause for each."
         )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 
-from casebase.model import Finding, name_key, spelling_key
+from casebase.model import Finding, diagnosis_key, name_key
 from cbr.engine.past import Past, Record, if_usable
 from cbr.engine.route_visits import Route, Visit
 from cbr.features.place import Place
@@ -77,7 +77,7 @@ def change_of(route: Route, visit: Visit, machine: Machine, records: Sequence[Re
     if not (then and current.findings):  # what was not judged is neither new nor gone
         return Change(days[-1], levels[0], levels[1], zones)
     old, new = (
-        {spelling_key(f.diagnosis): f for f in found if f.diagnosis not in route.healthy}
+        {diagnosis_key(f.diagnosis): f for f in found if f.diagnosis not in route.healthy}
         for found in (then, current.findings)
     )
     read = {name_key(each.point) for each in current.places} | {""}

@@ -15,6 +15,7 @@ from casebase.model import (
     Repair,
     State,
     best_repair,
+    diagnosis_key,
     spelling_key,
 )
 from casebase.store.cases import get_case, usual_spelling
@@ -22,6 +23,7 @@ from casebase.store.changes import changing
 from casebase.store.documents import SETTINGS, setting
 from casebase.store.features import cache_key, save_features
 from casebase.store.queries import KeptQuery, get_query, link_query, removed_case
+from casebase.store.renames import Renames
 from cbr.engine.answering import QueryOptions, method_for
 from cbr.engine.extraction import packed
 from cbr.engine.open_base import OpenBase
@@ -82,18 +84,19 @@ def _stated(base: OpenBase, fields: dict[str, object]) -> Stated:
     outcome = fields.pop("outcome", None) or None
     if outcome not in (None, *get_args(Outcome)):
         raise InputError(f"An outcome is fixed or not-fixed, not {outcome}.")
-    return case_from(fields, base.attach, {}).findings[0], cast("Outcome | None", outcome)
+    found = case_from(fields, base.attach, {}).findings[0]
+    return Renames.of(base.store).finding(found), cast("Outcome | None", outcome)
 
 
 def _revised(
     before: Sequence[Finding], stated: list[Stated], answered: list[dict[str, Any]]
 ) -> Iterator[Finding]:
     """Each stated finding, with what is on record of it."""
-    points = [(spelling_key(each["diagnosis"]), each.get("point")) for each in answered]
+    points = [(diagnosis_key(each["diagnosis"]), each.get("point")) for each in answered]
     olds = _counterparts(before, [finding for finding, _ in stated])
     for (new, outcome), old in zip(stated, olds, strict=True):
-        key = spelling_key(new.diagnosis)
-        corrected = key != spelling_key(old.diagnosis)
+        key = diagnosis_key(new.diagnosis)
+        corrected = key != diagnosis_key(old.diagnosis)
         if corrected:
             # The size and place of a fault that it was not say nothing about the one that it was.
             at = next((at for at, each in enumerate(points) if each[0] == key), None)
@@ -120,7 +123,7 @@ def _counterparts(before: Sequence[Finding], found: Sequence[Finding]) -> list[F
 
 
 def _keys(findings: Iterable[Finding]) -> set[str]:
-    return {spelling_key(each.diagnosis) for each in findings}
+    return {diagnosis_key(each.diagnosis) for each in findings}
 
 
 def retention_policy(base: OpenBase) -> str:
@@ -173,7 +176,7 @@ def _fate(
         return "review", None
     if policy == "all":
         return "active", None
-    solved = set(map(spelling_key, query.answered)) == _keys(found)
+    solved = set(map(diagnosis_key, query.answered)) == _keys(found)
     unknown = query.answer["status"] == "unknown"
     named = combination(usual_spelling(base.store, each.diagnosis) for each in found)
     new = Newcomer(extracted, named, solved, unknown, query.case_id or 0)

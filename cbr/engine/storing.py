@@ -20,6 +20,7 @@ from casebase.store.documents import COMPARED
 from casebase.store.features import cache_key, save_features
 from casebase.store.importing import Imported, Prepared, import_cases
 from casebase.store.origins import Source
+from casebase.store.renames import Renames
 from casebase.tables import CaseTable, TableOptions
 from casebase.tables.remembered import layout_like
 from cbr.engine.exporting import Arrivals, carried_by
@@ -51,7 +52,7 @@ class StoredCase:
 def add_case(base: OpenBase, case: Case) -> StoredCase:
     store = base.store
     store.require_writable()
-    case = replace(case, findings=merged(case.findings))
+    case = Renames.of(store).case(replace(case, findings=merged(case.findings)))
     check_findings(case.findings, base.register().healthy)
     _check_new_names(base, types_of(case))
     key_before, query = cache_key(store), whole(base.query(case.evidence))

@@ -8,7 +8,7 @@ import numpy as np
 from casebase.cells.text import quoted
 from casebase.errors import InputError
 from casebase.fields import files_in
-from casebase.model import spelling_key
+from casebase.model import diagnosis_key, spelling_key
 from casebase.tables import Table, read_table, write_csv
 from cbr.evaluate.matrix import FeatureMatrix
 from cbr.evaluate.splits import UNUSED, Split, inseparable
@@ -131,7 +131,7 @@ def _rows(table: Table, column: str, keys: list[Hashable] | list[str]) -> np.nda
 
 def _check_diagnoses(table: Table, stored: np.ndarray) -> None:
     for line, given, ours in zip(table.lines, table.column("diagnosis"), stored, strict=True):
-        if spelling_key(given.lstrip("'")) != spelling_key(ours.lstrip("'")):
+        if diagnosis_key(given.lstrip("'")) != diagnosis_key(ours.lstrip("'")):
             raise InputError(
                 f"{table.name}, row {line}: the base has {quoted(ours)}, not {quoted(given)}."
                 " If these folds are meant for this base, remove their diagnosis column."

@@ -6,7 +6,7 @@ from math import isfinite
 import numpy as np
 
 from casebase.errors import InputError
-from casebase.model import spelling_key
+from casebase.model import diagnosis_key
 from cbr.evaluate.metrics import confusion, share_interval
 from cbr.models.catalogue import check_names
 from cbr.models.contest import Contest
@@ -27,7 +27,9 @@ class Rater:
         self._contest, self._priorities = contest, priorities
         positive, diagnoses = priorities.positive, contest.library.diagnoses
         if positive is not None:
-            positive = {spelling_key(each): each for each in diagnoses}.get(spelling_key(positive))
+            positive = {diagnosis_key(each): each for each in diagnoses}.get(
+                diagnosis_key(positive)
+            )
             check_names("diagnosis", [positive or str(priorities.positive)], diagnoses)
         listed = usual_criteria(positive) + contest.catalogue.criteria
         self._criteria = {each.name: each for each in listed}

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from casebase.errors import InputError
-from casebase.model import spelling_key
+from casebase.model import diagnosis_key
 from casebase.store.models import load_model, model_digest
 from cbr.answer import Answer, SecondOpinion
 from cbr.engine.base import Base
@@ -48,16 +48,16 @@ def with_second_opinion(base: Base, query: Query, answer: Answer) -> Answer:
     except (InputError, OSError) as error:  # a plug-in's file may have gone
         return _warned(answer, f"No second opinion from the chosen model: {error}")
     library = base.library()
-    current = {spelling_key(name): name for name in library.diagnoses}
+    current = {diagnosis_key(name): name for name in library.diagnoses}
     named = model.diagnoses[chances.argmax()]
-    if spelling_key(named) not in current:
+    if diagnosis_key(named) not in current:
         return _warned(
             answer,
             f"No second opinion: {model.name} names {named}, which no case has any more."
             " Run `cbr models rank` again",
         )
     opinion = SecondOpinion(
-        model.name, current[spelling_key(named)], round(float(chances.max()), 4)
+        model.name, current[diagnosis_key(named)], round(float(chances.max()), 4)
     )
     answer = replace(answer, second_opinion=opinion)
     if answer.status == "unknown" or model.far_from_every_rule(query):
@@ -65,7 +65,7 @@ def with_second_opinion(base: Base, query: Query, answer: Answer) -> Answer:
         return _warned(answer, doubt)
     # A model names only the combinations that it was trained on.
     found = combination(each.diagnosis for each in answer.findings or answer.diagnoses[:1])
-    if found and spelling_key(found) not in map(spelling_key, model.diagnoses):
+    if found and diagnosis_key(found) not in map(diagnosis_key, model.diagnoses):
         mend = (
             "Run `cbr models rank` again"
             if found in library.diagnoses

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from casebase.model import spelling_key
+from casebase.model import diagnosis_key
 from cbr.diagnoser import Diagnoser
 from cbr.features.extract import Query
 from cbr.retain.graph import FEW
@@ -35,8 +35,8 @@ class Newcomer:
 def admits(policy: str, diagnoser: Diagnoser, new: Newcomer) -> bool:
     """Under "mistakes", "drop4" or "all-knn", by a similarity that has not seen the new label."""
     library = diagnoser.library
-    keys = [spelling_key(name) for name in library.diagnoses]
-    key, others = spelling_key(new.diagnosis), library["id"] != new.id
+    keys = [diagnosis_key(name) for name in library.diagnoses]
+    key, others = diagnosis_key(new.diagnosis), library["id"] != new.id
     label = keys.index(key) if key in keys else len(keys)
     own = others & (library.labels == label) & ~library["simulated"]
     # The first cases of a diagnosis are always outvoted, so no test could ever admit them.

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from casebase.changed import changed
 from casebase.errors import ConflictError
 from casebase.findings import diagnoses_of
-from casebase.model import Case, Evidence, spelling_key
+from casebase.model import Case, Evidence, diagnosis_key
 from cbr.answer import Answer
 from cbr.engine.answering import QueryOptions
 from cbr.engine.base import Base
@@ -56,8 +56,8 @@ def confirm(
             )
         # The form holds one finding: the first, unless it names another. The rest stay.
         names = [each.diagnosis for each in case.findings] if query.case_id else [""]
-        keys, named = list(map(spelling_key, names)), finding["diagnosis"] or ""
-        at = keys.index(spelling_key(named)) if spelling_key(named) in keys else 0
+        keys, named = list(map(diagnosis_key, names)), finding["diagnosis"] or ""
+        at = keys.index(diagnosis_key(named)) if diagnosis_key(named) in keys else 0
         names[at] = named
         details = {
             name: [value or None if place == at else None for place in range(len(names))]

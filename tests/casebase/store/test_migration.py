@@ -1,10 +1,12 @@
 """A format 1 base that has seen work opens whole."""
 
+import hashlib
 import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import orjson
 import pytest
 
 import cbr
@@ -12,6 +14,7 @@ from casebase.model import Attachment, Evidence, RecordingFile
 from casebase.store.alerts import list_alerts
 from casebase.store.cases import Selection, find_ids
 from casebase.store.checking import check_base
+from casebase.store.format_1 import _HASHED
 from casebase.store.history import case_history
 from casebase.store.models import load_model, load_ranking
 from casebase.store.queries import get_query, query_of
@@ -39,6 +42,25 @@ def test_its_tables_add_nothing_though_their_cases_were_edited_or_pinned(base, p
     base.edit(32, {"notes": "seen"})
     report = base.import_table(table)
     assert (report.added, report.updated, report.skipped) == (0, 0, rows)
+
+
+def test_its_two_words_for_healthy_become_the_first(path):
+    with closing(sqlite3.connect(path)) as db, db:
+        db.row_factory = sqlite3.Row
+        row = dict(db.execute("SELECT * FROM cases WHERE id = 3").fetchone())
+        row["diagnosis_key"] = "normal"
+        content = hashlib.sha256(orjson.dumps([row[name] for name in _HASHED])).digest()[:16]
+        db.execute(
+            "UPDATE cases SET diagnosis = 'Normal', diagnosis_key = 'normal', content = ?1,"
+            " origin = ?1 WHERE id = 3",
+            [content],
+        )
+    (table := path.with_name("plain.csv")).write_text(TABLES["plain.csv"])
+    with cbr.open(path) as base:
+        assert base.case(3).diagnosis == "healthy"
+        assert 3 in find_ids(base.store, Selection(where={"diagnosis": "normal"}))
+        assert check_base(base.store).problems == []
+        assert base.import_table(table).added == 0
 
 
 def test_its_history_is_shown_and_can_be_undone_to_the_start(base):
