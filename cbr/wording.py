@@ -186,10 +186,11 @@ def repair_notes(record: RepairRecord) -> list[str]:
     return notes + [f"Typically {said}"] * bool(said)
 
 
-def money(amount: float, currency: str | None) -> str:
+def money(amount: float, currency: str | None, bare: bool = False) -> str:
+    """`bare` where a heading already says that it is a cost."""
     figure = f"{amount:,.2f}".removesuffix(".00")
     if not currency:
-        return f"a cost of {figure}"
+        return figure if bare else f"a cost of {figure}"
     return f"{figure} {currency}" if currency[-1].isalpha() else f"{currency}{figure}"
 
 

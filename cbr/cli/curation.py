@@ -1,4 +1,4 @@
-"""A maintainer's own decisions: `review`, `pin` and `merge`."""
+"""A maintainer's own decisions: `review` and `pin`."""
 
 from typing import Annotated
 
@@ -8,7 +8,6 @@ from casebase.errors import InputError
 from casebase.findings import diagnoses_of
 from cbr.cli import options as opt
 from cbr.cli.app import app
-from cbr.cli.options import option
 from cbr.cli.output import emit, emit_each, note, say, say_table
 from cbr.engine import curation
 from cbr.engine.base import Base
@@ -51,28 +50,6 @@ def pin(
     """Keep cases active, whatever pruning makes of them."""
     with opt.open_base(base_path) as base:
         _report("unpinned" if off else "pinned", curation.pin(base, case_ids, not off), json)
-
-
-@app.command()
-def merge(
-    base_path: opt.BasePath,
-    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="The names to give up.")],
-    into: Annotated[str, option("NAME", "The name to keep, or a new one.")],
-    repairs: Annotated[
-        bool, typer.Option("--repairs", help="The names are repairs, not diagnoses.")
-    ] = False,
-    json: opt.Json = False,
-) -> None:
-    """Give several spellings of a diagnosis or repair one name, or rename one."""
-    with opt.open_base(base_path) as base:
-        count = (curation.merge_repairs if repairs else curation.merge_diagnoses)(base, names, into)
-        if json:
-            emit({"into": into, "changed": count})
-        elif count:
-            say(f"Cases changed to {into}: {count:,}. `cbr undo` takes this back.")
-        else:
-            say("Nothing to change.")
-        base.refresh()
 
 
 def _list_queue(base: Base, json: bool) -> None:

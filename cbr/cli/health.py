@@ -56,6 +56,8 @@ def _say_report(report: Health, most: int | None) -> None:
             **report.states
         )
     )
+    if report.without_cause:
+        say(f"Without a cause: {report.without_cause:,}. `cbr label` suggests one for each.")
     for title, advice, header, rows in _sections(report, most):
         say()
         say(f"{title}: {len(rows):,}. {advice}" if rows else f"{title}: none.")
@@ -74,32 +76,34 @@ def _sections(report: Health, most: int | None) -> list[Section]:
         rows = [[each.diagnosis, listed(each.ids)] for each in found]
         return title, advice, ["Diagnosis", "Cases"], rows
 
-    several = ""
+    several, vouch = "", ", or vouch for it with `cbr pin`" * report.may_vouch
     if any(each.of_several for each in report.mislabelled):
         several = " Give each fault a --diagnosis of its own; --set diagnosis_2= takes one away."
     return [
         (
             "Probably mislabelled cases",
-            "Correct one with `cbr edit`, or vouch for it with `cbr pin`." + several,
+            f"Correct one with `cbr edit`{vouch}.{several}",
             ["Case", "Diagnosis", "Similar cases say", "Their vote"],
             [[s.id, s.diagnosis, s.suggested, f"{s.support:.0%}"] for s in report.mislabelled],
         ),
         (
             "Look-alikes with conflicting diagnoses",
             "One is wrong, or the evidence lacks what tells them apart.",
-            ["Cases", "Evidence", "Diagnoses"],
+            ["Cases", "Evidence", "Diagnoses", "At odds with the rest"],
             [
                 [
                     listed(each.ids),
                     "identical" if each.identical else "very similar",
                     listed(list(dict.fromkeys(each.diagnoses))),
+                    listed(each.odd),
                 ]
                 for each in report.conflicts
+                if not each.only_spelling
             ],
         ),
         (
             "Near-identical spellings",
-            "Join them with `cbr merge BASE NAME --into NAME`, adding --repairs for repairs.",
+            "`cbr merge BASE` shows them, and joins them all in one step.",
             ["Field", "Spellings (cases)"],
             [
                 [each.field, " | ".join(f"{name} ({n:,})" for name, n in each.counts.items())]

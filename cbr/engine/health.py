@@ -1,11 +1,12 @@
 """The health report of a base."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from casebase.inspection import rows_of
 from casebase.store.cases import get_cases
 from cbr.engine.base import Base
+from cbr.engine.grouping import proposed_groups
 from cbr.engine.uncompared import partly_compared
 from cbr.retain import findings
 from cbr.retain.case_map import CaseMap, case_map
@@ -25,6 +26,13 @@ class Health:
     confusable: list[Confusion] = field(default_factory=list)
     pivotal: list[Cases] = field(default_factory=list)
     map: CaseMap | None = None  # for `cbr.plots.som_map`; None without active cases
+    without_cause: int = 0  # of the active cases
+
+    @property
+    def may_vouch(self) -> bool:
+        """Whether to offer a pin for the mislabelled: not for one that its look-alike refutes."""
+        odd = {case_id for each in self.conflicts for case_id in each.odd}
+        return odd.isdisjoint(each.id for each in self.mislabelled)
 
 
 def health_report(base: Base) -> Health:
@@ -33,11 +41,18 @@ def health_report(base: Base) -> Health:
     counts = Counter(stored["state"].tolist())
     states = {state: counts[state] for state in ("active", "retired", "review")}
     library = stored.take(stored.trusted)
-    spellings, too_few = findings.spellings(stored), findings.too_few(library)
+    without_cause = int(stored.without_cause.sum())
+    spellings, too_few = proposed_groups(base), findings.too_few(library)
     if not library.active.any():
-        return Health(states, spellings, too_few)
+        return Health(states, spellings, too_few, without_cause=without_cause)
     graph = NeighbourGraph.of(base.method(), library, base.progress)
     verdicts, whole = judge(graph), set(partly_compared(base)).isdisjoint
+    # Two spellings of one diagnosis are no wrong label, confusion or gap.
+    kept = {name: each.into for each in spellings if each.field != "repair" for name in each.counts}
+
+    def differ(*names: str) -> bool:
+        return len({kept.get(name, name) for name in names}) > 1
+
     return Health(
         states,
         spellings,
@@ -48,11 +63,16 @@ def health_report(base: Base) -> Health:
             if whole(each.ids)
             for same in _row_for_row(base, each)
         ],
-        [each for each in findings.conflicts(graph) if whole(each.ids)],
-        findings.mislabelled(library, verdicts),
-        findings.confusable(library, verdicts),
-        findings.pivotal(graph, verdicts),
+        [
+            replace(each, only_spelling=not differ(*each.diagnoses))
+            for each in findings.conflicts(graph, verdicts)
+            if whole(each.ids)
+        ],
+        [s for s in findings.mislabelled(library, verdicts) if differ(s.diagnosis, s.suggested)],
+        [each for each in findings.confusable(library, verdicts) if differ(*each.diagnoses)],
+        [each for each in findings.pivotal(graph, verdicts) if each.diagnosis not in kept],
         case_map(graph),
+        without_cause,
     )
 
 

@@ -1,16 +1,21 @@
 """What a maintainer should look at in a library. Cases are given by their numbers."""
 
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Set
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 
-from casebase.model import repairs_from_json, spelling_key
+from casebase.glossary import Glossary
+from casebase.model import RECORDING, SERIES, NameField, repairs_from_json, spelling_key
+from cbr.folds import machine_numbers, numbered
 from cbr.library import Library
+from cbr.retain.contradictions import repeated
 from cbr.retain.graph import FEW, NeighbourGraph
 from cbr.retain.spellings import alike_spellings
 from cbr.retain.suspects import CONFUSED_FROM, Verdicts
-from cbr.retrieve.reduction.neighbours import NOBODY
+from cbr.retain.usage import uses_in
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,8 @@ class Conflict:
     ids: list[int]
     diagnoses: list[str]  # one for each case
     identical: bool
+    odd: list[int]  # those that disagree with the rest of the base, if that shows
+    only_spelling: bool = False  # the diagnoses are probably spellings of one
 
 
 @dataclass(frozen=True)
@@ -44,35 +51,35 @@ class Confusion:
 
 @dataclass(frozen=True)
 class Spellings:
-    field: str  # diagnosis or repair
-    counts: dict[str, int]  # commonest first
+    field: NameField
+    counts: dict[str, int]  # the cases of each
+    into: str  # the name to keep
 
 
 def duplicates(graph: NeighbourGraph) -> list[Cases]:
-    """Identical evidence with the same diagnosis."""
+    """Identical evidence with the same diagnosis, on one machine and one day.
+
+    Words and readings recur when a fault does. A signal never does, so it is a copy anywhere.
+    """
     library = graph.library
-    groups = _repeated(graph.twins * len(library.diagnoses) + library.labels, library.active)
+    signal = library.has(RECORDING) | library.has(SERIES)
+    days = (date and date[:10] for date in library["date"])
+    occasions = np.where(signal, -1, numbered(zip(machine_numbers(library), days, strict=True)))
+    keys = numbered(zip(graph.twins, library.labels, occasions, strict=True))
+    groups = repeated(keys, library.active)
     return [Cases(library["diagnosis"][rows[0]], library["id"][rows].tolist()) for rows in groups]
 
 
-def conflicts(graph: NeighbourGraph) -> list[Conflict]:
-    """Identical cases that disagree; then each other's nearest, if closer than most that agree."""
-    library, labels, twins = graph.library, graph.library.labels, graph.twins
-    groups = [rows for rows in _repeated(twins, library.active) if np.ptp(labels[rows])]
-    lists = graph.nearest(1, library.active)
-    nearest, distances, rows = lists.rows[:, 0], lists.distances[:, 0], np.arange(len(labels))
-    distinct = library.active & (nearest != NOBODY) & (twins[nearest] != twins)
-    agree = labels[nearest] == labels
-    if (distinct & agree).any():
-        close = distances <= np.median(distances[distinct & agree])
-        pairs = rows[distinct & ~agree & close & (nearest[nearest] == rows)]
-        ordered = (sorted([row, nearest[row]]) for row in pairs[np.argsort(distances[pairs])])
-        groups += map(np.array, dict.fromkeys(map(tuple, ordered)))
+def conflicts(graph: NeighbourGraph, verdicts: Verdicts) -> list[Conflict]:
+    library = graph.library
     return [
         Conflict(
-            library["id"][at].tolist(), library["diagnosis"][at].tolist(), not np.ptp(twins[at])
+            library["id"][each.rows].tolist(),
+            library["diagnosis"][each.rows].tolist(),
+            not np.ptp(graph.twins[each.rows]),
+            library["id"][each.odd].tolist(),
         )
-        for at in groups
+        for each in verdicts.contradictions
     ]
 
 
@@ -111,18 +118,30 @@ def confusable(library: Library, verdicts: Verdicts) -> list[Confusion]:
 
 
 def pivotal(graph: NeighbourGraph, verdicts: Verdicts) -> list[Cases]:
-    """Sound cases that no other solves: the nearest has another diagnosis, or there is none."""
+    """Sound cases that no other solves: the nearest has another diagnosis, or there is none.
+
+    A case in a contradiction is one to check, not one to keep.
+    """
     library, sound = graph.library, graph.library.active & ~verdicts.suspect
+    contradicted = np.zeros(len(library), bool)
+    for each in verdicts.contradictions:
+        sound[each.odd], contradicted[each.rows] = False, True
     alone = graph.nearest(1, sound).winners(library.labels, 1) != library.labels
-    return _by_diagnosis(library, sound & alone)
+    return _by_diagnosis(library, sound & alone & ~contradicted)
 
 
-def spellings(library: Library) -> list[Spellings]:
-    return [
-        Spellings(field, {name: counts[name] for name in group})
-        for field, counts in zip(("diagnosis", "repair"), names_in(library), strict=True)
-        for group in alike_spellings(name for name, _ in counts.most_common())
-    ]
+def spellings(library: Library, glossary: Glossary, settled: Set[str]) -> list[Spellings]:
+    """A `settled` name is kept before any other, as is a word for healthy."""
+    healthy = set(library["diagnosis"][library["healthy"]].tolist())
+    found = []
+    for field, counts in zip(get_args(NameField), names_in(library), strict=True):
+        repairs = field == "repair"
+        # Whatever its cases say, "normal wear" is not "normal".
+        uses = uses_in(library.take(~library["healthy"]), repairs)
+        names = (name for name, _ in counts.most_common())
+        for group in alike_spellings(names, glossary, uses, repairs, settled | healthy):
+            found.append(Spellings(field, {name: counts[name] for name in group}, group[0]))
+    return found
 
 
 def names_in(library: Library) -> tuple[Counter[str], Counter[str]]:
@@ -147,13 +166,6 @@ def _of_several(library: Library, *labels: int) -> bool:
 def _fault_counts(library: Library) -> Counter[str]:
     labels = library.labels[library.solved].tolist()
     return Counter(fault for label in labels for fault in library.faults[label])
-
-
-def _repeated(keys: np.ndarray, among: np.ndarray) -> list[np.ndarray]:
-    groups: defaultdict[int, list[int]] = defaultdict(list)
-    for row in np.flatnonzero(among).tolist():
-        groups[keys[row]].append(row)
-    return sorted((np.array(rows) for rows in groups.values() if rows[1:]), key=len, reverse=True)
 
 
 def _by_diagnosis(library: Library, mask: np.ndarray) -> list[Cases]:

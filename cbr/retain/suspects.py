@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from cbr.library import Library
+from cbr.retain.contradictions import JURY, Contradiction, contradictions
 from cbr.retain.graph import FEW, NeighbourGraph
 
-JURY = 15
 LEAST_ODDS = 4  # the votes for another diagnosis against those for the case's own
 CONFUSED_FROM = 0.35  # a coin's toss between two diagnoses gives 0.5
 
@@ -21,6 +21,7 @@ class Verdicts:
     suspect: np.ndarray  # a mask of the cases that are probably mislabelled
     # Per pair of labels, how often a case of one is taken for the other, averaged both ways.
     confusion: np.ndarray
+    contradictions: list[Contradiction]
 
 
 def judge(graph: NeighbourGraph) -> Verdicts:
@@ -28,18 +29,21 @@ def judge(graph: NeighbourGraph) -> Verdicts:
     rows = np.arange(len(labels))
     everyone = graph.nearest(JURY).shares(labels)
     confusion = _confusion(labels, everyone)
+    found, doubted = contradictions(graph), ~graph.protected
+    for each in found:
+        doubted[each.agreeing] = False
 
     def outvoted(shares: np.ndarray) -> np.ndarray:
         clearly = shares.max(axis=1) > LEAST_ODDS * shares[rows, labels]
         distinct = confusion[labels, shares.argmax(axis=1)] < CONFUSED_FROM
         # A second fault, found on stripping down, need not show in the evidence.
         distinct &= ~among(graph.library, shares.argmax(axis=1), labels)
-        return np.asarray(clearly & distinct & ~graph.protected)
+        return np.asarray(clearly & distinct & doubted)
 
     # Wrong labels vouch for each other, so a second round is held without the first's suspects.
     shares = graph.nearest(JURY, ~outvoted(everyone)).shares(labels)
     suggested = shares.argmax(axis=1)
-    return Verdicts(suggested, everyone[rows, suggested], outvoted(shares), confusion)
+    return Verdicts(suggested, everyone[rows, suggested], outvoted(shares), confusion, found)
 
 
 def among(library: Library, said: np.ndarray, found: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from casebase.errors import InputError
 from casebase.store.cases import STORED, Selection
 from casebase.store.changes import last_change
 from casebase.store.rows import case_row
-from cbr.engine import curation
+from cbr.engine import curation, merging
 from cbr.engine.confirming import retention_policy, set_retention_policy
 
 KEYED = "id,x,y,diagnosis"
@@ -119,7 +119,7 @@ STEPS = {
     "edit": lambda base, n, name: base.edit(n, {"diagnosis": name, "x": n}),
     "remove": lambda base, n, name: base.remove(n),
     "reject": lambda base, n, name: curation.reject(base, [n]),
-    "merge": lambda base, n, name: curation.merge_diagnoses(base, ["rub"], name),
+    "merge": lambda base, n, name: merging.merge_diagnoses(base, ["rub"], name),
     "policy": lambda base, n, name: set_retention_policy(base, ["all", "review"][n % 2]),
 }
 NAMES = st.sampled_from(["rub", "Rub", "whirl"])

@@ -120,7 +120,8 @@ def test_health(plant):
     assert report["duplicates"] == [{"diagnosis": "imbalance", "ids": [62, 63]}]
     assert (report["conflicts"][0]["ids"], report["conflicts"][0]["identical"]) == ([62, 63, 64], 1)
     assert report["too_few"] == [{"diagnosis": "imbalanse", "ids": [64]}]
-    assert report["too_few"][0] in report["pivotal"]
+    assert report["conflicts"][0]["only_spelling"]
+    assert report["too_few"][0] not in report["pivotal"]
     assert [pair["diagnoses"] for pair in report["confusable"]] == [["rub", "whirl"]]
     assert report["spellings"][0]["counts"] == {"imbalance": 23, "imbalanse": 1}
     assert "whirl (20)" in (plant.folder / "map.svg").read_text()
@@ -143,6 +144,10 @@ def test_health(plant):
         ("motor fault", "rotor fault", False),
         ("变压器低温过热", "变压器高温过热", False),
         ("+", "-", False),
+        ("brg fail", "bearing falure", True),
+        ("spindle bearing fault", "SPNDL BRG", True),
+        ("water in oil", "oil in water", False),
+        ("high flow, low pressure", "low flow, high pressure", False),
     ],
 )
 def test_spellings(first, second, alike):

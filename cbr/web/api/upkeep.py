@@ -4,10 +4,12 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Query, Response
 
+from casebase.model import NameField
 from cbr.engine.base import LogEntry
-from cbr.engine.curation import MERGES, RULINGS, Merged, Ruling
+from cbr.engine.curation import RULINGS, Ruling
 from cbr.engine.health import Health
 from cbr.engine.maintenance import Pruning
+from cbr.engine.merging import MERGES
 from cbr.web.access import Maintainer, Viewer
 from cbr.web.rendering import as_json
 from cbr.web.reports import Rule
@@ -35,7 +37,7 @@ def merge_names(
     base: Maintainer,
     names: Annotated[list[str], Body(min_length=1)],
     into: Annotated[str, Body(min_length=1)],
-    field: Annotated[Merged, Body()] = "diagnosis",
+    field: Annotated[NameField, Body()] = "diagnosis",
 ) -> dict[str, int]:
     """Give several diagnoses, or repairs, one name."""
     return {"changed": MERGES[field](base, names, into)}

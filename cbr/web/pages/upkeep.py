@@ -4,9 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Request, Response
 
-from casebase.model import WRONG
+from casebase.model import WRONG, NameField
 from cbr.engine.confirming import retention_policy, set_retention_policy
-from cbr.engine.curation import MERGES, RULINGS, Merged, Ruling
+from cbr.engine.curation import RULINGS, Ruling
+from cbr.engine.merging import MERGES
 from cbr.engine.suggestions import solutions_offered
 from cbr.models.ranking import last_ranking
 from cbr.retain.policies import POLICIES
@@ -50,7 +51,7 @@ def merge(
     base: Maintainer,
     name: Annotated[list[str], Form()],
     into: Typed,
-    field: Merged = "diagnosis",
+    field: NameField = "diagnosis",
 ) -> Response:
     MERGES[field](base, name, into)
     return go(request, link("/maintain/history", done="merged"))

@@ -17,8 +17,8 @@ from casebase.store.history import case_history
 from casebase.store.loading import changed_cases
 from casebase.store.queries import get_query, keep_query, purge_queries, query_of
 from casebase.store.readings import add_reading, list_readings
-from cbr.engine.curation import merge_diagnoses, merge_repairs
 from cbr.engine.listing import stored_text
+from cbr.engine.merging import merge_diagnoses, merge_repairs
 from cbr.portable import with_files
 
 PHOTO = Attachment.from_bytes("a.png", b"photo")
