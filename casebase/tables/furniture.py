@@ -1,6 +1,7 @@
 """The rows of a report that are no records: units, totals, page numbers and the like."""
 
 import re
+from functools import lru_cache
 
 from casebase.after_repair import is_after_repair
 from casebase.cells.amounts import CURRENCY, HOURS_IN, is_amount
@@ -33,7 +34,7 @@ _FOOTER = re.compile(
     r"|.{0,80}(?:[-–|,\d] |  )page \d+ ?(?:of|/) ?\d+|page \d+ ?(?:of|/) ?\d+\W.{0,80}",
     re.IGNORECASE,
 )
-# How such a row may begin if all its cells are filled.
+# How such a row may begin if most of its cells are filled.
 MAY_BE_FURNITURE = re.compile(r"[*=_ ]|--|grand|sub|report|page|overall|total|sum|ges", re.I)
 HEADER_AGAIN = "the header again"
 
@@ -41,6 +42,8 @@ HEADER_AGAIN = "the header again"
 def are_units(cells: list[str], below: list[list[str]]) -> bool:
     """Whether the row under the header only says what the amounts `below` it are in."""
     units = [at for at, cell in enumerate(cells) if cell.strip().casefold() not in _NO_UNIT]
+    if not units:
+        return len(cells) > 2 and not "".join(cells).strip("-–[]() ")
     if not all(_UNIT.fullmatch(cells[at].strip()) for at in units):
         return False
     # "A" or "m" may be a value, but then the rows below hold such letters too.
@@ -53,14 +56,14 @@ def are_units(cells: list[str], below: list[list[str]]) -> bool:
 def furniture(cells: list[str], header: list[str], titles: list[list[str]]) -> str | None:
     """What a row holds, if it is no record. `titles` are the filled cells above the header."""
     said = filled(cells)
-    if said == filled(header):
+    if said[0] in map(str.strip, header[:2]) and said == filled(header):
         return HEADER_AGAIN
     if said in titles:
         return "the title again"
     if _is_total(said) or _holds_only_sums(cells, header):
         return "totals"
-    is_footer = _is_footer(said) or _is_remark(cells, header)
-    return "a footer" if is_footer and len(said) <= max(1, len(header) // 2) else None
+    is_sparse = len(said) <= min(4, max(1, len(header) // 2))
+    return "a footer" if is_sparse and (_is_footer(said) or _is_remark(cells, header)) else None
 
 
 def _is_total(said: list[str]) -> bool:
@@ -70,7 +73,9 @@ def _is_total(said: list[str]) -> bool:
 
 
 def _holds_only_sums(cells: list[str], header: list[str]) -> bool:
-    """SAP gives its totals no label."""
+    """SAP gives its totals no label, and leaves the order's number empty."""
+    if cells[0].strip() or not _is_order_number(header[0]):
+        return False
     amounts = [title for title, cell in zip(header, cells, strict=False) if is_amount(cell.strip())]
     return (
         all(map(_is_sum, filled(cells)))
@@ -95,4 +100,9 @@ def _is_footer(said: list[str]) -> bool:
 def _is_remark(cells: list[str], header: list[str]) -> bool:
     """A sentence alone, where an order has its number."""
     is_alone = cells[0].strip().count(" ") > 1 and len(filled(cells)) == 1
-    return is_alone and any(letters(header[0]) in keys(group) for group in ORDER_NUMBERS)
+    return is_alone and _is_order_number(header[0])
+
+
+@lru_cache(maxsize=16)
+def _is_order_number(title: str) -> bool:
+    return any(letters(title) in keys(group) for group in ORDER_NUMBERS)

@@ -48,7 +48,8 @@ def _records(
     for row in rows:
         line, cells = row
         # Most rows are ruled out here, at little cost.
-        if len(cells) == width and "" not in cells and not MAY_BE_FURNITURE.match(cells[0]):
+        is_full = len(cells) == width and cells[0] and 2 * cells.count("") < width
+        if is_full and not MAY_BE_FURNITURE.match(cells[0]):
             what = HEADER_AGAIN if cells == header else None
         else:
             what = furniture(cells, header, titles)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from casebase.after_repair import figure_named, is_after_repair
 from casebase.model import spelling_key
 from casebase.names import Names, field_named
 from casebase.store.bookkeeping import kept_as, layouts, uncompared
@@ -22,7 +23,11 @@ def as_in_tables(base: OpenBase, fields: Mapping[str, object]) -> dict[str, obje
 
 def _meaning(base: OpenBase, name: str, given: set[str | None]) -> str:
     store, key = base.store, spelling_key(name)
-    read_as = {each.read_as[key] for each in layouts(store) if key in each.read_as}
+    earlier = layouts(store)
+    if any(each.work_orders for each in earlier) and is_after_repair(name, among_orders=True):
+        figure = figure_named(name, among_orders=True)
+        return figure[0] if figure else f"meta:{kept_as(store, name) or name}"
+    read_as = {each.read_as[key] for each in earlier if key in each.read_as}
     if field := min(read_as - {"meta", "measurement", *given}, default=None):
         return field
     is_kept = read_as - {"measurement"} or key in map(spelling_key, uncompared(store))

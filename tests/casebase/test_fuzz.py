@@ -68,8 +68,10 @@ def test_case_tables(data, solved):
         table = CaseTable(Attachment.from_bytes("t", data), attach, {"a": "number"}, solved=solved)
         cases = [case for _, case in table.cases()]
         assert len(cases) == len(table)
+        assert sum(not case.diagnosis for case in cases) == (
+            table.unlabelled if solved else len(cases)
+        )
         for case in cases:
-            assert bool(case.diagnosis) == solved
             for name, value in case.evidence.measurements.items():
                 is_number = isinstance(value, float) and math.isfinite(value)
                 assert is_number == (table.measurement_types[name] == "number")

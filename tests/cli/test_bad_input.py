@@ -55,7 +55,6 @@ def test_a_bad_recording(pumps, name, fields, cause):
         ("", "is empty"),
         ("diagnosis,x\n", "no rows"),
         ("colour,x\nred,1\n", "--map"),
-        ("diagnosis,x\na,1\n,2\n", "row 3"),
         ("diagnosis,gap\na,12.0\nb,12.5 mm\nc,13\n", "row 3, column 'gap'"),
         ("diagnosis,gap\na,12.0\nb,l2.5\nc,13\n", "row 3, column 'gap'"),
         ("diagnosis,notes,x\na,fine,1\nb,hot, noisy,2\nc,fine,3\n", "row 3"),

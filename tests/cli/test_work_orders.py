@@ -63,7 +63,8 @@ def test_a_query_table_is_read_the_same_way(march):
 
 
 @pytest.mark.parametrize(
-    "typed", ["Cost=60", "Total Cost=$60", "technician=Al", "Priority=2", "Comments=was cut"]
+    "typed",
+    ["Cost=60", "Total Cost=$60", "technician=Al", "Hours=2", "Priority=2", "Comments=was cut"],
 )
 def test_bookkeeping_typed_by_hand_is_no_evidence(march, typed):
     assert "never compared" in march.refused("diagnose", "--set", typed)

@@ -214,6 +214,10 @@ def test_a_footer_is_skipped_and_named(footer):
     assert "Row 4 holds" in read.hints[0]
 
 
+def test_a_row_of_dashes_under_the_header_is_no_order():
+    assert cases(f"{PLAIN},,,,,,-\n{ORDERS}") == cases(PLAIN + ORDERS)
+
+
 def test_pages_with_titles_and_a_row_of_units():
     header, title = "WO,Problem,Cause,Cost,Downtime\n", "Closed orders, March\n"
     page = f'"{title[:-1]}"\n{header}'
