@@ -1,7 +1,7 @@
 """The cases in memory, as arrays. This is all that the retrieval stages see of a base."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -52,7 +52,7 @@ def combination(diagnoses: Iterable[str]) -> str:
     return " + ".join(sorted(set(diagnoses)))
 
 
-def _no_spending(case_ids: Sequence[int]) -> dict[int, Spending]:
+def no_spending(case_ids: Sequence[int]) -> dict[int, Spending]:
     return {}
 
 
@@ -63,7 +63,7 @@ class Library:
     columns: Mapping[str, np.ndarray]  # those of COLUMNS, and the content of each term kind
     tables: Mapping[str, FeatureTable]  # for each kind that has features
     load_evidence: Callable[[int], Evidence]  # by case number, with the original files
-    load_spending: Callable[[Sequence[int]], Mapping[int, Spending]] = field(default=_no_spending)
+    load_spending: Callable[[Sequence[int]], Mapping[int, Spending]] = no_spending
     glossary: Glossary | None = None  # if not the shipped one
     embed: Callable[[Sequence[str]], np.ndarray] | None = None  # sentences, if the base uses that
 

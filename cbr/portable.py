@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from casebase.model import Attachment, Evidence
-from cbr.library import Library
+from cbr.library import Library, no_spending
 
 
 def with_files(evidence: Evidence, contents: dict[str, bytes]) -> Evidence:
@@ -25,7 +25,7 @@ def with_files(evidence: Evidence, contents: dict[str, bytes]) -> Evidence:
 
 def portable(library: Library) -> Library:
     """The same library, but its evidence goes along if it is sent. Until then nothing is read."""
-    return replace(library, load_evidence=_Luggage(library))
+    return replace(library, load_evidence=_Luggage(library), load_spending=no_spending)
 
 
 class _Luggage:

@@ -16,7 +16,7 @@ from cbr.evaluate.splits import FOLDS, Split, default_split
 from cbr.features.extract import FEATURE_VERSION
 from cbr.features.table import FeatureTable
 from cbr.folds import stratified_sample
-from cbr.library import Library
+from cbr.library import Library, no_spending
 from cbr.models.catalogue import Catalogue, Plugin, read_plugins
 from cbr.models.plan import Plan
 from cbr.models.signals import SignalReader, signal_reader
@@ -154,7 +154,9 @@ def _detached(library: Library, with_recordings: bool) -> Library:
             contents |= {each.content.attachment.digest: b"" for each in evidence.signals}
         held[case_id] = with_files(evidence, contents)
     tables = {kind: _compacted(table) for kind, table in library.tables.items()}
-    return replace(library, tables=tables, load_evidence=held.__getitem__)
+    return replace(
+        library, tables=tables, load_evidence=held.__getitem__, load_spending=no_spending
+    )
 
 
 def _compacted(table: FeatureTable) -> FeatureTable:

@@ -9,9 +9,15 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from casebase.cells.text import cell_text
-from casebase.findings import diagnoses_of, diagnosis_at
+from casebase.findings import diagnosis_at
 from cbr import wording
-from cbr.engine.listing import evidence_in_brief, repairs_in_brief, rows_in_brief, stored_text
+from cbr.engine.listing import (
+    cause_of,
+    evidence_in_brief,
+    repairs_in_brief,
+    rows_in_brief,
+    stored_text,
+)
 from cbr.web.phrasing import for_the_web, label
 from cbr.web.site import site_of
 
@@ -36,7 +42,7 @@ _TEMPLATES.filters |= {
     "in_brief": evidence_in_brief,
     "for_the_web": for_the_web,
     "label": label,
-    "diagnoses": diagnoses_of,
+    "diagnoses": cause_of,
     "diagnosis_at": diagnosis_at,
     "repairs_in_brief": repairs_in_brief,
     "rows_in_brief": rows_in_brief,

@@ -70,7 +70,7 @@ def test_an_undone_update_can_be_made_again(plant):
 def test_a_removal_whose_id_was_taken(plant):
     plant.load([("a", 1, 1, "rub")], header=KEYED)
     plant("remove", 61)
-    plant.load([("a", 2, 2, "rub")], header=KEYED)
+    plant("add", "--set", "id=a", "--set", "x=2", "--diagnosis", "rub")
     assert "a later case has the id" in plant("undo", 4, fails=True).err
 
 

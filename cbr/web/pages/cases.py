@@ -46,7 +46,8 @@ def list_cases(
         asked={"search": search, "state": state, "where": list(filter(None, where)), **chosen},
         page=page,
         pages=-(-found.total // browsing.PER_PAGE),
-        diagnoses=list(base.diagnoses()),
+        diagnoses=(diagnoses := list(base.diagnoses())),
+        is_empty=not (diagnoses or browsing.page_of_cases(base, "all", {}, "", 1).total),
     )
 
 
