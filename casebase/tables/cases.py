@@ -52,6 +52,7 @@ from casebase.tables.header import (
     is_exported,
 )
 from casebase.tables.inspections import hints_on, inspections, rows_named
+from casebase.tables.layout import take_units
 from casebase.tables.lookalikes import field_like, identifies_rows
 from casebase.tables.order_names import FUNCTIONAL_LOCATION, keys, letters
 from casebase.tables.remembered import Layout, layout_like
@@ -105,6 +106,7 @@ class CaseTable:
         layouts: Iterable[Layout] = (),
     ) -> None:
         source = read_table(table, options, expected_titles(*known, *mapping))
+        take_units(source)
         if not len(source):
             raise InputError(f"{table.name} has a header but no rows. Add a row for each case.")
         self.name = table.name

@@ -13,7 +13,7 @@ from casebase.cells.numbers import (
     number_and_unit,
     scan_numbers,
 )
-from casebase.cells.text import MISSING, CellError, cell_text, tidy
+from casebase.cells.text import MISSING, CellError, cell_text, quoted, tidy
 from casebase.errors import InputError
 from casebase.model import MeasurementType
 from casebase.names import Slot, in_mm_s, is_file, is_numeric, is_verbatim
@@ -21,6 +21,7 @@ from casebase.tables.files import TEXT_MARK
 from casebase.tables.table import Table
 
 _PROBE_ROWS = 2000
+_UNITS = {"rpm": "rpm", "sample_rate": "Hz", "line_frequency": "Hz"}
 _ROUNDING = 0.2  # mm/s; in/s is often given to two decimals
 
 
@@ -34,6 +35,7 @@ class ColumnReader:
     def field(self, at: int, field: str) -> list[Any]:
         """A field's values, None where missing. Files stay paths."""
         if is_numeric(field):
+            self._check_unit(at, field)
             return [value if value == value else None for value in self._table.numbers(at).tolist()]
         if field == "date":
             return [cell_text(moment) or None for moment in self._table.dates(at)]
@@ -46,6 +48,15 @@ class ColumnReader:
                 raise
             option = map_option(self._table.header[at], "category")
             raise InputError(f"{error} If it is not the sensor's, give {option}.") from None
+
+    def _check_unit(self, at: int, field: str) -> None:
+        title, own = self._table.header[at], _UNITS.get(field)
+        unit = self._table.units.get(title)
+        if own and unit and unit.casefold() != own.casefold():
+            raise InputError(
+                f"{self._table.name}, column {quoted(title)}: its unit is {quoted(unit)}, but "
+                f"{field} is read in {own}. Convert the column."
+            )
 
     def levels(self, at: int, slot: Slot, other: np.ndarray | None) -> np.ndarray:
         """Overall levels in mm/s, with those of an `other` column in the other unit."""

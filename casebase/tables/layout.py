@@ -22,11 +22,6 @@ def table_from_rows(
     start = header_position([cells for _, cells in sample])
     above, (line, header), sample = sample[:start], sample[start], sample[start + 1 :]
     notes = [f"Row {line} is the header; what stands above it was skipped."] if start else []
-    units: dict[str, str] = {}
-    if sample[1:] and are_units(sample[0][1], [cells for _, cells in sample[1:]]):
-        (line, cells), *sample = sample
-        units = {t.strip(): unit.strip(" ()[].") for t, unit in zip(header, cells, strict=False)}
-        notes.append(f"Row {line} holds units, and is no record.")
     body = _records(chain(sample, rows), header, [filled(cells) for _, cells in above], notes)
     sample = list(islice(body, SAMPLE_ROWS))
     # Some programs end every row but the header with a separator.
@@ -34,8 +29,17 @@ def table_from_rows(
     aligned = _aligned(name, header, chain(sample, body), spare, notes)
     table = Table(name, header, aligned, options, separator)
     table.notes += notes
-    table.units = units
     return table
+
+
+def take_units(table: Table) -> None:
+    """Moves a row of units under the header to `table.units`. Other readers want it as a row."""
+    (line, cells), *below = list(islice(table, SAMPLE_ROWS)) or [(0, [])]
+    if below and are_units(cells, [row for _, row in below]):
+        table.drop_first_row()
+        units = (cell.strip(" ()[].-–") for cell in cells)
+        table.units = dict(zip(table.header, units, strict=True))
+        table.notes.append(f"Row {line} holds units, and is no case.")
 
 
 def _records(

@@ -94,6 +94,12 @@ class Table:
             for cells in zip(*(block.split(JOIN) for block in blocks), strict=True):
                 yield next(lines), list(cells)
 
+    def drop_first_row(self) -> None:
+        """Of at least two."""
+        del self.lines[0]
+        for blocks in self._columns:
+            blocks[0] = blocks[0].partition(JOIN)[2]
+
     def index(self, column: str | int) -> int:
         if isinstance(column, int):
             return column

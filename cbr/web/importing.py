@@ -10,6 +10,7 @@ from casebase.errors import InputError, NotFoundError
 from casebase.model import Attachment
 from casebase.tables import CaseTable, Column, TableOptions, read_table
 from casebase.tables.header import expected_titles
+from casebase.tables.layout import take_units
 from casebase.tables.remembered import told_apart
 from cbr.engine.base import Base
 from cbr.engine.storing import ImportReport, case_table
@@ -63,6 +64,7 @@ class Draft:
         try:
             expected = expected_titles(*base.measurement_types(), *self.reading.mapping)
             table = read_table(self.table, self.reading.options, expected)
+            take_units(table)
             first_rows = [cells for _, cells in islice(table, ROWS_SHOWN)]
             header = told_apart(table.header)
             shown = replace(shown, rows=len(table), header=header, first_rows=first_rows)

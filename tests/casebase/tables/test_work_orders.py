@@ -214,6 +214,12 @@ def test_a_footer_is_skipped_and_named(footer):
     assert "Row 4 holds" in read.hints[0]
 
 
+def test_a_row_of_units_cannot_change_what_a_field_means():
+    assert cases("diagnosis,rpm,heat\n,rpm,°C\nwear,1480,80\n")[0].evidence.rpm == 1480
+    with pytest.raises(InputError, match="its unit is 'Hz'"):
+        table("diagnosis,rpm,heat\n,Hz,°C\nwear,25,80\n")
+
+
 def test_a_row_of_dashes_under_the_header_is_no_order():
     assert cases(f"{PLAIN},,,,,,-\n{ORDERS}") == cases(PLAIN + ORDERS)
 
@@ -226,7 +232,7 @@ def test_pages_with_titles_and_a_row_of_units():
         ("60", "EUR", None, "1.5"),
         ("5", "EUR", None, "0.5"),
     ]
-    assert [hint.split()[1] for hint in read.hints[:5]] == ["2", "3", "5", "6", "7"]
+    assert [hint.split()[1] for hint in read.hints[:5]] == ["2", "5", "6", "7", "3"]
 
 
 @pytest.mark.parametrize(
