@@ -59,6 +59,7 @@ def index_cases(db: Database, condition: str) -> None:
 
 def holding_words(db: Database, search: str, glossary: Glossary) -> list[int]:
     """The cases in which every word occurs, or a whole word that means the same."""
+    search.encode()  # refuses bytes that are not text, as SQLite would
     wanted = _synonyms(search.casefold().split(), glossary)
     # Tags and phrases are written with or without gaps, so their longest part is looked up.
     sought = [
