@@ -1,29 +1,24 @@
 """Adding many cases at once: all rows or none.
 
-Rows are staged in temporary tables, which takes no lock on the base and little memory. The write
-lock is held only while SQLite copies them over.
+Rows are staged first. The write lock is held only while they are matched and copied over.
 """
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from itertools import islice
 
 from casebase.errors import InputError
-from casebase.features import Layout, Packed
-from casebase.model import Case, MeasurementType
-from casebase.store.attachments import keep_attachments
+from casebase.model import MeasurementType
 from casebase.store.carried import Carried
-from casebase.store.cases import select_rows, stored_row, usual_spelling
+from casebase.store.cases import stored_row
 from casebase.store.changes import Change, changing
-from casebase.store.columns import CASE_COLUMNS, DIGEST, FINDING_COLUMNS, content_hash, files
+from casebase.store.columns import CASE_COLUMNS, DIGEST, files
 from casebase.store.connection import Store
-from casebase.store.features import cache_key, layout_id, save_layout
+from casebase.store.features import cache_key
 from casebase.store.machines import MACHINE_ID, machine_id
 from casebase.store.matching import count_occurrences, match_rows, purged_rows
-from casebase.store.origins import Source, without_stamp
-from casebase.store.renames import Renames
-from casebase.store.rows import case_row, respelt, to_json
+from casebase.store.origins import Source
+from casebase.store.rows import to_json
+from casebase.store.staging import STAGING, Prepared, refuse_repeated_ids, respell, stage
 from casebase.store.updating import (
     Conflict,
     Update,
@@ -33,19 +28,7 @@ from casebase.store.updating import (
     updates,
 )
 
-BATCH = 2000
 _COLUMNS = ", ".join(CASE_COLUMNS)
-_IDENTITY = ("uuid", "given_uuid", "exported", "content", "digest")
-_STAGED_COLUMNS = ("position", "line", *_IDENTITY, *CASE_COLUMNS)
-_STAGING = {
-    "staged": f"position INTEGER PRIMARY KEY, {', '.join(_STAGED_COLUMNS[1:])}, renamed",
-    "staged_features": "position, kind, layout_id, packed",
-    "staged_layouts": "id UNIQUE, kind, layout",
-    "staged_attachments": "digest PRIMARY KEY, data",
-    "fates": "position INTEGER PRIMARY KEY, occurrence, digest_occurrence, existing, case_id",
-}
-
-Prepared = tuple[int, Case, list[Packed]]  # a line of the table, its case, and its features
 
 
 @dataclass(frozen=True)
@@ -66,6 +49,10 @@ class Imported:
     reread: int
     conflicts: list[Conflict]
     removed: list[Gone]
+
+    @property
+    def already_there(self) -> int:
+        return self.skipped - len(self.removed)
 
 
 def import_cases(
@@ -88,16 +75,16 @@ def import_cases(
     """
     store.require_writable()
     source = source or Source()
-    with store.temporary_tables(_STAGING):
+    with store.temporary_tables(STAGING):
         key_before = cache_key(store)
         spellings: dict[str, str] = {}
-        total = _stage(store, iter(rows), spellings, source)
-        _refuse_repeated_ids(store, name)
+        total = stage(store, iter(rows), spellings, source)
+        refuse_repeated_ids(store, name)
         count_occurrences(store)
         with store.reading() if preview else store.writing():
             match_rows(store, name, source)
             gone = _leave_out_gone(store)
-            _respell(store, spellings)
+            respell(store, spellings)
             differing = _settle(store, list(updates(store, source)), preview)
             if not update and (changed := [each for each in differing if not each.reread]):
                 _refuse_differing(store, name, changed)
@@ -134,65 +121,6 @@ def _settle(store: Store, found: list[Update], preview: bool) -> list[Update]:
     return [each for each in found if each.changes_case or each.conflicts]
 
 
-def _stage(
-    store: Store, rows: Iterator[Prepared], spellings: dict[str, str], source: Source
-) -> int:
-    """Fills `spellings` with the first of each diagnosis, by its key."""
-    position = 0
-    layouts: dict[Layout, int] = {}
-    while True:
-        cases, features = [], []
-        # Cases are let go one by one: holding a batch of them keeps the garbage collector busy.
-        for line, case, packs in islice(rows, BATCH):
-            position += 1
-            case, exported = without_stamp(case)
-            row = respelt(case_row(case), spellings.setdefault)
-            identity = (case.uuid or _new_uuid(), case.uuid, exported, content_hash(row))
-            digest = None if case.uuid else source.digest(line)
-            cases.append((position, line, *identity, digest, *row.values()))
-            for layout, data in packs:
-                if (shape := layouts.get(layout)) is None:
-                    shape = layouts[layout] = layout_id(layout)
-                    save_layout(store, layout, "staged_layouts")
-                features.append((position, layout.kind, shape, data))
-            keep_attachments(store, case.evidence.attachments, "staged_attachments")
-        if not cases:
-            return position
-        with store.db.atomic():
-            _insert_staged(store, cases)
-            store.db.conn.executemany("INSERT INTO staged_features VALUES (?, ?, ?, ?)", features)
-
-
-def _insert_staged(store: Store, rows: list[tuple[object, ...]]) -> None:
-    """Most columns of a table are empty throughout, and binding None is slow."""
-    columns = zip(_STAGED_COLUMNS, zip(*rows, strict=True), strict=True)
-    filled = {name: cells for name, cells in columns if cells.count(None) < len(cells)}
-    store.db.conn.executemany(
-        f"INSERT INTO staged ({', '.join(filled)}) VALUES ({', '.join('?' * len(filled))})",
-        zip(*filled.values(), strict=True),
-    )
-
-
-def _new_uuid() -> str:
-    """A version 4 UUID, at a quarter of the cost of `uuid.uuid4`."""
-    digits = os.urandom(16).hex()
-    return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}"
-
-
-def _refuse_repeated_ids(store: Store, name: str) -> None:
-    for column, field in (("key", "id"), ("given_uuid", "uuid")):
-        repeated = store.execute(
-            f"SELECT {column}, min(line), max(line) FROM staged WHERE {column} IS NOT NULL"
-            f" GROUP BY {column} HAVING count(*) > 1"
-        ).fetchone()
-        if repeated:
-            value, first, last = repeated
-            raise InputError(
-                f"{name}, rows {first} and {last}: both have {field} {value}. Give each case its"
-                f" own, or keep the column as bookkeeping with --ignore {field}."
-            )
-
-
 def _refuse_differing(store: Store, name: str, differing: list[Update]) -> None:
     first = differing[0]
     sql = "SELECT coalesce(key, uuid) FROM staged WHERE position = ?"
@@ -214,29 +142,6 @@ def _leave_out_gone(store: Store) -> list[Gone]:
         gone.append(Gone(row["line"], None))
         store.execute("DELETE FROM fates WHERE position = ?", [row["position"]])
     return sorted(gone, key=lambda each: each.row)
-
-
-def _respell(store: Store, spellings: dict[str, str]) -> None:
-    """Give the staged diagnoses and repairs the base's own names.
-
-    `content` stays that of the row as it was read, by which the next import knows it.
-    """
-    usual = {key: usual_spelling(store, name) for key, name in spellings.items()}
-    renames = Renames.of(store)
-    if usual == spellings and not renames:
-        return
-    named = (*FINDING_COLUMNS, "diagnosis_key", "other_findings", "renamed")
-    setting, last = ", ".join(f"{name} = :{name}" for name in named), 0
-    page = f"SELECT position, {_COLUMNS} FROM staged WHERE position > ? ORDER BY 1 LIMIT {BATCH}"
-    while rows := select_rows(store, page, [last]):
-        changed = []
-        for row in rows:
-            last = row.pop("position")
-            if (new := respelt(renames.row(dict(row)), usual.setdefault)) != row:
-                changed.append(new | {"position": last, "renamed": content_hash(new)})
-        store.db.conn.executemany(
-            f"UPDATE staged SET {setting} WHERE position = :position", changed
-        )
 
 
 def _write_updates(change: Change, differing: list[Update]) -> None:

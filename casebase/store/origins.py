@@ -1,7 +1,7 @@
 """What tables have said of each case, which an update is compared against."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field, replace
 
 from casebase.model import Case
@@ -27,6 +27,7 @@ class Source:
 
     fields: Mapping[str, str] = field(default_factory=dict)
     digest: Callable[[int], bytes | None] = lambda _: None
+    healthy: Container[str] = ()  # the diagnoses that cannot stand beside a fault
 
     def has_all(self, earlier: Mapping[str, str]) -> bool:
         """`earlier` are the `fields` of the tables that a case was read from before."""

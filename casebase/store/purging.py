@@ -1,12 +1,13 @@
 """Erasing cases for good. Of each, only its number and hashes of its rows are left."""
 
+import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from casebase.errors import InputError
 from casebase.model import Attachment, Case
 from casebase.store.attachments import drop_unused
-from casebase.store.cases import PURGED, select_rows, stored_row
+from casebase.store.cases import LARGEST_ID, PURGED, select_rows, stored_row
 from casebase.store.changes import Change, changing, types_of
 from casebase.store.columns import CASE_COLUMNS
 from casebase.store.connection import Store
@@ -32,11 +33,29 @@ class Erased:
 
 
 def purge_cases(store: Store, author: str, case_ids: Sequence[int]) -> Erased:
-    """In any state, removed ones included."""
+    """In any state, removed ones included. Purging again only rewrites the file."""
     if store.db.conn.in_transaction:
         raise InputError("A purge rewrites the file, so it cannot be part of another change.")
-    ids = list(dict.fromkeys(case_ids))
-    store.execute("PRAGMA secure_delete = ON")  # for a disk too full to rewrite the file
+    purged = "SELECT 1 FROM cases WHERE id = ? AND state = 'removed' AND state_reason = ?"
+    ids = [
+        case_id
+        for case_id in dict.fromkeys(case_ids)
+        if not (abs(case_id) <= LARGEST_ID and store.value(purged, [case_id, PURGED]))
+    ]
+    store.require_writable()
+    erased = _erase(store, author, ids) if ids else Erased(0, 0, 0, False)
+    try:
+        store.execute("VACUUM")
+    except sqlite3.OperationalError as error:
+        raise InputError(
+            f"The cases are purged, but {store.path} could not be rewritten ({error}), so its free"
+            " pages may still hold parts of them. Make room, and purge them again."
+        ) from None
+    return erased
+
+
+def _erase(store: Store, author: str, ids: list[int]) -> Erased:
+    store.execute("PRAGMA secure_delete = ON")  # in case the file cannot be rewritten
     listed = ", ".join(map(str, ids[:10])) + (", …" if len(ids) > 10 else "")
     with changing(store, author, "purge", f"purged case {listed}") as change:
         had_model = bool(store.value("SELECT 1 FROM chosen_model"))
@@ -49,7 +68,6 @@ def purge_cases(store: Store, author: str, case_ids: Sequence[int]) -> Erased:
         stored -= store.value("SELECT count(*) FROM attachments")
         _drop_names(store, every)
         _drop_learned(store)
-    store.execute("VACUUM")
     return Erased(len(ids), queries, stored, had_model)
 
 

@@ -1,8 +1,10 @@
 """What an import does with the rows that are cases already."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from casebase.findings import diagnosis_at
+from casebase.model import Finding
 from casebase.store.cases import select_rows, stored_row
 from casebase.store.columns import CASE_COLUMNS, EVIDENCE_COLUMNS, Row, content_hash, sorted_json
 from casebase.store.connection import Store
@@ -10,7 +12,7 @@ from casebase.store.matching import same_values
 from casebase.store.merging import Clash, completed, differences, merged
 from casebase.store.origins import KNOWN_BY, Source, last_exported, last_said, version_of
 from casebase.store.renames import Renames
-from casebase.store.rows import from_json
+from casebase.store.rows import findings_from_row, findings_row, from_json
 
 _LAST = (
     "(SELECT {} FROM origins WHERE origins.case_id = existing"
@@ -117,6 +119,10 @@ def _update(
     row = theirs
     if not before or content_hash(before) != case["content"]:
         row, clashes = merged(before, ours, theirs)
+        if len({each.diagnosis in source.healthy for each in findings_from_row(row)}) > 1:
+            mine, new = findings_from_row(ours), findings_from_row(theirs)
+            row |= findings_row(mine)
+            clashes.append(("diagnosis", _named(mine), _named(new)))
     elif content_hash(theirs) == case["content"]:
         return None
     return Update(
@@ -127,6 +133,10 @@ def _update(
         has_features=all(row[name] == staged[name] for name in EVIDENCE_COLUMNS),
         conflicts=[Conflict(staged["line"], case["id"], *each) for each in clashes],
     )
+
+
+def _named(findings: Iterable[Finding]) -> str:
+    return " + ".join(map(diagnosis_at, findings))
 
 
 def _same_files(*rows: Row) -> bool:

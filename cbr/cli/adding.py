@@ -70,7 +70,8 @@ def _summary(report: ImportReport, base_path: Path, preview: bool) -> str:
     return (
         f"\n{added} {report.added:,} cases to {base_path}"
         + (f", {updated} {report.updated:,}" if report.updated else "")
-        + (f"; {report.skipped:,} were already there." if report.skipped else ".")
+        + (f", leaving out {len(report.removed):,} removed" if report.removed else "")
+        + (f"; {report.already_there:,} were already there." if report.already_there else ".")
         + " Nothing was changed." * preview
     )
 

@@ -14,7 +14,7 @@ from cbr.cli.groups import Group, grouped
 from cbr.cli.options import option
 from cbr.cli.output import emit, emit_each, note, say, say_table, warn
 from cbr.engine.base import STORED, Selection
-from cbr.engine.editing import restore_cases, stored_case
+from cbr.engine.editing import restore_cases
 from cbr.engine.listing import (
     after_repair_in_brief,
     case_facts,
@@ -153,8 +153,6 @@ def purge(
     """Erase cases for good, with their history and files. Importing them again leaves them out."""
     numbers = ", ".join(map(str, case_ids))
     with opt.open_base(base_path) as base:
-        for case_id in case_ids:
-            stored_case(base, case_id)
         if not yes:
             raise InputError(
                 f"Purging case {numbers} cannot be undone. Give --yes to go ahead, or use"

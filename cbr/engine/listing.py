@@ -27,7 +27,7 @@ from casebase.model import (
 from casebase.spending import Spending
 from casebase.store.queries import KeptQuery
 from cbr.engine.storing import StoredCase
-from cbr.wording import NO_CAUSE
+from cbr.wording import NO_CAUSE, money
 
 BRIEF = 40
 
@@ -170,7 +170,8 @@ def cause_of(case: Case) -> str:
 def after_repair_in_brief(case: Case) -> list[str | None]:
     """The cost with its currency, the hours of labour and of downtime, and the technician."""
     cost, *others = map(case.meta.get, (*AMOUNTS, TECHNICIAN))
-    return [cost and f"{cost} {case.meta.get('currency', '')}".strip(), *others]
+    spent = Spending.of(case.meta)
+    return [cost if spent.cost is None else money(spent.cost, spent.currency, bare=True), *others]
 
 
 def stored_text(value: object, column: str) -> str:

@@ -18,9 +18,10 @@ from casebase.store.cases import get_case, holds_kind
 from casebase.store.changes import Change, types_of
 from casebase.store.documents import COMPARED
 from casebase.store.features import cache_key, save_features
-from casebase.store.importing import Imported, Prepared, import_cases
+from casebase.store.importing import Imported, import_cases
 from casebase.store.origins import Source
 from casebase.store.renames import Renames
+from casebase.store.staging import Prepared
 from casebase.tables import CaseTable, TableOptions
 from casebase.tables.remembered import layout_like
 from cbr.engine.exporting import Arrivals, carried_by
@@ -143,7 +144,7 @@ def import_table(base: OpenBase, table: CaseTable, update: bool, preview: bool) 
         table.measurement_types,
         extractor,
         update=update,
-        source=Source(header.cells, table.digest),
+        source=Source(header.cells, table.digest, arrivals.register.healthy),
         alongside=alongside if is_news or on_purpose or arrivals.new else None,
         carried=carried,
         preview=preview,

@@ -25,6 +25,9 @@ from casebase.model import (
     RecordingFile,
     Repair,
 )
+from casebase.store.case_cells import CaseCells
+from casebase.store.merging import merged
+from casebase.store.rows import case_row
 from casebase.tables import CaseTable
 
 AWKWARD = [
@@ -90,6 +93,13 @@ cases = st.builds(
     simulated=st.booleans(),
     uuid=st.uuids().map(str),
 )
+
+
+@given(cases, st.booleans())
+def test_a_case_is_the_same_after_a_merge_has_taken_it_apart(case, by_place):
+    row = case_row(case)
+    assert CaseCells.of(row, by_place).row() == row
+    assert merged({}, row, row) == (row, [])
 
 
 def imported(folder):

@@ -100,5 +100,5 @@ def test_a_query_takes_ranges(base):
 
 def test_a_listing_shows_what_an_order_took_and_that_it_has_no_cause(base, cli):
     listing = cli("list", base.path, "--where", "cost>1000").out
-    assert "(no cause on record)" in listing and "1801.08" in listing
+    assert "(no cause on record)" in listing and "1,801.08" in listing
     assert cli("show", base.path, 3, "--json").json[0]["cost"] == 1801.08

@@ -179,3 +179,11 @@ def test_a_released_base_knows_rows_without_id_under_another_mapping(released, t
     assert (report.added, report.reread) == (0, 31)
     assert released.case(1).evidence.text == "cool"
     assert not released.case(2).evidence.measurements
+
+
+def test_a_fault_is_not_added_beside_a_case_found_healthy(shell):
+    shell.load("id,diagnosis,diagnosis_2,x\na,wear,,1\n")
+    shell("edit", 1, "--diagnosis", "healthy")
+    report = update(shell, "id,diagnosis,diagnosis_2,x\na,wear,leak,2\n")
+    assert clashes(report) == [("diagnosis", "healthy", "wear + leak")]
+    assert (len(case(shell)["findings"]), case(shell)["measurements"]) == (1, {"x": 2})
