@@ -99,6 +99,10 @@ def has_places(rows: Iterable[Row]) -> bool:
     return False
 
 
+def is_of_place(name: str) -> bool:
+    return name in _OF_PLACE or name.startswith(_ORDER)
+
+
 def field_of(name: str) -> str:
     """A cell's name as `Source.fields` has it."""
     return name.removeprefix(_ORDER)

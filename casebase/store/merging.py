@@ -9,7 +9,16 @@ from typing import Any
 
 from casebase.model import MEASUREMENTS, diagnosis_key, name_key, spelling_key
 from casebase.names import numbered
-from casebase.store.case_cells import REPAIRS, CaseCells, Cells, Place, field_of, has_places, shown
+from casebase.store.case_cells import (
+    REPAIRS,
+    CaseCells,
+    Cells,
+    Place,
+    field_of,
+    has_places,
+    is_of_place,
+    shown,
+)
 from casebase.store.columns import Row
 
 Gives = Callable[[str], bool]  # whether the table has a column for the cell of this name
@@ -117,6 +126,8 @@ class _Merge:
             return dict(triple[1])
         cells = self._cells(triple, at=at)
         # What is left of an observation stays where it was measured.
+        if not triple[2]:
+            cells = {k: v for k, v in triple[1].items() if is_of_place(k)} | cells
         return cells | ({"direction": direction} if direction else {})
 
 

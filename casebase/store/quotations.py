@@ -29,8 +29,8 @@ def erase_quotations(change: Change, ids: Sequence[int], every: Sequence[Case]) 
     others |= {action for actions in repair_actions(store).values() for action in actions}
     held = set(map(spelling_key, others))
     own = sorted((name for name in names if spelling_key(name) not in held), key=len, reverse=True)
-    _erase_in_log(change, to_json(ids), own)
     erase_renames(store, own, ids)
+    _erase_in_log(change, to_json(ids), own)
     for table, column in (("alerts", "finding"), ("alert_events", "line")):
         store.db.conn.executemany(
             f"UPDATE {table} SET {column} = replace({column}, ?1, ?2) WHERE instr({column}, ?1)",

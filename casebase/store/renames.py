@@ -9,7 +9,7 @@ from casebase.model import Case, Finding, NameField, diagnosis_key, spelling_key
 from casebase.store.columns import Row
 from casebase.store.connection import Store
 from casebase.store.documents import documents
-from casebase.store.rows import findings_from_row, findings_row, to_json
+from casebase.store.rows import findings_from_row, findings_row, from_json, to_json
 
 KEY_OF = {"diagnosis": diagnosis_key, "repair": spelling_key}
 # Each document is called by an old name's key, and holds that `name` and what it went `into`.
@@ -29,7 +29,13 @@ def erase_renames(store: Store, names: Sequence[str], purged: Sequence[int]) -> 
     )
     for field, collection in COLLECTIONS.items():
         keys = set(map(KEY_OF[field], names))
-        for key, each in documents(store, collection).items():
+        # A merge that was undone lives on in the log.
+        for key, text in store.execute(
+            "SELECT name, value FROM documents WHERE collection = ?1 UNION SELECT name, before"
+            " FROM replaced_documents WHERE collection = ?1 AND before NOT NULL",
+            [collection],
+        ).fetchall():
+            each = from_json(text)
             is_theirs = key in keys or KEY_OF[field](each["into"]) in keys
             if is_theirs and not store.value(in_history, [each["name"], to_json(list(purged))]):
                 for table in ("documents", "replaced_documents"):

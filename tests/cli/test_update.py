@@ -187,3 +187,11 @@ def test_a_fault_is_not_added_beside_a_case_found_healthy(shell):
     report = update(shell, "id,diagnosis,diagnosis_2,x\na,wear,leak,2\n")
     assert clashes(report) == [("diagnosis", "healthy", "wear + leak")]
     assert (len(case(shell)["findings"]), case(shell)["measurements"]) == (1, {"x": 2})
+
+
+def test_a_row_that_the_table_drops_keeps_what_the_base_changed_there(shell):
+    shell.load(VISIT)
+    shell("edit", 1, "--set", "point=PDE", "--set", "velocity (mm/s)=3")
+    report = update(shell, VISIT[: VISIT.index(",1,P-1,PDE")])
+    assert clashes(report) == [("velocity (mm/s) at PDE", "3", "")]
+    assert [row["point"] for row in case(shell)["rows"]] == ["MDE", "PDE"]
