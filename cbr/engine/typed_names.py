@@ -15,7 +15,7 @@ def as_in_tables(base: OpenBase, fields: Mapping[str, object]) -> dict[str, obje
     found: dict[str, object] = {}
     for name, value in fields.items():
         slot = names.slot(name)
-        if slot.role == "measurement" and not (slot.type or slot.stated):
+        if slot.role == "measurement" and not (slot.type or slot.stated or field_named(name)):
             name = _meaning(base, name, {field_named(each) for each in (*fields, *found)})
         found[name] = value
     return found
