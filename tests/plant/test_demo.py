@@ -23,14 +23,14 @@ def test_the_demo_and_the_commands_that_it_prints(cli, monkeypatch):
     ]
     expected = [
         *("outer race", "outer race", "lost supply phase", "leaking shaft seal"),
-        *("cylinder leak", "water in oil", "alarm", "Date"),
+        *("cylinder leak", "water in oil", "trip", "Date"),
     ]
     for command, word in zip(commands, expected, strict=True):
         lines = cli(*command[1:]).out.splitlines()
         assert word in " ".join(lines[:2]), command
     monkeypatch.setattr(uvicorn.Server, "run", lambda *_: None)  # it would never return
     assert "Serving my demo" in cli(*serve[1:], "--port", "0").err
-    assert {"match.png", "trend.png"} <= {path.name for path in contents("my demo")}
+    assert {"match.png", "trend.png", "month.html"} <= {path.name for path in contents("my demo")}
 
     Path("my demo/machines.csv").write_text("my own list")
     cli("demo", "my demo")

@@ -31,7 +31,7 @@ def test_the_page_leads_from_a_machine_list_to_a_route_report(cli, record):
     with Path("month.csv").open(encoding="utf-8-sig") as file:
         bad, sound = csv.DictReader(file)
     assert (bad["Priority"], bad["Machine"], bad["Query"]) == ("trip", "P-101", "q1")
-    assert re.search("misalignment.*outer race at PDE", bad["Findings"])
+    assert re.search("misalignment.*outer race at PDE", bad["Finding"])
     assert sound["Priority"] == "ok"
     [case] = cli(
         "list", "plant.db", "--where", "machine=P-101", "--where", "diagnosis=outer race", "--json"
