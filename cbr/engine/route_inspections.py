@@ -1,7 +1,7 @@
 """A route's files or rows, gathered into one inspection for each machine and day."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -117,12 +117,18 @@ def _owners(table: CaseTable, path: Path, options: TableOptions | None) -> dict[
     }
 
 
-def inspections(readings: Iterable[Reading]) -> list[list[Reading]]:
-    """Those of one `inspection`, or else of one machine and day. The rest stay apart."""
+def inspections(readings: Sequence[Reading]) -> list[list[Reading]]:
+    """Those of one machine and `inspection`, or else day. The rest stay apart."""
     groups: dict[object, list[Reading]] = defaultdict(list)
+    # A value such as 2025-04 may serve many machines. Rows without one go with the last named.
+    last = {r.inspection: r.evidence.machine for r in reversed(readings) if r.evidence.machine}
     for each in readings:
         machine, day = name_key(each.evidence.machine), (each.evidence.date or "")[:10]
-        groups[each.inspection or ((machine, day) if machine else (each.name,))].append(each)
+        if each.inspection:
+            last[each.inspection] = each.evidence.machine or last.get(each.inspection, "")
+            groups[name_key(each.inspection), name_key(last[each.inspection]), None].append(each)
+        else:
+            groups[(machine, day) if machine else each.name].append(each)
     return [
         visit
         for group in groups.values()

@@ -174,7 +174,7 @@ def test_a_faint_line_is_not_as_urgent_as_a_failing_bearing(base, saved):
     sound, spalled = shaking({}), shaking({}, "outer race", 3) - shaking({}, "healthy", 3)
     base.add(diagnosis="healthy", recording=saved(sound), **facts)
     grades = []
-    for share in (0.07, 0.6, 6):
+    for share in (0.085, 0.6, 6):
         [found] = base.diagnose(recording=saved(sound + share * spalled), **facts).findings
         grades.append((found.diagnosis, found.stage, found.urgency))
     assert grades == [

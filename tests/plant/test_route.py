@@ -161,3 +161,14 @@ def test_bad_routes(cli, plant):
     before = Path("machines.csv").read_text()
     cli("route", plant, "machines.csv", "--report", "machines.csv", fails=True)
     assert Path("machines.csv").read_text() == before
+
+
+def test_one_inspection_value_may_serve_a_whole_route(cli, plant, tmp_path):
+    rows = ["april,P-101,DE,1.1", "april,,NDE,9", "april,F-201,DE,1"]
+    table = "\n".join(["inspection,machine,point,velocity (mm/s)", *rows])
+    (tmp_path / "levels.csv").write_text(table)
+    found = cli("route", plant, "levels.csv", "--json").json
+    assert [(each["machine"], each["condition"]["velocity_rms"]) for each in found] == [
+        ("P-101", 9),
+        ("F-201", 1),
+    ]
