@@ -125,8 +125,9 @@ class Diagnoser:
             confidences = self._with_usual_voters(judged, allowed)
         of_evidence = {each.reason for each in query.doubts}
         status, confidences = judged.limited(confidences)
-        vote = FaultVote([library.faults[at] for at in tally.labels], tally.shares, confidences)
-        ballots = [library.faults[label] for label in library.labels[tally.retrieval.rows]]
+        voted = {label: found.voted_for(library.faults[label]) for label in tally.labels}
+        vote = FaultVote([*voted.values()], tally.shares, confidences)
+        ballots = [voted[label] for label in library.labels[tally.retrieval.rows]]
         present = {} if status == "unknown" else vote.present
         described = {
             fault: self._diagnosis(query, tally, fault, confidence, within, explain)

@@ -120,13 +120,12 @@ def _owners(table: CaseTable, path: Path, options: TableOptions | None) -> dict[
 def inspections(readings: Sequence[Reading]) -> list[list[Reading]]:
     """Those of one machine and `inspection`, or else day. The rest stay apart."""
     groups: dict[object, list[Reading]] = defaultdict(list)
-    # A value such as 2025-04 may serve many machines. Rows without one go with the last named.
-    last = {r.inspection: r.evidence.machine for r in reversed(readings) if r.evidence.machine}
+    # A value such as 2025-04 may serve many machines, and then each row names its own.
+    named = {name_key(r.inspection): r.evidence.machine for r in readings if r.evidence.machine}
     for each in readings:
         machine, day = name_key(each.evidence.machine), (each.evidence.date or "")[:10]
-        if each.inspection:
-            last[each.inspection] = each.evidence.machine or last.get(each.inspection, "")
-            groups[name_key(each.inspection), name_key(last[each.inspection]), None].append(each)
+        if value := name_key(each.inspection):
+            groups[value, machine or name_key(named.get(value)), None].append(each)
         else:
             groups[(machine, day) if machine else each.name].append(each)
     return [

@@ -76,7 +76,9 @@ class Assessment:
             if self._winner in self.healthy
             else BLIND_SPOTS - {Rule.HIDDEN_LINE, Rule.LEVEL_ONLY}
         )
-        if self.tally.retrieval.signs.get(self._winner) == "tones":
+        found = self.tally.retrieval
+        faults = found.voted_for(self.library.faults[self.tally.labels[0]])
+        if all(found.signs.get(fault) == "tones" for fault in faults):
             harmless |= OF_A_LINE
         if any(doubt.rule not in harmless for doubt in self.doubts):
             confidences = np.minimum(confidences, DOUBTFUL_CONFIDENCE)

@@ -27,6 +27,11 @@ class Retrieval:
     warnings: Sequence[str] = ()
     aspects: Sequence[Aspect] = ()
     signs: Mapping[str, Sign] = field(default_factory=dict)  # by diagnosis
+    unjudged: frozenset[str] = frozenset()  # see `KindScores`
+
+    def voted_for(self, faults: tuple[str, ...]) -> tuple[str, ...]:
+        """Those of a case's faults that its vote speaks for."""
+        return tuple(each for each in faults if each not in self.unjudged) or faults
 
 
 @dataclass(frozen=True)

@@ -119,6 +119,8 @@ class KindScores:
     repeats: tuple[int, float] | None = None
     aspects: Sequence[Aspect] = ()
     signs: Mapping[str, Sign] = field(default_factory=dict)  # by diagnosis
+    # Faults whose signs it did not look at. Beside others in a case, they get none of its vote.
+    unjudged: frozenset[str] = frozenset()
 
     @property
     def skill(self) -> float:

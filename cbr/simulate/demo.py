@@ -71,7 +71,7 @@ def _registered(machine: SimulatedMachine) -> dict[str, object]:
     }
 
 
-def _registered_sets() -> Iterator[dict[str, object]]:
+def _registered_sets() -> Iterator[Mapping[str, object]]:
     for each in SETS:
         facts = {"rpm": each.rpm, "vanes": each.vanes, "power": POWER, "foundation": FOUNDATION}
         yield {"machine": each.name, "machine_type": each.machine_type, **facts}

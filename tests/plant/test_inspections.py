@@ -92,6 +92,22 @@ def test_two_faults_that_no_case_had_together(base, visit):
     assert set(names(base.diagnose(inspection=rows[:3] + rows[6:9]))) == found.keys()
 
 
+def test_a_confirmed_pair_speaks_for_each_fault_and_does_not_drag_in_the_other(base, visit):
+    pair = Damage("misalignment", "PDE", 8), Damage("outer race", "PDE")
+
+    def found(*damage, seed):
+        answer = base.diagnose(inspection=visit(*damage, points=POINTS[1:3], seed=seed))
+        return answer, {each.diagnosis: each for each in answer.findings}
+
+    first, _ = found(*pair, seed=1)
+    base.confirm(first.query_id, ["misalignment", "outer race"], repair=["Shim", "New bearing"])
+    for seed in (1, 11):
+        repairs = {name: f.repairs[0].repair for name, f in found(*pair, seed=seed)[1].items()}
+        assert repairs == {"misalignment": "Shim", "outer race": "New bearing"}
+    for alone in pair:
+        assert list(found(alone, seed=1)[1]) == [alone.fault]
+
+
 @pytest.mark.parametrize("point", POINTS)
 def test_a_bearing_is_told_from_the_neighbours_that_hear_it(base, visit, point):
     [found] = base.diagnose(inspection=visit(Damage("inner race", point), seed=2)).findings

@@ -164,7 +164,7 @@ def test_bad_routes(cli, plant):
 
 
 def test_one_inspection_value_may_serve_a_whole_route(cli, plant, tmp_path):
-    rows = ["april,P-101,DE,1.1", "april,,NDE,9", "april,F-201,DE,1"]
+    rows = ["april,P-101,DE,1.1", "april,P-101,NDE,9", "april,F-201,DE,1"]
     table = "\n".join(["inspection,machine,point,velocity (mm/s)", *rows])
     (tmp_path / "levels.csv").write_text(table)
     found = cli("route", plant, "levels.csv", "--json").json

@@ -125,18 +125,18 @@ class Recordings(NumberKind):
             chosen = replace(physics.scores, new_machine=bool(fitted and not query.aspect))
         else:
             return None
-        seen = chosen.seen
+        seen, signs = chosen.seen, studied["signs"]
+        unjudged = {signs.get(fault) for fault in chosen.unjudged}
+        rings = not query.aspect and catalogue.has_clear_line(query.features[RECORDING].values)
 
         def is_novel(shares: np.ndarray) -> bool:
             winners = seen & (library.labels == shares.argmax())
-            if query.aspect != "tones" and transfer.is_novel_recording(
-                query, library, winners, machine
-            ):
+            by_lines = query.aspect != "tones" and (rings or "bearing line" not in unjudged)
+            if by_lines and transfer.is_novel_recording(query, library, winners, machine):
                 return True
-            return physics.is_novel(winners)
+            return "tones" not in unjudged and physics.is_novel(winners)
 
-        aspects, signs = list(physics.aspects()), studied["signs"]
-        return replace(chosen, is_novel=is_novel, aspects=aspects, signs=signs)
+        return replace(chosen, is_novel=is_novel, aspects=list(physics.aspects()), signs=signs)
 
     def textbook_sign(self, query: Query, library: Library, voters: np.ndarray) -> bool:
         """A clear defect line, or a clear rise. In size alone, sound machines differ too."""

@@ -48,15 +48,20 @@ class Physics:
         """The tones' verdict, with what they leave open shared out by the other signs."""
         share, healthy = self._tonal_share, self.library["healthy"]
         others = None if self.query.aspect == "tones" else self._others
-        if share is None or self.query.aspect == "impacts":
+        if share is None and not self.query.aspect:
             return others
-        if others and share < 0.5 < others.comparison.weights[~healthy].sum():
-            return others
+        tonal = frozenset(name for name, sign in self.studied["signs"].items() if sign == "tones")
+        impacts_lead = others and (share or 0) < 0.5 < others.comparison.weights[~healthy].sum()
+        if share is None or self.query.aspect == "impacts" or impacts_lead:
+            return others and replace(others, unjudged=tonal)
         tones, others = self._by_tones(self._with("tones")), others or self._by_tones(healthy)
-        return (
-            _mixed(tones, others, self._with("tones"), share)
-            if tones and others
-            else tones or others
+        if not (tones and others):
+            return tones or others
+        if share < 0.5:
+            only = with_sign(self.library, self.studied["signs"], "tones", all)
+            return replace(_mixed(tones, others, only, share), unjudged=tonal)
+        return replace(
+            _mixed(tones, others, self._with("tones"), share), unjudged=self._faults - tonal
         )
 
     def aspects(self) -> Iterator[Aspect]:
@@ -76,14 +81,13 @@ class Physics:
                 yield self._aspect(its, "bearing line", another=number > 0)
 
     def _aspect(self, query: Query, sign: Sign | None, another: bool = False) -> Aspect:
-        library = self.library
-        names = (library.diagnoses[at] for at in np.unique(library.labels[~library["healthy"]]))
-        return Aspect(
-            query,
-            sign,
-            frozenset(n for n in names if self.studied["signs"].get(n) == sign),
-            another,
-        )
+        faults = frozenset(each for each in self._faults if self.studied["signs"].get(each) == sign)
+        return Aspect(query, sign, faults, another)
+
+    @cached_property
+    def _faults(self) -> frozenset[str]:
+        labels = np.unique(self.library.labels[~self.library["healthy"]])
+        return frozenset(fault for label in labels for fault in self.library.faults[label])
 
     def is_novel(self, winners: np.ndarray) -> bool:
         """Whether the winning diagnosis is one of the tones, yet never led by the query's tone."""
@@ -125,11 +129,8 @@ class Physics:
     @cached_property
     def _others(self) -> KindScores | None:
         query, allowed, found = self.query, self.allowed, self.query.features[RECORDING]
-        sized, tonal, ringing = (
-            self._tonal_share is not None,
-            self._with("tones"),
-            self._with("bearing line"),
-        )
+        sized, ringing = self._tonal_share is not None, self._with("bearing line")
+        tonal = with_sign(self.library, self.studied["signs"], "tones", all)
         if catalogue.IMPULSIVENESS not in found.values and not query.lines:  # only tones can show
             if sized:
                 return None
@@ -178,9 +179,8 @@ def _mixed(tones: KindScores, others: KindScores, tonal: np.ndarray, share: floa
 
         return Explanation(similarities, reasons)
 
-    weights = np.where(
-        tonal, share * tones.comparison.weights, (1 - share) * others.comparison.weights
-    )
+    weights = share * normalised(tonal * tones.comparison.weights)
+    weights += (1 - share) * normalised(~tonal * others.comparison.weights)
     twins = np.where(tonal, tones.comparison.twins, others.comparison.twins & (share < 0.5))
     comparison = replace(lead.comparison, weights=weights, twins=twins, explain=explain)
     about = lead.about | {"skill": max(tones.skill, others.skill)}

@@ -1,6 +1,6 @@
 """Faults that show in the tones: which they are, from what size on, and what tells them apart."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -66,6 +66,8 @@ def signs_of(library: Library) -> dict[str, Sign]:
         excess = np.fmax(excess, sizes - _median(sizes[healthy[rows]]))
     signs: dict[str, Sign] = {}
     for label in np.unique(library.labels[rows[~healthy[rows]]]):
+        if len(library.faults[label]) > 1:  # which of them made which sign is not known
+            continue
         its = library.labels[rows] == label
         if _median(lines[its]) > NOTICEABLE:
             signs[library.diagnoses[label]] = "bearing line"
@@ -74,9 +76,14 @@ def signs_of(library: Library) -> dict[str, Sign]:
     return signs
 
 
-def with_sign(library: Library, signs: Mapping[str, Sign], sign: Sign) -> np.ndarray:
-    """A mask of the cases."""
-    its = np.array([signs.get(name) == sign for name in library.diagnoses], bool)
+def with_sign(
+    library: Library,
+    signs: Mapping[str, Sign],
+    sign: Sign,
+    some: Callable[[Iterable[bool]], bool] = any,
+) -> np.ndarray:
+    """A mask of the cases of whose faults `some` have this sign: any, or all."""
+    its = np.array([some(signs.get(f) == sign for f in each) for each in library.faults], bool)
     found: np.ndarray = its[library.labels]
     return found
 

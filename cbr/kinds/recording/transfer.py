@@ -105,6 +105,8 @@ def physics_decides(
     query: Query, library: Library, whole: KindScores, portable: KindScores, machine: Familiarity
 ) -> bool:
     """Whether to go by the portable features, given what they say and how they validated."""
+    if whole.comparison.twins.any():
+        return False
     # Real recordings of one diagnosis, such as healthy baselines, would elect it every time.
     if np.ptp(library.labels[whole.seen]) == 0:
         return True

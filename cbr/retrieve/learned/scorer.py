@@ -67,6 +67,7 @@ class LearnedScorer:
                 doubtful=any(novel),
                 new_machine=any(each.new_machine for each in kinds),
                 calibration=self._calibration(kinds, shares),
+                unjudged=frozenset.intersection(*(each.unjudged for each in kinds)),
                 aspects=[aspect for each in kinds for aspect in each.aspects],
                 signs={name: sign for each in kinds for name, sign in each.signs.items()},
             )
