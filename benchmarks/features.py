@@ -58,7 +58,7 @@ def portable(samples: np.ndarray, evidence: Evidence) -> dict[str, float]:
 
 def transfer() -> None:
     rows, diagnoses = [], []
-    for case in textbook_cases():
+    for case in (each for each in textbook_cases() if each.evidence.recording):
         _, samples = wavfile.read(io.BytesIO(case.evidence.attachments[0].read()))
         rows.append(portable(samples, case.evidence))
         diagnoses.append(case.diagnosis)

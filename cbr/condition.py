@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Literal
 
-from cbr.features.place import Place
+from cbr.features.place import SLIGHT_VELOCITY, Place
 
 Zone = Literal["ok", "alarm", "trip"]
 RISES_SHOWN = 3
@@ -24,7 +24,8 @@ class Rise:
     def decibels(self) -> float:
         if self.unit == "dB":
             return self.now - self.healthy
-        return 20 * math.log10(self.now / max(self.healthy, self.now / 100))
+        slight = SLIGHT_VELOCITY * (self.unit == "mm/s")
+        return 20 * math.log10((self.now + slight) / (self.healthy + slight))
 
     def __str__(self) -> str:
         what = f"{self.feature} is up"

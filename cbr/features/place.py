@@ -9,6 +9,7 @@ import orjson
 
 from casebase.model import name_key
 
+SLIGHT_VELOCITY = 0.4  # mm/s; added to both sides of a rise, so that a tiny tone cannot lead
 _NAMES = ("point", "direction", "quantity", "unit", "tone_unit")
 
 

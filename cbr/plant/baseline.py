@@ -14,11 +14,10 @@ from cbr.features.extract import Query
 from cbr.features.feature import Role
 from cbr.features.recording.bearing import FaultLine
 from cbr.features.recording.catalogue import LINE, NOTICEABLE, describe, has_clear_line
-from cbr.kinds.recording.baselines import Baseline
+from cbr.kinds.recording.baselines import DOUBLED, Baseline
 from cbr.library import Library
 
-# In dB. Twice the amplitude is the customary sign of a real change. Lines in noise vary more.
-OVERALL_RISE, LINE_RISE, ABOVE_HIGHEST = 6.0, 10.0, 3.0
+LINE_RISE, ABOVE_HIGHEST = 10.0, 3.0  # dB; lines in noise vary more than levels do
 AT_REST = 0.05  # of the quietest healthy reading: a fifth of the speed would still give more
 
 
@@ -88,14 +87,14 @@ def _levels(baseline: Baseline) -> Iterator[Rise]:
         compared.append(("overall RMS", now.rms, alike, now.unit or ""))
     for name, value, earlier, unit in compared:
         known = [each for each in earlier if each]
-        if value and _stands_out(_decibels(value), list(map(_decibels, known)), OVERALL_RISE):
+        if value and _stands_out(_decibels(value), list(map(_decibels, known)), DOUBLED):
             yield Rise(name, value, float(f"{median(known):.4g}"), unit)
     for name, rise in baseline.tone_rises().items():
         value, known = (
             now.all_tones[name],
             [each.all_tones.get(name, 0) for each in past if each.tones],
         )
-        if rise >= OVERALL_RISE and _decibels(value) >= _decibels(max(known)) + ABOVE_HIGHEST:
+        if rise >= DOUBLED and _decibels(value) >= _decibels(max(known)) + ABOVE_HIGHEST:
             if now.tone_unit == "mm/s":
                 yield Rise(f"velocity at {name}", value, float(f"{median(known):.4g}"), "mm/s")
             else:

@@ -185,6 +185,16 @@ def test_a_rise_since_the_baseline_is_evidence(base, saved, unit):
         assert names(base.diagnose(recording=louder, machine="smooth", rpm=1480)) == ["healthy"]
 
 
+def test_a_direction_without_a_baseline_is_judged_by_its_size(base, saved):
+    facts = FACTS | {"machine": "P-1", "point": "DE"}
+    base.add(diagnosis="healthy", recording=saved(shaking({1: 1})), direction="H", **facts)
+    rows = [
+        {"recording": saved(shaking({1: v}, seed=v)), "direction": d}
+        for d, v in (("H", 1), ("V", 9))
+    ]
+    assert names(base.diagnose(inspection=rows, **facts)) == ["unbalance"]
+
+
 def test_a_faint_line_is_not_as_urgent_as_a_failing_bearing(base, saved):
     facts = FACTS | {"machine": "P-1"}
     sound, spalled = shaking({}), shaking({}, "outer race", 3) - shaking({}, "healthy", 3)

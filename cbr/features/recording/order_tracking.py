@@ -59,8 +59,10 @@ def speed_curve(
         shifts = step * best_shifts(frames, round(reach / step), first * LEAST_AGREEMENT)
         if first:
             leaps = [np.s_[round(a) : round(b)] for a, b in _leaps(centres, shifts)]
-            # A bearing's slip moves its lines a little from frame to frame.
-            if is_steady(np.convolve(shifts, np.ones(3) / 3, "valid")) or len(leaps) > MOST_LEAPS:
+            # A bearing's slip moves its lines a little, and a stray frame or two may lie far off.
+            runs = sliding_window_view(shifts, 5 if len(shifts) > 10 else 3)
+            smoothed = np.convolve(shifts, np.ones(3) / 3, "valid"), np.median(runs, axis=1)
+            if any(map(is_steady, smoothed)) or len(leaps) > MOST_LEAPS:
                 return None
         curve *= np.exp(_through(centres, shifts, size))
     for leap in leaps:

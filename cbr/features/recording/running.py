@@ -46,7 +46,7 @@ class Running:
     ) -> Self:
         """`channels` are the recording's, as acceleration and in one block each."""
         envelopes = list(map(Envelope.of, channels))
-        curve = _curve(channels, envelopes, recording, evidence)
+        curve = None if known else _curve(channels, envelopes, recording, evidence)
         if curve is not None:
             channels = [
                 Channel(at_steady_speed(each.blocks, curve), each.rate, each.rms)

@@ -10,15 +10,14 @@ from statistics import median
 import numpy as np
 
 from casebase.model import name_key
-from cbr.features.place import Place, Risen, worst_of
+from cbr.features.place import SLIGHT_VELOCITY, Place, Risen, worst_of
 from cbr.features.recording import catalogue
 from cbr.library import Library
 
 READINGS = 5
+DOUBLED = 6.0  # dB; the customary sign of a real change
 SAME_SPEED = 0.1
-# Added to both levels, so that a tone too small to matter cannot rise: in mm/s, and as a share of
-# the healthy level.
-SLIGHT_VELOCITY, SLIGHT_SHARE = 0.4, 0.2
+SLIGHT_SHARE = 0.2  # of the healthy level; as SLIGHT_VELOCITY, for a rough machine
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +27,7 @@ class Baseline:
     now: Place
     past: list[Place]
     rows: list[int]
+    keys: list[tuple[str, str]]  # of those directions
     other_speed: bool  # none of them was taken near this speed
 
     @cached_property
@@ -99,13 +99,14 @@ class Baselines:
 
 
 def rise_of(baselines: Sequence[Baseline], places: Sequence[Place]) -> Risen:
-    """Nothing, if the loudest point has no baseline: only its size can then show a fault there."""
+    """Unknown if little has risen but the loudest place has no baseline: its size must tell."""
     own = [each for each in baselines if each.now.vibrates]
     loudest = max(places, key=lambda each: each.velocity_rms or 0)
-    if all(each.now.key[0] != loudest.key[0] for each in own):
-        return Risen()
     rises = [rise for each in own for k, rise in each.tone_rises().items() if k in catalogue.TONES]
     overall = [rise for each in own if (rise := each.velocity_rise()) is not None]
+    covered = any(loudest.key in each.keys for each in own)
+    if not covered and max(rises or overall, default=0) < DOUBLED:
+        return Risen()
     gains = [
         {name: math.sqrt(max(now**2 - then**2, 0)) for name, (now, then) in each.tones.items()}
         for each in own
@@ -128,6 +129,7 @@ def _of_point(directions: list[tuple[Place, list[tuple[int, Place]], bool]]) -> 
         replace(worst_of(places), direction=loudest.direction),
         [worst_of([then for _, then in visit]) for visit in visits],
         sorted({row for _, past, _ in directions for row, _ in past}),
+        [each.key for each in places],
         directions[0][2],
     )
 

@@ -18,11 +18,13 @@ from cbr.features.extract import Aspect, Query, Sign
 from cbr.features.feature import Role
 from cbr.features.recording import catalogue
 from cbr.features.recording.catalogue import (
+    CLEAR,
     LARGEST_TONE,
     describe,
     has_clear_line,
 )
 from cbr.kinds.recording import sizes
+from cbr.kinds.recording.baselines import DOUBLED
 from cbr.kinds.recording.sizes import SHARES, SIZES
 from cbr.kinds.recording.tones import chance_of_fault, with_sign
 from cbr.library import Library
@@ -118,7 +120,7 @@ class Physics:
         if key == LARGEST_TONE and self.alike is not None:
             # This very machine has been as loud, and it is known what that meant.
             theirs = sizes.sizes_of(self.library, np.flatnonzero(self.alike), key)
-            if (np.abs(theirs - size) < sizes.DOUBLED).any():
+            if (np.abs(theirs - size) < DOUBLED).any():
                 return float(self._with("tones")[self.alike].any())
         return float(chance_of_fault(size, levels[key]))
 
@@ -139,8 +141,13 @@ class Physics:
             allowed = allowed & ~tonal
             rest = {key: value for key, value in found.values.items() if not _is_tone(key)}
             query = replace(query, features={RECORDING: replace(found, values=rest)})
-        if query.lines and query.lines[0].grown and (allowed & ringing).any():
-            allowed = allowed & ringing
+        if query.lines and (allowed & ringing).any():
+            line, library = query.lines[0], self.library
+            if line.grown:
+                allowed = allowed & ringing
+            elif line.stated and line.height > max(CLEAR, line.features[catalogue.SLOW_IMPACTS]):
+                # A bad tooth on a slow shaft has harmonics everywhere, but none above its own.
+                allowed = allowed & (ringing | tonal | library["healthy"] | ~library["simulated"])
         scores = self.portable.scores(query, allowed) if self.portable else None
         if scores is None:
             return None

@@ -18,14 +18,13 @@ from cbr.features.recording import catalogue
 from cbr.features.recording.catalogue import LARGEST_TONE, OVERALL_RISE, TONE_RISE, VELOCITY_RMS
 from cbr.features.recording.sizes import size_features
 from cbr.features.table import FeatureTable, vector
-from cbr.kinds.recording.baselines import Baselines, rise_of
+from cbr.kinds.recording.baselines import DOUBLED, Baselines, rise_of
 from cbr.library import Library
 
 # What tells that a rotor has a fault at all, most telling first. The first that is known decides.
 SIZES = (TONE_RISE, LARGEST_TONE, OVERALL_RISE, VELOCITY_RMS)
 SHARES = tuple(catalogue.VELOCITY_SHARE.values())
 NAMES = (*SIZES, *SHARES, *catalogue.AXIAL.values(), catalogue.COUPLING)
-DOUBLED = 6.0  # dB; the customary sign of a real change
 USUAL_ALARM = 4.5  # mm/s: the middle one of the standard's, for a machine that states none
 
 _SIZED: WeakKeyDictionary[Library, Library] = WeakKeyDictionary()

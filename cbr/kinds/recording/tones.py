@@ -20,7 +20,8 @@ from cbr.features.recording.catalogue import (
 )
 from cbr.features.recording.sizes import size_features
 from cbr.folds import stratified_sample
-from cbr.kinds.recording.sizes import DOUBLED, SIZES, sized, sizes_of
+from cbr.kinds.recording.baselines import DOUBLED
+from cbr.kinds.recording.sizes import SIZES, sized, sizes_of
 from cbr.library import Library
 from cbr.similarity.fit_numbers import WITHOUT_PROJECTIONS
 from cbr.similarity.local import LocalSimilarity, prior_weights
