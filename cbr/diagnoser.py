@@ -127,7 +127,7 @@ class Diagnoser:
         status, confidences = judged.limited(confidences)
         voted = {label: found.voted_for(library.faults[label]) for label in tally.labels}
         vote = FaultVote([*voted.values()], tally.shares, confidences)
-        ballots = [voted[label] for label in library.labels[tally.retrieval.rows]]
+        ballots = [voted[label] for label in tally.ballots]
         present = {} if status == "unknown" else vote.present
         described = {
             fault: self._diagnosis(query, tally, fault, confidence, within, explain)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks import field, headline
+from benchmarks import field, findings, headline
 from benchmarks.headline_tasks import TASKS
 from cbr.kinds.recording import transfer
 from cbr.retrieve.learned import validation
@@ -42,6 +42,14 @@ FIELD_FLOORS = {
     "speed-step": (0.9, 0.6),
     "collector-rate": (0.88, 0.6),
     "collector-no-geometry": (0.8, 0),
+}
+FINDINGS_FLOORS = {
+    "own-baseline": (0.85, 0.4),
+    "two-faults": (0.88, 0.35),
+    "gearbox-findings": (0.78, 0.25),
+    "other-speeds": (0.94, 0),
+    "spectrum-only": (0.88, 0),
+    "three-files": (0.92, 0),
 }
 
 
@@ -94,3 +102,17 @@ def test_the_starter_library_holds_its_floors_on_real_recordings(starter, name, 
     assert found.right >= accuracy * found.n
     assert found.sure >= sure * found.n
     assert found.sure_and_wrong == 0
+
+
+@pytest.mark.parametrize("name", findings.TASKS)
+def test_the_findings_hold_their_floors_on_real_rigs(starter, name, data):
+    found, (accuracy, sure) = findings.measure(starter, name, data), FINDINGS_FLOORS[name]
+    assert found.right >= accuracy * found.n
+    assert found.sure >= sure * found.n
+    assert found.sure_and_wrong <= 1
+
+
+def test_a_failing_bearing_is_told_from_its_neighbours_on_a_real_rig(starter, data):
+    named = [f for _, found in findings.sources(starter, data) for f in found if "race" in f[0]]
+    assert set(named) == {("outer race", "ims2-bearing1")}
+    assert len(named) >= 20

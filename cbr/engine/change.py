@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
+from typing import get_args
 
 from casebase.model import Finding, name_key, spelling_key
+from cbr.answer import Stage
 from cbr.engine.past import Past, Record, if_usable
 from cbr.engine.route_visits import Route, Visit
 from cbr.features.place import Place
@@ -23,6 +25,7 @@ class Change:
     zones: tuple[str, str] | None = None
     new: list[str] = field(default_factory=list)
     gone: list[str] = field(default_factory=list)
+    stages: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
         if self.since is None:
@@ -31,7 +34,7 @@ class Change:
         if self.zones and len(set(self.zones)) > 1:
             parts.append("zone {} → {}".format(*self.zones))
         parts += [f"{k}: {', '.join(v)}" for k, v in (("new", self.new), ("gone", self.gone)) if v]
-        return "; ".join(parts) or "no levels to compare"
+        return "; ".join(parts + self.stages) or "no levels to compare"
 
 
 def records_until(past: Past, route: Route, visit: Visit) -> list[Record]:
@@ -49,7 +52,11 @@ def records_until(past: Past, route: Route, visit: Visit) -> list[Record]:
 
 def _record(visit: Visit) -> Record:
     answer = visit.answer
-    found = tuple(Finding(f.diagnosis, point=f.point) for f in answer.findings) if answer else ()
+    found = (
+        tuple(Finding(f.diagnosis, f.stage, point=f.point) for f in answer.findings)
+        if answer
+        else ()
+    )
     places = if_usable(visit.places, [each.rule for each in answer.doubts]) if answer else ()
     date = visit.evidence.date or datetime.now(UTC).isoformat()[:19]
     return Record(date, visit.evidence, found, lambda: places, query_id=visit.query_id)
@@ -86,6 +93,11 @@ def change_of(route: Route, visit: Visit, machine: Machine, records: Sequence[Re
         new=[new[key].diagnosis for key in new if key not in old],
         gone=[
             f.diagnosis for key, f in old.items() if key not in new and name_key(f.point) in read
+        ],
+        stages=[
+            f"{each.diagnosis}: {old[key].severity} → {each.severity}"
+            for key, each in new.items()
+            if key in old and len({old[key].severity, each.severity} & set(get_args(Stage))) == 2
         ],
     )
 

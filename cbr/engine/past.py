@@ -23,7 +23,10 @@ _MISLEADING = UNUSABLE - {Rule.ONE_TONE, Rule.NO_MACHINE}
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """A case or a reading. `findings` are a case's, or those that a reading was answered with."""
+    """A case or a reading. `findings` are a case's, or those that a reading was answered with.
+
+    The severity of an answer's finding is its stage.
+    """
 
     date: str
     evidence: Evidence
@@ -70,7 +73,10 @@ class Past:
 
     def _reading(self, reading: StoredReading, answer: dict[str, Any]) -> Record:
         date, evidence = reading.at[:19], self.register.complete(reading.evidence)
-        found = [Finding(f["diagnosis"], point=f.get("point")) for f in answer.get("findings", [])]
+        found = [
+            Finding(each["diagnosis"], each.get("stage"), point=each.get("point"))
+            for each in answer.get("findings", [])
+        ]
         kept = answer.get("condition", {}).get("places")
         rules = [doubt["rule"] for doubt in answer.get("doubts", [])]
 

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from casebase.errors import InputError
 from casebase.inspection import joined
-from casebase.model import Evidence
+from casebase.model import Evidence, name_key
 from casebase.tables import TableOptions
 from cbr.engine.answering import Answerer, QueryOptions
 from cbr.engine.base import Base
 from cbr.engine.extraction import Extractor
+from cbr.engine.past import Past
 from cbr.engine.priority import fault_chance, priority_of
 from cbr.engine.readings import keep_once
 from cbr.engine.route_inspections import Reading, folder_readings, inspections, table_readings
@@ -66,6 +67,8 @@ def diagnose_route(
         for group in base.progress(groups, "Diagnosing", len(groups))
     )
     visits = list(_kept(base, answered) if keep else answered)
+    past = Past(base)
+    visits = [_with_skipped(each, visits, past) for each in visits]
     problems = [problem for each in visits for problem in each.unread]
     machines = worst_first([each for each in visits if each.answer or each.evidence.machine], sound)
     every = [visit for _, its in machines for visit in its]
@@ -94,6 +97,29 @@ def _visit(
     files = [file for each in group for file in each.evidence.attachments]
     visit = Visit(names, unread, files, query.evidence, query.places, answer, "", chance)
     return replace(visit, priority=priority_of(answer, healthy, not (unread or visit.only_levels)))
+
+
+def _with_skipped(visit: Visit, route: list[Visit], past: Past) -> Visit:
+    """A machine is not `ok` for having had its bad bearing left out."""
+    machine, day = visit.evidence.machine, visit.day
+    if not (machine and day and visit.answer):
+        return visit
+    earlier = [each for each in past.of(machine) if each.date[:10] < day]
+    last = [each.evidence for each in earlier if each.date[:10] == earlier[-1].date[:10]]
+    own = (
+        v.evidence
+        for v in route
+        if name_key(v.evidence.machine) == name_key(machine) and v.day == day
+    )
+    read = set(map(name_key, _points(own)))
+    skipped = [point for point in dict.fromkeys(_points(last)) if name_key(point) not in read]
+    priority = "partial" if skipped and visit.priority == "ok" else visit.priority
+    return replace(visit, skipped=skipped, priority=priority)
+
+
+def _points(visits: Iterable[Evidence]) -> Iterator[str]:
+    named = (seen.point or visit.point for visit in visits for seen in visit.observations)
+    return filter(None, named)
 
 
 def _sifted(readings: list[Reading], extractor: Extractor) -> tuple[list[Evidence], list[str]]:

@@ -67,7 +67,7 @@ def findings(visit: Visit, healthy: Healthy) -> str:
             return "a level has risen; no fault found"
         return "no clear fault" if visit.priority == "watch" else "no fault found"
     hedge = "".join(wording.finding(answer).partition("possibly ")[:2])
-    found = hedge * (answer.status != "match") + "; ".join(map(_fault, faults))
+    found = "; ".join(hedge * (answer.status != "match") + _fault(each) for each in faults)
     simulated = all(case.simulated for each in faults for case in each.cases)
     return found + ", from simulated cases" * simulated
 
@@ -90,6 +90,8 @@ def actions(visit: Visit, healthy: Healthy, with_record: bool = False) -> list[s
         steps.append("Measure again.")
     elif visit.unread:
         steps.append(f"Measure again what could not be read ({len(visit.unread)}).")
+    if visit.skipped:
+        steps.append(f"Measure {', '.join(visit.skipped)}: read last time, but not now.")
     return list(dict.fromkeys(filter(None, steps)))
 
 

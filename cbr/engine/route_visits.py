@@ -1,6 +1,7 @@
 """What a route found, and the order of its machines."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,8 @@ class Visit:
         None if nothing could be read.
     priority, fault_chance
         From "trip" to "ok", and the confidence left over for all but the healthy diagnoses.
+    skipped
+        The points that were read on the machine's previous day, and not on this one.
     """
 
     readings: list[str]
@@ -38,6 +41,7 @@ class Visit:
     answer: Answer | None
     priority: str
     fault_chance: float
+    skipped: Sequence[str] = ()
 
     @property
     def name(self) -> str:
@@ -68,6 +72,7 @@ class Visit:
             "reading": self.readings[0],
             **{name: getattr(self.evidence, name) for name in ("machine", "point", "date")},
             **{k: getattr(self, k) for k in ("priority", "fault_chance", "readings", "unread")},
+            "skipped": list(self.skipped),
             **(self.answer.to_dict() if self.answer else nothing | {"findings": []}),
         }
 

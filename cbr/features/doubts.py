@@ -20,6 +20,7 @@ class Rule(StrEnum):
     NO_SPEED = "no speed"
     HIDDEN_LINE = "hidden line"
     PART_UNUSABLE = "partly unusable"
+    NO_UNIT = "no unit"
     NO_ENVELOPE = "no envelope"
     ENVELOPE_ONLY = "envelope only"
     LEVEL_ONLY = "overall level only"
@@ -45,7 +46,7 @@ UNUSABLE = frozenset(
 )
 BLIND_SPOTS = frozenset(
     {Rule.NARROW_BAND, Rule.NO_SPEED, Rule.HIDDEN_LINE, Rule.PART_UNUSABLE}
-    | {Rule.NO_ENVELOPE, Rule.ENVELOPE_ONLY, Rule.LEVEL_ONLY}
+    | {Rule.NO_UNIT, Rule.NO_ENVELOPE, Rule.ENVELOPE_ONLY, Rule.LEVEL_ONLY}
 )
 # These say nothing against a fault that shows in the tones.
 OF_A_LINE = frozenset(

@@ -22,7 +22,7 @@ AT_REST = 0.05  # of the quietest healthy reading: a fifth of the speed would st
 
 
 def rises(query: Query, baselines: Sequence[Baseline]) -> list[Rise]:
-    """Bearing fault lines first, then levels; each where it rose most."""
+    """Bearing fault lines first, then levels; each where it shows most."""
     first: dict[str, Rise] = {}
     for kind in (_lines, _levels):
         found = [
@@ -30,7 +30,9 @@ def rises(query: Query, baselines: Sequence[Baseline]) -> list[Rise]:
             for each in baselines
             for rise in kind(each)
         ]
-        for rise in sorted(found, key=lambda rise: -rise.decibels):
+        for rise in sorted(
+            found, key=lambda rise: -(rise.now if kind is _lines else rise.decibels)
+        ):
             first.setdefault(rise.feature, rise)
     return list(first.values())
 
@@ -40,6 +42,12 @@ def against_the_past(query: Query, baselines: Sequence[Baseline]) -> Query:
     lines = tuple(_judged(line, baselines) for line in query.lines)
     doubts = [each for each in query.doubts if not (lines and each in query.lines[0].doubts)]
     doubts += lines[0].doubts if lines else []
+    if lacks_unit(baselines):
+        reason = (
+            "Its levels were not compared with the healthy readings, which have a unit. Give the"
+            " recording's unit, such as g or mm/s."
+        )
+        doubts.append(Doubt(Rule.NO_UNIT, reason))
     quiet = [_share_of_healthy(each) for each in baselines]
     if quiet and max(quiet) < AT_REST:
         reason = (
@@ -48,6 +56,10 @@ def against_the_past(query: Query, baselines: Sequence[Baseline]) -> Query:
         )
         doubts.insert(0, Doubt(Rule.STOPPED, reason))
     return replace(query, lines=lines, doubts=tuple(doubts))
+
+
+def lacks_unit(baselines: Sequence[Baseline]) -> bool:
+    return any(b.now.rms and not b.now.unit and all(p.unit for p in b.past) for b in baselines)
 
 
 def baseline_at(baselines: Sequence[Baseline], point: str | None) -> Baseline | None:

@@ -9,7 +9,7 @@ from cbr.features.extract import Query
 from cbr.features.place import Place
 from cbr.kinds.recording.baselines import Baseline, Baselines, rise_of
 from cbr.library import Library
-from cbr.plant.baseline import against_the_past, other_signs, rises
+from cbr.plant.baseline import against_the_past, lacks_unit, other_signs, rises
 from cbr.plant.register import Machine, Register, side_of
 from cbr.plant.zones import limits_at
 
@@ -35,6 +35,8 @@ class Standing:
             other_speed=bool(baselines) and all(each.other_speed for each in baselines),
             rises=rises(query, baselines) + signs,
         )
+        if lacks_unit(baselines) and not condition.rises:
+            condition = replace(condition, healthy_readings=0)
         risen = rise_of(baselines, query.places)
         if risen.decibels is not None:
             risen = replace(risen, impacts=bool(signs), nothing=not condition.rises)

@@ -1,12 +1,14 @@
 """What a sensor gave at one place, as curves, whether its files are waveforms or spectra."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from casebase.errors import InputError
 from casebase.model import (
     ENVELOPE_SPECTRUM,
     SPECTRUM,
@@ -17,8 +19,10 @@ from casebase.model import (
     spelling_key,
 )
 from casebase.read import read_recording, read_spectrum
+from cbr.features.extract import Query
 from cbr.features.place import Place
 from cbr.features.recording import analyse, envelope_spectrum, spectrum
+from cbr.features.recording.bearing import FaultLine
 from cbr.features.recording.lines import local_median
 from cbr.features.recording.spectra import TINY, USABLE, Channel, fast_length, mean_power
 from cbr.kinds import extract
@@ -46,9 +50,12 @@ class Signal:
         files = (here.content(kind) for kind in (SPECTRUM, ENVELOPE_SPECTRUM))
         lines, envelope = (file and read_spectrum(file) for file in files)
         if not here.recording:
-            rpm = (place.rpm if place else extract(here).rpm if here.signals else None) or here.rpm
+            query = Query(here)
+            with suppress(InputError):  # alone, a spectrum may lack the speed that its visit gave
+                query = extract(here)
+            rpm = (place.rpm if place else query.rpm) or here.rpm
             return cls(
-                here.orders,
+                _with_estimates(here.orders, query.lines),
                 rpm and rpm / 60,
                 None,
                 lines,
@@ -63,7 +70,8 @@ class Signal:
             rpm = place.rpm
         shaft = rpm / 60 if rpm else None
         tracked, channel = found.curve is not None, _channel_for(place, whole)
-        return cls(here.orders, shaft, found.steady(whole), lines, envelope, tracked, channel)
+        orders = _with_estimates(here.orders, found.lines)
+        return cls(orders, shaft, found.steady(whole), lines, envelope, tracked, channel)
 
     @property
     def quantity(self) -> str | None:
@@ -159,3 +167,8 @@ def telling_place(
         ),
         default=None,
     )
+
+
+def _with_estimates(orders: dict[str, float], lines: Sequence[FaultLine]) -> dict[str, float]:
+    """A bearing that is known by its number alone has the orders at which its line was sought."""
+    return {**lines[0].orders, **orders} if lines else orders

@@ -151,7 +151,7 @@ class Assessment:
 
     @cached_property
     def _for_winner(self) -> np.ndarray:
-        return np.equal(self.library.labels[self.tally.retrieval.rows], self.tally.labels[0])
+        return np.equal(self.tally.ballots, self.tally.labels[0])
 
     @cached_property
     def _real_share(self) -> float:

@@ -39,11 +39,16 @@ class Tally:
     retrieval: Retrieval  # most similar first, with votes that sum to 1
     labels: np.ndarray  # the diagnoses voted for, best first
     shares: np.ndarray
+    ballots: np.ndarray  # the label that each case voted for
 
 
 def count_votes(retrieval: Retrieval, library: Library) -> Tally:
     """Ties go to the diagnosis with the nearest case, then by name, never by row order."""
     labels = library.labels[retrieval.rows]
+    if retrieval.unjudged and len(library.compound):
+        named = {frozenset(faults): label for label, faults in enumerate(library.faults)}
+        spoken = (frozenset(retrieval.voted_for(library.faults[label])) for label in labels)
+        labels = np.array([named.get(*pair) for pair in zip(spoken, labels, strict=True)], int)
     order = np.lexsort((labels, -retrieval.votes, -retrieval.similarities.round(9)))
     rows, labels = retrieval.rows[order], labels[order]
     votes = retrieval.votes[order] * library["influence"][rows]
@@ -58,4 +63,4 @@ def count_votes(retrieval: Retrieval, library: Library) -> Tally:
         votes=votes,
         why=[retrieval.why[at] if retrieval.why else [] for at in order],
     )
-    return Tally(ordered, voted[best_first], shares[best_first])
+    return Tally(ordered, voted[best_first], shares[best_first], labels)

@@ -185,6 +185,29 @@ def test_a_rise_since_the_baseline_is_evidence(base, saved, unit):
         assert names(base.diagnose(recording=louder, machine="smooth", rpm=1480)) == ["healthy"]
 
 
+def test_confirming_a_fault_does_not_hide_the_next_one(base, visit):
+    sets = {f"P-{n}": replace(SET, name=f"pump {n}") for n in range(3)}
+
+    def ask(name, *damage, seed):
+        rows = visit(*damage, machine=sets[name], points=POINTS[2:3], seed=seed)
+        return base.diagnose(inspection=rows, machine=name)
+
+    for name, machine in sets.items():
+        rows = visit(machine=machine, points=POINTS[2:3])
+        base.add(inspection=rows, machine=name, diagnosis="healthy")
+    for damage in (Damage("unbalance", "PDE", 12), Damage("outer race", "PDE")):
+        base.confirm(ask("P-0", damage, seed=2).query_id, damage.fault)
+        for name in ("P-0", "P-1"):
+            assert names(ask(name, damage, seed=3)) == [damage.fault]
+    assert names(ask("P-0", seed=4)) == ["healthy"]
+
+
+def test_a_roar_without_a_tone_is_not_healthy(base, tmp_path):
+    noise = np.random.default_rng(0).rayleigh(2, 800)
+    file = table(tmp_path / "s.csv", "Hz,level (mm/s rms)", 1.25 * np.arange(1, 801), noise)
+    assert "healthy" not in names(base.diagnose(spectrum=file, rpm=1480))
+
+
 def test_a_direction_without_a_baseline_is_judged_by_its_size(base, saved):
     facts = FACTS | {"machine": "P-1", "point": "DE"}
     base.add(diagnosis="healthy", recording=saved(shaking({1: 1})), direction="H", **facts)

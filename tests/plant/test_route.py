@@ -172,3 +172,18 @@ def test_one_inspection_value_may_serve_a_whole_route(cli, plant, tmp_path):
         ("P-101", 9),
         ("F-201", 1),
     ]
+
+
+def test_a_machine_is_not_ok_for_skipping_a_point(cli, history, record):
+    for day, points in (("2025-01-06", ("DE", "NDE")), ("2025-02-03", ("DE",))):
+        for point in points:
+            record(f"{day}/P-101_{point}.wav", seed=30)
+        [found] = cli("route", history, day, "--set", "unit=m/s2", "--json").json
+    assert (found["priority"], found["skipped"]) == ("partial", ["NDE"])
+
+
+def test_a_forgotten_unit_is_no_comfort(cli, history, record):
+    record("2025-01-06/P-101_DE.wav", seed=30)
+    [found] = cli("route", history, "2025-01-06", "--json").json
+    assert found["priority"] == "partial"
+    assert "no unit" in [each["rule"] for each in found["doubts"]]

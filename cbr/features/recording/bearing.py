@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -49,6 +49,7 @@ class FaultLine:
     doubts: list[Doubt]
     strength: float = 0.0
     among_tones: bool = False  # in the plain spectrum, which only a late stage reaches
+    orders: Mapping[str, float] = field(default_factory=dict)  # as stated or estimated
     grown: bool = False  # beyond the healthy readings
     point: str | None = None
     heard_at: tuple[str, ...] = ()

@@ -62,7 +62,10 @@ def joined_analysis(parts: Sequence[Part]) -> Analysis:
         for each in part.found.places
         if doubt.rule == Rule.SATURATED_SENSOR and not spoils_levels(part.found.doubts)
     ]
-    first = next((part.found for part in good if part.found.shaft), good[0].found)
+    # The speed is that of the first shaft, as its middle measurement has it.
+    timed = [(part.rpm, part.found.shaft.hz, part.found) for part in good if part.found.shaft]
+    of_one = sorted((each for each in timed if each[0] == timed[0][0]), key=lambda each: each[1])
+    first = of_one[len(of_one) // 2][2] if of_one else good[0].found
     return replace(
         first,
         other_features=features,

@@ -79,7 +79,9 @@ def bearing_lines(
             doubts.append(Doubt(Rule.FAINT_LINE, reason))
         # The depth is the square of the share of the band's power that the impacts hold.
         strength = level + features[DEPTH] / 2
-        lines.append(replace(line, features=features, doubts=doubts, strength=strength))
+        lines.append(
+            replace(line, features=features, doubts=doubts, strength=strength, orders=orders)
+        )
     return lines
 
 

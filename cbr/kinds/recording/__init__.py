@@ -16,7 +16,7 @@ from cbr.kinds.recording import transfer
 from cbr.kinds.recording.physics import Physics
 from cbr.kinds.recording.reading import with_signals
 from cbr.kinds.recording.sizes import sized
-from cbr.kinds.recording.tones import BY_TONES, dividing_levels, signs_of
+from cbr.kinds.recording.tones import BY_TONES, dividing_levels, parts_needed, signs_of
 from cbr.library import Library
 from cbr.similarity.fit_numbers import WITHOUT_PROJECTIONS
 from cbr.similarity.local import KindScores, LocalSimilarity, Measure, Validated
@@ -94,7 +94,8 @@ class Recordings(NumberKind):
     def study(self, library: Library, similarities: Mapping[str, LocalSimilarity]) -> Learned:
         whole = similarities.get(WHOLE.name)
         gaps = isinstance(whole, NumberSimilarity) and asdict(transfer.signature_gaps(whole))
-        return {"gaps": gaps, "signs": signs_of(library), "levels": dividing_levels(library)}
+        signs = {"signs": signs_of(library), "levels": dividing_levels(library)}
+        return {"gaps": gaps, "parts": parts_needed(library), **signs}
 
     def scores(
         self,
@@ -111,14 +112,15 @@ class Recordings(NumberKind):
         if whole and fitted and isinstance(fitted.similarity, NumberSimilarity):
             gaps = transfer.SignatureGaps(**studied["gaps"])
             machine = transfer.familiarity(fitted.similarity, gaps, query, paired)
+            winner = transfer.winner(whole, library)
             if machine.sounds_known:
-                winner = transfer.winner(whole, library)
                 physics = replace(physics, alike=whole.seen & (library.labels == winner))
-            chosen = whole
-            if physics.scores and transfer.physics_decides(
-                query, library, whole, physics.scores, machine
+            chosen, other = whole, None if whole.comparison.twins.any() else physics.scores
+            if other and (
+                physics.contradicts(winner)
+                or transfer.physics_decides(query, library, whole, other, machine)
             ):
-                chosen = physics.scores
+                chosen = other
             repeats = None if machine.repeats is None else (machine.repeats, gaps.repeats_right)
             chosen = replace(chosen, new_machine=not machine.sounds_known, repeats=repeats)
         elif physics.scores:
@@ -134,7 +136,8 @@ class Recordings(NumberKind):
             by_lines = query.aspect != "tones" and (rings or "bearing line" not in unjudged)
             if by_lines and transfer.is_novel_recording(query, library, winners, machine):
                 return True
-            return "tones" not in unjudged and physics.is_novel(winners)
+            sound = library["healthy"][winners].any()
+            return (sound or "tones" not in unjudged) and physics.is_novel(winners)
 
         return replace(chosen, is_novel=is_novel, aspects=list(physics.aspects()), signs=signs)
 

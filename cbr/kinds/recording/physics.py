@@ -20,6 +20,9 @@ from cbr.features.recording import catalogue
 from cbr.features.recording.catalogue import (
     CLEAR,
     LARGEST_TONE,
+    STRONGEST,
+    TONE_RISE,
+    VELOCITY_RMS,
     describe,
     has_clear_line,
 )
@@ -30,6 +33,7 @@ from cbr.kinds.recording.tones import chance_of_fault, with_sign
 from cbr.library import Library
 from cbr.similarity.local import Explanation, KindScores, Validated, normalised
 
+UNSTATED_PART = 0.3  # of a fault's odds; beside another fault, it is not sought at all
 HEALTHY_THOUGH_RISEN = 0.2  # of its odds, when a sign stands 10 dB above all healthy readings
 
 
@@ -77,6 +81,8 @@ class Physics:
             yield self._aspect(replace(alone, aspect="tones", doubts=doubts), "tones")
             if not has_clear_line(query.features[RECORDING].values):
                 yield self._aspect(replace(alone, aspect="impacts"), None)
+        if not query.lines and has_clear_line(query.features[RECORDING].values):  # a stored case
+            yield self._aspect(replace(alone, aspect="impacts"), "bearing line")
         for number, line in enumerate(query.lines):
             if has_clear_line(line.features):
                 its = replace(alone.with_line(line), aspect="impacts")
@@ -91,8 +97,32 @@ class Physics:
         labels = np.unique(self.library.labels[~self.library["healthy"]])
         return frozenset(fault for label in labels for fault in self.library.faults[label])
 
+    def contradicts(self, label: int) -> bool:
+        """Whether a diagnosis is health despite a plain sign, or a fault whose sign has gone.
+
+        A signature mostly tells the machine, and so names whatever that machine usually was.
+        """
+        query, library, share = self.query, self.library, self._tonal_share
+        its = (library.labels == label) & ~library["simulated"]
+        grown, ringing = any(line.grown for line in query.lines), self._with("bearing line")
+        if library["healthy"][its].any():
+            values = query.features[RECORDING].values
+            theirs = library.tables[RECORDING].matrix(np.flatnonzero(its), [STRONGEST])
+            rings = (
+                has_clear_line(values)
+                and float(values[STRONGEST]) > np.nan_to_num(theirs).max() + DOUBLED
+            )
+            return (share or 0) > 0.5 or bool((grown or rings) and ringing.any())
+        if self._with("tones")[its].any() and share is not None and share < 0.1:
+            return True
+        return bool(query.risen.nothing and not grown and ringing[its].any())
+
     def is_novel(self, winners: np.ndarray) -> bool:
-        """Whether the winning diagnosis is one of the tones, yet never led by the query's tone."""
+        """Whether the query is far louder than its healthy winners, or led by another tone."""
+        if (winners & self.library["healthy"]).any() and VELOCITY_RMS in self._sizes:
+            [level] = self._in_decibels(VELOCITY_RMS)
+            theirs = sizes.sizes_of(self.library, np.flatnonzero(winners), VELOCITY_RMS)
+            return bool(level > np.maximum(np.fmax.reduce(theirs) + DOUBLED, 0))
         if not ((winners & self._with("tones")).any() and SHARES[0] in self._sizes):
             return False
         leading = max(SHARES, key=self._sizes.__getitem__)
@@ -116,13 +146,20 @@ class Physics:
         key = next((key for key in SIZES if key in levels and key in self._sizes), None)
         if key is None or self.by_tones is None:
             return None
-        [size] = sizes.in_decibels(key, np.array([self._sizes[key]]), [self.query.places])
+        [size] = self._in_decibels(key)
+        if key == TONE_RISE and LARGEST_TONE in levels and LARGEST_TONE in self._sizes:
+            # A small tone comes and goes more freely, so it must rise further.
+            [below] = self._in_decibels(LARGEST_TONE) - levels[LARGEST_TONE] + DOUBLED
+            size += min(below / 2, 0)
         if key == LARGEST_TONE and self.alike is not None:
             # This very machine has been as loud, and it is known what that meant.
             theirs = sizes.sizes_of(self.library, np.flatnonzero(self.alike), key)
             if (np.abs(theirs - size) < DOUBLED).any():
                 return float(self._with("tones")[self.alike].any())
         return float(chance_of_fault(size, levels[key]))
+
+    def _in_decibels(self, key: str) -> np.ndarray:
+        return sizes.in_decibels(key, np.array([self._sizes[key]]), [self.query.places])
 
     def _by_tones(self, among: np.ndarray) -> KindScores | None:
         assert self.by_tones
@@ -151,15 +188,27 @@ class Physics:
         scores = self.portable.scores(query, allowed) if self.portable else None
         if scores is None:
             return None
-        comparison = scores.comparison
-        if query.risen.impacts and not query.aspect:
-            odds = np.where(self.library["healthy"], HEALTHY_THOUGH_RISEN, 1)
-            comparison = replace(comparison, weights=normalised(odds * comparison.weights))
+        odds = np.where(self._of_unstated_parts, 0 if query.aspect else UNSTATED_PART, 1.0)
+        odds[self.library["healthy"] & query.risen.impacts & (not query.aspect)] = (
+            HEALTHY_THOUGH_RISEN
+        )
+        comparison = replace(
+            scores.comparison, weights=normalised(odds * scores.comparison.weights)
+        )
         # The tones that were left out say nothing about the diagnoses that are left in.
         whole = catalogue.IMPULSIVENESS in found.values and bool(query.lines)
         return replace(
             scores, comparison=replace(comparison, partial=comparison.partial and not whole)
         )
+
+    @property
+    def _of_unstated_parts(self) -> np.ndarray:
+        """A mask of the textbook faults of gears or vanes that this machine is not said to have."""
+        stated = {name for place in self.query.places for name in place.tones}
+        names = [n for n, parts in self.studied["parts"].items() if not stated.issuperset(parts)]
+        its = np.isin(self.library.diagnoses, names)[self.library.labels]
+        found: np.ndarray = its & self.library["simulated"]
+        return found
 
     def _with(self, sign: Sign) -> np.ndarray:
         return with_sign(self.library, self.studied["signs"], sign)

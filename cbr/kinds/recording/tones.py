@@ -77,6 +77,16 @@ def signs_of(library: Library) -> dict[str, Sign]:
     return signs
 
 
+def parts_needed(library: Library) -> dict[str, list[str]]:
+    """For each simulated fault, the forcing frequencies that all its machines have: gears, say."""
+    needed: dict[str, set[str]] = {}
+    for row in np.flatnonzero(library["simulated"] & library["places"].astype(bool)):
+        own = set(library["places"][row][0].tones) - set(catalogue.TONES)
+        name = library["diagnosis"][row]
+        needed[name] = needed.get(name, own) & own
+    return {name: sorted(parts) for name, parts in needed.items() if parts}
+
+
 def with_sign(
     library: Library,
     signs: Mapping[str, Sign],

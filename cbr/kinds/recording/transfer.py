@@ -25,6 +25,7 @@ from cbr.similarity.numbers import NumberSimilarity
 
 # The portable features are used only if they validate at least this well, beside all features.
 LEAST_RELATIVE_SKILL = 0.6
+UNPROVEN = 0.5  # the skill of a measure that no held-out case has tested
 SAME_SOUND_DB = 2.0  # the mean gap between the band levels of two takes of one sound
 CASES_PER_DIAGNOSIS = 500  # whose lines are looked at, to bound the time
 
@@ -105,8 +106,6 @@ def physics_decides(
     query: Query, library: Library, whole: KindScores, portable: KindScores, machine: Familiarity
 ) -> bool:
     """Whether to go by the portable features, given what they say and how they validated."""
-    if whole.comparison.twins.any():
-        return False
     # Real recordings of one diagnosis, such as healthy baselines, would elect it every time.
     if np.ptp(library.labels[whole.seen]) == 0:
         return True
@@ -120,7 +119,8 @@ def physics_decides(
     carries = np.isin(library.diagnoses, whole.about["calibration"]["across_machines"])
     by_whole, by_physics = (winner(each, library) for each in (whole, portable))
     if textbook:  # skill on simulated cases says nothing about a real machine that the base knows
-        if by_whole == by_physics and has_clear_line(query.features[RECORDING].values):
+        is_surer = whole.skill <= UNPROVEN or has_clear_line(query.features[RECORDING].values)
+        if by_whole == by_physics and is_surer:
             return True
     elif relative_skill >= 1 and carries[by_whole]:
         return True
