@@ -1,7 +1,7 @@
 """A route's files or rows, gathered into one inspection for each machine and day."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -117,12 +117,17 @@ def _owners(table: CaseTable, path: Path, options: TableOptions | None) -> dict[
     }
 
 
-def inspections(readings: Iterable[Reading]) -> list[list[Reading]]:
-    """Those of one `inspection`, or else of one machine and day. The rest stay apart."""
+def inspections(readings: Sequence[Reading]) -> list[list[Reading]]:
+    """Those of one machine and `inspection`, or else day. The rest stay apart."""
     groups: dict[object, list[Reading]] = defaultdict(list)
+    # A value such as 2025-04 may serve many machines, and then each row names its own.
+    named = {name_key(r.inspection): r.evidence.machine for r in readings if r.evidence.machine}
     for each in readings:
         machine, day = name_key(each.evidence.machine), (each.evidence.date or "")[:10]
-        groups[each.inspection or ((machine, day) if machine else (each.name,))].append(each)
+        if value := name_key(each.inspection):
+            groups[value, machine or name_key(named.get(value)), None].append(each)
+        else:
+            groups[(machine, day) if machine else each.name].append(each)
     return [
         visit
         for group in groups.values()

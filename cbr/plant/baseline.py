@@ -14,16 +14,15 @@ from cbr.features.extract import Query
 from cbr.features.feature import Role
 from cbr.features.recording.bearing import FaultLine
 from cbr.features.recording.catalogue import LINE, NOTICEABLE, describe, has_clear_line
-from cbr.kinds.recording.baselines import Baseline
+from cbr.kinds.recording.baselines import DOUBLED, Baseline
 from cbr.library import Library
 
-# In dB. Twice the amplitude is the customary sign of a real change. Lines in noise vary more.
-OVERALL_RISE, LINE_RISE, ABOVE_HIGHEST = 6.0, 10.0, 3.0
+LINE_RISE, ABOVE_HIGHEST = 10.0, 3.0  # dB; lines in noise vary more than levels do
 AT_REST = 0.05  # of the quietest healthy reading: a fifth of the speed would still give more
 
 
 def rises(query: Query, baselines: Sequence[Baseline]) -> list[Rise]:
-    """Bearing fault lines first, then levels; each where it rose most."""
+    """Bearing fault lines first, then levels; each where it shows most."""
     first: dict[str, Rise] = {}
     for kind in (_lines, _levels):
         found = [
@@ -31,7 +30,9 @@ def rises(query: Query, baselines: Sequence[Baseline]) -> list[Rise]:
             for each in baselines
             for rise in kind(each)
         ]
-        for rise in sorted(found, key=lambda rise: -rise.decibels):
+        for rise in sorted(
+            found, key=lambda rise: -(rise.now if kind is _lines else rise.decibels)
+        ):
             first.setdefault(rise.feature, rise)
     return list(first.values())
 
@@ -41,6 +42,12 @@ def against_the_past(query: Query, baselines: Sequence[Baseline]) -> Query:
     lines = tuple(_judged(line, baselines) for line in query.lines)
     doubts = [each for each in query.doubts if not (lines and each in query.lines[0].doubts)]
     doubts += lines[0].doubts if lines else []
+    if lacks_unit(baselines):
+        reason = (
+            "Its levels were not compared with the healthy readings, which have a unit. Give the"
+            " recording's unit, such as g or mm/s."
+        )
+        doubts.append(Doubt(Rule.NO_UNIT, reason))
     quiet = [_share_of_healthy(each) for each in baselines]
     if quiet and max(quiet) < AT_REST:
         reason = (
@@ -49,6 +56,10 @@ def against_the_past(query: Query, baselines: Sequence[Baseline]) -> Query:
         )
         doubts.insert(0, Doubt(Rule.STOPPED, reason))
     return replace(query, lines=lines, doubts=tuple(doubts))
+
+
+def lacks_unit(baselines: Sequence[Baseline]) -> bool:
+    return any(b.now.rms and not b.now.unit and all(p.unit for p in b.past) for b in baselines)
 
 
 def baseline_at(baselines: Sequence[Baseline], point: str | None) -> Baseline | None:
@@ -88,14 +99,14 @@ def _levels(baseline: Baseline) -> Iterator[Rise]:
         compared.append(("overall RMS", now.rms, alike, now.unit or ""))
     for name, value, earlier, unit in compared:
         known = [each for each in earlier if each]
-        if value and _stands_out(_decibels(value), list(map(_decibels, known)), OVERALL_RISE):
+        if value and _stands_out(_decibels(value), list(map(_decibels, known)), DOUBLED):
             yield Rise(name, value, float(f"{median(known):.4g}"), unit)
     for name, rise in baseline.tone_rises().items():
         value, known = (
             now.all_tones[name],
             [each.all_tones.get(name, 0) for each in past if each.tones],
         )
-        if rise >= OVERALL_RISE and _decibels(value) >= _decibels(max(known)) + ABOVE_HIGHEST:
+        if rise >= DOUBLED and _decibels(value) >= _decibels(max(known)) + ABOVE_HIGHEST:
             if now.tone_unit == "mm/s":
                 yield Rise(f"velocity at {name}", value, float(f"{median(known):.4g}"), "mm/s")
             else:

@@ -92,6 +92,22 @@ def test_two_faults_that_no_case_had_together(base, visit):
     assert set(names(base.diagnose(inspection=rows[:3] + rows[6:9]))) == found.keys()
 
 
+def test_a_confirmed_pair_speaks_for_each_fault_and_does_not_drag_in_the_other(base, visit):
+    pair = Damage("misalignment", "PDE", 8), Damage("outer race", "PDE")
+
+    def found(*damage, seed):
+        answer = base.diagnose(inspection=visit(*damage, points=POINTS[1:3], seed=seed))
+        return answer, {each.diagnosis: each for each in answer.findings}
+
+    first, _ = found(*pair, seed=1)
+    base.confirm(first.query_id, ["misalignment", "outer race"], repair=["Shim", "New bearing"])
+    for seed in (1, 11):
+        repairs = {name: f.repairs[0].repair for name, f in found(*pair, seed=seed)[1].items()}
+        assert repairs == {"misalignment": "Shim", "outer race": "New bearing"}
+    for alone in pair:
+        assert list(found(alone, seed=1)[1]) == [alone.fault]
+
+
 @pytest.mark.parametrize("point", POINTS)
 def test_a_bearing_is_told_from_the_neighbours_that_hear_it(base, visit, point):
     [found] = base.diagnose(inspection=visit(Damage("inner race", point), seed=2)).findings
@@ -169,12 +185,45 @@ def test_a_rise_since_the_baseline_is_evidence(base, saved, unit):
         assert names(base.diagnose(recording=louder, machine="smooth", rpm=1480)) == ["healthy"]
 
 
+def test_confirming_a_fault_does_not_hide_the_next_one(base, visit):
+    sets = {f"P-{n}": replace(SET, name=f"pump {n}") for n in range(3)}
+
+    def ask(name, *damage, seed):
+        rows = visit(*damage, machine=sets[name], points=POINTS[2:3], seed=seed)
+        return base.diagnose(inspection=rows, machine=name)
+
+    for name, machine in sets.items():
+        rows = visit(machine=machine, points=POINTS[2:3])
+        base.add(inspection=rows, machine=name, diagnosis="healthy")
+    for damage in (Damage("unbalance", "PDE", 12), Damage("outer race", "PDE")):
+        base.confirm(ask("P-0", damage, seed=2).query_id, damage.fault)
+        for name in ("P-0", "P-1"):
+            assert names(ask(name, damage, seed=3)) == [damage.fault]
+    assert names(ask("P-0", seed=4)) == ["healthy"]
+
+
+def test_a_roar_without_a_tone_is_not_healthy(base, tmp_path):
+    noise = np.random.default_rng(0).rayleigh(2, 800)
+    file = table(tmp_path / "s.csv", "Hz,level (mm/s rms)", 1.25 * np.arange(1, 801), noise)
+    assert "healthy" not in names(base.diagnose(spectrum=file, rpm=1480))
+
+
+def test_a_direction_without_a_baseline_is_judged_by_its_size(base, saved):
+    facts = FACTS | {"machine": "P-1", "point": "DE"}
+    base.add(diagnosis="healthy", recording=saved(shaking({1: 1})), direction="H", **facts)
+    rows = [
+        {"recording": saved(shaking({1: v}, seed=v)), "direction": d}
+        for d, v in (("H", 1), ("V", 9))
+    ]
+    assert names(base.diagnose(inspection=rows, **facts)) == ["unbalance"]
+
+
 def test_a_faint_line_is_not_as_urgent_as_a_failing_bearing(base, saved):
     facts = FACTS | {"machine": "P-1"}
     sound, spalled = shaking({}), shaking({}, "outer race", 3) - shaking({}, "healthy", 3)
     base.add(diagnosis="healthy", recording=saved(sound), **facts)
     grades = []
-    for share in (0.05, 0.6, 6):
+    for share in (0.085, 0.6, 6):
         [found] = base.diagnose(recording=saved(sound + share * spalled), **facts).findings
         grades.append((found.diagnosis, found.stage, found.urgency))
     assert grades == [

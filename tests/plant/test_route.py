@@ -161,3 +161,29 @@ def test_bad_routes(cli, plant):
     before = Path("machines.csv").read_text()
     cli("route", plant, "machines.csv", "--report", "machines.csv", fails=True)
     assert Path("machines.csv").read_text() == before
+
+
+def test_one_inspection_value_may_serve_a_whole_route(cli, plant, tmp_path):
+    rows = ["april,P-101,DE,1.1", "april,P-101,NDE,9", "april,F-201,DE,1"]
+    table = "\n".join(["inspection,machine,point,velocity (mm/s)", *rows])
+    (tmp_path / "levels.csv").write_text(table)
+    found = cli("route", plant, "levels.csv", "--json").json
+    assert [(each["machine"], each["condition"]["velocity_rms"]) for each in found] == [
+        ("P-101", 9),
+        ("F-201", 1),
+    ]
+
+
+def test_a_machine_is_not_ok_for_skipping_a_point(cli, history, record):
+    for day, points in (("2025-01-06", ("DE", "NDE")), ("2025-02-03", ("DE",))):
+        for point in points:
+            record(f"{day}/P-101_{point}.wav", seed=30)
+        [found] = cli("route", history, day, "--set", "unit=m/s2", "--json").json
+    assert (found["priority"], found["skipped"]) == ("partial", ["NDE"])
+
+
+def test_a_forgotten_unit_is_no_comfort(cli, history, record):
+    record("2025-01-06/P-101_DE.wav", seed=30)
+    [found] = cli("route", history, "2025-01-06", "--json").json
+    assert found["priority"] == "partial"
+    assert "no unit" in [each["rule"] for each in found["doubts"]]

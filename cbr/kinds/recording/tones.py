@@ -1,6 +1,6 @@
 """Faults that show in the tones: which they are, from what size on, and what tells them apart."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,7 +20,8 @@ from cbr.features.recording.catalogue import (
 )
 from cbr.features.recording.sizes import size_features
 from cbr.folds import stratified_sample
-from cbr.kinds.recording.sizes import DOUBLED, SIZES, sized, sizes_of
+from cbr.kinds.recording.baselines import DOUBLED
+from cbr.kinds.recording.sizes import SIZES, sized, sizes_of
 from cbr.library import Library
 from cbr.similarity.fit_numbers import WITHOUT_PROJECTIONS
 from cbr.similarity.local import LocalSimilarity, prior_weights
@@ -66,6 +67,8 @@ def signs_of(library: Library) -> dict[str, Sign]:
         excess = np.fmax(excess, sizes - _median(sizes[healthy[rows]]))
     signs: dict[str, Sign] = {}
     for label in np.unique(library.labels[rows[~healthy[rows]]]):
+        if len(library.faults[label]) > 1:  # which of them made which sign is not known
+            continue
         its = library.labels[rows] == label
         if _median(lines[its]) > NOTICEABLE:
             signs[library.diagnoses[label]] = "bearing line"
@@ -74,9 +77,24 @@ def signs_of(library: Library) -> dict[str, Sign]:
     return signs
 
 
-def with_sign(library: Library, signs: Mapping[str, Sign], sign: Sign) -> np.ndarray:
-    """A mask of the cases."""
-    its = np.array([signs.get(name) == sign for name in library.diagnoses], bool)
+def parts_needed(library: Library) -> dict[str, list[str]]:
+    """For each simulated fault, the forcing frequencies that all its machines have: gears, say."""
+    needed: dict[str, set[str]] = {}
+    for row in np.flatnonzero(library["simulated"] & library["places"].astype(bool)):
+        own = set(library["places"][row][0].tones) - set(catalogue.TONES)
+        name = library["diagnosis"][row]
+        needed[name] = needed.get(name, own) & own
+    return {name: sorted(parts) for name, parts in needed.items() if parts}
+
+
+def with_sign(
+    library: Library,
+    signs: Mapping[str, Sign],
+    sign: Sign,
+    some: Callable[[Iterable[bool]], bool] = any,
+) -> np.ndarray:
+    """A mask of the cases of whose faults `some` have this sign: any, or all."""
+    its = np.array([some(signs.get(f) == sign for f in each) for each in library.faults], bool)
     found: np.ndarray = its[library.labels]
     return found
 
