@@ -173,6 +173,12 @@ def work_orders(data, part):
     return [Example(mode, {"text": phrase}, phrase) for phrase, _, mode in parted]
 
 
+def aircraft_reports(data, part):
+    with (data / "faa-sdr-reports" / "manifest.csv").open(encoding="utf-8", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row["meta_split"] == part]
+    return [Example(row["diagnosis"], {"text": row["text"]}, row["id"]) for row in rows]
+
+
 def _files(folder: Path, pattern):
     if not (paths := sorted(folder.glob(pattern))):
         raise FileNotFoundError(f"{folder} has no {pattern}")

@@ -78,6 +78,9 @@ TASKS = {
     "hydraulic-accumulator": lambda data: by_checksum(sets.hydraulic_cycles(data, "accumulator")),
     "robot-force": lambda data: by_checksum(sets.robot_collisions(data), 5),
     "work-order-text": lambda data: [published_phrases(data)],
+    "aircraft-reports": lambda data: [
+        (sets.aircraft_reports(data, "library"), sets.aircraft_reports(data, "query"))
+    ],
     "bearing-new-fault": new_bearing_fault,
     "plant-new-fault": lambda data: [without(other_plant_runs(data), NEW_PLANT_FAULTS)],
 }

@@ -207,6 +207,8 @@ def reason(why: Reason) -> str:
         return f"{why.feature}: " + (
             "in both" if named else f"{number(why.query, why.unit)} in both"
         )
+    if isinstance(why.query, str) and why.feature.endswith(f" {why.query}"):
+        return f'{why.feature}: written "{why.case}" in that case'
     return f"{why.feature}: {number(why.query, why.unit)} now, {number(why.case, why.unit)} then"
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+import zlib
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 from pathlib import Path
@@ -48,23 +49,11 @@ class Glossary:
 
     def __init__(self, entries: Mapping[str, str]) -> None:
         self.entries = {phrase_key(phrase): meaning for phrase, meaning in entries.items()}
-        inflected = {
-            form: meaning for phrase, meaning in self.entries.items() for form in forms_of(phrase)
-        }
-        listed = {phrase.replace("*", ""): meaning for phrase, meaning in self.entries.items()}
-        self._meanings = inflected | listed
-        # What a longer phrase starts with: most words need one look-up.
-        self._openings = {
-            phrase[: word.end()]
-            for phrase in self._meanings
-            if not phrase.isalnum()
-            for word in list(_WORD.finditer(phrase))[:-1]
-        }
 
     @staticmethod
     @cache
     def shipped() -> "Glossary":
-        entries = {}
+        entries: dict[str, str] = {}
         for line in Path(__file__).with_name("shipped.txt").read_text("utf-8").splitlines():
             if line and not line.startswith("#"):
                 meaning = line.partition(":")[0].replace("*", "")
@@ -114,6 +103,29 @@ class Glossary:
         key = phrase_key(word)
         same = self._by_meaning.get(self._meanings.get(key, key), [])
         return list(dict.fromkeys([key, self._meanings.get(key, key), *same]))
+
+    @cached_property
+    def words(self) -> list[str]:
+        """The entries that are one word, in all their forms."""
+        return [phrase for phrase in self._meanings if phrase.isalpha()]
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes whenever a text may be read differently."""
+        return f"{zlib.crc32(repr(self.entries).encode()):08x}"
+
+    @cached_property
+    def _meanings(self) -> dict[str, str]:
+        """Of every form. One that is listed wins over one that is derived."""
+        entries = self.entries.items()
+        derived = {form: meaning for phrase, meaning in entries for form in forms_of(phrase)}
+        return derived | {phrase.replace("*", ""): meaning for phrase, meaning in entries}
+
+    @cached_property
+    def _openings(self) -> set[str]:
+        """What a longer phrase starts with, so that most words need one look-up."""
+        longer = (phrase for phrase in self._meanings if not phrase.isalnum())
+        return {each[: word.end()] for each in longer for word in [*_WORD.finditer(each)][:-1]}
 
     @cached_property
     def _by_meaning(self) -> dict[str, list[str]]:

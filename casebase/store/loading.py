@@ -38,6 +38,11 @@ def changed_ids(store: Store, since: int) -> set[int]:
     return {key for (key,) in store.execute("SELECT id FROM cases WHERE changed_in > ?", [since])}
 
 
+def changed_at_least(store: Store, since: int, count: int) -> bool:
+    sql = "SELECT 1 FROM cases INDEXED BY cases_by_change WHERE changed_in > ? LIMIT 1 OFFSET ?"
+    return bool(store.value(sql, [since, count - 1]))
+
+
 def changed_counts(store: Store, since: int) -> list[tuple[int, bool]]:
     """Per diagnosis or set of them: how many cases changed, and whether it had any case before."""
     others = "(SELECT group_concat(value ->> 'diagnosis_key') FROM json_each(other_findings))"

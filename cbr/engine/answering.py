@@ -7,9 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from casebase.errors import InputError
+from casebase.model import TEXT
 from casebase.store.cases import STORED, Selection, find_ids
 from casebase.store.documents import setting
 from cbr.answer import Answer
+from cbr.engine.embedding import absence_notes
 from cbr.engine.open_base import OpenBase
 from cbr.engine.stretches import gravest
 from cbr.features.doubts import spoils_levels
@@ -22,6 +24,7 @@ from cbr.retrieve.knn import WeightedNeighbours, check_weights
 from cbr.retrieve.method import Method
 from cbr.retrieve.registry import DEFAULT, method_named
 from cbr.reuse.risk import Costs, least_risk
+from cbr.similarity.machine_types import MachineTypes
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,8 @@ class Answerer:
         )
         self._diagnoser = base.memory.diagnoser(method_for(base, query_options))
         library = self._diagnoser.library
+        self._types = MachineTypes(library)
+        self._text_notes = [] if library.embed else absence_notes(base.store)
         self._within = None if wanted is None else np.isin(library["id"], wanted)
         self._warnings = ["No case passes the filter."] if wanted == [] else []
 
@@ -87,13 +92,16 @@ class Answerer:
         chances = {each.diagnosis: each.confidence + 1e-9 for each in answer.diagnoses}
         answer = replace(
             answer,
-            warnings=self._warnings + answer.warnings,
+            warnings=self._warnings + self._text_notes * (TEXT in query.kinds) + answer.warnings,
             decision=least_risk(chances, self._costs) if self._costs and chances else None,
         )
         return self._afterwards(query, answer) if self._afterwards else answer
 
     def _answer_stretch(self, query: Query) -> Answer:
         healthy, library = self._register.healthy, self._diagnoser.library
+        if (evidence := query.evidence).machine and not (evidence.machine_type or evidence.signals):
+            usual = self._types.of_machine(evidence.machine)
+            query = replace(query, evidence=replace(evidence, machine_type=usual))
         if not query.places:
             return self._diagnoser.answer(query, within=self._within, k=self._k, healthy=healthy)
         standing = Standing.of(query, library, self._register, self._baselines)

@@ -2,31 +2,54 @@
 
 import threading
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 from casebase.features import Learned
+from casebase.glossary import Glossary
 from casebase.store.changes import last_change, purged_since
 from casebase.store.connection import Store
-from casebase.store.loading import changed_counts
+from casebase.store.glossary import glossary_of
+from casebase.store.loading import changed_at_least, changed_counts
 from casebase.store.snapshots import Stamp, load_snapshot, save_snapshot, snapshot_stamp
 from cbr.diagnoser import Diagnoser, learn
+from cbr.engine.case_rows import COPY_AFTER, renew_copy
+from cbr.engine.embedding import Embedder, embedder_of, vectors_kept
 from cbr.engine.loading import load_library
 from cbr.features.extract import FEATURE_VERSION
 from cbr.library import Library
 from cbr.progress import Progress
 from cbr.retrieve.method import Method
+from cbr.retrieve.pipeline import BoundPipeline
 
 # Raise the second number whenever what a method learns changes shape or meaning.
-VERSION = f"{FEATURE_VERSION}.1"
+VERSION = f"{FEATURE_VERSION}.2"
 RELEARN_AFTER = 0.05  # changed cases, as a share of the real ones that were learned from
 # Up to this many real cases, one more can change an answer, and learning anew takes seconds.
 SMALL_BASE = 100
 NEW_DIAGNOSIS_COUNTS_AS = 100  # changed cases
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Snapshot:
+    key: "_Key"
     stamp: Stamp
     learned: Learned
+    placed_at: int  # the change up to which the saved one holds the cases' places
+
+
+class _Key(NamedTuple):
+    """Of a snapshot. One of another version gives way to it; one of another name stays."""
+
+    name: str
+    version: str
+
+    @classmethod
+    def of(cls, method: Method, glossary: Glossary | None, embed: object) -> Self:
+        """What was learned with a sentence model is kept apart, for the computers that have it."""
+        name, version = repr(method), f"{VERSION} {(glossary or Glossary.shipped()).digest}"
+        if isinstance(embed, Embedder):
+            return cls(f"{name} with embeddings", f"{version} {embed.model.digest}")
+        return cls(name, version)
 
 
 class Memory:
@@ -44,29 +67,37 @@ class Memory:
         return self._current()[0]
 
     def diagnoser(self, method: Method) -> Diagnoser:
-        name, library = repr(method), self.library()
-        bound = self._bound.get(name)
-        if bound and bound[0] is self._snapshots[name] and bound[1].library is library:
+        library = self.library()
+        key = _Key.of(method, library.glossary, library.embed)
+        bound = self._bound.get(key.name)
+        if bound and bound[0] is self._ours(key) and bound[1].library is library:
             return bound[1]
-        known = self._snapshot(name)
+        known = self._snapshot(key)
         if known is None or not _fields(library) <= set(known.learned["fields"]):
-            self._learn(method, force=True)
-        elif not self._learning.locked():
-            self.refresh(method)
+            self._learn(method, key, force=True)
+        elif not self._learning.locked() and self._is_stale(key):
+            self._learn(method, key)
         with self._loading:
-            snapshot, library = self._snapshots[name], self.library()
-            earlier, diagnoser = self._bound.get(name, (None, None))
-            if diagnoser is None or earlier is not snapshot:
-                diagnoser = Diagnoser.bind(method, snapshot.learned, library)
-            elif diagnoser.library is not library:
-                diagnoser = diagnoser.updated(snapshot.learned, library)
-            self._bound[name] = snapshot, diagnoser
-            return diagnoser
+            library, change = self._current()
+            key = _Key.of(method, library.glossary, library.embed)
+            if snapshot := self._ours(key):
+                earlier, diagnoser = self._bound.get(key.name, (None, None))
+                if diagnoser is None or earlier is not snapshot:
+                    diagnoser = Diagnoser.bind(method, snapshot.learned, library)
+                elif diagnoser.library is not library:
+                    diagnoser = diagnoser.updated(snapshot.learned, library)
+                self._bound[key.name] = snapshot, diagnoser
+        if not snapshot or not diagnoser:  # the glossary changed meanwhile
+            return self.diagnoser(method)
+        if self._is_slow_to_start(library, snapshot.placed_at):
+            self._save(snapshot, diagnoser, change)
+        return diagnoser
 
     def refresh(self, method: Method) -> None:
         """Learn again if the cases have changed enough. Finding that out costs little."""
-        if self._is_stale(repr(method)):
-            self._learn(method)
+        key = _Key.of(method, glossary_of(self._store), embedder_of(self._store))
+        if self._is_stale(key):
+            self._learn(method, key)
 
     def _current(self) -> tuple[Library, int]:
         with self._loading:
@@ -78,39 +109,65 @@ class Memory:
                 )
             return self._library, self._change
 
-    def _stamp(self, name: str) -> Stamp | None:
+    def _ours(self, key: _Key) -> _Snapshot | None:
+        ours = self._snapshots.get(key.name)
+        return ours if ours and ours.key == key else None
+
+    def _stamp(self, key: _Key) -> Stamp | None:
         """The newer of ours and the base's, which another process may have refreshed."""
-        ours = self._snapshots.get(name)
-        stamps = [ours.stamp if ours else None, snapshot_stamp(self._store, name, VERSION)]
+        ours = self._ours(key)
+        stamps = [ours.stamp if ours else None, snapshot_stamp(self._store, *key)]
         return max(filter(None, stamps), key=lambda stamp: stamp.change_id, default=None)
 
-    def _snapshot(self, name: str) -> _Snapshot | None:
+    def _snapshot(self, key: _Key) -> _Snapshot | None:
         with self._store.reading():
-            stamp, ours = self._stamp(name), self._snapshots.get(name)
+            stamp, ours = self._stamp(key), self._ours(key)
             if stamp and (ours is None or ours.stamp != stamp):
-                self._snapshots[name] = _Snapshot(stamp, load_snapshot(self._store, name))
-        return self._snapshots.get(name)
+                learned = load_snapshot(self._store, key.name)
+                self._snapshots[key.name] = _Snapshot(key, stamp, learned, learned["placed_at"])
+        return self._ours(key)
 
-    def _is_stale(self, name: str) -> bool:
-        if (stamp := self._stamp(name)) is None or purged_since(self._store, stamp.change_id):
+    def _is_stale(self, key: _Key) -> bool:
+        if (stamp := self._stamp(key)) is None or purged_since(self._store, stamp.change_id):
             return True
         changed = changed_counts(self._store, stamp.change_id)
         weight = sum(count + NEW_DIAGNOSIS_COUNTS_AS * (not known) for count, known in changed)
         return bool(weight > RELEARN_AFTER * stamp.case_count * (stamp.case_count > SMALL_BASE))
 
-    def _learn(self, method: Method, force: bool = False) -> None:
-        name, before = repr(method), self._snapshots.get(repr(method))
+    def _learn(self, method: Method, key: _Key, force: bool = False) -> None:
+        before = self._ours(key)
         with self._learning:
-            done_meanwhile = self._snapshots.get(name) is not before
+            done_meanwhile = self._ours(key) is not before
             library, change = self._current()
             if done_meanwhile and not force:
                 return
-            for _ in self._progress([name], "Learning what is similar", None):
-                learned = learn(method, library) | {"fields": sorted(_fields(library))}
-            stamp = Stamp(change, int((~library["simulated"]).sum()))
-            self._snapshots[name] = _Snapshot(stamp, learned)
-            if not self._store.read_only:
-                save_snapshot(self._store, name, VERSION, stamp, learned)
+            key = _Key.of(method, library.glossary, library.embed)
+            stamp, diagnoser = Stamp(change, int((~library["simulated"]).sum())), None
+            for _ in self._progress([key.name], "Learning what is similar", None):
+                with vectors_kept(library.embed, self._store, stamp):
+                    learned = learn(method, library) | {"fields": sorted(_fields(library))}
+                    if library.embed or self._is_slow_to_start(library, 0):
+                        diagnoser = Diagnoser.bind(method, learned, library)
+            snapshot = self._snapshots[key.name] = _Snapshot(key, stamp, learned, change)
+            if diagnoser:
+                self._bound[key.name] = snapshot, diagnoser
+            self._save(snapshot, diagnoser, change)
+
+    def _is_slow_to_start(self, library: Library, placed_at: int) -> bool:
+        """Whether a new process would have many texts or lists of codes to read."""
+        has_terms = not library.kinds.keys().isdisjoint(library.term_kinds)
+        return has_terms and changed_at_least(self._store, placed_at, COPY_AFTER)
+
+    def _save(self, snapshot: _Snapshot, diagnoser: Diagnoser | None, change: int) -> None:
+        """With a diagnoser, also all that it worked out about the cases, as of that change."""
+        snapshot.placed_at, learned = change, snapshot.learned
+        if self._store.read_only:
+            return
+        if diagnoser:
+            renew_copy(self._store)
+            if isinstance(diagnoser.retriever, BoundPipeline):
+                learned = diagnoser.retriever.placed()
+        save_snapshot(self._store, *snapshot.key, snapshot.stamp, learned | {"placed_at": change})
 
 
 def _fields(library: Library) -> set[str]:

@@ -2,10 +2,11 @@
 
 from casebase.model import CODES
 from cbr.kinds.kind import TermKind
+from cbr.similarity.term_search import TermSearch
 
 
 class Codes(TermKind):
-    name, hint, noun = CODES, "fault codes (--codes)", "code"
+    name, hint, noun, search = CODES, "fault codes (--codes)", "code", TermSearch
 
     def title(self, key: str) -> str:
         return f"code {key}"

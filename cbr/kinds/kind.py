@@ -13,7 +13,9 @@ from cbr.library import Library
 from cbr.similarity.gaps import Gaps, NumberGaps, TermGaps
 from cbr.similarity.local import KindScores, LocalSimilarity, Measure, Validated
 from cbr.similarity.numbers import NumberMeasure
+from cbr.similarity.term_search import TermSearch
 from cbr.similarity.terms import TermMeasure
+from cbr.similarity.word_search import WordSearch
 
 # The user's weight for a kind, or for one of its features.
 Weigh = Callable[[Feature | None], float]
@@ -29,6 +31,10 @@ class Kind:
     def measures(self) -> Sequence[Measure]:
         """The local similarities that the default method learns for it."""
         raise NotImplementedError
+
+    def measures_in(self, library: Library) -> Sequence[Measure]:
+        """Those same ones, with the views that this library allows."""
+        return self.measures
 
     @property
     def whole_measures(self) -> Sequence[Measure]:
@@ -111,16 +117,17 @@ class NumberKind(Kind):
 class TermKind(Kind):
     """Compared by the terms of its content. A registered kind's are the words of its text."""
 
-    noun: str  # for one term
-    spelling = False
+    noun = "word"  # for one term
+    search: type[TermSearch] = WordSearch
 
     @property
     def measures(self) -> Sequence[Measure]:
-        return [TermMeasure(self.name, self.noun, self.spelling)]
+        return [TermMeasure(self.name, self.noun, self.search)]
 
     def read(self, query: Query, channel_positions: Sequence[int]) -> Query:
         content = query.evidence.content(self.name)
         return replace(query, contents={**query.contents, self.name: content}) if content else query
 
     def gaps(self, library: Library, weigh: Weigh) -> Gaps:
-        return TermGaps(library, self.name, self.noun, weigh(None))
+        search = self.search(library, self.name, self.noun, library.kinds[self.name])
+        return TermGaps(search, weigh(None))

@@ -114,6 +114,11 @@ class BoundPipeline:
         """For a later state of the library, at less than the cost of binding anew."""
         return BoundPipeline(self._pipeline, self._learned, library, self._scorer)
 
+    def placed(self) -> Learned:
+        """The learned state, with whatever spares the next process work on today's cases."""
+        placed = getattr(self._scorer, "placed", None)
+        return placed() if placed and self._learned.get("fitted") else self._learned
+
     def retrieve(
         self, query: Query, allowed: np.ndarray, k: int | None = None, explain: bool = True
     ) -> Retrieval:

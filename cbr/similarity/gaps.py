@@ -9,11 +9,10 @@ from cbr.answer import Reason
 from cbr.features.extract import Query
 from cbr.features.feature import Feature
 from cbr.features.table import vector
-from cbr.features.tokens import terms_of
 from cbr.library import Library
 from cbr.similarity.plain import UNRELATED
 from cbr.similarity.reasons import SHOWN, feature_reason
-from cbr.similarity.term_index import TermIndex, term_reasons
+from cbr.similarity.term_search import Asked, TermSearch
 
 
 class Gaps(Protocol):
@@ -66,22 +65,23 @@ class NumberGaps:
 class TermGaps:
     """By the cosine, with one weight for the kind."""
 
-    def __init__(self, library: Library, kind: str, noun: str, weight: float) -> None:
-        self._contents, self._kind, self._noun, self._weight = library[kind], kind, noun, weight
-        self._index = TermIndex(map(terms_of, self._contents[library.kinds[kind]]))
+    def __init__(self, search: TermSearch, weight: float) -> None:
+        self._search, self._weight = search, weight
 
     def saved(self, query: Query) -> tuple[np.ndarray, np.ndarray, float]:
-        gains = self._weight * UNRELATED * self._index.cosines(self._asked(query))
+        gains = self._weight * UNRELATED * self._search.cosines(self._asked(query))
         return gains, gains > 0, self._weight
 
     def parts(self, query: Query, row: int) -> dict[str, float]:
-        index, asked = self._index, self._asked(query)
-        scale = self._weight * UNRELATED / sum(map(index.weight, asked), 1e-9)
-        shared = asked.keys() & terms_of(self._contents[row])
-        return {term: scale * index.weight(term) for term in sorted(shared)}
+        asked = self._asked(query)
+        whole = sum((self._search.index.weight(term) ** 2 for term in asked.alike), 1e-9)
+        scale = self._weight * UNRELATED / whole
+        return {word.term: scale * part for word, part in self._search.parts(asked, row).items()}
 
     def reasons(self, query: Query, row: int, shares: dict[str, float]) -> list[Reason]:
-        return term_reasons(self._noun, self._asked(query), terms_of(self._contents[row]), shares)
+        asked = self._asked(query)
+        words = {word.term: word for word in asked.words}
+        return self._search.reasons(asked, row, {words[term]: shares[term] for term in shares})
 
-    def _asked(self, query: Query) -> dict[str, str]:
-        return terms_of(query.contents[self._kind])
+    def _asked(self, query: Query) -> Asked:
+        return self._search.asked(query.contents[self._search.kind])

@@ -33,6 +33,8 @@ class Comparison:
     explain: Callable[[np.ndarray], Explanation]  # for some rows
     # How unlike the cases of a diagnosis, given by its label, the query is.
     novelty: Callable[[int], float]
+    faint: bool = False  # even the closest case shares little with the query
+    notes: Sequence[str] = ()
 
 
 class LocalSimilarity(Protocol):

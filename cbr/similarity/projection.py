@@ -95,12 +95,12 @@ def discriminant_axes(
     ]
 
 
-def ridge_axes(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def ridge_axes(values: np.ndarray, labels: np.ndarray, most: int = MOST_AXES) -> np.ndarray:
     """Ridge regression on to the diagnoses, which suits many sparse terms."""
     count = labels.max() + 1
     codes = np.eye(count)
-    if count > MOST_AXES:
-        codes = np.random.default_rng(0).normal(size=(count, MOST_AXES))
+    if count > most:
+        codes = np.random.default_rng(0).normal(size=(count, most))
     targets = codes[labels] - codes[labels].mean(axis=0)
     gram = values @ values.T + RIDGE * np.eye(len(values), dtype=np.float32)
     axes: np.ndarray = values.T @ np.linalg.solve(gram, targets.astype(np.float32))

@@ -1,6 +1,5 @@
 """The local similarity of evidence that is a set of terms: fault codes and text."""
 
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,11 +9,8 @@ import numpy as np
 from casebase.features import Learned
 from cbr.answer import Reason
 from cbr.features.extract import Query
-from cbr.features.spelling import Spelling
-from cbr.features.tokens import terms_of
 from cbr.library import Library
 from cbr.similarity.cache import placed_cases
-from cbr.similarity.fit_numbers import plain_data
 from cbr.similarity.kernel import neighbour_weights
 from cbr.similarity.local import (
     Comparison,
@@ -24,26 +20,37 @@ from cbr.similarity.local import (
     prior_weights,
     spread_over,
 )
-from cbr.similarity.projection import Projection, ridge_axes
-from cbr.similarity.term_index import TermIndex, idf, term_reasons
+from cbr.similarity.machine_types import MachineTypes, left_out, validated_bar
+from cbr.similarity.projection import Projection
+from cbr.similarity.sentences import Sentences
+from cbr.similarity.term_index import USUAL_GAP
+from cbr.similarity.term_projection import TermVectors, fit_projection
+from cbr.similarity.term_search import REAL, STRAY, Asked, TermSearch
 
-MOST_TERMS = 5000  # in the projection, whose cost grows with them; the cosine uses all
 BATCH = 500
-USUAL_GAP = 0.2  # between neighbours, as 1 - cosine
-
-Terms = dict[str, str]
+# Where a base repeats a few phrases, validation shows only that the projection knows them by heart.
+# A query that is further from the cases than all but this share of them is in other words, and
+# gives the projection no more than so much of the say.
+UNUSUAL, MOST_FOR_OTHER_WORDS = 0.1, 1 / 3
+PROJECTION = 1  # its place among the views
 
 
 @dataclass(frozen=True)
 class TermMeasure:
-    """`noun` is what a reason calls a term. With `spelling`, a query's words may be misspelt."""
+    """`noun` is what a reason calls a term. With `sentences`, the library's model is a view."""
 
     name: str
     noun: str
-    spelling: bool = False
-    views = range(2)
-    # As 1 over the best cosine: under 0.15 only stray terms are shared, and over 0.3 real ones.
-    threshold_range = ((1 / 0.3, 1 / 0.3), 1 / 0.15)
+    search: type[TermSearch]
+    sentences: bool = False
+
+    @property
+    def threshold_range(self) -> tuple[Sequence[float], float]:
+        return [1 / self.search.known_from] * 2, 1 / STRAY
+
+    @property
+    def views(self) -> range:
+        return range(2 + self.sentences)
 
     def rows(self, library: Library) -> np.ndarray:
         return library.kinds[self.name]
@@ -51,14 +58,13 @@ class TermMeasure:
     def fit(
         self, library: Library, rows: np.ndarray, trees: int, views: Collection[int]
     ) -> Learned:
-        cases = [terms_of(evidence) for evidence in library[self.name][rows]]
-        counts = Counter(term for terms in cases for term in terms)
-        vocabulary = sorted(counts, key=lambda term: (-counts[term], term))[:MOST_TERMS]
-        idfs = idf(np.array([counts[term] for term in vocabulary]), len(cases))
-        values = _vectors(cases, {term: at for at, term in enumerate(vocabulary)}, idfs)
-        labels = np.unique(library.labels[rows], return_inverse=True)[1]
-        projection = Projection.along(ridge_axes(values, labels), values)
-        return {"vocabulary": vocabulary, "idfs": idfs, "projection": plain_data(projection)}
+        search = self.search(library, self.name, self.noun, rows)
+        held = search.held_out()
+        best = [np.nan_to_num(cosines).max() for cosines in held.values()]
+        return fit_projection(search) | {
+            "type_bar": validated_bar(library, rows, held),
+            "usual_cosine": np.quantile(best, UNUSUAL),
+        }
 
     def bind(
         self, state: Learned, library: Library, rows: np.ndarray, earlier: LocalSimilarity | None
@@ -67,7 +73,7 @@ class TermMeasure:
 
 
 class TermSimilarity:
-    """Two views: the cosine between today's terms, and a projection of those that were learned."""
+    """Its views: the cosine of today's terms, a projection of the learned ones, and sentences."""
 
     def __init__(
         self,
@@ -77,89 +83,121 @@ class TermSimilarity:
         rows: np.ndarray,
         earlier: LocalSimilarity | None = None,
     ) -> None:
-        self.library, self.rows, self._kind, self._noun = library, rows, measure.name, measure.noun
-        self._vocabulary, self._idfs = state["vocabulary"], state["idfs"]
-        self._columns = {term: at for at, term in enumerate(self._vocabulary)}
-        self._index = TermIndex(map(terms_of, library[self._kind][rows]))
-        self._spelling = Spelling(library[self._kind][rows] if measure.spelling else ())
+        self.library, self.rows, self._kind = library, rows, measure.name
+        saved = (earlier.placements() if earlier else state.get("placed")) or {}
+        self._search = measure.search(library, measure.name, measure.noun, rows, saved.get("index"))
+        self._types, self._bar = MachineTypes(library), state["type_bar"]
+        self._usual_cosine = state["usual_cosine"]
+        self._vectors = TermVectors(self._search, state)
         self._projection = Projection(**state["projection"])
-        saved = earlier.placements() if earlier else state.get("placed")
-        self._placed = placed_cases(library, rows, saved, self._place, BATCH)
+        self._placed = placed_cases(library, rows, saved or None, self._place, BATCH)
         self._view = self._projection.over(self._placed["views"][0], np.ones(0))
+        self._sentences = None
+        if measure.sentences:
+            self._sentences = Sentences(library, measure.name, rows, saved.get("sentences"))
 
     def placements(self) -> Learned:
-        return self._placed
+        sentences = self._sentences and self._sentences.placed
+        return self._placed | {"index": self._search.saved(), "sentences": sentences}
 
-    def inputs(self, library: Library, rows: np.ndarray) -> list[Terms]:
-        return [self._terms(evidence) for evidence in library[self._kind][rows]]
+    def inputs(self, library: Library, rows: np.ndarray) -> list[Asked]:
+        types, contents = MachineTypes(library), library[self._kind]
+        return [self._search.asked(contents[row], types.of_case(row)) for row in rows.tolist()]
 
-    def view_weights(self, inputs: Sequence[Terms], allowed: np.ndarray) -> np.ndarray:
+    def view_weights(self, inputs: Sequence[Asked], allowed: np.ndarray) -> np.ndarray:
         prior = prior_weights(self.library, self.rows, allowed)
-        cosines = np.array([self._index.cosines(terms) for terms in inputs])
-        plain = neighbour_weights(1 - cosines, prior, USUAL_GAP)
-        projected = self._view.weights(self._vectors(inputs), prior)
-        # A case that shares no term with the query is no evidence, wherever it is projected.
-        weights = normalised(np.array([plain, projected]) * (cosines > 0))
-        weights[1] *= np.array([self._learned_share(terms) for terms in inputs])[:, None]
-        return weights.astype(np.float32)
+        weights = [self._weights(asked, self._likeness(asked), prior) for asked in inputs]
+        return np.stack(weights, axis=1)
 
-    def novelty(self, inputs: Sequence[Terms], labels: Sequence[int]) -> np.ndarray:
-        """1 over the best cosine, so 1 for a twin."""
-        return np.array([1 / (self._index.cosines(terms).max() + 1e-3) for terms in inputs])
+    def novelty(self, inputs: Sequence[Asked], labels: Sequence[int]) -> np.ndarray:
+        return np.array([self._novelty(asked, self._likeness(asked)) for asked in inputs])
 
     def compare(self, query: Query, allowed: np.ndarray, blend: np.ndarray) -> Comparison:
-        asked = self._terms(query.contents[self._kind])
-        weights = normalised(blend @ self.view_weights([asked], allowed)[:, 0])
-        twins = (self._index.cosines(asked) > 1 - 1e-9) & allowed[self.rows]
+        asked = self._search.asked(query.contents[self._kind], query.evidence.machine_type)
+        likeness, prior = self._likeness(asked), prior_weights(self.library, self.rows, allowed)
+        closest = likeness.max(axis=0) * (prior > 0)
+        compared = (prior > 0) & ~self._of_other_types(asked, closest)
+        twins = self._search.twins(asked, likeness[0]) & compared
+        if reworded := bool(likeness[0, compared].max(initial=0) < self._usual_cosine):
+            blend = _with_less_projection(blend)
+        weights = normalised(blend @ self._weights(asked, likeness, prior))
+        shares = blend * np.where(np.arange(len(blend)) == PROJECTION, self._learned(asked), 1)
+        best = closest[compared].max(initial=0)
         return Comparison(
             spread_over(self.library, self.rows, weights),
             spread_over(self.library, self.rows, twins),
-            False,
-            partial(self._explain, asked, normalised(blend * [1, self._learned_share(asked)])),
-            lambda label: float(self.novelty([asked], [label])[0]),
+            reworded,
+            partial(self._explain, asked, likeness, normalised(shares)),
+            lambda label: self._novelty(asked, likeness),
+            faint=reworded and bool(best < REAL),
+            notes=[self._note(asked, closest)] if closest.max() > best + REAL else [],
         )
 
-    def _terms(self, evidence: str | Sequence[str]) -> Terms:
-        return self._spelling.terms(evidence) if isinstance(evidence, str) else terms_of(evidence)
+    def _likeness(self, asked: Asked) -> np.ndarray:
+        """To each case, by terms and then by sentences."""
+        sentences = [self._sentences.likeness(asked.content)] if self._sentences else []
+        return np.array([self._search.cosines(asked), *sentences])
 
-    def _vectors(self, cases: Sequence[Terms]) -> np.ndarray:
-        return _vectors(cases, self._columns, self._idfs)
+    def _novelty(self, asked: Asked, likeness: np.ndarray) -> float:
+        """1 for a twin."""
+        by_terms = self._search.familiar(asked, likeness[0].max())
+        return float(1 / (likeness[1:].max(initial=by_terms) + 1e-3))
+
+    def _of_other_types(self, asked: Asked, closest: np.ndarray) -> np.ndarray:
+        if not asked.machine_type:
+            return np.zeros(len(closest), bool)
+        return left_out(self._types.others(asked.machine_type, self.rows), closest, self._bar)
+
+    def _note(self, asked: Asked, closest: np.ndarray) -> str:
+        row = self.rows[closest.argmax()]
+        return (
+            f"Case {self.library['id'][row]} is closer, but its machine is of the type"
+            f" {self._types.of_case(row)}, not {asked.machine_type}, so it does not vote."
+        )
+
+    def _weights(self, asked: Asked, likeness: np.ndarray, prior: np.ndarray) -> np.ndarray:
+        """Views × cases."""
+        closest = likeness.max(axis=0) * (prior > 0)
+        prior = prior * ~self._of_other_types(asked, closest)
+        plain = neighbour_weights(1 - likeness, prior, USUAL_GAP) * (likeness > 0)
+        vector = self._vectors([asked.words])
+        related = self._search.related(closest) & vector.any()
+        projected = self._view.weights(vector, prior)[0] * related
+        weights = normalised(np.insert(plain, PROJECTION, projected, axis=0))
+        weights[PROJECTION] *= self._learned(asked)
+        return weights.astype(np.float32)
 
     def _place(self, rows: np.ndarray) -> list[np.ndarray]:
-        return [self._projection.place(self._vectors(self.inputs(self.library, rows)))]
+        cases = [self._search.words(content) for content in self.library[self._kind][rows]]
+        return [self._projection.place(self._vectors(cases))]
 
-    def _learned_share(self, terms: Terms) -> float:
+    def _learned(self, asked: Asked) -> float:
         """Low when the terms that the query shares with cases came after the projection's fit."""
-        shared = {term: self._index.weight(term) for term in terms if term in self._index}
-        learned = sum(weight for term, weight in shared.items() if term in self._columns)
-        return (learned / sum(shared.values())) ** 4 if shared else 0
+        index = self._search.index
+        shared = [word for word in asked.words if word.term in index.held]
+        weights = np.array([index.weight(word.term) ** 2 for word in shared])
+        known = [self._vectors.known_share(word) for word in shared]
+        return float(normalised(weights) @ known) ** 4 if shared else 1
 
-    def _explain(self, asked: Terms, blend: np.ndarray, rows: np.ndarray) -> Explanation:
-        cases, stored = np.searchsorted(self.rows, rows), self.inputs(self.library, rows)
-        plain = blend[0] * self._index.cosines(asked)[cases]
-        projected, parts = self._view.explain(
-            self._vectors([asked])[0], cases, self._vectors(stored)
-        )
-        projected, parts = blend[1] * projected, normalised(parts)
-        weights = {term: self._index.weight(term) for term in asked}
+    def _explain(
+        self, asked: Asked, likeness: np.ndarray, blend: np.ndarray, rows: np.ndarray
+    ) -> Explanation:
+        cases, search = np.searchsorted(self.rows, rows), self._search
+        plain = np.delete(blend, PROJECTION) @ likeness[:, cases]
+        stored = self._vectors([search.words(each) for each in self.library[self._kind][rows]])
+        projected, parts = self._view.explain(self._vectors([asked.words])[0], cases, stored)
+        projected, parts = blend[PROJECTION] * projected, normalised(parts)
 
         def reasons(at: int, total: float) -> list[Reason]:
-            shared = [term for term in asked if term in stored[at]]
-            shares = plain[at] * normalised(np.array([weights[term] for term in shared]))
-            columns = np.array([self._columns.get(term, -1) for term in shared], int)
-            shares += projected[at] * np.where(columns < 0, 0, parts[at, columns])
-            by_term = dict(zip(shared, (total * normalised(shares)).tolist(), strict=True))
-            return term_reasons(self._noun, asked, stored[at], by_term)
+            shared = search.parts(asked, rows[at])
+            shares = plain[at] * normalised(np.array([*shared.values()]))
+            pushes = [parts[at, self._vectors.entries(word)[0]].sum() for word in shared]
+            shares = total * normalised(shares + projected[at] * np.array(pushes))
+            return search.reasons(asked, rows[at], dict(zip(shared, shares.tolist(), strict=True)))
 
         return Explanation(plain + projected, reasons)
 
 
-def _vectors(
-    cases: Sequence[Collection[str]], columns: dict[str, int], idfs: np.ndarray
-) -> np.ndarray:
-    """Of unit length, with rare terms weighing more."""
-    values = np.zeros((len(cases), len(columns)), np.float32)
-    for row, terms in zip(values, cases, strict=True):
-        present = [columns[term] for term in terms if term in columns]
-        row[present] = idfs[present] / (np.linalg.norm(idfs[present]) or 1)
-    return values
+def _with_less_projection(blend: np.ndarray) -> np.ndarray:
+    share = min(blend[PROJECTION], MOST_FOR_OTHER_WORDS)
+    return np.insert(np.full(len(blend) - 1, (1 - share) / (len(blend) - 1)), PROJECTION, share)

@@ -54,4 +54,5 @@ def test_cosines_equal_those_of_dense_vectors(cases, query):
     present = np.array([[term in case for term in "abcdef"] for case in [*cases, query]])
     vectors = present * (1 + np.log((1 + len(cases)) / (1 + present[:-1].sum(axis=0))))
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    assert TermIndex(cases).cosines(query) == pytest.approx(vectors[:-1] @ vectors[-1])
+    cosines = TermIndex.of(cases).cosines({term: {term: 1} for term in query})
+    assert cosines == pytest.approx(vectors[:-1] @ vectors[-1])

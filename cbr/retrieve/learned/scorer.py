@@ -33,6 +33,15 @@ class LearnedScorer:
                     measure.bind(about["state"], library, rows, last), about
                 )
 
+    def placed(self) -> Learned:
+        """The learned state, with the places of today's cases."""
+        measures = {
+            name: each.about
+            | {"state": each.about["state"] | {"placed": each.similarity.placements()}}
+            for name, each in self._measures.items()
+        }
+        return self._learned | {"measures": self._learned["measures"] | measures}
+
     def scores(self, query: Query, masks: Masks, k: int) -> Scores:
         studied, labels = self._learned["studied"], self._library.labels
         found = {
@@ -64,7 +73,8 @@ class LearnedScorer:
             return replace(
                 found,
                 unknown=bool(np.average(novel, weights=trusts) >= 0.5),
-                doubtful=any(novel),
+                doubtful=any(novel) or all(each.comparison.faint for each in kinds),
+                warnings=[*found.warnings, *(n for each in kinds for n in each.comparison.notes)],
                 new_machine=any(each.new_machine for each in kinds),
                 calibration=self._calibration(kinds, shares),
                 unjudged=frozenset.intersection(*(each.unjudged for each in kinds)),

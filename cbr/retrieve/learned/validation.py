@@ -38,7 +38,8 @@ class FoldFit:
 
 def measures_for(library: Library) -> dict[str, tuple[Measure, np.ndarray]]:
     """By name, each measure that has cases to compare, and their rows."""
-    found = ((each, each.rows(library)) for kind in library.kinds for each in KINDS[kind].measures)
+    measures = (each for kind in library.kinds for each in KINDS[kind].measures_in(library))
+    found = ((each, each.rows(library)) for each in measures)
     return {each.name: (each, rows) for each, rows in found if len(rows)}
 
 
