@@ -53,7 +53,7 @@ class TermSearch:
 
     def stored_words(self, row: int) -> list[Word]:
         """All that a case can be found by."""
-        return self.words(self.library[self.kind][row])
+        return self.words(self.library[self.kind][row] or "")
 
     def name_words(self, diagnosis: str) -> list[Word]:
         """Those that a query may name a diagnosis by."""

@@ -88,8 +88,8 @@ class WordSearch(TermSearch):
         return twins
 
     def stored_words(self, row: int) -> list[Word]:
-        solution = self.words(solution_of(self.library, row))
-        return super().stored_words(row) + solution
+        own = super().stored_words(row)
+        return own + self.words(solution_of(self.library, row)) if own else []
 
     @cached_property
     def _spelling(self) -> Spelling:

@@ -185,3 +185,14 @@ def test_the_sentence_model_finds_words_that_the_glossary_lacks(base, tmp_path, 
     shutil.rmtree(copy)
     with Base.open(base.path) as elsewhere:
         assert "cbr embeddings fetch" in ask(elsewhere, "oil leak").warnings[0]
+
+
+@pytest.mark.parametrize("method", ["learned", "knn"])
+def test_texts_without_words_or_spaces_and_cases_without_text(tmp_path, method):
+    with Base.open(tmp_path / "plant.db", create=True) as base:
+        base.add(diagnosis="seal", text="???")
+        assert ask(base, "!!", method=method).status == "unknown"
+        base.add(diagnosis="bearing", text="电机轴承过热", heat=90)
+        base.add(diagnosis="belt", heat=20)
+        assert offered(ask(base, "轴承很热", method=method))[0] == "bearing"
+        assert ask(base, "轴承", heat=20, method=method).cases
