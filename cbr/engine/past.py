@@ -66,7 +66,8 @@ class Past:
     def _case(self, row: int) -> Record:
         library = self.library
         places = if_usable(library["places"][row] or (), library["doubts"][row] or ())
-        evidence, findings = self.register.complete(library.evidence(row)), library.findings(row)
+        evidence = self.register.complete(library.evidence(row))
+        findings = library.findings(row) if library.solved[row] else ()
         return Record(
             library["date"][row], evidence, findings, lambda: places, int(library["id"][row])
         )
