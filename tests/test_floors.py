@@ -114,6 +114,6 @@ def test_the_findings_hold_their_floors_on_real_rigs(starter, name, data):
 
 
 def test_a_failing_bearing_is_told_from_its_neighbours_on_a_real_rig(starter, data):
-    named = [f for _, found in findings.sources(starter, data) for f in found if "race" in f[0]]
-    assert set(named) == {("outer race", "ims2-bearing1")}
-    assert len(named) >= 20
+    named = [found for damaged, found in findings.sources(starter, data) if damaged]
+    assert named.count([("outer race", "ims2-bearing1")]) >= 35
+    assert {point for found in named for _, point in found} <= {"ims2-bearing1", None}

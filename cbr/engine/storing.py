@@ -178,7 +178,7 @@ def import_rows(
                 whole(query)
             except InputError as error:
                 raise InputError(f"{name}, row {line}: {error}") from None
-            for warning in query.warnings_for_a_case:
+            for warning in () if case.simulated else query.warnings_for_a_case:
                 warned.setdefault(FIGURES.sub("", warning), (warning, []))[1].append(line)
             yield line, case, packed(query)
 
