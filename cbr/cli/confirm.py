@@ -40,6 +40,14 @@ def confirm(
         if len(case.findings) < len(before):
             was = " + ".join(map(diagnosis_at, before))
             warn([f"Case {case.id} has fewer findings: it was {was}. `cbr undo` goes back."])
+        had = {attempt: old.diagnosis for old in before for attempt in old.repairs}
+        warn(
+            f"{attempt.action} was on record for {had[attempt]}, and now stands under"
+            f" {found.diagnosis}. `cbr edit` can take it away."
+            for found in case.findings
+            for attempt in found.repairs
+            if had.get(attempt, found.diagnosis) not in {each.diagnosis for each in case.findings}
+        )
         if json:
             emit(case_summary(case))
         else:

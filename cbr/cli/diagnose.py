@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from casebase.errors import InputError
+from casebase.model import Case
 from cbr import wording
 from cbr.answer import Answer
 from cbr.cli import options as opt
@@ -22,6 +23,11 @@ from cbr.engine.base import Base
 from cbr.engine.costs import read_costs
 from cbr.features.doubts import unusable
 from cbr.models.opinion import with_second_opinion
+
+COLUMNS = (
+    *("#", "Query", "Machine", "Zone", "Status"),
+    *("Diagnosis", "Confidence", "Repair", "Second opinion"),
+)
 
 
 @app.command()
@@ -65,14 +71,20 @@ def diagnose(
             _show(answer, base_path, k, json)
             return
         queries = opt.query_table(base, table, mappings, ignore, reading)
-        rows = base.progress(queries.queries(), "Diagnosing", len(queries))
+        machines: list[str | None] = []
+
+        def noted(row: tuple[int, Case]) -> tuple[int, Case]:
+            machines.append(row[1].evidence.machine)
+            return row
+
+        rows = base.progress(map(noted, queries.queries()), "Diagnosing", len(queries))
         answers = base.answers(rows, queries.name, query_options, bool(keep))
         if json:
             for answer in answers:
                 emit(answer.to_dict())
         else:
-            header = ["#", "Query", "Status", "Diagnosis", "Confidence", "Repair", "Second opinion"]
-            say_table(header, [_summary(*numbered) for numbered in enumerate(answers, 1)])
+            lines = [_summary(n, machines[n - 1], each) for n, each in enumerate(answers, 1)]
+            say_table(COLUMNS, lines)
 
 
 def _answer_one(
@@ -105,22 +117,15 @@ def _show(answer: Answer, base_path: Path, k: int | None, json: bool) -> None:
         )
 
 
-def _summary(number: int, answer: Answer) -> list[object]:
+def _summary(number: int, machine: str | None, answer: Answer) -> list[object]:
     warn(f"query {number}: {warning}" for warning in answer.warnings)
     opinion = answer.second_opinion
     second = opinion and f"{opinion.diagnosis}, {wording.percent(opinion.probability)}"
+    first = [number, answer.query_id, machine, answer.condition and answer.condition.iso_zone]
     if answer.status == "unknown":
         doubt = unusable(answer.doubts)
-        return [
-            number,
-            answer.query_id,
-            answer.status,
-            doubt and f"({doubt.rule})",
-            None,
-            None,
-            second,
-        ]
+        return [*first, answer.status, doubt and f"({doubt.rule})", None, None, second]
     name = wording.finding(answer)
     repair = "; ".join(wording.action(each) for each in answer.findings if each.repairs)
     confidence = ", ".join(wording.percent(each.confidence) for each in answer.findings)
-    return [number, answer.query_id, answer.status, name, confidence, repair, second]
+    return [*first, answer.status, name, confidence, repair, second]

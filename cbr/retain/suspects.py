@@ -29,7 +29,8 @@ def judge(graph: NeighbourGraph) -> Verdicts:
     rows = np.arange(len(labels))
     everyone = graph.nearest(JURY).shares(labels)
     confusion = _confusion(labels, everyone)
-    found, doubted = contradictions(graph), ~graph.protected
+    # A simulated case has the very fault that it was made with.
+    found, doubted = contradictions(graph), ~graph.protected & ~graph.library["simulated"]
     for each in found:
         doubted[each.agreeing] = False
 
