@@ -10,7 +10,7 @@ import numpy as np
 from casebase.features import Learned
 from casebase.model import best_repair
 from cbr.answer import Answer, Diagnosis, FoundFault, SimilarCase
-from cbr.features.doubts import UNUSABLE, unusable
+from cbr.features.doubts import UNUSABLE, Rule, unusable
 from cbr.features.extract import Aspect, Query
 from cbr.folds import (
     assign_folds,
@@ -28,7 +28,7 @@ from cbr.reuse.faults import FaultVote
 from cbr.reuse.next_check import next_check
 from cbr.reuse.repairs import RepairBook, is_other_type
 from cbr.reuse.severity import estimate_severity
-from cbr.reuse.status import Assessment, without_recording
+from cbr.reuse.status import UNKNOWN_CONFIDENCE, Assessment, without_recording
 from cbr.reuse.vote import Retrieval, Tally, count_votes
 
 USUAL_HEALTHY = Healthy()
@@ -36,6 +36,7 @@ CASES_PER_FINDING = 5
 # So many cases without a cause are shown, if they come near the last of so many voters. More would
 # push the voters off the screen.
 WITHOUT_CAUSE, NEARLY = 2, 0.95
+FAR = 0.5  # the closest voter's similarity, as a share of theirs
 CALIBRATION_CASES = 1000
 CALIBRATION_FOLDS = 3
 CALIBRATION_QUERIES_PER_FOLD = 100
@@ -101,11 +102,14 @@ class Diagnoser:
         found = replace(count_votes(found, self.library).retrieval, votes=0 * found.votes)
         least = NEARLY * min((case.similarity for case in voters), default=0)
         close = np.flatnonzero(found.similarities >= least)[:count]
+        if not len(close):
+            return answer
         cases = [*answer.cases, *(self._case(query, found, at, "") for at in close.tolist())]
-        warnings = answer.warnings
-        if cases and not voters:
-            warnings = [NO_CAUSES if text == NOTHING_TO_COMPARE else text for text in warnings]
-        return replace(answer, cases=sorted(cases, key=lambda c: -c.similarity), warnings=warnings)
+        answer = replace(answer, cases=sorted(cases, key=lambda case: -case.similarity))
+        if not voters:
+            said = [NO_CAUSES if text == NOTHING_TO_COMPARE else text for text in answer.warnings]
+            return replace(answer, warnings=said)
+        return _unknown_if_only_they_are_close(answer)
 
     def _answer(
         self,
@@ -242,6 +246,24 @@ class Diagnoser:
             simulated=bool(library["simulated"][row]),
             also=[other for other in library.faults[library.labels[row]] if other != fault],
         )
+
+
+def _unknown_if_only_they_are_close(answer: Answer) -> Answer:
+    """Orders without a cause make a query's words familiar, but not those of a known fault."""
+    unlike = [doubt for doubt in answer.doubts if doubt.rule == Rule.PARTLY_UNLIKE]
+    if not unlike or answer.voters[0].similarity > FAR * answer.cases[0].similarity:
+        return answer
+    return replace(
+        answer,
+        status="unknown",
+        diagnoses=[
+            replace(each, confidence=round(each.confidence * UNKNOWN_CONFIDENCE, 4))
+            for each in answer.diagnoses
+        ],
+        doubts=[doubt for doubt in answer.doubts if doubt not in unlike],
+        findings=[],
+        next_check=None,
+    )
 
 
 def _cross_validated(method: Method, library: Library) -> Calibration:

@@ -40,8 +40,8 @@ def headline(answer: Answer) -> tuple[str, str]:
     """The finding, and how sure it is. A guess is never worded as a finding."""
     if answer.status == "unknown" and (doubt := unusable(answer.doubts)):
         return f"Unknown: the recording cannot be used ({doubt.rule})", doubt.reason
-    if answer.cases and not answer.diagnoses:
-        return "Unknown: no similar case has a cause on record", "Their repairs may give a lead."
+    if answer.status == "unknown" and answer.cases and not answer.cases[0].diagnosis:
+        return "Unknown: the closest case has no cause on record", "Its repair may give a lead."
     if not answer.diagnoses:
         return "No answer", "No stored case can be compared with this."
     best = answer.diagnoses[0]

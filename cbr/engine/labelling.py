@@ -18,10 +18,10 @@ from cbr.healthy import Healthy
 from cbr.library import Library
 from cbr.retain.mentions import Mentions
 from cbr.reuse.calibration import SURE
-from cbr.reuse.status import DOUBTFUL_CONFIDENCE
 
 SUGGESTED = "suggested"  # in the `meta` of a case whose cause was a suggestion
 COMPARED = 3000  # cases with a cause; more would only cost time
+A_LEAD = 0.5  # the most confidence from closing words alone, which no validation covers
 LETTERS_READ = 1000  # of an order's closing words
 
 
@@ -143,7 +143,7 @@ def _chances(
     answer, most = diagnoser.answer(query, explain=False, healthy=healthy), 1.0
     if answer.status == "unknown" and closing:
         alone = replace(query, contents={**query.contents, TEXT: closing})
-        answer, most = diagnoser.answer(alone, explain=False, healthy=healthy), DOUBTFUL_CONFIDENCE
+        answer, most = diagnoser.answer(alone, explain=False, healthy=healthy), A_LEAD
     known = () if answer.status == "unknown" else answer.diagnoses
     return {each.diagnosis: min(each.confidence, most) for each in known}
 

@@ -64,3 +64,10 @@ def test_a_base_of_nothing_else_answers_until_causes_come(base, cli):
     assert "no cause on record" in shown
     fill(base, SOLVED)
     assert base.diagnose(text="hose spraying").diagnoses[0].diagnosis == "burst hose"
+
+
+def test_they_do_not_make_strange_words_familiar(base):
+    words = "canteen urn kettle mugs oil"
+    fill(base, [*SOLVED, (words, "", "descale")])
+    answer = base.diagnose(text=words)
+    assert (answer.status, answer.cases[0].repair) == ("unknown", "descale")
