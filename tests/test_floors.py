@@ -27,7 +27,7 @@ FLOORS = {
     "hydraulic-valve": (0.995, 0.98),
     "hydraulic-accumulator": (0.91, 0.75),
     "robot-force": (0.77, 0.4),
-    "work-order-text": (0.75, 0.25),
+    "work-order-text": (0.75, 0.3),
     "aircraft-reports": (0.41, 0),
     "bearing-new-fault": (0.94, 0.7),
     "plant-new-fault": (0.73, 0.5),

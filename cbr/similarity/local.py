@@ -71,6 +71,10 @@ class Measure(Protocol):
     def threshold_range(self) -> tuple[Sequence[float], float] | None:
         """The least thresholds of the novelty score, and the greatest; None if it is not used."""
 
+    @property
+    def novel_is_a_guess(self) -> bool:
+        """Whether the vote on a novel query says nothing, and so must not shape the calibration."""
+
     def rows(self, library: Library) -> np.ndarray:
         """The cases that it can compare."""
 

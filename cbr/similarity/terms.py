@@ -43,6 +43,7 @@ class TermMeasure:
     noun: str
     search: type[TermSearch]
     sentences: bool = False
+    novel_is_a_guess = True
 
     @property
     def threshold_range(self) -> tuple[Sequence[float], float]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from itertools import compress
 from typing import ClassVar
 
 import numpy as np
@@ -19,7 +20,7 @@ from cbr.retrieve.parts.votes import ByScore
 from cbr.retrieve.pipeline import Pipeline
 from cbr.retrieve.recipe import Recipe
 from cbr.reuse.calibration import calibrated
-from cbr.similarity.local import Measure
+from cbr.similarity.local import CLEAR_VOTE, Measure
 
 SAMPLE = 3000  # cases per measure, which keeps learning to seconds
 # A large base fills each leaf with many cases, so fewer trees give as steady a vote.
@@ -84,20 +85,25 @@ def _sample(library: Library, everyone: Iterable[np.ndarray]) -> np.ndarray:
 def _validated(measure: Measure, done: Sequence[FoldFit], library: Library) -> Learned:
     labels = library.labels
     blend = best_blend(done, labels, len(measure.views))
-    answers, novelty = [], []
+    answers, novelty, all_scores = [], [], []
     for fit in done:
         answers += (its := list(zip(fit.held, fit.blended(blend), strict=True)))
         if measure.threshold_range:
             scores = fit.similarity.novelty(fit.inputs, Outcomes.of(its, labels).winners.tolist())
+            all_scores += scores.tolist()
             novelty += scores[np.isin(labels[fit.held], labels[fit.similarity.rows])].tolist()
     # The fewer cases there are, the more the next one may exceed them all.
     thresholds = np.quantile(novelty, KNOWN_SHARES) * (1 + 5 / len(novelty)) if novelty else 0
-    outcomes = Outcomes.of(answers, labels)
+    limits = np.clip(thresholds, *measure.threshold_range) if measure.threshold_range else None
+    outcomes = known = Outcomes.of(answers, labels)
+    if limits is not None and measure.novel_is_a_guess:
+        limit = np.where(outcomes.shares >= CLEAR_VOTE, limits[1], limits[0])
+        known = Outcomes.of(compress(answers, np.array(all_scores) <= limit), labels)
     return {
         "blend": blend,
         "skill": outcomes.skill,
-        "thresholds": measure.threshold_range and np.clip(thresholds, *measure.threshold_range),
-        "calibration": _calibration(outcomes, library),
+        "thresholds": limits,
+        "calibration": _calibration(known, library),
     }
 
 
