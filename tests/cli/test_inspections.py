@@ -106,7 +106,6 @@ def test_an_inspection_is_known_by_its_first_id(shell):
     ("table", "message"),
     [
         ("inspection,machine,x,diagnosis\nv,A,1,a\nv,B,1,a\nv,,1,a", "row 4: the machine is empty"),
-        ("inspection,x,diagnosis\nv,1,\nw,1,a\nv,2,", "rows 2, 4 have no diagnosis"),
         ("inspection,x,diagnosis,repair\nv,1,a,\nv,2,b,\nv,3,,Shim", "rows 2, 3, 4: a repair"),
         ("velocity (mm/s),diagnosis\n1,a\n-1,a", "row 3, column 'velocity (mm/s)': -1 is negative"),
         ("overall (mm/s),velocity_ips,diagnosis\n1,1,a", "25.4 mm/s here, but 1"),

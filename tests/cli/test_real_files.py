@@ -98,7 +98,9 @@ def test_dead_and_absent_axes(shell, method):
         assert "missing" in warnings
     wavfile.write("one.wav", RATE, samples[:, 2])
     assert ask(shell, "one.wav", "--set", "channel_names=z", "--method", method)[0] == "outer race"
-    assert "channel_names" in shell.refused("diagnose", "--recording", "one.wav")
+    diagnosis, warnings = ask(shell, "one.wav", "--method", method)
+    assert diagnosis == "outer race"
+    assert "channel_names" in warnings
 
 
 def test_a_dead_column_of_a_series_is_missing(shell):

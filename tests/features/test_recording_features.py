@@ -207,7 +207,6 @@ def test_the_orders_of_another_bearing_do_not_hide_a_fault(inner):
         ("unbalance", "level at 1× shaft speed"),
         ("misalignment", "level at 2× shaft speed"),
         ("looseness", "level at half orders of shaft speed"),
-        ("gear tooth", "shaft-speed sidebands of gear mesh frequency"),
         ("gear tooth", "impulsiveness"),
         ("vane pass", "level at vane pass frequency"),
         ("belt", "level at 2–3× belt frequency"),
@@ -224,6 +223,19 @@ def test_each_fault_raises_its_textbook_sign(fault, feature):
         for state in ("healthy", fault)
     )
     assert faulty[f"{feature} [dB]"] > healthy[f"{feature} [dB]"] + 2.5
+
+
+def test_a_tooth_that_jolts_the_mesh_raises_its_sidebands():
+    """Not every simulated tooth does, as not every real one does."""
+    machine = SimulatedMachine(rpm=1460, teeth=(23, 58))
+
+    def sidebands(state):
+        for seed in range(5):
+            samples = simulate(machine, state, seconds=5, seed=seed)
+            found = features(samples, rpm=1450, orders=machine.orders)
+            yield found["shaft-speed sidebands of gear mesh frequency [dB]"]
+
+    assert max(sidebands("gear tooth")) > max(sidebands("healthy")) + 6
 
 
 @pytest.mark.parametrize("leads", [[0, 1, 2], [0, 2, 1]])

@@ -3,8 +3,10 @@ import openpyxl
 import pytest
 import soundfile
 
+import cbr
 from casebase.store.documents import SETTINGS
 from cbr.engine.base import Base
+from cbr.engine.starter import add_starter_library
 from cbr.simulate.vibration import RATE, SimulatedMachine, simulate
 
 PUMP = SimulatedMachine("P-101", "pump", 1480, 9, 0.2, vanes=6)
@@ -92,3 +94,12 @@ def hum(record):
         return record(name, samples=samples)
 
     return write
+
+
+@pytest.fixture(scope="session")
+def starter_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("starter") / "plant.db"
+    with cbr.open(path, create=True) as base:
+        add_starter_library(base)
+        base.refresh()
+    return path

@@ -12,7 +12,6 @@ from scipy.signal import hilbert, welch
 
 import cbr
 from casebase.model import DIRECTIONS
-from cbr.engine.starter import add_starter_library
 from cbr.simulate.inspection import POINTS, Damage, residuals, simulate_visit
 from cbr.simulate.vibration import RATE, SimulatedMachine, simulate
 
@@ -20,15 +19,6 @@ FILES = Path(__file__).parents[1] / "fixtures" / "spectra"
 SET = SimulatedMachine("set", "pump", 1480, 9, 0.203, vanes=5)
 FACTS = {"rpm": 1480, "bearing": "6205", "unit": "m/s2"}
 TIME = np.arange(2 * RATE) / RATE
-
-
-@pytest.fixture(scope="module")
-def starter_file(tmp_path_factory):
-    path = tmp_path_factory.mktemp("starter") / "plant.db"
-    with cbr.open(path, create=True) as base:
-        add_starter_library(base)
-        base.refresh()
-    return path
 
 
 @pytest.fixture

@@ -10,7 +10,6 @@ import soundfile
 from scipy.signal import resample_poly
 
 import cbr
-from cbr.engine.starter import add_starter_library
 from cbr.simulate.vibration import RATE, SimulatedMachine, simulate
 
 PUMP = SimulatedMachine("a new pump", "pump", rpm=1050, resonance=2800)
@@ -21,18 +20,9 @@ HEALTHY = simulate(PUMP, "healthy", seconds=3)
 INNER = simulate(PUMP, "inner race", seconds=3, seed=1)
 
 
-@pytest.fixture(scope="session")
-def starter(tmp_path_factory):
-    path = tmp_path_factory.mktemp("starter") / "plant.db"
-    with cbr.open(path, create=True) as base:
-        add_starter_library(base)
-        base.refresh()
-    return path
-
-
 @pytest.fixture
-def ask(cli, starter):
-    shutil.copy(starter, "plant.db")
+def ask(cli, starter_file):
+    shutil.copy(starter_file, "plant.db")
 
     def answer(samples, *options, name="a.wav", rate=RATE, text=False):
         if samples is not None:
