@@ -42,15 +42,16 @@ def acknowledge(base: Base, episode: int) -> None:
 def confirm_alert(
     base: Base, episode: int, diagnosis: str | None = None, **solution: str | None
 ) -> Case:
-    """Its evidence becomes a case, by default under the name that the alert gave it."""
+    """Its evidence becomes a case, by default under the names that it has so far."""
     alert = get_alert(base.store, episode)
     if alert.finding.kind == "silent sensor":
         raise InputError(f"Alert {episode} is about missing readings, which make no case.")
     if alert.query_id is None:
         raise InputError(f"The evidence of alert {episode} is no longer kept, so it makes no case.")
-    if not (diagnosis := diagnosis or alert.found or alert.finding.diagnosis):
+    found = [each.diagnosis for each in base.case(alert.case_id).findings] if alert.case_id else []
+    if not (named := diagnosis or found or alert.finding.diagnosis):
         raise InputError(f"Alert {episode} names no fault. Give the diagnosis that you found.")
-    case = base.confirm(alert.query_id, diagnosis, **solution)
+    case = base.confirm(alert.query_id, named, **solution)
     acknowledge(base, episode)
     return case
 

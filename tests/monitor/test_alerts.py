@@ -84,6 +84,14 @@ def test_day_one_faults_are_recognised_once_confirmed(cli, replay, day_one, pump
     assert replay(day_one, pump.csv(pump.event("leak"))).json[-1]["diagnosis"] is None
 
 
+def test_confirming_an_alert_again_keeps_every_finding(cli, replay, plant, pump):
+    query = replay(plant, pump.csv(pump.event("leak"))).json[0]["query_id"]
+    cli("confirm", plant, query, "--diagnosis", "leak", "--diagnosis", "surge")
+    cli("alerts", "confirm", plant, 1)
+    [case] = cli("list", plant, "--where", "diagnosis=surge", "--json").json
+    assert [each["diagnosis"] for each in case["findings"]] == ["leak", "surge"]
+
+
 def test_dismissing_a_known_fault_quiets_it(cli, replay, plant, pump):
     replay(plant, pump.csv(pump.event("leak")))
     cli("alerts", "dismiss", plant, 1)
