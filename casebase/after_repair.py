@@ -19,7 +19,7 @@ _FIGURES = {
     COST: (
         "cost",
         f"{_ACTUAL}costs?{_ACTUAL}(?:usd|eur|gbp)?",
-        f"{_ACTUAL}(?:repair|job|wo|workorder|order|maintenance)costs?",
+        f"{_ACTUAL}(?:repair|job|wo|workorder|order|maintenance)costs?|(?:gesamt)?(?:ist)?kosten",
     ),
     LABOUR: (
         "labourhours",
@@ -34,7 +34,7 @@ _FIGURES = {
     ),
     TECHNICIAN: (
         "technician",
-        "(?:lead)?(?:technicians?|mechanic|fitter|electrician)(?:name)?|techname",
+        "(?:lead)?(?:technicians?|mechanic|fitter|electrician)(?:name)?|techname|techniker",
         "(?:completed|repaired|performed|done|fixed|closed)by(?:users?)?",
         "assignedto(?:users?)?|assignees?|assignedusers?",
     ),

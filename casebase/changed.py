@@ -48,6 +48,8 @@ def changed(
 ) -> Case:
     """An empty value clears a field, and an empty diagnosis takes its finding away.
 
+    A case's only finding keeps its repairs, and is then without a cause.
+
     In an inspection, `point` and `direction` choose the rows whose values are to change.
     """
     fields = _addressed(fields, case.findings) if has_lists(fields) else fields
@@ -71,14 +73,14 @@ def _laid_over(
     before, names = prefixed_fields(case), Names(known)
     emptied = (names.slot(name) for name, value in fields.items() if value in (None, ""))
     parts = (finding_part(slot.name) for slot in emptied if slot.role == "field")
-    gone = {part[1] for part in parts if part and part[0] == "diagnosis"}
+    alone = len(case.findings) < 2
+    gone = {part[1] for part in parts if part and part[0] == "diagnosis" and not alone}
     kept = {
         _stated(name): Verbatim(value) if isinstance(value, str) else value
         for name, value in before.items()
         if not ((part := finding_part(name)) and part[1] in gone)
     }
-    unlabelled = not case.diagnosis
-    return case_from({**kept, **fields}, attach, known, solved=solved, unlabelled=unlabelled)
+    return case_from({**kept, **fields}, attach, known, solved=solved, unlabelled=alone)
 
 
 def _stated(name: str) -> str:

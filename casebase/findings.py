@@ -9,6 +9,8 @@ from casebase.errors import InputError
 from casebase.model import Case, Finding, Repair, diagnosis_key, name_key, spelling_key
 from casebase.names import EARLIER_ATTEMPT, OF_FINDING, finding_part, numbered
 
+SUGGESTED = "suggested"  # in the `meta` of a case whose cause was a suggestion
+
 
 def findings_from(values: Mapping[str, Any], meta: dict[str, str]) -> tuple[Finding, ...]:
     """Never empty: where no diagnosis is given, the only finding has none."""
@@ -116,6 +118,11 @@ def all_said(texts: Iterable[str | None]) -> str | None:
     for text in filter(None, texts):
         distinct.setdefault(spelling_key(text), text)
     return "; ".join(distinct.values()) or None
+
+
+def is_suggested(diagnosis: str | None, suggestion: str | None) -> bool:
+    """`suggestion` is the case's SUGGESTED, such as "worn seal (93%)"."""
+    return bool(diagnosis and suggestion and suggestion.startswith(f"{diagnosis} ("))
 
 
 def diagnoses_of(case: Case) -> str:

@@ -245,3 +245,9 @@ def near_miss(name: str, candidates: Iterable[str]) -> str | None:
         ):
             return candidate
     return None
+
+
+def order_number_in(fields: Mapping[str, str]) -> str | None:
+    """Of columns with their fields, the title of the id, unless it is plainly called so."""
+    titles = (title for title, field in fields.items() if field == "id")
+    return next((title for title in titles if title.casefold() != "id"), None)

@@ -191,7 +191,9 @@ def money(amount: float, currency: str | None, bare: bool = False) -> str:
     figure = f"{amount:,.2f}".removesuffix(".00")
     if not currency:
         return figure if bare else f"a cost of {figure}"
-    return f"{figure} {currency}" if currency[-1].isalpha() else f"{currency}{figure}"
+    if currency[-1].isalpha():
+        return f"{figure} {currency}"
+    return f"{'-' * (amount < 0)}{currency}{figure.removeprefix('-')}"
 
 
 def cases_shown(shown: Sequence[SimilarCase], answer: Answer) -> str:

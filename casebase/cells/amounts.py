@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from casebase.cells.numbers import NO_NUMBER, OTHER_MARK, ambiguous_number, scan_numbers, to_number
 
 Elsewhere = Callable[[str], str | None]  # as for `scan_numbers`
 
+_SIGN = "[$€£¥₹₩₽₺₪₱฿]"
 CURRENCY = (
-    r"(?:[A-Z]{1,2} ?)?[$€£¥₹₩₽₺₪₱฿]|USD|EUR|GBP|CAD|AUD|NZD|CHF|JPY|CNY|RMB|INR|MXN|BRL|ZAR|SEK"
+    r"(?:[A-Z]{1,2} ?)?" + _SIGN + r"|USD|EUR|GBP|CAD|AUD|NZD|CHF|JPY|CNY|RMB|INR|MXN|BRL|ZAR|SEK"
     r"|NOK|DKK|PLN|CZK|HUF|RON|TRY|AED|SAR|SGD|MYR|IDR|THB|PHP|KRW|CLP|COP|kr\.?|zł|Kč|Rs\.?|R|Fr\."
 )
 _MONEY = re.compile(
@@ -68,6 +70,13 @@ def money(cells: Sequence[str], decimal: str | None, elsewhere: Elsewhere) -> li
             credit = each and any(each.group("open", "sign", "inner", "minus"))
             amounts.append(Amount(-value if credit else value, sign or None))
     return amounts
+
+
+def are_prices(cells: Sequence[str]) -> bool:
+    """By their currency sign. Letters would not do: R 134 is a refrigerant."""
+    some = list(islice(filter(None, cells), 20))
+    priced = (c for c in some if len(c) < _LONGEST and _MONEY.fullmatch(c) and re.search(_SIGN, c))
+    return 2 * len(list(priced)) > len(some)
 
 
 def hours(

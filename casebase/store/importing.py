@@ -79,7 +79,7 @@ def import_cases(
         key_before = cache_key(store)
         spellings: dict[str, str] = {}
         total = stage(store, iter(rows), spellings, source)
-        refuse_repeated_ids(store, name)
+        refuse_repeated_ids(store, name, source)
         count_occurrences(store)
         with store.reading() if preview else store.writing():
             match_rows(store, name, source)
@@ -87,7 +87,7 @@ def import_cases(
             respell(store, spellings)
             differing = _settle(store, list(updates(store, source)), preview)
             if not update and (changed := [each for each in differing if not each.reread]):
-                _refuse_differing(store, name, changed)
+                _refuse_differing(store, name, changed, source)
             added = store.value("SELECT count(*) FROM fates WHERE existing IS NULL")
             updated = [each for each in differing if each.changes_case]
             if (added or differing or alongside) and not preview:
@@ -121,14 +121,14 @@ def _settle(store: Store, found: list[Update], preview: bool) -> list[Update]:
     return [each for each in found if each.changes_case or each.conflicts]
 
 
-def _refuse_differing(store: Store, name: str, differing: list[Update]) -> None:
+def _refuse_differing(store: Store, name: str, differing: list[Update], source: Source) -> None:
     first = differing[0]
     sql = "SELECT coalesce(key, uuid) FROM staged WHERE position = ?"
     others = f" ({len(differing) - 1} more rows differ too)" if len(differing) > 1 else ""
     raise InputError(
         f"{name}, row {first.line}: id {store.value(sql, [first.position])} is already case"
         f" {first.case_id}, which differs{others}. Give --update to take over what changed in the"
-        " table, or --ignore id if this table numbers its own rows."
+        f" table, or --ignore {source.id_column} if this table numbers its own rows."
     )
 
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 
 from casebase.errors import InputError
+from casebase.names import order_number_in
 from casebase.store.case_cells import CaseCells, shown
 from casebase.store.cases import select_rows
 from casebase.store.columns import DIGEST, Row, files
@@ -55,6 +56,8 @@ def match_rows(store: Store, name: str, source: Source) -> None:
     """Removed cases count, unless they went because their import was undone."""
     if not store.value("SELECT 1 FROM cases"):
         return
+    if order_number_in(source.fields):
+        _respell_order_numbers(store)
     for rule in _RULES:
         store.execute(
             f"UPDATE fates SET existing = (SELECT ({rule}) FROM staged AS row"
@@ -87,6 +90,20 @@ def same_values(before: Row, row: Row) -> bool:
     return _words(old) == _words(new) and all(agree)
 
 
+def _respell_order_numbers(store: Store) -> None:
+    """A spreadsheet drops the zeros that pad them, and the order is still the same."""
+    known = {key for (key,) in store.execute("SELECT key FROM origins WHERE key GLOB '[0-9]*'")}
+    staged = dict(store.execute("SELECT key, position FROM staged WHERE key GLOB '[0-9]*'"))
+    purged = {mark for (mark,) in store.execute("SELECT mark FROM purged")}
+    widths = {0, *(len(key) for key in known if key.startswith("0"))}
+    for key in staged.keys() - known:
+        for spelt in {key.lstrip("0").zfill(width) for width in widths} - staged.keys():
+            if spelt in known or purged.intersection(marks({"key": spelt})):
+                staged[spelt] = staged[key]
+                store.execute("UPDATE staged SET key = ? WHERE position = ?", [spelt, staged[key]])
+                break
+
+
 def _refuse_shared_cases(store: Store, name: str) -> None:
     """One row may name a case by its UUID, and another by the id that the first gives up."""
     shared = store.execute(
@@ -107,15 +124,15 @@ def _match_new_ids(store: Store, source: Source) -> None:
 
     A column called id was kept so on purpose, because it names no order.
     """
-    titles = [title for title, field in source.fields.items() if field == "id"]
-    if not titles or titles[0].casefold() == "id" or not store.value(f"SELECT 1 {_UNMATCHED}"):
+    title = order_number_in(source.fields)
+    if not title or not store.value(f"SELECT 1 {_UNMATCHED}"):
         return
     holders = defaultdict(list)
     for case_id, meta in store.execute(
         "SELECT id, meta FROM cases WHERE key IS NULL AND meta NOT NULL"
         f" AND id IN (SELECT case_id FROM origins) AND id NOT IN {_TAKEN}"
     ):
-        holders[from_json(meta).get(titles[0])].append(case_id)
+        holders[from_json(meta).get(title)].append(case_id)
     for position, key in store.execute(f"SELECT position, key {_UNMATCHED}").fetchall():
         if key and len(holders.get(key, ())) == 1:
             _match(store, position, holders[key][0])

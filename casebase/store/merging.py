@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from casebase.findings import SUGGESTED, is_suggested
 from casebase.model import MEASUREMENTS, diagnosis_key, name_key, spelling_key
 from casebase.names import numbered
 from casebase.store.case_cells import (
@@ -52,6 +53,7 @@ class _Merge:
     def case(self, *rows: Row) -> Row:
         by_place = has_places(rows)
         before, ours, theirs = (CaseCells.of(row, by_place) for row in rows)
+        _drop_outdated_suggestion(before, ours, theirs)
         own = self._cells((before.own, ours.own, theirs.own))
         triples = _lined_up("diagnosis", before.findings, ours.findings, theirs.findings)
         findings = [self._finding(each, number) for number, each in enumerate(triples, 1)]
@@ -103,7 +105,12 @@ class _Merge:
         attempts = []
         for old, mine, new in _lined_up("repair", before, ours, theirs):
             renamed = old and not _same("repair", old.get("repair"), new.get("repair"))
-            if renamed and len(ours) > len(before):  # the base has gone on to another repair
+            judged = renamed and mine.get("outcome") not in (old.get("outcome"), new.get("outcome"))
+            judged = judged and mine.get("outcome") and mine.get("repair") == old.get("repair")
+            if judged and mine["outcome"] == "not-fixed" and new and len(ours) == len(before):
+                attempts += [mine, new]  # it failed, and the table has the next attempt
+                continue
+            if judged or (renamed and len(ours) > len(before)):  # the base has gone on with it
                 if new or not theirs:
                     self._clash(
                         numbered("repair", number), ours[-1].get("repair"), new.get("repair")
@@ -129,6 +136,14 @@ class _Merge:
         if not triple[2]:
             cells = {k: v for k, v in triple[1].items() if is_of_place(k)} | cells
         return cells | ({"direction": direction} if direction else {})
+
+
+def _drop_outdated_suggestion(before: CaseCells, ours: CaseCells, theirs: CaseCells) -> None:
+    """A cause that somebody found goes before one that was only suggested."""
+    old, mine, new = ((each.findings or [{}])[0] for each in (before, ours, theirs))
+    suggested = is_suggested(mine.get("diagnosis"), ours.own.get(f"meta:{SUGGESTED}"))
+    if suggested and "diagnosis" in new and "diagnosis" not in old:
+        del mine["diagnosis"], ours.own[f"meta:{SUGGESTED}"]
 
 
 def _lined_up(name: str, *sides: list[Cells]) -> Iterator[Triple]:

@@ -1,10 +1,12 @@
 """What tables have said of each case, which an update is compared against."""
 
 import hashlib
+import shlex
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field, replace
 
 from casebase.model import Case
+from casebase.names import order_number_in
 from casebase.stamps import NUMBER, VERSION
 from casebase.store.cases import select_rows
 from casebase.store.columns import CASE_COLUMNS, Row, content_hash
@@ -28,6 +30,11 @@ class Source:
     fields: Mapping[str, str] = field(default_factory=dict)
     digest: Callable[[int], bytes | None] = lambda _: None
     healthy: Container[str] = ()  # the diagnoses that cannot stand beside a fault
+
+    @property
+    def id_column(self) -> str:
+        """As it is typed in a command."""
+        return shlex.quote(order_number_in(self.fields) or "id")
 
     def has_all(self, earlier: Mapping[str, str]) -> bool:
         """`earlier` are the `fields` of the tables that a case was read from before."""

@@ -74,8 +74,9 @@ def _new_uuid() -> str:
     return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}"
 
 
-def refuse_repeated_ids(store: Store, name: str) -> None:
-    for column, field in (("key", "id"), ("given_uuid", "uuid")):
+def refuse_repeated_ids(store: Store, name: str, source: Source) -> None:
+    ids = ("key", "id", source.id_column), ("given_uuid", "uuid", "case_uuid")
+    for column, field, title in ids:
         repeated = store.execute(
             f"SELECT {column}, min(line), max(line) FROM staged WHERE {column} IS NOT NULL"
             f" GROUP BY {column} HAVING count(*) > 1"
@@ -84,7 +85,7 @@ def refuse_repeated_ids(store: Store, name: str) -> None:
             value, first, last = repeated
             raise InputError(
                 f"{name}, rows {first} and {last}: both have {field} {value}. Give each case its"
-                f" own, or keep the column as bookkeeping with --ignore {field}."
+                f" own, or keep the column as bookkeeping with --ignore {title}."
             )
 
 

@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from casebase.after_repair import AMOUNTS, TECHNICIAN
+from casebase.after_repair import AMOUNTS, COST, TECHNICIAN
 from casebase.assemble import Attach, assemble
+from casebase.cells.amounts import are_prices
 from casebase.cells.numbers import number_and_unit, to_number
 from casebase.cells.text import listed, quoted
 from casebase.errors import InputError
@@ -39,6 +40,7 @@ from casebase.names import (
     is_of_repair,
     is_solution,
     near_miss,
+    order_number_in,
 )
 from casebase.sensor import Signals, as_named
 from casebase.tables.causes import apart_from_catch_alls, giveaways, labels_of, no_diagnosis_column
@@ -56,9 +58,9 @@ from casebase.tables.layout import take_units
 from casebase.tables.lookalikes import field_like, identifies_rows
 from casebase.tables.order_names import FUNCTIONAL_LOCATION, keys, letters
 from casebase.tables.remembered import Layout, layout_like
-from casebase.tables.spent import read_amounts
+from casebase.tables.spent import read_amounts, with_amounts
 from casebase.tables.table import DIGEST_BYTES, Table, TableOptions
-from casebase.tables.work_orders import JOINED
+from casebase.tables.work_orders import JOINED, numbered_lines
 
 _BLOCK_ROWS = 1024
 _EVIDENCE = (*SIGNALS, "series", "codes", "text", "rpm")
@@ -139,6 +141,8 @@ class CaseTable:
             self.hints += (
                 [] if self._exported else hints_on(self._groups, self._lines, self._fields)
             )
+        elif solved and self.header.of_orders and "id" in self._fields:
+            self._number_lines()
         if solved:
             self._check_diagnoses(source)
 
@@ -247,7 +251,7 @@ class CaseTable:
                 self._skip_unknown(title, table.column(at))
         if self._solved and not self._exported:  # an export's amounts are plain already
             amounts, hints = read_amounts(table, self._slots)
-            self._meta = {k: v for k, v in self._meta.items() if k not in AMOUNTS} | amounts
+            self._meta = with_amounts(self._meta, amounts)
             self.hints += hints
         has_evidence = not self._given.isdisjoint((*_EVIDENCE, *REGISTERED, _FURTHER))
         if not (self._solved or self.measurement_types or has_evidence):
@@ -288,6 +292,9 @@ class CaseTable:
         numeric = doubted and to_number(next(filter(None, cells), "")) is not None
         if doubted and like in _NOT_EVIDENCE and (like == "machine" or not numeric):
             self._set_aside(reader, at, title, f"looks like {_NOT_EVIDENCE[like]}", suggestion)
+            return
+        if doubted and are_prices(cells):
+            self._set_aside(reader, at, title, "holds money", self._suggest(title, COST))
             return
         values = reader.measurement(at, cells, slot.type)
         if doubted and identifies_rows(title, values, at == 0):
@@ -368,6 +375,17 @@ class CaseTable:
         suggestion = "" if like and is_solution(like) else self._suggest(title, like)
         self.hints.append(f"{quoted(title)} is not in the case base and was ignored.{suggestion}")
         self.columns.append(Column(title, "ignored", "ignored: not in the case base", 0))
+
+    def _number_lines(self) -> None:
+        """A column that is called id promises one row for each."""
+        if not order_number_in(self.header.cells):
+            return
+        self._fields["id"], orders = numbered_lines(self._fields["id"])
+        if number := next(filter(None, orders), None):
+            self._fields.setdefault("source", orders)
+            self.hints.append(
+                f"Some orders have several rows. Each is a case: {number}, {number} (2) and so on."
+            )
 
     def _check_diagnoses(self, table: Table) -> None:
         titles = {

@@ -150,11 +150,8 @@ class Header:
                 "Read as work orders. --map COLUMN=FIELD corrects a column, and is remembered."
                 + " --map COLUMN=measurement compares a kept one." * ("meta" in taken)
             )
-        if solved and "source" in taken:
-            yield (
-                "Some orders have several rows, so their number is kept as source, not as id. "
-                "Each row is a case."
-            )
+        if solved and self.of_orders and "machine" not in self.cells.values():
+            yield "No column names the machine. Name one with --map COLUMN=machine."
         late = [t for t, slot in zip(table.header, self.slots, strict=True) if is_of_repair(slot)]
         if late and not (self.of_orders or is_exported(table)):
             option = map_option(late[0], "measurement")

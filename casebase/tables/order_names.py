@@ -14,11 +14,13 @@ def _numbered(*things: str) -> str:
 
 
 ORDER_NUMBERS = (
-    _numbered("wo", "work order", "order", "maintenance order") + ", aufnr",
-    _numbered("notification", "ticket", "job", "request", "work request") + ", qmnum",
+    _numbered("wo", "work order", "order", "maintenance order") + ", aufnr, auftrag",
+    _numbered("notification", "ticket", "job", "request", "work request") + ", qmnum, meldung",
 )
 ANY_NUMBER = "code, str code, number, no, #, ref, reference"
-FUNCTIONAL_LOCATION = "functional location, functional loc, funct location, func loc, floc, tplnr"
+FUNCTIONAL_LOCATION = (
+    "functional location, functional loc, funct location, func loc, floc, tplnr, techn platz"
+)
 CLOSING_NOTES = (
     "completion notes, completion note, str completion notes, completion comments, closing notes, "
     "closing comments, closing comment, closing remarks, close out notes, closure notes, "
@@ -35,7 +37,7 @@ NAMES = {
         "cause code text, cause description, cause desc, cause code description, root cause "
         "description, fr1code description",
         "cause, root cause, failure cause, cause of failure, fault cause, str root cause, "
-        "failure reason, fault found, problem found, rca cause",
+        "failure reason, fault found, problem found, rca cause, ursache",
         "cause code, root cause code, failure cause code, fr1code, cause text, reason",
         "failure mode, failure type, fault type, finding, findings",
         "damage code text, prob code text, damage text, damage description",
@@ -53,7 +55,8 @@ NAMES = {
         "reported fault, work requested, request description, work order title, work order "
         "description, work order summary, wo title, wo description, order description, job "
         "description, notification description, notification text, description longdescription, "
-        "ldtext, ktext, qmtxt, str description, str problem, observation, operator comments",
+        "ldtext, ktext, qmtxt, str description, str problem, observation, operator comments, "
+        "kurztext, langtext, beschreibung",
         "failure, fault, defect",
         PROBLEM_CODE,
     ),
@@ -62,14 +65,14 @@ NAMES = {
         "performed, work carried out, work completed, activity text, activity code text, act code "
         "text, remedy description, fr2code description, repair description",
         "action, actions, remedy, solution, str solution, resolution, fix, repairs, activity, "
-        "rca action",
+        "rca action, maßnahme",
         "remedy code, fr2code, action code, activity code, repair code, resolution code",
         CLOSING_NOTES,
     ),
     "machine": (
         _numbered("asset", "equipment", "equip", "machine") + ", assets, asset tag, equnr",
         "asset name, equipment name, machine name, str assets, equipment tag, tag, tag no, "
-        "unit no, unit id, unit #, vehicle",
+        "unit no, unit id, unit #, vehicle, plant item",
         FUNCTIONAL_LOCATION,
     ),
     "machine_type": (
@@ -78,13 +81,14 @@ NAMES = {
     ),
     "date": (
         "malfunct start, malfunction start, malfunction start date, failure date, fail date, "
-        "date of failure, breakdown date, ausvn",
+        "date of failure, breakdown date, ausvn, störungsbeginn",
         "reported, report date, reported date, date reported, reported on, reported at, notif "
         "date, notification date, qmdat, raised, date raised, request date, requested on, date "
         "requested, opened, date opened, open date",
         "created, created on, created at, created date, date created, creation date, "
         "dtm date created, entered on, wo date, work order date, order date, date time, timestamp",
-        "act start, actual start, start date, started, basic start date, bas start date",
+        "act start, actual start, start date, started, basic start date, bas start date, "
+        "eckstarttermin",
         "closed, closed on, closed at, closed date, close date, date closed, completed, completed "
         "on, completed at, completed date, date completed, completion date, completn date, "
         "dtm date completed, act finish, actual finish, finish date",

@@ -44,11 +44,23 @@ def read_amounts(table: Table, slots: list[Slot]) -> tuple[Kept, list[str]]:
     return {name: values for name, values in kept.items() if any(values)}, hints
 
 
+def with_amounts(meta: Kept, amounts: Kept) -> Kept:
+    """In place of their columns as written. One of currencies tells more than a sign such as $."""
+    kept = {name: cells for name, cells in meta.items() if name not in AMOUNTS}
+    stated = next((name for name in kept if name.casefold() == "currency"), None)
+    if stated and "currency" in amounts:
+        pairs = zip(kept.pop(stated), amounts["currency"], strict=True)
+        amounts = amounts | {"currency": [cell or sign for cell, sign in pairs]}
+    return kept | amounts
+
+
 def _added_up(parts: list[Kept]) -> Kept:
-    costs, currencies = (zip(*(p[name] for p in parts), strict=True) for name in (COST, "currency"))
+    names = COST, "currency", f"{COST}_note"
+    costs, currencies, words = (zip(*(p[name] for p in parts), strict=True) for name in names)
     return {
         COST: [
             plain_decimal(sum(map(float, filter(None, row)))) if any(row) else None for row in costs
         ],
         "currency": list(map(all_said, currencies)),
+        f"{COST}_note": list(map(all_said, words)),
     }

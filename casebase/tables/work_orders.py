@@ -1,6 +1,7 @@
 """Recognising a maintenance system's export, and which of its columns is which field."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping
 from functools import cache
 
@@ -95,8 +96,6 @@ class WorkOrders:
         first, *others = sorted(ranks, key=order)
         if field == "diagnosis":
             self._refuse_rivals(first, [at for at in others if order(at) == order(first)])
-        if field == "id" and order(first)[1] and not self._is_unique(first):
-            return {first: "source"}  # the lines of one order
         places = keys(usual.FUNCTIONAL_LOCATION)  # for the orders that name no equipment
         return dict.fromkeys([first, *(at for at in others if self._keys[at] in places)], field)
 
@@ -160,4 +159,15 @@ def _own_field(title: str) -> str | None:
 def is_catch_all(cause: str) -> bool:
     """As OTHER, "99 - Unknown" and "Misc (specify)" are."""
     words = [word for word in words_of(cause) if not word.isdigit()]
-    return bool(words and len(cause) < 60 and usual.CATCH_ALL.fullmatch(" ".join(words)))
+    worded = words and len(cause) < 60 and usual.CATCH_ALL.fullmatch(" ".join(words))
+    return bool(worded) or not any(map(str.isalnum, cause))  # SAP writes # for "not assigned"
+
+
+def numbered_lines(numbers: list[str | None]) -> tuple[list[str | None], list[str | None]]:
+    """Each row's id, and the order's number where it has several rows: 17, 17 (2), 17 (3)."""
+    seen = Counter[str | None]()
+    ids = []
+    for number in numbers:
+        seen[number] += 1
+        ids.append(f"{number} ({seen[number]})" if number and seen[number] > 1 else number)
+    return ids, [number if seen[number] > 1 else None for number in numbers]

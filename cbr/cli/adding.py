@@ -68,7 +68,7 @@ def _say_columns(cases: CaseTable) -> None:
 def _summary(report: ImportReport, base_path: Path, preview: bool) -> str:
     added, updated = ("Would add", "update") if preview else ("Added", "updated")
     return (
-        f"\n{added} {report.added:,} cases to {base_path}"
+        f"\n{added} {report.added:,} case{'s' * (report.added != 1)} to {base_path}"
         + (f", {updated} {report.updated:,}" if report.updated else "")
         + (f", leaving out {len(report.removed):,} removed" if report.removed else "")
         + (f"; {report.already_there:,} were already there." if report.already_there else ".")

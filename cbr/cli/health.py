@@ -74,7 +74,7 @@ def _sections(report: Health, most: int | None) -> list[Section]:
 
     def groups(title: str, advice: str, found: list[Cases]) -> Section:
         rows = [[each.diagnosis, listed(each.ids)] for each in found]
-        return title, advice, ["Diagnosis", "Cases"], rows
+        return title, advice, ["Diagnosis", "Case numbers"], rows
 
     several, vouch = "", ", or vouch for it with `cbr pin`" * report.may_vouch
     if any(each.of_several for each in report.mislabelled):

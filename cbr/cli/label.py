@@ -74,7 +74,7 @@ def _advise(base: Base, found: list[Suggestion]) -> None:
         return
     sure = sum(each.sure for each in found)
     note(
-        f"Without a cause: {len(found):,}, of which {sure:,} have a sure suggestion. Nothing was"
+        f"Without a cause: {len(found):,}, with a sure suggestion: {sure:,}. Nothing was"
         " changed. --accept takes those of the cases that you name, or with --sure all sure ones."
     )
     if sure < len(found) and any(each.field == "diagnosis" for each in proposed_groups(base)):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from casebase.errors import ConflictError, InputError
+from casebase.findings import SUGGESTED, is_suggested
 from casebase.model import TEXT, Case
 from casebase.store.cases import get_cases
 from casebase.store.glossary import glossary_of
@@ -19,7 +20,6 @@ from cbr.library import Library
 from cbr.retain.mentions import Mentions
 from cbr.reuse.calibration import SURE
 
-SUGGESTED = "suggested"  # in the `meta` of a case whose cause was a suggestion
 COMPARED = 3000  # cases with a cause; more would only cost time
 A_LEAD = 0.5  # the most confidence from closing words alone, which no validation covers
 LETTERS_READ = 1000  # of an order's closing words
@@ -117,7 +117,7 @@ def _diagnoser(base: Base, library: Library) -> Diagnoser | None:
     library = library.take(library.trusted)
     library = library.take(stratified_sample(library.labels, COMPARED))
     library, cases = _with_closing_words(base, library)
-    found = [not each.meta.get(SUGGESTED, "").startswith(f"{each.diagnosis} (") for each in cases]
+    found = [not is_suggested(each.diagnosis, each.meta.get(SUGGESTED)) for each in cases]
     return Diagnoser.fit(base.method(), library.take(np.array(found))) if any(found) else None
 
 

@@ -20,7 +20,8 @@ def reimport_warnings(done: Imported, name: str) -> list[str]:
             " `cbr restore BASE CASE` brings a case back."
         )
     if purged := [f"row {each.row}" for each in done.removed if not each.case]:
-        warnings.append(f"{name}: {_rows(len(purged))} left out as purged: {_some(purged)}.")
+        why = "as purged, or as removed before an export"
+        warnings.append(f"{name}: {_rows(len(purged))} left out {why}: {_some(purged)}.")
     return warnings + [
         f"{name}, row {each.row}: {each.field} of case {each.case} was changed on both sides."
         f" Kept the base's {quoted(each.base)}; the table has {quoted(each.table)}."

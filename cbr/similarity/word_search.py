@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache, cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from cbr.similarity.term_search import Asked, TermSearch
 # How much of the way to a perfect likeness the words of a case's diagnosis and repairs can add.
 SOLUTION_SHARE = 0.3
 MEANING = 2.0  # what a word's meaning weighs in a projection, beside 1 for each run of its letters
+IN_GLOSSARY = 0.2  # the least share of a base's words, if it is in the glossary's language
 SLIP = 0.9  # the likeness of a misspelt word and the one that it is taken for
 
 
@@ -78,7 +80,26 @@ class WordSearch(TermSearch):
             for term, others in asked.alike.items()
             if term not in PARTICLES or asked.alike.keys() <= PARTICLES
         ]
-        return float(np.sqrt(cosine * np.mean(known or [0])))
+        share = 0 if self._shares_by_chance(asked) else np.mean(known or [0])
+        return float(np.sqrt(cosine * share))
+
+    def _shares_by_chance(self, asked: Asked) -> bool:
+        """A dairy's orders say "milk" too. One word among strangers must be of the trade."""
+
+        def is_held(term: str) -> bool:
+            alike = (other for other, value in asked.alike[term].items() if value >= SLIP)
+            return any(each in self.index.held or each in self._solutions.held for each in alike)
+
+        words = asked.alike.keys() - PARTICLES
+        shared = list(filter(is_held, words))
+        alone = len(shared) == 1 < len(words) and shared[0].isalpha()
+        return alone and shared[0] not in self.glossary and self._glossary_applies
+
+    @cached_property
+    def _glossary_applies(self) -> bool:
+        """It does not to a base in another language."""
+        terms = list(islice(self.index.held, 1000))
+        return sum(term in self.glossary for term in terms) > IN_GLOSSARY * len(terms)
 
     def twins(self, asked: Asked, cosines: np.ndarray) -> np.ndarray:
         """Synonyms are not the very same evidence."""

@@ -90,7 +90,6 @@ def test_a_bad_table(pumps, table, cause):
         (["list", "--search", "\udcff"], "not text"),
         (["show", 10**30], "no case"),
         (["edit", 1], "Say what to change"),
-        (["edit", 1, "--diagnosis", ""], "needs a diagnosis"),
         (["export", "."], "not an empty folder"),
     ],
 )

@@ -100,7 +100,7 @@ def test_costs_stored_as_measurements_are_compared_only_on_purpose(shell):
 def test_a_preview_changes_nothing_and_shows_what_would_fail(cli, march):
     Path("april.csv").write_text(MARCH + APRIL.removeprefix(HEADER))
     before = march.path.read_bytes()
-    assert "Would add 1 cases" in march("import", "april.csv", "--preview").out
+    assert "Would add 1 case " in march("import", "april.csv", "--preview").out
     assert "Would add 4 cases" in cli("import", "new.db", "april.csv", "--preview").out
     Path("april.csv").write_text(MARCH.replace("drips", "pours"))
     assert "--update" in cli("import", march.path, "april.csv", "--preview", fails=True).err
@@ -124,3 +124,72 @@ def test_joined_logs_keep_an_empty_cause_empty(cli, shell):
     shell("import", "out/cases.csv")
     first = show(shell, 1)
     assert not first["diagnosis"] and (first["repair"], first["meta"]["cost"]) == ("Reset", "5")
+
+
+SECOND_LINE = "3,P-2,03/16/2025,hums,again,OTHER,Align,,1,$9,Bo\n"
+
+
+def test_an_order_of_several_rows_leaves_the_others_their_numbers(march):
+    march("purge", 2, "--yes")
+    april = (MARCH + SECOND_LINE).replace("$60", "$65").replace("$5,", "$6,")
+    assert march.load(april, "--update")[0] == 1
+    assert march.listed(field="key") == ["1", "3", "3 (2)"]
+    assert march.load(april.replace("$9", "$19"), "--update")[:2] == (0, 1)
+
+
+@pytest.mark.parametrize(("first", "then"), [("00", ""), ("", "00")])
+def test_a_spreadsheet_that_drops_an_orders_zeros_doubles_nothing(shell, first, then):
+    def padded(zeros):
+        return HEADER + "".join(zeros + row for row in MARCH.splitlines(True)[1:])
+
+    shell.load(padded(first))
+    shell("purge", 2, "--yes")
+    assert shell.load(padded(then)) == (0, 0, 3)
+    assert shell.listed(field="key") == [f"{first}1", f"{first}3"]
+
+
+def test_an_outcome_stays_with_the_repair_that_it_was_given_for(march):
+    march("edit", 1, "--outcome", "fixed")
+    march("edit", 2, "--outcome", "not-fixed")
+    Path("t.csv").write_text(MARCH.replace("Grease", "New bearing").replace("New seal", "Repack"))
+    [report] = march.json("import", "t.csv", "--update")
+    assert [(each["case"], each["field"]) for each in report["conflicts"]] == [(1, "repair")]
+    with cbr.open(march.path) as base:
+        tried = [[(r.action, r.outcome) for r in base.case(at).repairs] for at in (1, 2)]
+    assert tried == [[("New seal", "fixed")], [("Grease", "not-fixed"), ("New bearing", None)]]
+
+
+def test_a_cause_that_was_found_replaces_one_that_was_suggested(march):
+    march("label", 3, "--accept")
+    assert show(march, 3)["diagnosis"] == "bearing"
+    assert march.load(MARCH.replace("OTHER", "bent shaft"), "--update") == (0, 1, 2)
+    with cbr.open(march.path) as base:
+        assert (base.case(3).diagnosis, "suggested" in base.case(3).meta) == ("bent shaft", False)
+
+
+def test_a_wrong_cause_can_be_withdrawn_and_the_repair_stays(march):
+    march("edit", 1, "--diagnosis", "")
+    assert march.listed("--where", "diagnosis=") == [1, 3]
+    assert show(march, 1)["repair"] == "New seal"
+
+
+def test_a_sign_is_no_cause(shell):
+    shell.load(MARCH.replace("OTHER", "#"))
+    assert shell.listed("--where", "diagnosis=") == [3]
+
+
+def test_money_is_no_evidence_under_any_name(shell):
+    shell.load("diagnosis,heat,Montant\nwear,50,120 €\nleak,20,60 €\n")
+    with cbr.open(shell.path) as base:
+        assert list(base.measurement_types()) == ["heat"]
+
+
+def test_a_german_export_and_its_one_currency(shell):
+    shell.load(
+        "Auftrag;Equipment;Kurztext;Ursache;Maßnahme;Istkosten;Currency;Techniker\n"
+        "1;P1;Pumpe undicht;Dichtung;Getauscht;1.200,50;EUR;Hans\n"
+    )
+    with cbr.open(shell.path) as base:
+        case = base.case(1)
+    assert (case.key, case.diagnosis, case.evidence.measurements) == ("1", "Dichtung", {})
+    assert case.meta == {"cost": "1200.5", "currency": "EUR", "technician": "Hans"}

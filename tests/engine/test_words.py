@@ -78,6 +78,13 @@ def test_off_topic_text_is_unknown(base, text):
     assert ask(base, text).status == "unknown"
 
 
+def test_one_everyday_word_in_common_is_no_likeness(base):
+    for _ in range(3):
+        base.add(diagnosis="worn seal", text="milk leak at pump")
+    assert ask(base, "the coffee machine is out of milk").status == "unknown"
+    assert offered(ask(base, "milk dripping since lunch"))[0] == "worn seal"
+
+
 @pytest.mark.parametrize("known_by", [{"machine_type": "press"}, {"machine": "Press 2"}])
 def test_a_press_is_not_offered_a_conveyors_leak(base, known_by):
     assert offered(ask(base, "oil leak"))[0] == "gearbox leak"

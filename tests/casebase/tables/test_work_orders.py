@@ -138,7 +138,7 @@ def test_a_scientific_table_keeps_its_measurements(label):
 
 def test_the_lines_of_one_order_share_a_source():
     read = table(PLAIN + ORDERS.replace("2,P-2", "1,P-2"))
-    assert [(case.key, case.source) for _, case in read.cases()] == [(None, "1")] * 2
+    assert [(case.key, case.source) for _, case in read.cases()] == [("1", "1"), ("1 (2)", "1")]
     assert any("several rows" in hint for hint in read.hints)
 
 
