@@ -88,6 +88,10 @@ class TermSearch:
         """From 0 to 1, given its best cosine."""
         return cosine
 
+    def shares_by_chance(self, asked: Asked, cosine: float) -> bool:
+        """Whether a query is about something else, though it has a term in common with cases."""
+        return False
+
     def twins(self, asked: Asked, cosines: np.ndarray) -> np.ndarray:
         return cosines > 1 - 1e-9
 

@@ -124,12 +124,13 @@ class TermSimilarity:
         weights = normalised(blend @ self._weights(asked, likeness, prior))
         shares = blend * np.where(np.arange(len(blend)) == PROJECTION, self._learned(asked), 1)
         best = closest[compared].max(initial=0)
+        by_chance = self._search.shares_by_chance(asked, likeness[0].max())
         return Comparison(
             spread_over(self.library, self.rows, weights),
             spread_over(self.library, self.rows, twins),
             reworded,
             partial(self._explain, asked, likeness, normalised(shares)),
-            lambda label: self._novelty(asked, likeness),
+            lambda label: self._novelty(asked, likeness, by_chance),
             faint=reworded and bool(best < REAL),
             notes=[self._note(asked, closest)] if closest.max() > best + REAL else [],
         )
@@ -139,9 +140,9 @@ class TermSimilarity:
         sentences = [self._sentences.likeness(asked.content)] if self._sentences else []
         return np.array([self._search.cosines(asked), *sentences])
 
-    def _novelty(self, asked: Asked, likeness: np.ndarray) -> float:
-        """1 for a twin."""
-        by_terms = self._search.familiar(asked, likeness[0].max())
+    def _novelty(self, asked: Asked, likeness: np.ndarray, by_chance: bool = False) -> float:
+        """1 for a twin. A held-out case is on the topic, so it shares no term `by_chance`."""
+        by_terms = 0 if by_chance else self._search.familiar(asked, likeness[0].max())
         return float(1 / (likeness[1:].max(initial=by_terms) + 1e-3))
 
     def _of_other_types(self, asked: Asked, closest: np.ndarray) -> np.ndarray:

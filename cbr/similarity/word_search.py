@@ -80,10 +80,9 @@ class WordSearch(TermSearch):
             for term, others in asked.alike.items()
             if term not in PARTICLES or asked.alike.keys() <= PARTICLES
         ]
-        share = 0 if self._shares_by_chance(asked) else np.mean(known or [0])
-        return float(np.sqrt(cosine * share))
+        return float(np.sqrt(cosine * np.mean(known or [0])))
 
-    def _shares_by_chance(self, asked: Asked) -> bool:
+    def shares_by_chance(self, asked: Asked, cosine: float) -> bool:
         """A dairy's orders say "milk" too. One word among strangers must be of the trade."""
 
         def is_held(term: str) -> bool:
@@ -92,7 +91,7 @@ class WordSearch(TermSearch):
 
         words = asked.alike.keys() - PARTICLES
         shared = list(filter(is_held, words))
-        alone = len(shared) == 1 < len(words) and shared[0].isalpha()
+        alone = len(shared) == 1 < len(words) and shared[0].isalpha() and cosine < 0.5
         return alone and shared[0] not in self.glossary and self._glossary_applies
 
     @cached_property
