@@ -105,8 +105,7 @@ class _Merge:
         attempts = []
         for old, mine, new in _lined_up("repair", before, ours, theirs):
             renamed = old and not _same("repair", old.get("repair"), new.get("repair"))
-            judged = renamed and mine.get("outcome") not in (old.get("outcome"), new.get("outcome"))
-            judged = judged and mine.get("outcome") and mine.get("repair") == old.get("repair")
+            judged = renamed and _was_judged(old, mine, new)
             if judged and mine["outcome"] == "not-fixed" and new and len(ours) == len(before):
                 attempts += [mine, new]  # it failed, and the table has the next attempt
                 continue
@@ -136,6 +135,12 @@ class _Merge:
         if not triple[2]:
             cells = {k: v for k, v in triple[1].items() if is_of_place(k)} | cells
         return cells | ({"direction": direction} if direction else {})
+
+
+def _was_judged(old: Cells, mine: Cells, new: Cells) -> bool:
+    """Whether only the base has given the old repair this outcome."""
+    others = None, old.get("outcome"), new.get("outcome")
+    return mine.get("repair") == old.get("repair") and mine.get("outcome") not in others
 
 
 def _drop_outdated_suggestion(before: CaseCells, ours: CaseCells, theirs: CaseCells) -> None:
