@@ -104,6 +104,16 @@ class Glossary:
         same = self._by_meaning.get(self._meanings.get(key, key), [])
         return list(dict.fromkeys([key, self._meanings.get(key, key), *same]))
 
+    def kinds_of(self, word: str) -> list[str]:
+        """The phrases whose meaning ends in it: a PHE, or plate heat exchanger, is an exchanger."""
+        ending = f" {self.expanded(phrase_key(word))}"
+        return [
+            phrase
+            for meaning, phrases in self._by_meaning.items()
+            if meaning.endswith(ending) and not meaning.startswith(("no ", "non ", "not "))
+            for phrase in phrases
+        ]
+
     @cached_property
     def words(self) -> list[str]:
         """The entries that are one word, in all their forms."""

@@ -71,12 +71,8 @@ def _join_words_for_healthy(db: Database) -> None:
     both, key = "diagnosis_key IN ('normal', 'healthy')", diagnosis_key("healthy")
     first = f"SELECT diagnosis FROM cases WHERE {both} ORDER BY state = 'removed', id LIMIT 1"
     for (name,) in db.execute(first).fetchall():
-        if (
-            db.execute(f"SELECT count(DISTINCT diagnosis_key) FROM cases WHERE {both}").fetchone()[
-                0
-            ]
-            > 1
-        ):
+        [(words,)] = db.execute(f"SELECT count(DISTINCT diagnosis_key) FROM cases WHERE {both}")
+        if words > 1:
             db.execute("DELETE FROM snapshots")
             db.execute(
                 "UPDATE replaced_cases SET before = json_set(before, '$.diagnosis', ?)"

@@ -84,7 +84,8 @@ def _synonyms(words: list[str], glossary: Glossary) -> dict[str, set[str]]:
     same: dict[str, set[str]] = {word: set() for word in words}
     for size in range(1, LONGEST_PHRASE + 1):
         for part in zip(*(words[at:] for at in range(size)), strict=False):
-            typed, *others = glossary.variants(" ".join(part))
+            phrase = " ".join(part)
+            typed, *others = *glossary.variants(phrase), *glossary.kinds_of(phrase)
             for word in part if others else ():
                 same[word] |= {typed, *others}
     return same

@@ -102,3 +102,10 @@ def test_a_listing_shows_what_an_order_took_and_that_it_has_no_cause(base, cli):
     listing = cli("list", base.path, "--where", "cost>1000").out
     assert "(no cause on record)" in listing and "1,801.08" in listing
     assert cli("show", base.path, 3, "--json").json[0]["cost"] == 1801.08
+
+
+def test_shorthand_is_found_by_the_end_of_its_meaning(shell):
+    shell.load("diagnosis,text\nfouling,PHE runs hot\nwear,heat at the NDE of the ram\n")
+    shell.cli("glossary", "add", shell.path, "PHE", "plate heat exchanger")
+    sought = "heat exchanger", "cylinder", "plate", "drive end"
+    assert [shell.listed("--search", words) for words in sought] == [[1], [2], [], []]
