@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from casebase.model import name_key
 from cbr.plant.facts import OF_A_BEARING, Facts, at_point, derived, states_a_bearing
-from cbr.plant.points import side_in_name, split_direction
+from cbr.plant.points import is_directed_bearing, side_in_name, split_direction
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,8 @@ class Machine:
         }
         if own and name in self.points:  # alone of its stem, "Pump A" need not be axial
             return name, direction or (own if len(kin) > 1 else None)
+        if not kin and is_directed_bearing(name):
+            return stem, direction or own
         direction = direction or (own if kin else None)
         return kin.get(direction) or kin.get(None) or name, direction
 

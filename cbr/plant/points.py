@@ -18,6 +18,7 @@ _DIRECTED = re.compile(
 )
 # The machine's initial, then drive or non-drive end, or inboard or outboard.
 _ABBREVIATED = re.compile(r"([mpfgbc]) ?(n?de|ode|[io]b?)|([mpf]) \d")
+_BEARING = re.compile(rf"{_ABBREVIATED.pattern}|(?:\w+ )?(?:n?de|[io]b)|\d\d?")
 _NUMBERED = {"1": DRIVER, "2": DRIVER, "3": DRIVEN, "4": DRIVEN}
 
 
@@ -26,6 +27,12 @@ def split_direction(name: str) -> tuple[str, str | None]:
     if not (found := _DIRECTED.fullmatch(name.strip())):
         return name, None
     return found[1] or found[3], _DIRECTIONS[(found[2] or found[4])[0].lower()]
+
+
+def is_directed_bearing(name: str | None) -> bool:
+    """Whether it holds a direction beyond doubt: MDE_A and 3H do, but "Pump A" need not."""
+    stem, direction = split_direction(name or "")
+    return bool(direction and _BEARING.fullmatch(" ".join(words_of(stem))))
 
 
 def side_in_name(point: str) -> str | None:

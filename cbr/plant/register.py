@@ -12,7 +12,7 @@ from casebase.model import Evidence, name_key
 from cbr.healthy import Healthy
 from cbr.plant.completion import at_a_point, with_orders, with_places, with_speeds
 from cbr.plant.machine import Machine, side_of
-from cbr.plant.points import split_direction
+from cbr.plant.points import is_directed_bearing, split_direction
 
 __all__ = ["Machine", "Register", "did_you_mean", "side_of", "split_direction"]
 
@@ -21,6 +21,10 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     spellings = {name_key(each): each for each in known}
     close = get_close_matches(name_key(name), spellings, 1)
     return f" Did you mean {quoted(spellings[close[0]])}?" if close else ""
+
+
+def _points(evidence: Evidence) -> list[str | None]:
+    return [each.point or evidence.point for each in evidence.observations if at_a_point(each)]
 
 
 @dataclass(frozen=True)
@@ -56,8 +60,9 @@ class Register:
         if machine:
             machine_type = evidence.machine_type or machine.machine_type
             evidence = replace(evidence, machine=machine.name, machine_type=machine_type)
-            if any(map(at_a_point, evidence.observations)):
-                evidence = with_places(evidence, machine)
+        points = _points(evidence)
+        if points and (machine or any(map(is_directed_bearing, points))):
+            evidence = with_places(evidence, machine or Machine(""))
         signals = evidence.signals
         if not signals:  # a speed would then count as a measurement, which it was not
             return evidence
@@ -88,9 +93,7 @@ class Register:
         return list(dict.fromkeys(hints))
 
     def _unregistered(self, evidence: Evidence) -> list[str]:
-        points = [
-            each.point or evidence.point for each in evidence.observations if at_a_point(each)
-        ]
+        points = _points(evidence)
         if not (self.machines and evidence.machine and points):
             return []
         machine = self.find(evidence.machine)

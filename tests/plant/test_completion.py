@@ -139,3 +139,13 @@ def test_side_from_the_name(side, names):
 
 def test_a_registered_side_wins():
     assert side_of(Machine("M", points={"2": {"side": "driven"}}), "2H") == "driven"
+
+
+@pytest.mark.parametrize("register", [Register(), Register({"P-9": Machine("P-9")})])
+def test_usual_names_hold_their_direction_though_no_point_is_registered(register):
+    seen = tuple(map(at, ("MDE_H", "pump NDE-V", "3A", "Pump A")))
+    found = register.complete(Evidence(machine="P-9", observations=seen))
+    assert [(each.point, each.direction) for each in found.observations] == [
+        *(("MDE", "horizontal"), ("pump NDE", "vertical"), ("3", "axial"), ("Pump A", None))
+    ]
+    assert register.complete(found) == found
