@@ -28,7 +28,7 @@ CREATE TABLE purged (
     change_id INTEGER NOT NULL REFERENCES changes (id)
 ) WITHOUT ROWID;
 
--- In format 1, an import put its row in the place of the whole case.
+-- In earlier formats, an import put its row in the place of the whole case.
 INSERT INTO origins (case_id, change_id, key, content, occurrence)
 SELECT cases.id, change_id,
     coalesce((
