@@ -11,10 +11,21 @@ from cbr.engine.base import Base
 from cbr.web import api, monitor
 from cbr.web.errors import EXPECTED, refusal
 from cbr.web.guard import Guard
-from cbr.web.pages import cases, causes, diagnosis, importing, machines, sign_in, upkeep
+from cbr.web.pages import (
+    cases,
+    causes,
+    diagnosis,
+    importing,
+    machines,
+    plant,
+    route,
+    safekeeping,
+    sign_in,
+    upkeep,
+)
 from cbr.web.site import Serving, Site
 
-PAGES = (sign_in, diagnosis, cases, importing, machines, upkeep, causes)
+PAGES = (sign_in, diagnosis, cases, importing, plant, route, machines, upkeep, causes, safekeeping)
 
 
 def create_app(base: Base, serving: Serving | None = None) -> FastAPI:

@@ -19,6 +19,7 @@ from casebase.store.documents import SETTINGS
 from cbr.web.app import create_app
 from cbr.web.site import Serving
 
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 FAULTS = {
     "seal leak": ("Replace seal", "E101", "drips at the shaft", 50, 2),
     "cavitation": ("Clean strainer", "E204", "sounds like gravel", 50, 8),
@@ -111,3 +112,26 @@ def serve_command():
         server.terminate()
         _, log = server.communicate(timeout=120)
         assert (server.returncode, "Traceback" in log) == (0, False), log
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert chromium, "install chromium"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=[*OFFLINE, "--disable-gpu"])
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test on a script error or a breach of the content security policy."""
+    problems = []
+    with browser.new_context() as context:
+        context.set_default_timeout(120_000)
+        context.on("weberror", lambda error: problems.append(error.error))
+        context.on("console", lambda m: "Security Policy" in m.text and problems.append(m.text))
+        context.on("dialog", lambda dialog: dialog.accept())
+        yield context.new_page()
+    assert not problems

@@ -1,61 +1,12 @@
 import re
-import shutil
 
 import pytest
 
 import cbr
 from cbr.web.accounts import Accounts
+from tests.web.in_browser import PHONE, is_drawn, open_section, press, see, upload
 
 pytestmark = pytest.mark.full
-
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-PHONE = {"width": 360, "height": 720}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert chromium, "install chromium"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=[*OFFLINE, "--disable-gpu"])
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test on a script error or a breach of the content security policy."""
-    problems = []
-    with browser.new_context() as context:
-        context.set_default_timeout(120_000)
-        context.on("weberror", lambda error: problems.append(error.error))
-        context.on("console", lambda m: "Security Policy" in m.text and problems.append(m.text))
-        context.on("dialog", lambda dialog: dialog.accept())
-        yield context.new_page()
-    assert not problems
-
-
-def press(page, name):
-    named = {"name": re.compile(f"^{name}")}
-    main = page.locator("main")
-    main.get_by_role("button", **named).or_(main.get_by_role("link", **named)).first.click()
-
-
-def see(page, text):
-    page.locator("main").get_by_text(re.compile(text)).locator("visible=true").first.wait_for()
-
-
-def open_section(page, name):
-    page.get_by_role("navigation", name="Main").get_by_role("link", name=name).click()
-
-
-def upload(name, content):
-    return {"name": name, "mimeType": "application/octet-stream", "buffer": content}
-
-
-def is_drawn(page):
-    page.locator(".plot img").first.scroll_into_view_if_needed()
-    return page.locator(".plot img").first.evaluate("img => img.decode().then(() => true)")
 
 
 def test_from_an_empty_base_to_prune_and_undo(page, serve_command, history_table, tmp_path):

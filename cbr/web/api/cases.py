@@ -12,10 +12,7 @@ from cbr.web import browsing
 from cbr.web.access import Maintainer, Technician, Viewer
 from cbr.web.api import shapes
 from cbr.web.browsing import Filters, PageNumber, Revision, Search, States
-from cbr.web.given import Given, Submitted
-from cbr.web.importing import Preview
-from cbr.web.site import TheSite
-from cbr.web.table_forms import draft_of
+from cbr.web.given import Given
 
 router = APIRouter(tags=["Cases"])
 
@@ -62,15 +59,3 @@ def remove_case(base: Maintainer, case_id: int, revision: Revision) -> None:
 def read_case_history(base: Viewer, case_id: int) -> list[LogEntry]:
     """Who changed what in a case, oldest first."""
     return base.history(case_id)
-
-
-@router.post("/import/preview", openapi_extra=shapes.CASE_TABLE)
-def preview_import(base: Maintainer, form: Submitted) -> Preview:
-    """How a table would be read. Changes nothing."""
-    return draft_of(form).preview(base)
-
-
-@router.post("/import", openapi_extra=shapes.CASE_TABLE)
-def import_table(site: TheSite, base: Maintainer, form: Submitted) -> storing.ImportReport:
-    """Add a case for each row: all rows or none. Replies when it is done."""
-    return site.workers.start(site.workers.imports, base, draft_of(form).run).future.result()

@@ -1,17 +1,14 @@
-"""The machine register, timelines and trends."""
+"""The machine register."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query
 
 from cbr.engine import machines
-from cbr.engine.listing import case_summary
 from cbr.engine.registering import Registered, import_machines, remove_machines
-from cbr.engine.trend import Trend, trend_of
 from cbr.web.access import Maintainer, Viewer
 from cbr.web.api import shapes
 from cbr.web.given import Given, Submitted
-from cbr.web.rendering import as_json
 from cbr.web.table_forms import machine_table_of
 
 # A machine's name may hold a slash, so it is a parameter and not part of the path.
@@ -44,16 +41,3 @@ def remove_machine(base: Maintainer, machine: str) -> None:
 def import_machine_table(base: Maintainer, form: Submitted) -> Registered:
     """Add or update machines from a table."""
     return import_machines(base, machine_table_of(form))
-
-
-@router.get("/machines/timeline")
-def read_timeline(base: Viewer, machine: str) -> list[dict[str, Any]]:
-    """A machine's latest 100 cases, by date."""
-    name = machines.known_machine(base, machine).machine.name
-    return list(map(case_summary, machines.timeline(base, name)))
-
-
-@router.get("/machines/trend", response_model=Trend)
-def read_trend(base: Viewer, machine: str, point: str | None = None) -> Response:
-    """A machine's levels and defect lines over time, and its repairs."""
-    return as_json(trend_of(base, machine, point))

@@ -1,12 +1,10 @@
-"""The register, and each machine's timeline and trend."""
+"""The machine register."""
 
 from fastapi import APIRouter, Request, Response
 
-from casebase.errors import NotFoundError
 from casebase.model import name_key
 from cbr.engine import machines
 from cbr.engine.registering import import_machines, remove_machines
-from cbr.engine.trend import trend_of
 from cbr.plant.facts import NUMBERS
 from cbr.web.access import Maintainer, Viewer
 from cbr.web.browsing import PER_PAGE, PageNumber, Search
@@ -34,17 +32,6 @@ def list_machines(
         page=page,
         pages=-(-len(found) // PER_PAGE),
     )
-
-
-@router.get("/show")
-def show_machine(request: Request, base: Viewer, machine: str) -> Response:
-    known = machines.known_machine(base, machine)
-    try:
-        trend = trend_of(base, known.machine.name)
-    except NotFoundError:
-        trend = None
-    cases = machines.timeline(base, known.machine.name)
-    return render(request, "machine.html", known=known, trend=trend, cases=cases)
 
 
 @router.get("/edit")

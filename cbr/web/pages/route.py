@@ -1,0 +1,5 @@
+"""Uploading a route, and its report."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,5 @@
+"""Export and backup."""
+
+from fastapi import APIRouter
+
+router = APIRouter()
