@@ -15,12 +15,11 @@ from cbr.plots.comparison_panels import COLOURS, Panel
 from cbr.plots.comparison_places import place_panels
 from cbr.plots.comparison_series import series_panels
 from cbr.plots.comparison_values import measurement_panels, term_panels
-from cbr.plots.figures import new_figure, save_figure
+from cbr.plots.figures import WIDTHS, new_figure, save_figure
 
 if TYPE_CHECKING:
     from cbr.engine.base import Base
 
-WIDE, NARROW = 8.0, 3.9  # inches
 LETTERS_PER_INCH = 13
 LINE_HEIGHT = 0.17
 
@@ -39,13 +38,13 @@ def case_figure(
     query: Evidence,
     case: SimilarCase | None,
     unknown: bool = False,
-    narrow: bool = False,
+    medium: str = "screen",
     finding: FoundFault | None = None,
 ) -> Figure:
     """`comparison_figure` for one case of an answer, with the machines' registered facts."""
     complete = base.register().complete
     if case is None:
-        return comparison_figure(complete(query), None, narrow=narrow)
+        return comparison_figure(complete(query), None, medium=medium)
     stored = base.case(case.id)
     same = (each for each in stored.findings if finding and each.diagnosis == finding.diagnosis)
     theirs = next(same, stored.findings[0])
@@ -59,7 +58,7 @@ def case_figure(
         first=[why.feature for why in case.why],
         points=[finding.point if finding else None, theirs.point],
         knocking=bool(finding and finding.shows_in == "bearing line"),
-        narrow=narrow,
+        medium=medium,
     )
 
 
@@ -71,16 +70,17 @@ def comparison_figure(
     first: Sequence[str] = (),
     points: Sequence[str | None] = (None, None),
     knocking: bool = False,
-    narrow: bool = False,
+    medium: str = "screen",
 ) -> Figure:
-    """`first` names the features to show when not all fit. `narrow` suits a phone.
+    """`first` names the features to show when not all fit. `medium` is a key of `WIDTHS`.
 
     Of an inspection, that side's point among `points` is drawn: in the direction with the most
     vibration or, if `knocking`, with the tallest bearing line.
     """
     sides = [query] if case is None else [query, case]
-    width = NARROW if narrow else WIDE
-    letters = int(width * LETTERS_PER_INCH)
+    width = WIDTHS[medium]
+    columns = 2 if medium == "paper" else 1  # so that an answer fits on a page
+    letters = int(width / columns * LETTERS_PER_INCH)
     vibration, places = place_panels(sides, points, knocking)
     panels = [
         *vibration,
@@ -92,17 +92,19 @@ def comparison_figure(
     labels = [f"{a} ({b})" if b else a for a, b in zip(labels, places, strict=False)]
     if case is None:
         labels = [f"{labels[0]}. No stored case can be compared with it."]
-    labels = [textwrap.fill(label, letters - 8, max_lines=3, placeholder=" …") for label in labels]
+    labels = [textwrap.fill(label, int(width * LETTERS_PER_INCH) - 8) for label in labels]
 
     legend_height = LINE_HEIGHT * sum(label.count("\n") + 1.3 for label in labels)
-    heights = [legend_height, *(panel.height for panel in panels)]
+    rows = [panels[at : at + columns] for at in range(0, len(panels), columns)]
+    heights = [legend_height, *(max(panel.height for panel in row) for row in rows)]
     figure = new_figure(width, sum(heights))
-    top, *parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
+    top, *strips = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
     keys = [Patch(color=colour) for colour in COLOURS[: len(labels)]]
     top.legend(keys, labels, loc="upper left", borderaxespad=0.1)
-    for panel, part in zip(panels, parts, strict=True):
-        part.suptitle(
-            textwrap.fill(panel.title, letters), x=0.012, ha="left", weight="bold", size=9
-        )
-        panel.draw(part.subplots())
+    for row, strip in zip(rows, strips, strict=True):
+        parts = strip.subfigures(1, len(row)) if row[1:] else [strip]
+        for panel, part in zip(row, parts, strict=True):
+            title = textwrap.fill(panel.title, letters * columns // len(row))
+            part.suptitle(title, x=0.012 * len(row), ha="left", weight="bold", size=9)
+            panel.draw(part.subplots())
     return figure

@@ -5,12 +5,12 @@ from functools import partial
 
 from casebase.errors import InputError
 from casebase.model import MEASUREMENTS, VELOCITY, Evidence
+from cbr.engine.signals import Signal, telling_place
 from cbr.features.place import Place
 from cbr.kinds import extract
 from cbr.plots.comparison_panels import COLOURS, Panel
 from cbr.plots.comparison_signals import signal_panels
 from cbr.plots.levels import draw_bars, short_name
-from cbr.plots.signals import Signal, telling_place
 
 
 def place_panels(

@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from casebase.model import Recording, spelling_key
+from cbr.engine.curve import Curve, extremes
+from cbr.engine.signals import Signal
 from cbr.plots.comparison_panels import COLOURS, Panel
-from cbr.plots.curves import LINE_STYLES, Curve, extremes, fault_marks, key_above, mark, shaft_marks
-from cbr.plots.signals import Signal
+from cbr.plots.curves import LINE_STYLES, fault_marks, key_above, mark, shaft_marks
 
 TURNS_SHOWN, SECONDS_SHOWN = 6, 0.25
 ENVELOPE_HZ = 500.0

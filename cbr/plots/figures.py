@@ -10,6 +10,8 @@ from matplotlib.figure import Figure
 
 from casebase.errors import InputError
 
+# A figure's width in inches. Paper's fits a card on A4 and Letter, so that no label is shrunk.
+WIDTHS = {"screen": 8.0, "phone": 3.9, "paper": 6.9}
 FORMATS = ("png", "svg", "pdf")
 BLUE, ORANGE, GREEN, RED, GREY = "#1f5fa8", "#d9730d", "#2e7d4f", "#b3261e", "#6b7280"
 

@@ -10,17 +10,18 @@ from matplotlib.axes import Axes
 from casebase.errors import InputError
 from casebase.model import DIRECTIONS, name_key
 from cbr.answer import FoundFault
+from cbr.engine.curve import Curve
 from cbr.engine.past import Past
+from cbr.engine.signals import Signal, tallest_line, telling_place
 from cbr.engine.trend import Trend, TrendReading, trend_from
 from cbr.features.place import Place
 from cbr.features.recording.catalogue import CLEAR
 from cbr.plots.comparison_signals import draw_envelopes
-from cbr.plots.curves import Curve, key_above, mark, shaft_marks
+from cbr.plots.curves import key_above, mark, shaft_marks
 from cbr.plots.figures import BLUE, new_figure
 from cbr.plots.levels import draw_levels
 from cbr.plots.report import Picture
 from cbr.plots.route_lines import Line
-from cbr.plots.signals import Signal, tallest_line, telling_place
 from cbr.plots.trend_charts import (
     Chart,
     all_tones_chart,

@@ -14,9 +14,9 @@ from cbr.retain.case_map import CaseMap
 _COLOURS = [colormaps["tab20"](at) for at in [*range(0, 20, 2), *range(1, 20, 2)] if at // 2 != 7]
 
 
-def som_map(cases: CaseMap, suspects: Collection[int] = ()) -> Figure:
+def som_map(cases: CaseMap, suspects: Collection[int] = (), width: float = 9) -> Figure:
     """The cases numbered in `suspects` are ringed."""
-    figure = new_figure(9, 6)
+    figure = new_figure(width, 6)
     axes = figure.subplots()
     rows, columns = np.divmod(cases.cells, cases.shape[1])
     x, y = np.array([columns, rows]) + np.random.default_rng(0).uniform(0.12, 0.88, (2, len(rows)))

@@ -11,12 +11,13 @@ from matplotlib.ticker import MaxNLocator
 
 from casebase.errors import InputError, NotFoundError
 from cbr.engine.base import Base
+from cbr.engine.curve import Curve
 from cbr.engine.past import Past, Record
+from cbr.engine.signals import Signal, signals_at, telling_place
 from cbr.engine.trend import trend_of
 from cbr.features.place import Place
-from cbr.plots.curves import Curve, fault_marks, shaft_marks
+from cbr.plots.curves import fault_marks, shaft_marks
 from cbr.plots.figures import BLUE, GREY, ORANGE, new_figure
-from cbr.plots.signals import Signal, signals_at, telling_place
 
 MOST_SPECTRA, POINTS = 36, 600
 TOP_HZ, TOP_ORDER = 1000.0, 12.0

@@ -1,6 +1,7 @@
 """Plots as SVG. matplotlib is loaded on first use, and draws for one thread at a time."""
 
 import threading
+from typing import Literal
 
 from casebase.model import Case, Evidence
 from cbr.answer import Answer, SimilarCase
@@ -8,45 +9,46 @@ from cbr.engine.base import Base
 from cbr.engine.trend import Trend
 from cbr.retain.case_map import CaseMap
 
+Medium = Literal["screen", "phone", "paper"]
+
 _drawing = threading.Lock()
 
 
 def comparison(
-    base: Base, query: Evidence, answer: Answer, case: SimilarCase | None, narrow: bool = False
+    base: Base, query: Evidence, answer: Answer, case: SimilarCase | None, medium: Medium = "screen"
 ) -> bytes:
     with _drawing:
         from cbr.plots.comparison import case_figure
         from cbr.plots.figures import svg
 
-        return svg(case_figure(base, query, case, answer.status == "unknown", narrow))
+        return svg(case_figure(base, query, case, answer.status == "unknown", medium))
 
 
-def case_alone(base: Base, case: Case, narrow: bool) -> bytes:
+def case_alone(base: Base, case: Case, medium: Medium) -> bytes:
     with _drawing:
         from cbr.plots.comparison import comparison_figure
         from cbr.plots.figures import svg
 
         evidence = base.register().complete(case.evidence)
-        figure = comparison_figure(evidence, None, narrow=narrow)
+        figure = comparison_figure(evidence, None, medium=medium)
         figure.subfigs[0].legends.clear()  # it would call the case a query
         return svg(figure)
 
 
-def trend(found: Trend, narrow: bool) -> bytes:
+def trend(found: Trend, medium: Medium) -> bytes:
     with _drawing:
-        from cbr.plots.comparison import NARROW, WIDE
-        from cbr.plots.figures import svg
+        from cbr.plots.figures import WIDTHS, svg
         from cbr.plots.trend import trend_figure
 
-        return svg(trend_figure(found, NARROW if narrow else WIDE))
+        return svg(trend_figure(found, WIDTHS[medium]))
 
 
-def case_map(cases: CaseMap, suspects: list[int]) -> bytes:
+def case_map(cases: CaseMap, suspects: list[int], medium: Medium) -> bytes:
     with _drawing:
-        from cbr.plots.figures import svg
+        from cbr.plots.figures import WIDTHS, svg
         from cbr.plots.som_map import som_map
 
-        return svg(som_map(cases, suspects))
+        return svg(som_map(cases, suspects, WIDTHS[medium] if medium == "paper" else 9))
 
 
 def models_report(base: Base) -> str | None:

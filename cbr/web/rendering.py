@@ -9,8 +9,10 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from casebase.cells.text import cell_text
+from casebase.counting import counted
 from casebase.findings import diagnosis_at
 from cbr import wording
+from cbr.engine.files import files_of
 from cbr.engine.listing import (
     cause_of,
     evidence_in_brief,
@@ -39,6 +41,8 @@ def link(path: str, **parameters: object) -> str:
 _TEMPLATES.globals |= {"wording": wording, "link": link}
 _TEMPLATES.filters |= {
     "thousands": "{:,}".format,
+    "counted": counted,
+    "files": files_of,
     "in_brief": evidence_in_brief,
     "for_the_web": for_the_web,
     "label": label,

@@ -59,7 +59,7 @@ def test_every_shared_kind_is_drawn(spalled, narrow):
         text="Growl.",
         measurements={"heat": -5.0, "oil": "clear"},
     )
-    figure = comparison_figure(query, case, narrow=narrow)
+    figure = comparison_figure(query, case, medium="phone" if narrow else "screen")
     kinds = " ".join(title.split()[0].strip(",") for title in titles(figure))
     assert kinds == "Waveform Spectrum Envelope Flow Measurements Codes Words"
     assert (figure.get_figwidth() < 4) == narrow

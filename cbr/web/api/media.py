@@ -1,13 +1,15 @@
 """Plots, sound and the original files."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Depends, Path, Query, Request, Response
+from fastapi.responses import JSONResponse
 
 from casebase.errors import NotFoundError
-from casebase.model import Evidence
+from casebase.model import RECORDING, Evidence
+from cbr.engine.files import EvidenceFile, files_of, observation_of
 from cbr.engine.queries import kept_query
 from cbr.engine.trend import trend_of
 from cbr.web import pictures
@@ -26,67 +28,88 @@ _INERT = {
     "Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline';"
     " img-src data:; frame-ancestors 'self'"
 }
-Narrow = Annotated[bool, Query(description="Drawn for a phone.")]
+Kind = Annotated[str, Path(description="recording, spectrum, envelope_spectrum or series.")]
+Number = Annotated[int, Query(ge=1, description="Which of the files of that kind.")]
+
+
+def _medium(
+    narrow: Annotated[bool, Query(description="Drawn for a phone.")] = False,
+    paper: Annotated[bool, Query(description="Drawn for A4 or Letter, at full size.")] = False,
+) -> pictures.Medium:
+    return "paper" if paper else "phone" if narrow else "screen"
+
+
+DrawnFor = Annotated[pictures.Medium, Depends(_medium)]
 
 
 @router.get("/queries/{query_id}/plot", responses=media(SVG))
-def plot_query(
-    base: Viewer, query_id: str, case: int | None = None, narrow: Narrow = False
-) -> Response:
+def plot_query(base: Viewer, query_id: str, medium: DrawnFor, case: int | None = None) -> Response:
     """The query laid over one of its answer's cases; by default the closest."""
     query = kept_query(base, query_id)
     answer = kept_answer(query)
     similar = next((each for each in answer.cases if case in (None, each.id)), None)
     if case is not None and similar is None:
         raise NotFoundError(f"Case {case} took no part in the answer to {query.id}.")
-    return _svg(pictures.comparison(base, query.evidence, answer, similar, narrow))
+    return _svg(pictures.comparison(base, query.evidence, answer, similar, medium))
 
 
 @router.get("/queries/{query_id}/audio", responses=media(WAV))
-def play_query(request: Request, base: Viewer, query_id: str) -> Response:
+def play_query(request: Request, base: Viewer, query_id: str, number: Number = 1) -> Response:
     """Up to 30 seconds of a query's recording."""
-    return _sound(request, kept_query(base, query_id).evidence)
+    return _sound(request, kept_query(base, query_id).evidence, number)
+
+
+@router.get("/queries/{query_id}/files", response_class=JSONResponse)
+def list_query_files(base: Viewer, query_id: str) -> list[EvidenceFile]:
+    """Every file of a query."""
+    return files_of(kept_query(base, query_id).evidence)
+
+
+@router.get("/queries/{query_id}/files/{kind}", responses=media(BYTES))
+def download_query_file(base: Viewer, query_id: str, kind: Kind, number: Number = 1) -> Response:
+    """A query's file, as it was given."""
+    return _download(kept_query(base, query_id).evidence, kind, number)
 
 
 @router.get("/cases/{case_id}/plot", responses=media(SVG))
-def plot_case(base: Viewer, case_id: int, narrow: Narrow = False) -> Response:
+def plot_case(base: Viewer, case_id: int, medium: DrawnFor) -> Response:
     """A case's evidence."""
-    return _svg(pictures.case_alone(base, base.case(case_id), narrow))
+    return _svg(pictures.case_alone(base, base.case(case_id), medium))
 
 
 @router.get("/cases/{case_id}/audio", responses=media(WAV))
-def play_case(request: Request, base: Viewer, case_id: int) -> Response:
+def play_case(request: Request, base: Viewer, case_id: int, number: Number = 1) -> Response:
     """Up to 30 seconds of a case's recording."""
-    return _sound(request, base.case(case_id).evidence)
+    return _sound(request, base.case(case_id).evidence, number)
+
+
+@router.get("/cases/{case_id}/files", response_class=JSONResponse)
+def list_case_files(base: Viewer, case_id: int) -> list[EvidenceFile]:
+    """Every file of a case."""
+    return files_of(base.case(case_id).evidence)
 
 
 @router.get("/cases/{case_id}/files/{kind}", responses=media(BYTES))
-def download_file(base: Viewer, case_id: int, kind: Literal["recording", "series"]) -> Response:
+def download_file(base: Viewer, case_id: int, kind: Kind, number: Number = 1) -> Response:
     """A case's file, as it was given."""
-    evidence = base.case(case_id).evidence
-    recording = evidence.recording.attachment if evidence.recording else None
-    if (file := recording if kind == "recording" else evidence.series) is None:
-        raise NotFoundError(f"Case {case_id} has no {kind}.")
-    saving = f"attachment; filename*=UTF-8''{quote(file.name, safe='')}"
-    return Response(file.read(), headers={"Content-Disposition": saving}, media_type=BYTES)
+    return _download(base.case(case_id).evidence, kind, number)
 
 
 @router.get("/machines/trend/plot", responses=media(SVG))
-def plot_trend(
-    base: Viewer, machine: str, point: str | None = None, narrow: Narrow = False
-) -> Response:
+def plot_trend(base: Viewer, machine: str, medium: DrawnFor, point: str | None = None) -> Response:
     """A machine's trend, with its repairs marked."""
-    return _svg(pictures.trend(trend_of(base, machine, point), narrow))
+    return _svg(pictures.trend(trend_of(base, machine, point), medium))
 
 
 @router.get("/health/map", responses=media(SVG))
-def plot_map(site: TheSite, base: Viewer) -> Response:
+def plot_map(site: TheSite, base: Viewer, medium: DrawnFor) -> Response:
     """The cases on their self-organising map, as of the latest health report."""
     latest = site.reports.latest.get(HEALTH)
     health = (latest.job if latest else site.reports.health(base)).future.result()
     if health.map is None:
         raise NotFoundError("There is no active case to draw.")
-    return _svg(pictures.case_map(health.map, [each.id for each in health.mislabelled]))
+    suspects = [each.id for each in health.mislabelled]
+    return _svg(pictures.case_map(health.map, suspects, medium))
 
 
 @router.get("/models/report", responses=media(HTML))
@@ -101,11 +124,17 @@ def _svg(content: bytes) -> Response:
     return Response(content, headers=_INERT, media_type=SVG)
 
 
-def _sound(request: Request, evidence: Evidence) -> Response:
+def _download(evidence: Evidence, kind: str, number: int) -> Response:
+    file = observation_of(evidence, kind, number).attachment
+    assert file
+    saving = f"attachment; filename*=UTF-8''{quote(file.name, safe='')}"
+    return Response(file.read(), headers={"Content-Disposition": saving}, media_type=BYTES)
+
+
+def _sound(request: Request, evidence: Evidence, number: int) -> Response:
     """In ranges if asked: Safari plays nothing else."""
-    if evidence.recording is None:
-        raise NotFoundError("There is no recording to play.")
-    content, headers = playable(evidence.recording), {"Accept-Ranges": "bytes"}
+    content = playable(observation_of(evidence, RECORDING, number).content)
+    headers = {"Accept-Ranges": "bytes"}
     if asked := re.fullmatch(
         r"bytes=([0-9]{1,12})-([0-9]{0,12})", request.headers.get("range", "")
     ):

@@ -19,6 +19,7 @@ from casebase.model import (
     spelling_key,
 )
 from casebase.read import read_recording, read_spectrum
+from cbr.engine.curve import Curve
 from cbr.features.extract import Query
 from cbr.features.place import Place
 from cbr.features.recording import analyse, envelope_spectrum, spectrum
@@ -26,7 +27,6 @@ from cbr.features.recording.bearing import FaultLine
 from cbr.features.recording.lines import local_median
 from cbr.features.recording.spectra import TINY, USABLE, Channel, fast_length, mean_power
 from cbr.kinds import extract
-from cbr.plots.curves import Curve
 
 TURNS, PADDING = 48, 4  # per segment; and so many lines to a bin that a peak reads its height
 
