@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import starmap
 
 from casebase.cells.numbers import to_number
+from casebase.foreign import SIGNAL, check_not_foreign
 from casebase.limits import check_size
 from casebase.model import Attachment
 from casebase.read import audio
@@ -60,6 +61,7 @@ def _suffix(name: str) -> str:
 
 
 def _reader(name: str, data: bytes) -> Callable[[str, bytes], list[Signal]]:
+    check_not_foreign(name, data, SIGNAL)
     if data.startswith(b"MATLAB"):
         return read_matlab
     if data.startswith(b"\x93NUMPY") or (data.startswith(b"PK") and b".npy" in data[:300]):

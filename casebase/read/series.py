@@ -4,6 +4,7 @@ import numpy as np
 
 from casebase.cells.text import listed, quoted
 from casebase.errors import InputError
+from casebase.foreign import TABLE, check_not_foreign
 from casebase.limits import check_size
 from casebase.model import Attachment, Series, spelling_key
 from casebase.read.grid import read_grid
@@ -14,6 +15,7 @@ def read_series(attachment: Attachment, encoding: str | None = None) -> Series:
     """Sensors without a header are named "column 1" and so on. Dates count seconds from 1970."""
     name, data = attachment.name, attachment.read()
     check_size(name, len(data))
+    check_not_foreign(name, data, TABLE)
     grid = read_grid(name, data, encoding)
     sensors = [grid.titles[at] or f"column {n}" for n, at in enumerate(grid.columns, 1)]
     keys = [spelling_key(sensor) for sensor in sensors]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from casebase.cells.text import cell_text
 from casebase.decoding import encoding_of, text_of
+from casebase.foreign import TABLE, check_not_foreign
 from casebase.limits import MAX_TABLE_BYTES, check_size
 from casebase.model import Attachment, spelling_key
 from casebase.tables.delimited import read_delimited
@@ -30,6 +31,7 @@ def read_table(
     """
     name, data, options = attachment.name, attachment.read(), options or TableOptions()
     check_size(name, len(data), MAX_TABLE_BYTES)
+    check_not_foreign(name, data, TABLE)
     keys = set(map(spelling_key, expected))
     if data.startswith(SIGNATURES):
         return read_workbook(name, data, options, keys)

@@ -96,21 +96,30 @@ class Signal:
     @cached_property
     def velocity(self) -> Curve | None:
         """The spectrum to read levels from: in mm/s if the unit allows."""
+        fine = self.fine_spectrum()
+        return fine and fine.as_velocity()
+
+    def fine_spectrum(self, least_seconds: float = 1) -> Curve | None:
+        """In its own unit, and so dense that each peak reads its height."""
         if not self.recording:
-            return self.spectrum and self.spectrum.as_velocity()
+            return self.spectrum
         channel = Channel.of(self.samples, self.recording.rate)
-        seconds = min(channel.seconds, max(TURNS / (self.shaft or TURNS), 1))
+        seconds = min(channel.seconds, max(TURNS / (self.shaft or TURNS), least_seconds))
         size = fast_length(seconds * channel.rate)
         hz = np.fft.rfftfreq(PADDING * size, 1 / channel.rate)
         level = channel.rms * np.sqrt(mean_power(channel.blocks, size, PADDING))
         usable = hz <= USABLE * channel.rate
-        return Curve(hz[usable], level[usable], self.recording.unit).as_velocity()
+        return Curve(hz[usable], level[usable], self.recording.unit)
+
+    @cached_property
+    def stored_envelope(self) -> Curve | None:
+        """In its file's unit."""
+        return self._given(self.given_envelope) if self.given_envelope else None
 
     @cached_property
     def envelope(self) -> Curve | None:
         """In dB above the noise."""
-        if self.given_envelope:
-            found = self._given(self.given_envelope)
+        if found := self.stored_envelope:
             floor = local_median(found.level, max(len(found.level) // 16, 16))
             floor = np.maximum(floor, 1e-3 * found.level.max())  # a file may hold only the peaks
             height = 20 * np.log10(np.maximum(found.level, floor) / (floor + TINY) + TINY)
@@ -121,10 +130,9 @@ class Signal:
         return Curve(hz, height, "dB") if len(hz) else None
 
     def _given(self, file: Spectrum) -> Curve:
-        chosen = self.channel if file is self.given_spectrum else None
-        level = file.amplitudes[
-            :, (file.amplitudes**2).sum(axis=0).argmax() if chosen is None else chosen
-        ]
+        powers, chosen = (file.amplitudes**2).sum(axis=0), self.channel
+        is_there = chosen is not None and chosen < len(powers) and powers[chosen] > 0
+        level = file.amplitudes[:, chosen if is_there else powers.argmax()]
         if file.in_orders and self.shaft:
             return Curve(file.frequencies * self.shaft, level, file.unit)
         return Curve(file.frequencies, level, file.unit, file.in_orders)

@@ -23,7 +23,6 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
-    "Cache-Control": "private, no-cache",
 }
 
 
@@ -46,6 +45,7 @@ class Guard:
                 headers = MutableHeaders(scope=message)
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
+                headers.setdefault("Cache-Control", self._caching(scope["path"]))
             await send(message)
 
         request = Request(scope)
@@ -60,6 +60,11 @@ class Guard:
         except (HTTPException, InputError) as error:
             return await refusal(request, error)(scope, receive, send_with_headers)
         return await self._app(scope, receive, send_with_headers)
+
+    def _caching(self, path: str) -> str:
+        """Back shows a stored page without asking, even to whoever comes after a sign-out."""
+        is_secret = self._site.has_accounts and not path.startswith("/static/")
+        return "no-store" if is_secret else "private, no-cache"
 
     def _check_host(self, request: Request) -> None:
         """Another site can point its own name at this computer, but cannot pass for an address."""

@@ -10,18 +10,46 @@ function showProblem(form, message) {
   notice.focus();
 }
 
-function showLocalTimes() {
+// Runs for each <main>: the page's own, and any that takes its place.
+function prepare() {
   for (const time of document.querySelectorAll("time[datetime]")) {
     time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   }
+  if (document.querySelector("[data-spectra]")) import("/static/spectra/viewer.js").then((viewer) => viewer.start());
 }
 
-function showPage(html) {
-  const page = new DOMParser().parseFromString(html, "text/html");
-  document.title = page.title;
-  document.querySelector("main").replaceWith(page.querySelector("main"));
-  showLocalTimes();
+function show({ title, main }) {
+  document.title = title;
+  document.querySelector("main").replaceWith(main);
+  prepare();
 }
+
+function parsed(html) {
+  const page = new DOMParser().parseFromString(html, "text/html");
+  return { title: page.title, main: page.querySelector("main") };
+}
+
+// A page that came in reply to a form has no address, but Back must still lead to that form.
+const steps = new Map();
+let step = randomToken();
+
+function showReply(html) {
+  keepDrafts();
+  steps.set(step, { title: document.title, main: document.querySelector("main") });
+  history.replaceState({ ...history.state, step }, "");
+  history.pushState({ ...history.state, step: (step = randomToken()) }, "");
+  show(parsed(html));
+  document.querySelector("main").focus();
+  scrollTo(0, 0);
+  follow();
+}
+
+addEventListener("popstate", ({ state }) => {
+  if (!state?.step || state.step === step) return;
+  if (!steps.has(state.step)) return location.reload();
+  steps.set(step, { title: document.title, main: document.querySelector("main") });
+  show(steps.get((step = state.step)));
+});
 
 // A form is sent in the background, so that a refusal loses neither typing nor chosen files.
 async function send(form, button) {
@@ -34,12 +62,13 @@ async function send(form, button) {
   const address = button?.getAttribute("formaction") ?? form.getAttribute("action") ?? location.href;
   const response = await fetch(address, { method: "POST", body, headers: { "X-Inline": "1" } });
   if (response.headers.get("Content-Type").startsWith("text/html")) {
-    showPage(await response.text());
-    document.querySelector("main").focus();
-    return scrollTo(0, 0);
+    return showReply(await response.text());
   }
   const reply = await response.json();
-  if (reply.go) return location.assign(reply.go);
+  if (reply.go) {
+    form.toggleAttribute("data-sent", true);
+    return location.assign(reply.go);
+  }
   const signedOut = response.status === 401 && location.pathname !== "/sign-in";
   showProblem(form, signedOut ? "You are signed out. Sign in again in another tab, then send this once more." : reply.detail);
 }
@@ -62,11 +91,12 @@ document.addEventListener("submit", async (event) => {
 });
 
 document.addEventListener("click", ({ target }) => {
-  if (target.matches("[data-print]")) print();
+  if (target.matches("[data-print]")) loadPictures().then(() => print());
   if (target.matches("[data-back]")) history.back();
   if (target.matches("[data-fill]")) {
     const input = target.form.elements[target.dataset.fill];
     input.value = target.value;
+    input.dispatchEvent(new Event("input", { bubbles: true }));
     input.focus();
   }
   if (target.matches("[data-another]")) {
@@ -92,9 +122,45 @@ async function follow() {
   while (document.querySelector("[data-working]")) {
     await new Promise((resume) => setTimeout(resume, 700));
     const response = await fetch(location.href).catch(() => null);
-    if (response) showPage(await response.text());
+    const page = response && parsed(await response.text());
+    if (page?.main && document.querySelector("[data-working]")) show(page);
   }
 }
 
-showLocalTimes();
+function loadPictures() {
+  const pictures = [...document.images].filter((each) => !each.closest(".screen-only"));
+  for (const picture of pictures) picture.loading = "eager";
+  return Promise.allSettled(pictures.map((each) => each.decode()));
+}
+
+// Nothing can be unfolded on paper. The style sheet does the same, in browsers that let it.
+addEventListener("beforeprint", () => {
+  const closed = document.querySelectorAll("details:not([open])");
+  for (const each of closed) each.open = true;
+  addEventListener("afterprint", () => closed.forEach((each) => (each.open = false)), { once: true });
+});
+
+// A phone's number keyboard may have no minus, and only a comma, with which 3,585 can be read in two ways.
+const isKeypad = (box) => box.inputMode === "decimal" && matchMedia("(pointer: coarse)").matches;
+
+document.addEventListener("focusin", ({ target: box }) => {
+  if (!isKeypad(box) || !box.parentElement.matches("label")) return;
+  const key = Object.assign(document.createElement("span"), { className: "sign", ariaHidden: "true" });
+  key.addEventListener("mousedown", (event) => event.preventDefault()); // the keyboard stays up
+  key.addEventListener("click", () => {
+    box.value = box.value.startsWith("-") ? box.value.slice(1) : `-${box.value}`;
+    box.dispatchEvent(new Event("input", { bubbles: true }));
+  });
+  box.after(key);
+  box.addEventListener("blur", () => key.remove(), { once: true });
+});
+
+document.addEventListener("beforeinput", (event) => {
+  const box = event.target;
+  if (event.data !== "," || !isKeypad(box) || !(0.5).toLocaleString().includes(",") || box.value.includes(".")) return;
+  event.preventDefault();
+  box.setRangeText(".", box.selectionStart, box.selectionEnd, "end");
+});
+
+prepare();
 follow();
