@@ -19,6 +19,7 @@ function prepare() {
 }
 
 function show({ title, main }) {
+  document.dispatchEvent(new Event("leaving")); // for drafts.js
   document.title = title;
   document.querySelector("main").replaceWith(main);
   prepare();
@@ -31,13 +32,12 @@ function parsed(html) {
 
 // A page that came in reply to a form has no address, but Back must still lead to that form.
 const steps = new Map();
-let step = randomToken();
+let step = Math.random();
 
 function showReply(html) {
-  keepDrafts();
   steps.set(step, { title: document.title, main: document.querySelector("main") });
   history.replaceState({ ...history.state, step }, "");
-  history.pushState({ ...history.state, step: (step = randomToken()) }, "");
+  history.pushState({ ...history.state, step: (step = Math.random()) }, "");
   show(parsed(html));
   document.querySelector("main").focus();
   scrollTo(0, 0);

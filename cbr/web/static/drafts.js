@@ -113,6 +113,7 @@ addEventListener("pagehide", ({ persisted }) => {
   if (persisted && hasAccounts) document.body.hidden = true;
 });
 addEventListener("pageshow", ({ persisted }) => persisted && hasAccounts && location.reload());
+document.addEventListener("leaving", keepDrafts);
 document.addEventListener("visibilitychange", () => document.hidden && keepDrafts()); // a phone may drop the tab
 
 restoreDrafts();
