@@ -1,11 +1,10 @@
 """From the values of the fixed fields to a Case. Tables and hand-typed cases share this."""
 
+import json
 import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
-
-import orjson
 
 from casebase.bearing import bearing_orders, check_orders
 from casebase.cells.text import CellError, cell_text, quoted
@@ -87,8 +86,10 @@ def _split(text: str, separators: str) -> tuple[str, ...]:
     """A JSON list keeps items that hold a separator themselves."""
     if text.startswith("[") and text.endswith("]"):
         try:
-            return tuple(filter(None, map(cell_text, orjson.loads(text))))
-        except orjson.JSONDecodeError:
+            items = tuple(filter(None, map(cell_text, json.loads(text, parse_int=str))))
+            "".join(items).encode()  # half a surrogate pair cannot be stored
+            return items
+        except (ValueError, RecursionError):
             if not re.search(r"[\[\]]", text[1:-1]):
                 text = re.sub("['\"]", "", text[1:-1])
     return tuple(filter(None, re.split(separators, text)))

@@ -1,15 +1,17 @@
 """A case with some of its fields changed, and all else as it was."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from casebase.assemble import Attach, parse_field
-from casebase.cells.text import cell_text, listed
+from casebase.cells.text import cell_text, listed, quoted
+from casebase.counting import counted
 from casebase.errors import InputError
-from casebase.fields import case_from, has_lists, numbered_lists
+from casebase.fields import case_from, has_findings, has_lists, numbered_lists, with_findings_numbered
 from casebase.findings import by_position
 from casebase.flattened import prefixed_fields
-from casebase.inspection import joined, place_of, rows_of
+from casebase.inspection import has_place, joined, place_of, rows_of
 from casebase.model import (
     SIGNALS,
     VELOCITY,
@@ -31,10 +33,12 @@ from casebase.names import (
     finding_part,
     is_file,
     is_order,
+    numbered,
 )
 from casebase.tables.files import Verbatim
 
 Fields = Mapping[str, object]
+ROW = re.compile(r"row:[1-9][0-9]{0,5}(:.+)?", re.DOTALL)
 _OF_ROW = {"point", "rpm", *OF_SENSOR, *RECORDING_DETAILS, *GEOMETRY}
 
 
@@ -48,11 +52,20 @@ def changed(
 ) -> Case:
     """An empty value clears a field, and an empty diagnosis takes its finding away.
 
-    A case's only finding keeps its repairs, and is then without a cause.
+    A case's only finding keeps its repairs, and is then without a cause. A list of `findings`
+    replaces all of them. A `repair` after a failed one is the next attempt.
 
-    In an inspection, `point` and `direction` choose the rows whose values are to change.
+    In an inspection, `point` and `direction` choose the rows whose values are to change. So does
+    a row's number: `row:2:recording` is a field of the second, and an empty `row:2` takes it away.
     """
+    if has_findings(fields):
+        case = replace(case, findings=[Finding("")])
+        fields = with_findings_numbered(fields)
     fields = _addressed(fields, case.findings) if has_lists(fields) else fields
+    if numbered_rows := {name: value for name, value in fields.items() if ROW.fullmatch(name)}:
+        evidence = _rows_by_number(case.evidence, numbered_rows, attach, known, solved)
+        case = replace(case, evidence=evidence)
+        fields = {name: value for name, value in fields.items() if name not in numbered_rows}
     if len(rows := rows_of(case.evidence)) > 1:
         names = Names(known, ["field:inspection", *map(_stated, prefixed_fields(case))])
         slots = {name: names.slot(name) for name in fields}
@@ -70,17 +83,95 @@ def changed(
 def _laid_over(
     case: Case, fields: Fields, attach: Attach, known: Mapping[str, MeasurementType], solved: bool
 ) -> Case:
-    before, names = prefixed_fields(case), Names(known)
-    emptied = (names.slot(name) for name, value in fields.items() if value in (None, ""))
-    parts = (finding_part(slot.name) for slot in emptied if slot.role == "field")
+    names = Names(known)
+    slots = ((names.slot(name), value) for name, value in fields.items())
+    given = {slot.name: value for slot, value in slots if slot.role == "field"}
+    emptied = {name for name, value in given.items() if _is_empty(value)}
+    before = prefixed_fields(case)
     alone = len(case.findings) < 2
-    gone = {part[1] for part in parts if part and part[0] == "diagnosis" and not alone}
+    gone = {part[1] for part in map(finding_part, emptied) if part and part[0] == "diagnosis"}
+    before = _with_failures_kept(before, case.findings, given)
+    # How to read a file was said of that file alone, whichever comes in its place or beside it.
+    files = given.keys() & {*SIGNALS}
+    new_file = bool(files - emptied)
+    described = [each for each in case.evidence.signals[:1] if before.keys() & {*RECORDING_DETAILS}]
+    beside = [each for each in described if new_file and each.kind not in files]
+    dropped = {each.kind for each in beside} | {name.removesuffix("_file") for name in emptied if is_file(name)}
+    if beside or any(each.kind in files for each in described):
+        dropped |= {*RECORDING_DETAILS}
     kept = {
         _stated(name): Verbatim(value) if isinstance(value, str) else value
         for name, value in before.items()
-        if not ((part := finding_part(name)) and part[1] in gone)
+        if name not in dropped and (alone or not ((part := finding_part(name)) and part[1] in gone))
     }
-    return case_from({**kept, **fields}, attach, known, solved=solved, unlabelled=alone)
+    new = case_from({**kept, **fields}, attach, known, solved=solved, unlabelled=alone)
+    if beside:
+        observations = (*new.evidence.observations, *beside)
+        new = replace(new, evidence=replace(new.evidence, observations=observations))
+    return new
+
+
+def _is_empty(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def _with_failures_kept(
+    before: Fields, findings: Sequence[Finding], given: Fields
+) -> dict[str, object]:
+    """Makes room for the repair that follows a failed one. An outcome goes with its repair."""
+    fields = dict(before)
+    for number, found in enumerate(findings, 1):
+        repair, outcome = numbered("repair", number), numbered("outcome", number)
+        if repair not in given or not found.repairs:
+            continue
+        last, count = found.repairs[-1], len(found.repairs)
+        earlier = [numbered(f"earlier_{name}_{count}", number) for name in ("repair", "outcome")]
+        is_other = spelling_key(cell_text(given[repair])) != spelling_key(last.action)
+        if _is_empty(given[repair]):
+            fields.pop(outcome, None)
+        elif last.outcome == "not-fixed" and is_other:
+            fields |= zip(earlier, (fields.pop(repair), fields.pop(outcome)), strict=True)
+    return fields
+
+
+def _rows_by_number(
+    evidence: Evidence,
+    fields: Fields,
+    attach: Attach,
+    known: Mapping[str, MeasurementType],
+    solved: bool,
+) -> Evidence:
+    """A number beyond the last adds a row."""
+    names = Names(known, ["field:inspection"])
+    changes: dict[int, dict[str, object]] = {}
+    rows = dict(enumerate(rows_of(evidence), 1))
+    empty, removed = replace(evidence, observations=(), point=None), set()
+    for name, value in fields.items():
+        _, digits, *own = name.split(":", 2)
+        if not own and _is_empty(value) and int(digits) in rows:
+            removed.add(int(digits))
+        elif own and _is_of_row(slot := names.slot(own[0]), set()):
+            title = f"field:{slot.name}" if slot.role == "field" else own[0]
+            changes.setdefault(int(digits), {})[title] = value
+        else:
+            raise InputError(
+                f"{quoted(name)} is neither a row to take away nor a field that a row has. The"
+                f" case has {counted(len(rows), 'row')}."
+            )
+    for number, values in sorted(changes.items()):
+        if number in removed:
+            continue
+        try:
+            row = _laid_over(Case(rows.get(number, empty), "any"), values, attach, known, solved)
+            if number not in rows and not row.evidence.observations:
+                raise InputError("a new row needs a file or a measurement. Add one.")
+        except InputError as error:
+            raise InputError(f"Row {number}: {error}") from None
+        rows[number] = row.evidence
+    for number in removed:  # codes and words are the machine's, and stay
+        words = [each for each in rows[number].observations if not has_place(each)]
+        rows[number] = replace(empty, observations=tuple(words))
+    return joined([row for row in rows.values() if row.observations] or [empty])
 
 
 def _stated(name: str) -> str:

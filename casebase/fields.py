@@ -13,15 +13,18 @@ from casebase.after_repair import AMOUNTS, amount_columns, is_order_status
 from casebase.assemble import Attach, assemble, parse_field
 from casebase.cells.dates import parse_dates
 from casebase.cells.numbers import (
+    is_code,
     is_padded,
+    is_rounded,
     number_and_unit,
     parse_numbers,
     point_is_decimal,
     to_number,
+    too_many_digits,
 )
 from casebase.cells.text import MISSING, CellError, cell_text, listed, quoted, tidy
 from casebase.errors import InputError
-from casebase.findings import by_position
+from casebase.findings import by_position, listed_findings
 from casebase.inspection import joined_cases
 from casebase.limits import MAX_CELL_CHARACTERS, MAX_FILE_BYTES, check_limit, check_size
 from casebase.model import (
@@ -50,6 +53,7 @@ from casebase.names import (
 )
 from casebase.signal_files import as_found
 from casebase.tables.files import Verbatim
+from casebase.tables.lookalikes import is_key_name
 
 
 def files_in(folder: Path, limit: int = MAX_FILE_BYTES) -> Attach:
@@ -93,7 +97,9 @@ def case_from(
 
     Of two names for the same thing the later wins, so changes can be laid over a case's own.
     `inspection` may be a list with the fields of each row, and `diagnosis` a list of several.
+    `findings` may be a list with the fields of each.
     """
+    fields = with_findings_numbered(fields)
     if isinstance(rows := fields.get("inspection"), list | tuple):
         shared = {name: value for name, value in fields.items() if name != "inspection"}
         case = joined_cases(_inspection(rows, shared, attach, known, solved), healthy)
@@ -131,6 +137,19 @@ def _inspection(
     own = {name: value for name, value in shared.items() if name not in context}
     has_file = any(is_file(names.slot(name).name) for name in own)
     return [_row({**in_inspection, **(shared if has_file else own)}, attach, known, solved), *cases]
+
+
+def has_findings(fields: Mapping[str, object]) -> bool:
+    return isinstance(fields.get("findings"), list | tuple)
+
+
+def with_findings_numbered(fields: Mapping[str, object]) -> Mapping[str, object]:
+    if not isinstance(findings := fields.get("findings"), list | tuple):
+        return fields
+    if beside := [name for name in fields if field_named(name) in OF_FINDING]:
+        raise InputError(f"{quoted(beside[0])} is given beside findings. Put it into one of them.")
+    others = {name: value for name, value in fields.items() if name != "findings"}
+    return others | listed_findings(findings)
 
 
 def has_lists(fields: Mapping[str, object]) -> bool:
@@ -267,10 +286,16 @@ def _measurement(slot: Slot, text: str) -> Measurement | None:
     if slot.to_mm_s:
         level = _number(text)
         return level and in_mm_s(level, slot)
-    looks_numeric = text.lstrip("+-") == "inf" or (
-        to_number(text) is not None and not is_padded(text)
-    )
-    return _number(text) if slot.type == "number" or (not slot.type and looks_numeric) else text
+    if slot.type == "number":
+        as_text = f" To keep it as text, name it {quoted('meta:' + slot.name)}."
+        if is_rounded(text):
+            raise too_many_digits(text, mend=as_text)
+        if is_padded(text) and is_key_name(slot.name):
+            raise CellError(f"{quoted(text)} would lose its zeros as a number.{as_text}")
+        return _number(text)
+    looks_numeric = text.lstrip("+-") == "inf" or to_number(text) is not None
+    is_text = slot.type or not looks_numeric or is_code(text) or is_key_name(slot.name)
+    return text if is_text else _number(text)
 
 
 def _check_name(slot: Slot, names: Names, given: list[str], solved: bool) -> None:

@@ -59,6 +59,30 @@ def finding_fields(findings: Iterable[Finding]) -> dict[str, object]:
     return fields
 
 
+def listed_findings(findings: Sequence[object]) -> dict[str, object]:
+    """Numbered fields from findings as `list --json` gives them, each with all its `repairs`."""
+    fields: dict[str, object] = {}
+    for number, found in enumerate(findings, 1):
+        own = _with_keys(found, "diagnosis", "severity", "component", "point", "repair", "outcome", "repairs")
+        own["finding_point"] = own.pop("point", None)
+        last = {name: own.pop(name, None) for name in ("repair", "outcome")}
+        if not isinstance(attempts := own.pop("repairs", [last]), list):
+            raise InputError("findings: repairs is a list, with an object for each attempt.")
+        for count, attempt in enumerate(attempts, 1):
+            parts = _with_keys(attempt, "repair", "outcome")
+            if parts.get("outcome") and not parts.get("repair"):
+                raise InputError("An outcome belongs to a repair. Say which repair was made.")
+            own |= {f"earlier_{name}_{count}": value for name, value in parts.items()}
+        fields |= {f"field:{numbered(name, number)}": value for name, value in own.items()}
+    return fields
+
+
+def _with_keys(given: object, *keys: str) -> dict[str, object]:
+    if not isinstance(given, Mapping) or given.keys() - keys:
+        raise InputError(f"findings: give an object with any of {', '.join(keys)}.")
+    return dict(given)
+
+
 def by_position(fields: Mapping[str, object], count: int = 1) -> list[dict[str, object]]:
     """The fields of each finding, from a list under each name, or from one value for one finding.
 

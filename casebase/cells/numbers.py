@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from decimal import Decimal
 
 import numpy as np
 import orjson
@@ -20,6 +21,8 @@ SWITCH_STATES |= dict.fromkeys(("false", "off", "closed", "no"), 0.0)
 _AS_NAN = dict.fromkeys(NO_NUMBER, "nan")
 _TYPOGRAPHY = str.maketrans("−–－．０１２３４５６７８９\u00a0\u202f\u2009'’", "---.0123456789     ")
 _TWO_WAYS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+EXACT_DIGITS = 15  # a longer whole number is a serial, which a float cannot tell from the next
+_LONG = re.compile(rf"[-+]?[0-9](?: ?[0-9]){{{EXACT_DIGITS},}}")
 
 
 def _in_cells(pattern: str) -> re.Pattern[str]:
@@ -155,6 +158,21 @@ def parse_numbers(
 def is_padded(cell: str) -> bool:
     """Whether a cell is a code such as 0042, which is not the number 42."""
     return len(cell) > 1 and cell[0] == "0" and cell.isdigit()
+
+
+def is_code(cell: str) -> bool:
+    """Whether these digits would not come back from a number: 0042, or a long serial."""
+    return is_padded(cell) or bool(_LONG.fullmatch(cell))
+
+
+def is_rounded(cell: str) -> bool:
+    """Whether a whole number has more digits than can be kept."""
+    digits = re.sub(r"\D", "", cell)
+    return bool(_LONG.fullmatch(cell)) and Decimal(repr(float(digits))) != Decimal(digits)
+
+
+def too_many_digits(cell: str, index: int = 0, mend: str = "") -> CellError:
+    return CellError(f"{quoted(cell)} has more digits than a number can keep.{mend}", index)
 
 
 def number_and_unit(text: str) -> tuple[float, str] | None:

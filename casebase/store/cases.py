@@ -69,6 +69,12 @@ def get_cases(store: Store, ids: Iterable[int]) -> list[Case]:
     return [_case(store, row) for row in rows]
 
 
+def with_uuid_prefix(store: Store, prefix: str) -> dict[str, int]:
+    """The numbers of the stored cases whose UUID begins so, by UUID."""
+    sql = "SELECT uuid, id FROM cases WHERE uuid >= ? AND uuid < ? AND state != 'removed'"
+    return dict(store.execute(sql, [prefix, f"{prefix}~"]))
+
+
 def find_ids(store: Store, selection: Selection) -> list[int]:
     condition, parameters = _condition(store, selection)
     rows = store.execute(f"SELECT id FROM cases WHERE {condition} ORDER BY id", parameters)
@@ -164,6 +170,8 @@ def _case(store: Store, row: Row) -> Case:
 def _condition(store: Store, selection: Selection) -> tuple[str, list[Any]]:
     conditions = ["state IN (SELECT value FROM json_each(?))"]
     parameters: list[Any] = [to_json(list(selection.states))]
+    if "removed" in selection.states:
+        conditions.append(f"state_reason IS NOT '{PURGED}'")
     for each in filters_of(selection.where):
         condition, values = passing(store, measurement_types(store), each)
         conditions.append(condition)

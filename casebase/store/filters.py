@@ -8,7 +8,7 @@ from typing import Any
 
 from casebase.assemble import parse_field
 from casebase.cells.dates import parse_dates
-from casebase.cells.numbers import is_padded
+from casebase.cells.numbers import EXACT_DIGITS, is_padded
 from casebase.cells.text import cell_text
 from casebase.errors import InputError
 from casebase.model import CODES, MEASUREMENTS, SERIES, SIGNALS, TEXT, diagnosis_key, name_key
@@ -28,7 +28,6 @@ from casebase.where import Filter
 
 Condition = tuple[str, list[Any]]  # SQL, and its parameters
 _DATE = re.compile(r"\d{4}(-(0[1-9]|1[0-2])(-\d\d(t\d\d(:\d\d){0,2})?)?)?")
-_EXACT_DIGITS = 15  # a longer number is a serial, which a float cannot tell from the next
 _BARE = "value GLOB '*[0-9]' AND value NOT GLOB '0[0-9]*'"  # 0042 is not 42
 
 # What a filter compares, by field: a column, or the values that a SELECT gives.
@@ -149,7 +148,7 @@ def _test(given: Filter, kind: str) -> Condition:
             with suppress(InputError):
                 text = str(parse_field(kind, text))
         is_bare = number is not None and text[-1].isdigit() and not is_padded(text)
-        if kind == "kept" and is_bare and len(text) <= _EXACT_DIGITS:
+        if kind == "kept" and is_bare and len(text) <= EXACT_DIGITS:
             return f"fold(value) = ? OR amount(value) = ? AND {_BARE}", [text, number]
         return "fold(value) = ?", [text]
     if number is not None:

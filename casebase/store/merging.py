@@ -3,7 +3,7 @@
 Only what the table changed is changed. Where both sides changed a cell, the base's value stays.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -29,23 +29,23 @@ Triple = tuple[Cells, Cells, Cells]  # before, in the base, in the table; empty 
 
 def merged(before: Row, ours: Row, theirs: Row) -> tuple[Row, list[Clash]]:
     """`theirs` is from `completed`."""
-    merge = _Merge()
+    merge = Merge()
     return merge.case(before, ours, theirs), merge.clashes
 
 
 def completed(before: Row, theirs: Row, gives: Gives, frozen: Collection[str] = ()) -> Row:
     """A table's row, with the cells that it has no column for, and the `frozen`, as they were."""
-    return _Merge(gives, frozen).case(before, before, theirs) if before else theirs
+    return Merge(gives, frozen).case(before, before, theirs) if before else theirs
 
 
 def differences(one: Row, other: Row) -> set[tuple[object, str]]:
     """The cells in which two versions differ."""
     first, second = CaseCells.of(one).flat(), CaseCells.of(other).flat()
-    return {at for at in first | second if not _same(at[1], first.get(at), second.get(at))}
+    return {at for at in first | second if not same(at[1], first.get(at), second.get(at))}
 
 
 @dataclass
-class _Merge:
+class Merge:
     gives: Gives = lambda _: True
     frozen: Collection[str] = ()
     clashes: list[Clash] = field(default_factory=list)
@@ -55,8 +55,8 @@ class _Merge:
         before, ours, theirs = (CaseCells.of(row, by_place) for row in rows)
         _drop_outdated_suggestion(before, ours, theirs)
         own = self._cells((before.own, ours.own, theirs.own))
-        triples = _lined_up("diagnosis", before.findings, ours.findings, theirs.findings)
-        findings = [self._finding(each, number) for number, each in enumerate(triples, 1)]
+        triples = lined_up("diagnosis", before.findings, ours.findings, theirs.findings)
+        findings = self._findings(triples)
         findings = [each for each in findings if "diagnosis" in each] or findings[:1]
         observations = {}
         for place in ours.observations | theirs.observations:
@@ -75,8 +75,8 @@ class _Merge:
             title = numbered(field_of(name), number)
             if title in self.frozen or (new is None and not self.gives(title)):
                 new = old
-            if not (_same(name, new, old) or _same(name, new, mine)):
-                if _same(name, mine, old):
+            if not (same(name, new, old) or same(name, new, mine)):
+                if same(name, mine, old):
                     mine = new
                 else:
                     self._clash(title + at, mine, new)
@@ -87,6 +87,9 @@ class _Merge:
     def _clash(self, name: str, ours: object, theirs: object) -> None:
         plain = name.removeprefix("meta:").removeprefix("measurement:")
         self.clashes.append((plain, shown(ours), shown(theirs)))
+
+    def _findings(self, triples: Iterable[Triple]) -> list[Cells]:
+        return [self._finding(each, number) for number, each in enumerate(triples, 1)]
 
     def _finding(self, triple: Triple, number: int) -> Cells:
         before, ours, theirs = triple
@@ -103,8 +106,8 @@ class _Merge:
         has_earlier = self.gives(numbered("earlier_repair_1", number))
         theirs = theirs if has_earlier or not theirs else [*before[: -len(theirs)], *theirs]
         attempts = []
-        for old, mine, new in _lined_up("repair", before, ours, theirs):
-            renamed = old and not _same("repair", old.get("repair"), new.get("repair"))
+        for old, mine, new in lined_up("repair", before, ours, theirs):
+            renamed = old and not same("repair", old.get("repair"), new.get("repair"))
             judged = renamed and _was_judged(old, mine, new)
             if judged and mine["outcome"] == "not-fixed" and new and len(ours) == len(before):
                 attempts += [mine, new]  # it failed, and the table has the next attempt
@@ -123,9 +126,8 @@ class _Merge:
         return list(filter(None, attempts))
 
     def _observation(self, triple: Triple, place: Place) -> Cells:
-        kind, point, direction, _ = place
-        where = " ".join(filter(None, (point.upper(), direction)))
-        at = f" at {where}" if where else ""
+        kind, _, direction, _ = place
+        at = at_place(place)
         old, mine, new = (each.get(kind) for each in triple)
         if kind != MEASUREMENTS and len({repr(old), repr(mine), repr(new)}) == 3:
             self._clash(kind + at, mine, new)  # how to read the table's file is no use for ours
@@ -135,6 +137,11 @@ class _Merge:
         if not triple[2]:
             cells = {k: v for k, v in triple[1].items() if is_of_place(k)} | cells
         return cells | ({"direction": direction} if direction else {})
+
+
+def at_place(place: Place) -> str:
+    where = " ".join(filter(None, (place[1].upper(), place[2])))
+    return f" at {where}" if where else ""
 
 
 def _was_judged(old: Cells, mine: Cells, new: Cells) -> bool:
@@ -151,7 +158,7 @@ def _drop_outdated_suggestion(before: CaseCells, ours: CaseCells, theirs: CaseCe
         del mine["diagnosis"], ours.own[f"meta:{SUGGESTED}"]
 
 
-def _lined_up(name: str, *sides: list[Cells]) -> Iterator[Triple]:
+def lined_up(name: str, *sides: list[Cells]) -> Iterator[Triple]:
     """Findings or attempts that stand for one another: by `name`, and the rest in their order."""
     before, ours, theirs = sides
     to_ours = _paired(name, dict(enumerate(before)), dict(enumerate(ours)))
@@ -198,12 +205,12 @@ def _distinct(findings: Sequence[Cells]) -> list[Cells]:
     for each in findings:
         key = diagnosis_key(each.get("diagnosis", "")), name_key(each.get("finding_point"))
         first = found.get(key, {REPAIRS: []})
-        more = [attempt for attempt in each[REPAIRS] if attempt not in first[REPAIRS]]
+        more = [attempt for attempt in each.get(REPAIRS, ()) if attempt not in first[REPAIRS]]
         found[key] = each | first | {REPAIRS: first[REPAIRS] + more}
     return list(found.values())
 
 
-def _same(name: str, one: Any, other: Any) -> bool:
+def same(name: str, one: Any, other: Any) -> bool:
     if name == "diagnosis" and one and other:
         return diagnosis_key(one) == diagnosis_key(other)
     return bool(one == other)

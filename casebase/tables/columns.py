@@ -1,5 +1,6 @@
 """Reading one column of a case table, once it is known what the column is for."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -7,11 +8,16 @@ import numpy as np
 
 from casebase.assemble import parse_field
 from casebase.cells.numbers import (
+    EXACT_DIGITS,
+    JOIN,
     ambiguous_number,
+    is_code,
     is_padded,
+    is_rounded,
     not_a_number,
     number_and_unit,
     scan_numbers,
+    too_many_digits,
 )
 from casebase.cells.text import MISSING, CellError, cell_text, quoted, tidy
 from casebase.errors import InputError
@@ -21,6 +27,7 @@ from casebase.tables.files import TEXT_MARK
 from casebase.tables.table import Table
 
 _PROBE_ROWS = 2000
+_PADDED = re.compile(rf"{JOIN}0\d")
 _UNITS = {"rpm": "rpm", "sample_rate": "Hz", "line_frequency": "Hz"}
 _ROUNDING = 0.2  # mm/s; in/s is often given to two decimals
 
@@ -93,10 +100,13 @@ class ColumnReader:
         self, at: int, cells: list[str], kind: MeasurementType | None
     ) -> np.ndarray | list[str | None]:
         """Numbers as an array, or categories as a list. A stray word among numbers is named."""
-        if kind == "category" or (not kind and _is_zero_padded(cells)):
+        if kind == "category":
             return self.texts(at)
         table = self._table
         values, words, ambiguous = scan_numbers(cells, table.options.decimal, table.decimal_for)
+        large = np.flatnonzero(abs(values) >= 10**EXACT_DIGITS).tolist()
+        if not kind and (any(is_code(cells[row]) for row in large) or _are_padded(cells, values)):
+            return self.texts(at)
         numbers = int(np.count_nonzero(~np.isnan(values)))
         strays = [cells[index] for index in words]
         if not kind and not _mostly_numbers(numbers, strays) and not _are_readings(strays):
@@ -107,6 +117,8 @@ class ColumnReader:
                 raise not_a_number(cells[words[0]], words[0], "" if kind else mend)
             if ambiguous:
                 raise ambiguous_number(cells[ambiguous[0]], ambiguous[0])
+            for row in (row for row in large if is_rounded(cells[row])):
+                raise too_many_digits(cells[row], row, " Round it, or leave it out with --ignore.")
         return values
 
 
@@ -116,8 +128,11 @@ def map_option(column: str, target: str) -> str:
     return f"--map {quote(f'{column}={target}')}"
 
 
-def _is_zero_padded(cells: list[str]) -> bool:
-    present = [cell for cell in cells[:_PROBE_ROWS] if cell not in MISSING]
+def _are_padded(cells: list[str], values: np.ndarray) -> bool:
+    """Codes such as 0042, however far down the first of them stands."""
+    if (values[:_PROBE_ROWS] % 1 > 0).any() or not _PADDED.search(JOIN + JOIN.join(cells)):
+        return False
+    present = [cell for cell in set(cells) if cell not in MISSING]
     return any(map(is_padded, present)) and all(cell.isalnum() for cell in present)
 
 

@@ -69,6 +69,12 @@ def field_like(name: str, cells: Sequence[str]) -> str | None:
     return "text" if wordy else None
 
 
+def is_key_name(name: str) -> bool:
+    """Such as "serial no": its digits are a label, not an amount. A bare "index" may be either."""
+    words = " ".join(words_of(name))
+    return bool(_KEY_NAME.fullmatch(words)) and words not in ("no", "num", "number", "index", "order")
+
+
 def identifies_rows(name: str, values: np.ndarray | list[str | None], first: bool) -> bool:
     """Whether a column only tells rows apart. `first` says that it is the leftmost."""
     words = words_of(name)

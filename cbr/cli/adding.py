@@ -6,12 +6,14 @@ from typing import Annotated
 
 import typer
 
+from casebase.counting import counted
 from casebase.findings import diagnoses_of
 from casebase.tables import CaseTable
 from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.groups import Group, grouped
 from cbr.cli.output import emit, note, say, say_table, warn
+from cbr.engine.editing import doubts_on_diagnoses
 from cbr.engine.listing import stored_summary
 from cbr.engine.storing import ImportReport, add_fields
 
@@ -67,11 +69,12 @@ def _say_columns(cases: CaseTable) -> None:
 
 def _summary(report: ImportReport, base_path: Path, preview: bool) -> str:
     added, updated = ("Would add", "update") if preview else ("Added", "updated")
+    there = counted(report.already_there, "was", "were")
     return (
-        f"\n{added} {report.added:,} case{'s' * (report.added != 1)} to {base_path}"
+        f"\n{added} {counted(report.added, 'case')} to {base_path}"
         + (f", {updated} {report.updated:,}" if report.updated else "")
         + (f", leaving out {len(report.removed):,} removed" if report.removed else "")
-        + (f"; {report.already_there:,} were already there." if report.already_there else ".")
+        + (f"; {there} already there." if report.already_there else ".")
         + " Nothing was changed." * preview
     )
 
@@ -87,7 +90,9 @@ def add(
 ) -> None:
     """Add one solved case."""
     with opt.open_base(base_path, create=True) as base:
+        doubts = doubts_on_diagnoses(base, fields)
         added = add_fields(base, fields)
+        added = replace(added, warnings=doubts + added.warnings)
         if json:
             emit(stored_summary(added))
         else:

@@ -1,11 +1,13 @@
 """Browsing and correcting cases: `list`, `show`, `edit`, `remove`, `restore` and `purge`."""
 
+from dataclasses import replace
 from itertools import islice
 from typing import Annotated
 
 import typer
 
 from casebase.cells.text import cell_text
+from casebase.counting import counted
 from casebase.errors import InputError
 from casebase.findings import all_said
 from cbr.cli import options as opt
@@ -14,7 +16,7 @@ from cbr.cli.groups import Group, grouped
 from cbr.cli.options import option
 from cbr.cli.output import emit, emit_each, note, say, say_table, warn
 from cbr.engine.base import STORED, Selection
-from cbr.engine.editing import restore_cases
+from cbr.engine.editing import doubts_on_diagnoses, restore_cases
 from cbr.engine.listing import (
     after_repair_in_brief,
     case_facts,
@@ -25,7 +27,7 @@ from cbr.engine.listing import (
     repairs_in_brief,
     stored_summary,
 )
-from cbr.engine.storing import edit_case
+from cbr.engine.storing import EditedCase, edit_case
 from cbr.wording import NO_CAUSE
 
 Fault = Annotated[list[str] | None, option("FAULT", opt.FAULTS)]
@@ -43,11 +45,15 @@ def list_cases(
     everything: Annotated[
         bool, typer.Option("--all", help="Also retired cases and those in review.")
     ] = False,
+    removed: Annotated[
+        bool, typer.Option("--removed", help="The removed cases instead, for `restore` or `purge`.")
+    ] = False,
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="At most N cases.")] = None,
     json: opt.Json = False,
 ) -> None:
     """List the cases."""
     selection = Selection(STORED if everything else ("active",), opt.filters(where), search)
+    selection = replace(selection, states=("removed",)) if removed else selection
     with opt.open_base(base_path) as base:
         cases = islice(base.cases(selection), limit)
         if json:
@@ -84,9 +90,8 @@ def show(base_path: opt.BasePath, case_id: CaseNumber, json: opt.Json = False) -
         if rows := inspection_rows(case.evidence):
             names = list(dict.fromkeys(name for row in rows for name in row))
             say()
-            say_table(
-                names, [[cell_text(row.get(name)) for name in names] for row in rows], indent=2
-            )
+            cells = [[at, *(cell_text(row.get(n)) for n in names)] for at, row in enumerate(rows, 1)]
+            say_table(["row", *names], cells, indent=2)
 
 
 @app.command()
@@ -99,20 +104,31 @@ def edit(
     ],
     json: opt.Json = False,
 ) -> None:
-    """Correct fields of a case. An empty value clears a field.
+    """Correct fields of a case. An empty value clears a field, or detaches a file.
 
-    In an inspection, choose the row with --set point=NAME and --set direction=H, V or A.
+    A --repair after a failed one is added as the next attempt. In an inspection, choose the row
+    with --set point=NAME and --set direction=H, V or A; --set row:2= takes the second row away.
     """
     if not fields:
         raise InputError("Say what to change, for example with --diagnosis or --set NAME=VALUE.")
     with opt.open_base(base_path) as base:
+        doubts = doubts_on_diagnoses(base, fields)
         edited = edit_case(base, case_id, fields)
+        edited = replace(edited, warnings=doubts + edited.warnings)
         if json:
             emit(stored_summary(edited))
         else:
-            say(f"Case {case_id} is now at revision {edited.case.revision}.")
+            say(_outcome_of(edited))
         warn(edited.warnings)
         base.refresh()
+
+
+def _outcome_of(edited: EditedCase) -> str:
+    case = edited.case
+    if not edited.changed:
+        return f"Nothing was changed: case {case.id} says that already."
+    others = f" The new spelling also went to {counted(edited.respelt, 'other case')}."
+    return f"Case {case.id} is now at revision {case.revision}.{others * bool(edited.respelt)}"
 
 
 @app.command()

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from textwrap import shorten
 from typing import Annotated
 
 import typer
@@ -11,8 +10,9 @@ from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.output import emit, emit_each, note, say, say_table
 from cbr.engine.base import LogEntry
+from cbr.engine.differences import differences_of
 from cbr.engine.editing import track_record
-from cbr.engine.listing import query_summary, stored_text
+from cbr.engine.listing import query_summary
 from cbr.engine.queries import MOST_DAYS, KeptQuery, open_queries, purge_queries
 
 MOST = 10**9
@@ -27,6 +27,9 @@ def history(
     limit: Annotated[
         int, typer.Option(min=1, max=MOST, metavar="N", help="The base's latest N changes.")
     ] = 50,
+    full: Annotated[
+        bool, typer.Option("--full", help="Long values whole, not only the part that changed.")
+    ] = False,
     json: opt.Json = False,
 ) -> None:
     """Show who changed what, and when."""
@@ -35,7 +38,10 @@ def history(
         if json:
             emit_each(entries)
             return
-        say_table(["Change", "When (UTC)", "Who", "What"], [r for e in entries for r in _rows(e)])
+        rows = [row for entry in entries for row in _rows(entry, full)]
+        say_table(["Change", "When (UTC)", "Who", "What"], rows)
+        if not full and any(each.is_cut for entry in entries for each in differences_of(entry)):
+            note("Long values show only the part that changed. --full shows them whole.")
         if case_id is not None and (record := track_record(base, case_id)):
             right, used, factor = record
             say(f"Right in {right} of {used} confirmed votes: confidence factor {factor:.2f}.")
@@ -103,20 +109,14 @@ def _list_queries(kept: list[KeptQuery], json: bool) -> None:
         note("No open queries.")
 
 
-def _rows(entry: LogEntry) -> list[Sequence[object]]:
+def _rows(entry: LogEntry, full: bool) -> list[Sequence[object]]:
     undone = f" (taken back by change {entry.undone_by})" if entry.undone_by else ""
-    return [
-        [entry.id, _time(entry.at), entry.author, entry.summary + undone],
-        *(
-            [None, None, None, f"- {name}: {_value(old, name)} -> {_value(new, name)}"]
-            for name, (old, new) in entry.fields.items()
-        ),
-    ]
+    rows: list[Sequence[object]] = [[entry.id, _time(entry.at), entry.author, entry.summary + undone]]
+    for each in differences_of(entry):
+        old, new = (each.old, each.new) if full else each.in_brief
+        rows.append([None, None, None, f"- {each.name}: {old} -> {new}"])
+    return rows
 
 
 def _time(stamp: object) -> str:
     return str(stamp)[:16].replace("T", " ")
-
-
-def _value(value: object, name: str) -> str:
-    return shorten(stored_text(value, name), 120, placeholder=" …")

@@ -1,14 +1,17 @@
 """Browsing and changing cases while other people do so too."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from casebase.errors import ConflictError
 from casebase.model import Case
+from casebase.names import field_named, finding_part
 from casebase.store.cases import Selection, find_ids, get_case, get_cases
+from casebase.store.edits import Choice, Clash, ClashError, case_at  # noqa: F401 - for front ends
 from casebase.store.history import restore_case
 from casebase.store.queries import track_records
 from cbr.engine.base import Base
+from cbr.engine.new_names import MistypedError, check_diagnoses
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,34 @@ def stored_case(base: Base, case_id: int) -> Case:
     return get_case(base.store, case_id)
 
 
+def case_as_read(base: Base, case_id: int, revision: int) -> Case:
+    return case_at(base.store, base.case(case_id).id, revision)
+
+
+def diagnoses_in(fields: Mapping[str, object]) -> list[str]:
+    """Those that the fields of a new or an edited case name, in whichever way."""
+    found = []
+    for name, value in fields.items():
+        values = value if isinstance(value, list | tuple) else [value]
+        part = finding_part(field_named(name.removeprefix("field:")) or "")
+        if part and part[0] == "diagnosis":
+            found += [each for each in values if isinstance(each, str)]
+        elif name in ("findings", "inspection"):
+            found += [it for each in values if isinstance(each, Mapping) for it in diagnoses_in(each)]
+    return found
+
+
+def doubts_on_diagnoses(base: Base, fields: Mapping[str, object]) -> tuple[str, ...]:
+    """For a script, which cannot be asked whether it meant a new diagnosis. Ask before saving."""
+    doubts = []
+    for name in diagnoses_in(fields):
+        try:
+            check_diagnoses(base, [name])
+        except MistypedError as error:
+            doubts.append(f"{error} It was saved as a new diagnosis.")
+    return tuple(doubts)
+
+
 def track_record(base: Base, case_id: int) -> tuple[int, int, float] | None:
     """How often a case voted rightly, how often it voted, and the factor that this earns it."""
     right, used = track_records(base.store).get(case_id, (0, 0))
@@ -36,19 +67,19 @@ def track_record(base: Base, case_id: int) -> tuple[int, int, float] | None:
     return (right, used, factor[0]) if used and len(factor) else None
 
 
-def unchanged_case(base: Base, case_id: int, revision: int) -> Case:
+def _unchanged_case(base: Base, case_id: int, revision: int) -> Case:
     case = base.case(case_id)
     if case.revision != revision:
         raise ConflictError(
-            f"Case {case_id} was changed by someone else meanwhile, so your change was not saved."
-            " Load it again to see theirs."
+            f"Case {case_id} was changed by someone else meanwhile, so it was not removed."
+            " Load it again to see their change."
         )
     return case
 
 
 def remove_case(base: Base, case_id: int, revision: int) -> None:
     with base.store.writing():
-        base.remove(unchanged_case(base, case_id, revision).id)
+        base.remove(_unchanged_case(base, case_id, revision).id)
 
 
 def restore_cases(base: Base, case_ids: Sequence[int]) -> None:

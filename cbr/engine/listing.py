@@ -30,6 +30,7 @@ from cbr.engine.storing import StoredCase
 from cbr.wording import NO_CAUSE, money
 
 BRIEF = 40
+_WRITTEN = re.compile(r"(notes|text|source|key|machine|diagnosis|severity|component)\b")
 
 
 def case_summary(case: Case) -> dict[str, Any]:
@@ -181,19 +182,30 @@ def stored_text(value: object, column: str) -> str:
     if re.fullmatch(r"repairs( \d+)?", column):
         attempts = repairs_from_json(str(value))
         return "; ".join(f"{a.action} ({a.outcome})" if a.outcome else a.action for a in attempts)
-    with suppress(orjson.JSONDecodeError):
-        match orjson.loads(str(value)):
-            case {"digest": _, **details}:
-                return ", ".join(map(cell_text, details.values()))
-            case dict(items):
-                return ", ".join(f"{name} {cell_text(each)}" for name, each in items.items())
-            case list(items):
-                return " ".join(map(cell_text, items))
+    match stored_data(value, column):
+        case {"digest": _, "name": name, **details}:
+            said = (f"{key} {_cells(each)}" for key, each in details.items())
+            return ", ".join([name, *said])
+        case dict(items):
+            return ", ".join(f"{name} {cell_text(each)}" for name, each in items.items())
+        case list(items):
+            return _cells(items)
     return ("yes" if value else "no") if column in ("pinned", "simulated") else cell_text(value)
 
 
+def stored_data(value: object, column: str) -> object:
+    """None for what people wrote, however much it looks like JSON."""
+    with suppress(orjson.JSONDecodeError):
+        return None if _WRITTEN.match(column) else orjson.loads(str(value))
+    return None
+
+
+def _cells(value: object) -> str:
+    return " ".join(map(cell_text, value if isinstance(value, list) else [value]))
+
+
 def stored_summary(stored: StoredCase) -> dict[str, Any]:
-    return case_summary(stored.case) | {"warnings": stored.warnings}
+    return case_summary(stored.case) | {k: v for k, v in vars(stored).items() if k != "case"}
 
 
 def query_summary(query: KeptQuery) -> dict[str, Any]:

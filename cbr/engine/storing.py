@@ -7,7 +7,7 @@ from typing import Any
 
 from casebase.assemble import Attach
 from casebase.changed import changed
-from casebase.errors import ConflictError, InputError
+from casebase.errors import InputError
 from casebase.fields import case_from
 from casebase.findings import check_findings, diagnoses_of, merged
 from casebase.model import Attachment, Case, MeasurementType
@@ -17,6 +17,7 @@ from casebase.store.carried import Carried
 from casebase.store.cases import get_case, holds_kind
 from casebase.store.changes import Change, types_of
 from casebase.store.documents import COMPARED
+from casebase.store.edits import Choice, case_at, merged_edit
 from casebase.store.features import cache_key, save_features
 from casebase.store.importing import Imported, import_cases
 from casebase.store.origins import Source
@@ -28,6 +29,7 @@ from cbr.engine.exporting import Arrivals, carried_by
 from cbr.engine.extraction import Extractor, Row, packed
 from cbr.engine.open_base import OpenBase
 from cbr.engine.reimport import reimport_warnings
+from cbr.engine.respelling import as_spelt, new_spellings, respell, spellings_kept
 from cbr.engine.typed_names import as_in_tables
 from cbr.features.extract import FEATURE_VERSION, Query
 from cbr.kinds import KINDS
@@ -50,6 +52,13 @@ class StoredCase:
     warnings: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class EditedCase(StoredCase):
+    changed: bool = True
+    merged: bool = False  # with what someone else had saved meanwhile
+    respelt: int = 0  # how many other cases took a diagnosis's new spelling
+
+
 def add_case(base: OpenBase, case: Case) -> StoredCase:
     store = base.store
     store.require_writable()
@@ -66,37 +75,58 @@ def add_case(base: OpenBase, case: Case) -> StoredCase:
     return StoredCase(case, query.warnings_for_a_case)
 
 
-def add_fields(base: OpenBase, fields: Mapping[str, object]) -> StoredCase:
+def add_fields(base: OpenBase, fields: Mapping[str, object], uuid: str | None = None) -> StoredCase:
     fields, healthy = as_in_tables(base, fields), base.register().healthy
-    return add_case(base, case_from(fields, base.attach, base.measurement_types(), healthy=healthy))
+    case = case_from(fields, base.attach, base.measurement_types(), healthy=healthy)
+    return add_case(base, replace(case, uuid=case.uuid or uuid))
 
 
 def edit_case(
-    base: OpenBase, case_id: int, fields: Mapping[str, object], revision: int | None = None
-) -> StoredCase:
-    """Change some fields; an empty value clears one. Refused if `revision` is out of date."""
-    store, before = base.store, base.case(case_id)
-    if revision not in (None, before.revision):
-        raise ConflictError(
-            f"Case {case_id} was changed by someone else meanwhile. Look at it again."
-        )
-    case = changed(before, as_in_tables(base, fields), base.attach, base.measurement_types())
-    case = replace(case, id=case_id, uuid=before.uuid, revision=before.revision)
-    if case == before:
-        return StoredCase(before)
-    if case.findings != before.findings:
-        check_findings(case.findings, base.register().healthy)
-    _check_new_names(base, types_of(case))
-    key_before = cache_key(store)
-    query = base.query(case.evidence) if case.evidence != before.evidence else None
-    if query and query.unread and not set(query.unread) <= set(base.query(before.evidence).unread):
-        whole(query)
-    with base.changing("edit", f"edited case {case_id}") as change:
-        change.update(case)
-        if query and cache_key(store) == key_before:
-            save_features(store, case_id, FEATURE_VERSION, packed(query))
-        compare(change, uncompared(store) & (types_of(case).keys() - types_of(before)))
-        return StoredCase(get_case(store, case_id), query.warnings_for_a_case if query else ())
+    base: OpenBase,
+    case_id: int,
+    fields: Mapping[str, object],
+    revision: int | None = None,
+    choices: Mapping[str, Choice] | None = None,
+    exact: bool = False,
+) -> EditedCase:
+    """Change some fields, as `casebase.changed` does, and merge with what was saved after
+    `revision`. Where both changed a field and none of the `choices` says which stays, the edit
+    is refused.
+
+    A diagnosis that is only spelt differently is respelt in all cases, if that is the whole edit
+    or the spelling is meant to be `exact`.
+    """
+    store, read = base.store, base.case(case_id)
+    if revision is not None:
+        read = case_at(store, case_id, revision)
+    typed = changed(read, as_in_tables(base, fields), base.attach, base.measurement_types())
+    typed = replace(typed, id=case_id, uuid=read.uuid, revision=read.revision)
+    spellings = new_spellings(read, typed) if exact or as_spelt(typed, read) == read else {}
+    while True:
+        saved = base.case(case_id)
+        outdated = saved.revision != read.revision
+        case = merged_edit(store, read, saved, typed, choices or {}) if outdated else typed
+        case, hints = spellings_kept(store, case, spellings)
+        if case == saved:
+            return EditedCase(saved, hints, changed=False)
+        if case.findings != saved.findings:
+            check_findings(case.findings, base.register().healthy)
+        _check_new_names(base, types_of(case))
+        key_before = cache_key(store)
+        query = base.query(case.evidence) if case.evidence != saved.evidence else None
+        if query and query.unread and set(query.unread) - set(base.query(saved.evidence).unread):
+            whole(query)
+        with store.writing():
+            if base.case(case_id).revision != saved.revision:
+                continue  # saved while the files were read
+            with base.changing("edit", f"edited case {case_id}") as change:
+                respelt = respell(change, spellings, case_id)
+                change.update(case)
+                if query and cache_key(store) == key_before:
+                    save_features(store, case_id, FEATURE_VERSION, packed(query))
+                compare(change, uncompared(store) & (types_of(case).keys() - types_of(saved)))
+            warnings = (*hints, *(query.warnings_for_a_case if query else ()))
+            return EditedCase(get_case(store, case_id), warnings, True, outdated, respelt)
 
 
 def case_table(

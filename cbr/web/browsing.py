@@ -12,7 +12,7 @@ from cbr.engine.base import STORED, Base, Selection
 
 PER_PAGE = 50
 MOST_WORDS = 20
-States = Literal["active", "retired", "review", "all"]
+States = Literal["active", "retired", "review", "all", "removed"]
 PageNumber = Annotated[int, Query(ge=1, le=10**9)]
 Search = Annotated[str, Query(max_length=500, description="Words that must all occur.")]
 Filters = Annotated[
