@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -16,14 +16,18 @@ from casebase.store.changes import now
 from casebase.store.columns import EVIDENCE_COLUMNS, Row, content_hash
 from casebase.store.connection import Store
 from casebase.store.readings import insert_reading
-from casebase.store.rows import evidence_from_row, evidence_row, to_json
+from casebase.store.rows import evidence_from_row, evidence_row, from_json, to_json
 
 _WITH_CASE = (
     f"SELECT queries.*, {', '.join(f'readings.{name}' for name in EVIDENCE_COLUMNS)},"
     " cases.id AS confirmed_as FROM queries JOIN readings ON readings.id = reading_id"
     " LEFT JOIN cases ON cases.id = case_id AND state != 'removed'"
 )
-_OPEN = f"{_WITH_CASE} WHERE cases.id IS NULL AND queries.at <= ?"
+# The latest query of each investigation that has no case.
+_UNCONFIRMED = (
+    "cases.id IS NULL AND queries.at <= ? AND queries.id ="
+    " (SELECT max(id) FROM queries AS its WHERE its.investigation = queries.investigation)"
+)
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,11 @@ class KeptQuery:
     author: str
     evidence: Evidence
     answer: dict[str, Any]
-    case_id: int | None  # the case that it became; None while it is open
+    case_id: int | None  # the case that its investigation became
+    is_case: bool  # whether that case took this query's evidence
+    investigation: int  # the number of the first query about this fault
+    is_work: bool
+    given: Evidence  # before the register filled it in
 
     @property
     def id(self) -> str:
@@ -59,10 +67,23 @@ def keep_query(
     evidence: Evidence,
     answer: Mapping[str, Any],
     votes: Mapping[int, float],
+    given: Evidence | None = None,
+    follows: KeptQuery | None = None,
+    is_work: bool = True,
 ) -> str:
+    """It begins an investigation, or joins that of the query which it `follows`."""
     with store.writing():
-        row = {"at": now(), "author": author, "answer": to_json(answer)}
-        number = store.insert("queries", row | {"reading_id": insert_reading(store, evidence)})
+        row = {"at": now(), "author": author, "answer": to_json(answer), "is_work": is_work}
+        row |= {"reading_id": insert_reading(store, evidence), "given": _given(evidence, given)}
+        number = store.insert("queries", row)
+        store.execute(
+            """
+            UPDATE queries SET investigation = ?2, is_work = is_work AND id = ?1,
+                case_id = (SELECT max(case_id) FROM queries WHERE investigation = ?2)
+            WHERE id = ?1 OR investigation = ?2
+            """,
+            [number, follows.investigation if follows else number],
+        )
         _set_votes(store, number, votes)
     return f"q{number}"
 
@@ -73,16 +94,27 @@ def replace_query(
     evidence: Evidence,
     answer: Mapping[str, Any],
     votes: Mapping[int, float],
+    given: Evidence | None = None,
+    is_work: bool = True,
 ) -> None:
-    """Its number stays."""
+    """Its number stays, and so does its place in an investigation of several queries."""
     before = store.value("SELECT reading_id FROM queries WHERE id = ?", [query.number])
+    reading, first = insert_reading(store, evidence), query.investigation
     store.execute(
-        "UPDATE queries SET reading_id = ?, answer = ? WHERE id = ?",
-        [insert_reading(store, evidence), to_json(answer), query.number],
+        """
+        UPDATE queries SET reading_id = ?2, answer = ?3, given = ?4, is_work =
+            iif((SELECT count(*) FROM queries WHERE investigation = ?6) > 1, is_work, ?5)
+        WHERE id = ?1
+        """,
+        [query.number, reading, to_json(answer), _given(evidence, given), is_work, first],
     )
     store.execute("DELETE FROM readings WHERE id = ?", [before])
     _set_votes(store, query.number, votes)
     drop_unused(store, query.evidence.attachments)
+
+
+def _given(evidence: Evidence, given: Evidence | None) -> str | None:
+    return None if given is None or given == evidence else to_json(evidence_row(given))
 
 
 def _set_votes(store: Store, number: int, votes: Mapping[int, float]) -> None:
@@ -105,30 +137,39 @@ def drop_queries(store: Store, numbers: list[int]) -> list[int]:
 
 def get_query(store: Store, query_id: str) -> KeptQuery:
     number = re.fullmatch(r"q?([0-9]{1,18})", query_id.strip().lower())
-    rows = number and select_rows(store, f"{_WITH_CASE} WHERE queries.id = ?", [int(number[1])])
-    if not rows:
+    found = number and find_queries(store, "queries.id = ?", int(number[1]))
+    if not found:
         raise NotFoundError(
             f"{store.path.name} has no query {query_id}. `cbr queries` shows the open ones."
         )
-    return _query(store, rows[0])
+    return found[0]
+
+
+def find_queries(store: Store, which: str, *values: object) -> list[KeptQuery]:
+    rows = select_rows(store, f"{_WITH_CASE} WHERE {which}", values)
+    return [_query(store, row) for row in rows]
 
 
 def open_queries(
     store: Store, limit: int = -1, offset: int = 0, older_than: float = 0
 ) -> list[KeptQuery]:
-    """Unconfirmed queries, newest first. `older_than` is in days."""
-    rows = select_rows(
-        store,
-        f"{_OPEN} ORDER BY queries.id DESC LIMIT ? OFFSET ?",
-        [_days_ago(older_than), limit, offset],
-    )
-    return [_query(store, row) for row in rows]
+    """The latest of each unconfirmed and unclosed investigation, newest first.
+
+    `older_than` is in days.
+    """
+    closed = "SELECT 1 FROM changes WHERE changes.id = closed_in AND undone_by IS NULL"
+    which = f"{_UNCONFIRMED} AND NOT EXISTS ({closed}) ORDER BY queries.id DESC LIMIT ? OFFSET ?"
+    return find_queries(store, which, _days_ago(older_than), limit, offset)
 
 
 def purge_queries(store: Store, older_than: float = 0) -> Purged:
-    """Delete open queries for good, with the files that only they used."""
+    """Delete unconfirmed queries for good, closed ones too, with the files that only they used."""
     with store.writing():
-        rows = store.execute(f"SELECT id FROM ({_OPEN})", [_days_ago(older_than)])
+        rows = store.execute(
+            "SELECT id FROM queries WHERE investigation IN"
+            f" (SELECT investigation FROM ({_WITH_CASE} WHERE {_UNCONFIRMED}))",
+            [_days_ago(older_than)],
+        )
         queries = [number for (number,) in rows]
         sizes = drop_queries(store, queries)
     # Rewriting the file is slow, and SQLite fills a little free space again by itself.
@@ -146,10 +187,6 @@ def removed_case(store: Store, query: KeptQuery) -> Case | None:
         [query.number],
     )
     return get_case(store, case_id) if case_id else None
-
-
-def link_query(store: Store, query: KeptQuery, case_id: int) -> None:
-    store.execute("UPDATE queries SET case_id = ? WHERE id = ?", [case_id, query.number])
 
 
 def track_records(store: Store) -> dict[int, tuple[int, int]]:
@@ -173,7 +210,8 @@ def track_records(store: Store) -> dict[int, tuple[int, int]]:
             AND (found.state = 'active' OR found.state = 'retired' AND found.state_reason = ?)
         CROSS JOIN votes ON query_id = queries.id AND vote >= 0.05
         CROSS JOIN cases AS voter ON voter.id = votes.case_id
-        WHERE queries.case_id IS NOT NULL AND answer ->> 'status' != 'unknown' GROUP BY voter.id
+        WHERE queries.case_id IS NOT NULL AND is_case AND answer ->> 'status' != 'unknown'
+        GROUP BY voter.id
         """,
         [REDUNDANT],
     )
@@ -187,7 +225,15 @@ def _days_ago(days: float) -> str:
 def _query(store: Store, row: Row) -> KeptQuery:
     evidence = evidence_from_row(store, row)
     answer = orjson.loads(row["answer"]) | {"query_id": f"q{row['id']}"}
-    return KeptQuery(row["id"], row["at"], row["author"], evidence, answer, row["confirmed_as"])
+    given = evidence_from_row(store, from_json(row["given"])) if row["given"] else evidence
+    return KeptQuery(
+        *(row["id"], row["at"], row["author"], evidence, answer),
+        case_id=row["confirmed_as"],
+        is_case=bool(row["is_case"] and row["confirmed_as"]),
+        investigation=row["investigation"],
+        is_work=bool(row["is_work"]),
+        given=replace(given, machine=evidence.machine),
+    )
 
 
 def query_of(store: Store, evidence: Evidence) -> str | None:

@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from casebase.errors import InputError
-from casebase.model import TEXT
-from casebase.store.cases import STORED, Selection, find_ids
+from casebase.model import TEXT, Finding
+from casebase.store.cases import STORED, Selection, find_ids, get_case
 from casebase.store.documents import setting
+from casebase.store.queries import KeptQuery
 from cbr.answer import Answer
 from cbr.engine.embedding import absence_notes
 from cbr.engine.open_base import OpenBase
@@ -24,6 +25,7 @@ from cbr.retrieve.knn import WeightedNeighbours, check_weights
 from cbr.retrieve.method import Method
 from cbr.retrieve.registry import DEFAULT, method_named
 from cbr.reuse.risk import Costs, least_risk
+from cbr.reuse.setbacks import after_failures
 from cbr.similarity.machine_types import MachineTypes
 
 
@@ -40,6 +42,8 @@ class QueryOptions:
     afterwards: Callable[[Query, Answer], Answer] | None = None
     # The diagnoses that mean that nothing is wrong, if not the base's own.
     healthy: Sequence[str] | None = None
+    # The query that this one follows up. If that became a case, the case has no vote on itself.
+    follows: KeptQuery | None = None
 
 
 def method_for(base: OpenBase, query_options: QueryOptions) -> Method:
@@ -84,11 +88,16 @@ class Answerer:
         self._types = MachineTypes(library)
         self._text_notes = [] if library.embed else absence_notes(base.store)
         self._within = None if wanted is None else np.isin(library["id"], wanted)
+        self._found: Sequence[Finding] = ()
+        if (earlier := query_options.follows) and earlier.case_id:
+            self._found, others = get_case(base.store, earlier.case_id).findings, library["id"]
+            others = others != earlier.case_id
+            self._within = others if self._within is None else self._within & others
         self._warnings = ["No case passes the filter."] if wanted == [] else []
 
     def answer(self, query: Query) -> Answer:
         answered = [(stretch, self._answer_stretch(stretch)) for stretch in query.stretches]
-        answer = gravest(answered, self._register.healthy)
+        answer = after_failures(gravest(answered, self._register.healthy), self._found)
         chances = {each.diagnosis: each.confidence + 1e-9 for each in answer.diagnoses}
         answer = replace(
             answer,

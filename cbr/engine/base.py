@@ -11,10 +11,10 @@ from typing import Self
 
 from casebase.errors import InputError
 from casebase.export import Format
-from casebase.fields import case_from, files_in
+from casebase.fields import files_in
 from casebase.further import check_built
 from casebase.limits import MAX_TABLE_BYTES
-from casebase.model import Case, Evidence
+from casebase.model import Case, Evidence, name_key
 from casebase.store import cases
 from casebase.store.backup import back_up
 from casebase.store.cases import STORED, Selection  # noqa: F401 - front ends take them from here
@@ -22,14 +22,16 @@ from casebase.store.changes import last_change, types_of
 from casebase.store.checking import Checked, check_base, clear_cache
 from casebase.store.connection import Store
 from casebase.store.history import LogEntry, case_history, log, undo
+from casebase.store.investigations import disown_readings
 from casebase.store.purging import Erased, purge_cases
-from casebase.store.queries import keep_query
+from casebase.store.queries import KeptQuery, keep_query
 from casebase.tables import CaseTable, TableOptions
 from cbr.answer import Answer
 from cbr.engine.answering import Answerer, QueryOptions, method_for
 from cbr.engine.confirming import confirm
 from cbr.engine.exporting import export_base
 from cbr.engine.extraction import Extractor, Row
+from cbr.engine.following import asked
 from cbr.engine.memory import Memory
 from cbr.engine.open_base import OpenBase
 from cbr.engine.storing import (
@@ -41,7 +43,7 @@ from cbr.engine.storing import (
     import_rows,
     import_table,
 )
-from cbr.engine.typed_names import as_in_tables
+from cbr.engine.typed_names import read_evidence
 from cbr.features.extract import Query
 from cbr.progress import Progress, silent
 from cbr.retrieve.method import Method
@@ -147,6 +149,8 @@ class Base(OpenBase):
         weights: Mapping[str, float] | None = None,
         costs: Costs | None = None,
         keep: bool = True,
+        after: str | None = None,
+        correct: bool = False,
         measurements: Mapping[str, object] | None = None,
         **fields: object,
     ) -> Answer:
@@ -166,6 +170,8 @@ class Base(OpenBase):
             `costs[truth][action]`, to also give the decision of least risk.
         keep
             Keep the query for `confirm`.
+        after, correct
+            Follow up this kept query: the fields add to its evidence, or they correct it.
         measurements
             Values by name, for names that cannot be keywords.
         **fields
@@ -182,9 +188,8 @@ class Base(OpenBase):
         'cavitation'
         """
         query_options = QueryOptions(method, k, where or {}, weights or {}, costs)
-        return self.answer(
-            self.query(self.evidence({**(measurements or {}), **fields})), query_options, keep
-        )
+        evidence, earlier = asked(self, {**(measurements or {}), **fields}, after, correct)
+        return self.answer(self.query(evidence), replace(query_options, follows=earlier), keep)
 
     def evidence(self, fields: Mapping[str, object]) -> Evidence:
         """Read and check the fields of a query.
@@ -194,8 +199,7 @@ class Base(OpenBase):
         fields
             Fields of the case table, and measurements.
         """
-        fields = as_in_tables(self, fields)
-        return case_from(fields, self.attach, self.measurement_types(), solved=False).evidence
+        return read_evidence(self, fields)
 
     def answer(self, query: Query, query_options: QueryOptions, keep: bool = True) -> Answer:
         """Answer a query whose features are at hand.
@@ -215,22 +219,32 @@ class Base(OpenBase):
                 " Costs, hours, technicians and other bookkeeping are never compared."
             )
         answer = Answerer(self, query_options).answer(query)
-        return self.keep(query, answer) if keep else answer
+        return self.keep(query, answer, query_options.follows) if keep else answer
 
-    def keep(self, query: Query, answer: Answer) -> Answer:
+    def keep(
+        self, query: Query, answer: Answer, follows: KeptQuery | None = None, is_work: bool = True
+    ) -> Answer:
         """The answer with its `query_id`, unless the base is read-only or its disk is full.
 
         Parameters
         ----------
         query, answer
             What to keep for `confirm`.
+        follows
+            The query whose investigation it joins.
+        is_work
+            Whether it is listed as open work.
         """
         if self.store.read_only:
             return answer
-        votes = {case.id: case.vote for case in answer.cases}
+        evidence, votes = query.evidence, {case.id: case.vote for case in answer.cases}
         part_of_more = self.store.db.conn.in_transaction
         try:
-            query_id = keep_query(self.store, self.author, query.evidence, answer.to_dict(), votes)
+            with self.store.writing():
+                if follows and name_key(follows.evidence.machine) != name_key(evidence.machine):
+                    disown_readings(self.store, follows)
+                kept = (evidence, answer.to_dict(), votes, query.given, follows, is_work)
+                query_id = keep_query(self.store, self.author, *kept)
         except sqlite3.OperationalError as error:
             if part_of_more:
                 raise
@@ -284,6 +298,9 @@ class Base(OpenBase):
     ) -> Case:
         """Record what was found: the query becomes a case. Confirming again corrects it.
 
+        A query and its follow-ups become one case. What is None stays as it is on record, and ""
+        clears it.
+
         Parameters
         ----------
         query_id
@@ -292,7 +309,7 @@ class Base(OpenBase):
             What was really wrong. For several faults give a list, and then a list in the same
             order, with None for a gap, for each of the next five that is known.
         repair, outcome
-            The repair that was made, and "fixed" or "not-fixed".
+            The repair that was made, and "fixed", "not-fixed" or "unknown".
         severity
             The size of the fault, such as "7 mil", or a word.
         component, point

@@ -1,8 +1,9 @@
 """Recording what was really found: the query becomes a case."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Any, cast, get_args
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import Any, get_args
 
 from casebase.errors import InputError
 from casebase.fields import case_from
@@ -10,58 +11,71 @@ from casebase.findings import by_position, check_findings, diagnoses_of, identit
 from casebase.model import (
     REDUNDANT,
     Case,
+    Evidence,
     Finding,
     Outcome,
-    Repair,
     State,
     best_repair,
     diagnosis_key,
-    spelling_key,
 )
 from casebase.store.cases import get_case, usual_spelling
 from casebase.store.changes import changing
 from casebase.store.documents import SETTINGS, setting
 from casebase.store.features import cache_key, save_features
-from casebase.store.queries import KeptQuery, get_query, link_query, removed_case
+from casebase.store.investigations import link_case, queries_of
+from casebase.store.queries import KeptQuery, get_query, removed_case
 from casebase.store.renames import Renames
 from cbr.engine.answering import QueryOptions, method_for
+from cbr.engine.attempts import UNKNOWN, Attempts, with_attempt, with_next_attempt
 from cbr.engine.extraction import packed
 from cbr.engine.open_base import OpenBase
 from cbr.features.extract import FEATURE_VERSION, Query
+from cbr.healthy import Healthy
 from cbr.library import combination
 from cbr.retain.policies import DEFAULT_POLICY, POLICIES, Newcomer, admits
 
-# A finding as it was stated, and apart from it the outcome, which may be an earlier repair's.
-Stated = tuple[Finding, Outcome | None]
+_DETAILS = {"severity": "severity", "component": "component", "finding_point": "point"}
+
+
+@dataclass(frozen=True)
+class Stated:
+    finding: Finding
+    outcome: str | None  # apart from the finding, since it may be an earlier repair's
+    emptied: set[str]
+    attempts: Attempts | None  # those on record as someone who saw them has corrected them
 
 
 def confirm(
-    base: OpenBase, query_id: str, solution: Mapping[str, object], notes: str | None
+    base: OpenBase,
+    query_id: str,
+    solution: Mapping[str, object],
+    notes: str | None,
+    attempts: Sequence[Attempts | None] = (),
 ) -> Case:
-    """`solution` names all that was found. Confirming again corrects it or adds repair attempts."""
+    """`solution` names all that was found. Confirming again corrects it or adds repair attempts.
+
+    None leaves what is on record, and "" clears it. `attempts` has an entry for each finding.
+    """
     store = base.store
-    stated = [_stated(base, each) for each in by_position(solution)]
-    notes = case_from({"notes": notes}, base.attach, {}, solved=False).notes
-    found = [finding for finding, _ in stated]
+    stated = [_stated(base, *each) for each in zip_longest(by_position(solution), attempts)]
+    if notes:
+        notes = case_from({"notes": notes}, base.attach, {}, solved=False).notes or ""
+    found = [each.finding for each in stated]
     check_findings(found, base.register().healthy)
     store.require_writable()
-    query = get_query(store, query_id)
+    query, _ = _source(base, query_id, found)
     key_before, extracted = cache_key(store), base.query(query.evidence)
     state, reason = _fate(base, query, extracted, found)
     with store.writing():
-        query = get_query(store, query_id)
-        if query.case_id is None:
-            date = query.evidence.date or query.at[:10]
-            before = Case(replace(query.evidence, date=date), "")
-        else:
-            before = get_case(store, query.case_id)
+        asked, (query, before) = query, _source(base, query_id, found)
         findings = (
             replace(each, diagnosis=usual_spelling(store, each.diagnosis))
             for each in _revised(before.findings, stated, query.answer.get("findings", []))
         )
-        case = replace(before, findings=merged(findings), notes=notes or before.notes)
+        case = replace(before, findings=merged(findings))
+        case = case if notes is None else replace(case, notes=notes or None)
         corrected = _keys(before.findings) != _keys(found)
-        if case.id and case == before:
+        if case.id and case == get_case(store, case.id):
             return case
         if not case.id or (corrected and not case.pinned):
             case = replace(case, state=state, state_reason=reason)
@@ -74,18 +88,59 @@ def confirm(
                 change.update(case)
             else:
                 case = replace(case, id=change.add(case))
-                if cache_key(store) == key_before:
+                if cache_key(store) == key_before and query == asked:
                     save_features(store, case.id, FEATURE_VERSION, packed(extracted))
-                link_query(store, query, case.id)
+            link_case(store, query, case.id)
         return get_case(store, case.id)
 
 
-def _stated(base: OpenBase, fields: dict[str, object]) -> Stated:
-    outcome = fields.pop("outcome", None) or None
-    if outcome not in (None, *get_args(Outcome)):
-        raise InputError(f"An outcome is fixed or not-fixed, not {outcome}.")
-    found = case_from(fields, base.attach, {}).findings[0]
-    return Renames.of(base.store).finding(found), cast("Outcome | None", outcome)
+def _source(base: OpenBase, query_id: str, found: list[Finding]) -> tuple[KeptQuery, Case]:
+    """The query whose evidence the case is to hold, and the case so far, with that evidence.
+
+    That is the last follow-up of the named query, but not one that shows the machine mended.
+    """
+    named, healthy = get_query(base.store, query_id), base.register().healthy
+    queries = queries_of(base.store, named.investigation)
+    later = [each for each in queries if each.number >= named.number]
+    visit = [each for each in later if each.evidence.date in (None, named.evidence.date)]
+    if found[0].diagnosis not in healthy:
+        ailing = [each for each in queries if not _shows_it_mended(each, queries, healthy)]
+        visit = [each for each in visit if each in ailing] or ailing[-1:]
+    query = visit[-1]
+    if named.case_id is None:
+        return query, Case(_dated(query), "")
+    case = get_case(base.store, named.case_id)
+    source = next((each for each in queries if each.is_case), query)
+    is_mended = any(r.outcome != "not-fixed" for each in case.findings for r in each.repairs)
+    if is_mended or query.number < source.number or case.evidence != _dated(source):
+        return source, case  # what came after a repair, or was edited by hand, stays as it is
+    return query, replace(case, evidence=_dated(query))
+
+
+def _shows_it_mended(query: KeptQuery, queries: list[KeptQuery], healthy: Healthy) -> bool:
+    """Whether a sound recording has taken the place of one that showed a fault."""
+    return any(name in healthy for name in query.answered) and any(
+        found["diagnosis"] not in healthy
+        for earlier in queries[: queries.index(query)]
+        if not set(earlier.evidence.attachments) <= set(query.evidence.attachments)
+        for found in earlier.answer.get("findings", [])
+    )
+
+
+def _dated(query: KeptQuery) -> Evidence:
+    return replace(query.evidence, date=query.evidence.date or query.at[:10])
+
+
+def _stated(base: OpenBase, fields: dict[str, object], attempts: Attempts | None) -> Stated:
+    outcome = str(fields.pop("outcome", None) or "") or None
+    if outcome not in (None, UNKNOWN, *get_args(Outcome)):
+        raise InputError(f"An outcome is fixed, not-fixed or {UNKNOWN}, not {outcome}.")
+    renames = Renames.of(base.store)
+    found = renames.finding(case_from(fields, base.attach, {}).findings[0])
+    emptied = {own for name, own in _DETAILS.items() if fields.get(name) == ""}
+    if attempts:
+        attempts = renames.finding(Finding(found.diagnosis, repairs=attempts)).repairs
+    return Stated(found, outcome, emptied, attempts)
 
 
 def _revised(
@@ -93,21 +148,24 @@ def _revised(
 ) -> Iterator[Finding]:
     """Each stated finding, with what is on record of it."""
     points = [(diagnosis_key(each["diagnosis"]), each.get("point")) for each in answered]
-    olds = _counterparts(before, [finding for finding, _ in stated])
-    for (new, outcome), old in zip(stated, olds, strict=True):
-        key = diagnosis_key(new.diagnosis)
+    olds = _counterparts(before, [each.finding for each in stated])
+    for said, old in zip(stated, olds, strict=True):
+        new, key = said.finding, diagnosis_key(said.finding.diagnosis)
         corrected = key != diagnosis_key(old.diagnosis)
         if corrected:
             # The size and place of a fault that it was not say nothing about the one that it was.
             at = next((at for at, each in enumerate(points) if each[0] == key), None)
             old = Finding("", point=None if at is None else points.pop(at)[1], repairs=old.repairs)
-        yield Finding(
-            new.diagnosis,
-            new.severity or old.severity,
-            new.component or old.component,
-            new.point or old.point,
-            with_attempt(old.repairs, best_repair(new.repairs), outcome, corrected),
-        )
+        details: dict[str, Any] = {
+            name: None if name in said.emptied else getattr(new, name) or getattr(old, name)
+            for name in _DETAILS.values()
+        }
+        action = best_repair(new.repairs)
+        if said.attempts is None:
+            repairs = with_attempt(old.repairs, action, said.outcome, corrected)
+        else:
+            repairs = with_next_attempt(said.attempts, action, said.outcome)
+        yield Finding(new.diagnosis, **details, repairs=repairs)
 
 
 def _counterparts(before: Sequence[Finding], found: Sequence[Finding]) -> list[Finding]:
@@ -137,34 +195,6 @@ def set_retention_policy(base: OpenBase, policy: str) -> None:
     if policy != retention_policy(base):
         with base.changing("settings", f"set the retention policy to {policy}") as change:
             change.put(SETTINGS, "retention", policy)
-
-
-def with_attempt(
-    attempts: tuple[Repair, ...], action: str | None, outcome: Outcome | None, corrected: bool
-) -> tuple[Repair, ...]:
-    """A repair that is already on record is not counted again; only its outcome changes.
-
-    Failed attempts always stay. One repair fixed the fault, so naming another corrects the first,
-    as does giving another repair with a `corrected` diagnosis.
-    """
-    if action is None:
-        if outcome is None:
-            return attempts
-        if not attempts:
-            raise InputError("An outcome belongs to a repair. Say which repair was made.")
-        action = attempts[-1].action
-    elif corrected or outcome == "fixed":
-        superseded = ("fixed", None) if corrected else ("fixed",)
-        attempts = tuple(
-            each
-            for each in attempts
-            if each.outcome not in superseded or spelling_key(each.action) == spelling_key(action)
-        )
-    for at, attempt in reversed(list(enumerate(attempts))):
-        if spelling_key(attempt.action) == spelling_key(action):
-            updated = replace(attempt, outcome=outcome or attempt.outcome)
-            return (*attempts[:at], updated, *attempts[at + 1 :])
-    return (*attempts, Repair(action, outcome))
 
 
 def _fate(

@@ -41,11 +41,13 @@ class Extractor:
         self._order = ChannelOrder(channel_names_seen(store))
 
     def query(self, evidence: Evidence) -> Query:
-        return extract(self._compared(evidence), self._positions(evidence))
+        query = extract(self._compared(evidence), self._positions(evidence))
+        return replace(query, given=evidence)
 
     def queries(self, rows: Iterable[Row], place: str) -> Extracted:
         """For many rows. An error begins with `place` and the row's number."""
-        return self._extracted(rows, place, None, keep_samples=True)
+        for line, case, query in self._extracted(rows, place, None, keep_samples=True):
+            yield line, case, replace(query, given=case.evidence)
 
     def in_bulk(self, rows: Iterable[Row], place: str, scheduler: str | None) -> Extracted:
         """As `queries`, but without decoded recordings, so that other processes can help."""

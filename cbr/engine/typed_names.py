@@ -3,10 +3,16 @@
 from collections.abc import Mapping
 
 from casebase.after_repair import figure_named, is_after_repair
-from casebase.model import spelling_key
+from casebase.fields import case_from
+from casebase.model import Evidence, spelling_key
 from casebase.names import Names, field_named
 from casebase.store.bookkeeping import kept_as, layouts, uncompared
 from cbr.engine.open_base import OpenBase
+
+
+def read_evidence(base: OpenBase, fields: Mapping[str, object]) -> Evidence:
+    types = base.measurement_types()
+    return case_from(as_in_tables(base, fields), base.attach, types, solved=False).evidence
 
 
 def as_in_tables(base: OpenBase, fields: Mapping[str, object]) -> dict[str, object]:

@@ -43,6 +43,7 @@ class Query:
     lines: tuple[FaultLine, ...] = ()  # the first is among the features
     risen: Risen = field(default_factory=Risen)
     aspect: Literal["tones", "impacts"] | None = None  # if only these are asked about
+    given: Evidence | None = None  # the evidence before the register filled it in
 
     @property
     def kinds(self) -> list[str]:

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
 
-from casebase.model import Repair, spelling_key
-from cbr.answer import FailedOn
+from casebase.model import Finding, Repair, spelling_key
+from cbr.answer import Answer, FailedOn, RepairRecord
 from cbr.library import Library
 
 CLOSEST = 3  # cases, and those that tie with them
@@ -75,3 +75,20 @@ def _failures(attempts: Sequence[Repair]) -> Iterator[tuple[str, str | None]]:
         if key not in sound:
             worked = (each.action for each in attempts[at:] if each.outcome == "fixed")
             yield key, next((action for action in worked if action in sound), None)
+
+
+def after_failures(answer: Answer, found: Sequence[Finding]) -> Answer:
+    """The repairs that have already failed on this very fault go last, and say so."""
+    failed = {spelling_key(r.action) for f in found for r in f.repairs if r.outcome == "not-fixed"}
+    failed -= {spelling_key(r.action) for f in found for r in f.repairs if r.outcome == "fixed"}
+
+    def ranked(records: list[RepairRecord]) -> list[RepairRecord]:
+        here = [each for each in records if spelling_key(each.repair) in failed]
+        others = [each for each in records if each not in here]
+        return others + [replace(each, failed_on="this machine") for each in here]
+
+    return replace(
+        answer,
+        diagnoses=[replace(each, repairs=ranked(each.repairs)) for each in answer.diagnoses],
+        findings=[replace(each, repairs=ranked(each.repairs)) for each in answer.findings],
+    )

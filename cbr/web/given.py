@@ -1,6 +1,7 @@
 """The fields of a case or query in a request: a form with its files, or a JSON object."""
 
 from collections.abc import AsyncIterator
+from itertools import zip_longest
 from typing import Annotated
 
 import orjson
@@ -19,6 +20,9 @@ MOST_FILES = 20_000
 _FORMS = ("multipart/form-data", "application/x-www-form-urlencoded")
 # A row of a page's form in which the user names the field too.
 NAME, VALUE = "_name", "_value"
+NEW = "_new"  # ticked if a diagnosis that is like a known one is meant as a new one
+# Before the name of a field of which each point and direction of an inspection has its own.
+ROW = "_row:"
 
 
 async def _form(request: Request) -> AsyncIterator[FormData]:
@@ -79,10 +83,29 @@ def _of_form(form: FormData) -> list[tuple[str, object]]:
         *(
             (name, value if isinstance(value, str) else attachment_of(value))
             for name, value in form.multi_items()
-            if name not in (NAME, VALUE) and (isinstance(value, str) or value.filename)
+            if not name.startswith(ROW) and name not in (NAME, VALUE, NEW)
+            if isinstance(value, str) or value.filename
         ),
         *((name, value) for name, value in named if value.strip()),
+        *([("inspection", rows)] if (rows := _rows(form)) else ()),
     ]
+
+
+def _rows(form: FormData) -> list[dict[str, object]]:
+    """A row that was left empty is none."""
+    names = [name for name in form if name.startswith(ROW)]
+    rows = []
+    for cells in zip_longest(*map(form.getlist, names), fillvalue=""):
+        row: dict[str, object] = {
+            name.removeprefix(ROW): cell if isinstance(cell, str) else attachment_of(cell)
+            for name, cell in zip(names, cells, strict=True)
+            if (cell.strip() if isinstance(cell, str) else cell.filename)
+        }
+        if row and row.keys() <= {"point", "direction"}:
+            place = quoted(" ".join(map(str, row.values())))
+            raise InputError(f"{place} has neither a file nor a level. Give one, or empty the row.")
+        rows += [row] * bool(row)
+    return rows
 
 
 def _of_json(body: bytes) -> list[tuple[str, object]]:

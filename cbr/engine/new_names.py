@@ -1,0 +1,36 @@
+"""A slip of the hand must not found a new diagnosis."""
+
+from collections.abc import Iterable
+
+from casebase.cells.text import quoted, tidy
+from casebase.errors import InputError
+from casebase.model import diagnosis_key
+from casebase.names import near_miss
+from casebase.store.cases import diagnosis_counts
+from casebase.store.renames import Renames
+from cbr.engine.open_base import OpenBase
+from cbr.retain.spellings import alike_spellings
+
+COMPARED = 2000  # the commonest diagnoses
+
+
+def check_diagnoses(base: OpenBase, names: Iterable[str | None], new: bool = False) -> list[str]:
+    """The names that the base does not know. Unless they are `new`, one like a known is refused."""
+    known = list(dict.fromkeys([*diagnosis_counts(base.store), *base.register().healthy.names]))
+    keys, renames = set(map(diagnosis_key, known)), Renames.of(base.store)
+    typed = filter(None, (tidy(name or "") for name in names))
+    unknown = [name for name in typed if diagnosis_key(renames.diagnosis(name)) not in keys]
+    for name in () if new else unknown:
+        if meant := _meant(name, known[:COMPARED]):
+            raise InputError(
+                f"No case has the diagnosis {quoted(name)}. Did you mean {quoted(meant)}?"
+                " If not, say that it is a new diagnosis, with --new."
+            )
+    return unknown
+
+
+def _meant(name: str, known: list[str]) -> str | None:
+    if meant := near_miss(name, known):
+        return meant
+    group = next((each for each in alike_spellings([*known, name]) if name in each), [])
+    return next((each for each in group if each != name), None)
