@@ -14,6 +14,10 @@ from cbr.retain.spellings import alike_spellings
 COMPARED = 2000  # the commonest diagnoses
 
 
+class MistypedError(InputError):
+    """The name is much like a known one."""
+
+
 def check_diagnoses(base: OpenBase, names: Iterable[str | None], new: bool = False) -> list[str]:
     """The names that the base does not know. Unless they are `new`, one like a known is refused."""
     known = list(dict.fromkeys([*diagnosis_counts(base.store), *base.register().healthy.names]))
@@ -22,7 +26,7 @@ def check_diagnoses(base: OpenBase, names: Iterable[str | None], new: bool = Fal
     unknown = [name for name in typed if diagnosis_key(renames.diagnosis(name)) not in keys]
     for name in () if new else unknown:
         if meant := _meant(name, known[:COMPARED]):
-            raise InputError(
+            raise MistypedError(
                 f"No case has the diagnosis {quoted(name)}. Did you mean {quoted(meant)}?"
                 " If not, say that it is a new diagnosis, with --new."
             )

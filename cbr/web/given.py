@@ -1,10 +1,10 @@
 """The fields of a case or query in a request: a form with its files, or a JSON object."""
 
+import json
 from collections.abc import AsyncIterator
 from itertools import zip_longest
 from typing import Annotated
 
-import orjson
 from fastapi import Depends, HTTPException, Request
 from starlette.datastructures import FormData, UploadFile
 
@@ -83,7 +83,7 @@ def _of_form(form: FormData) -> list[tuple[str, object]]:
         *(
             (name, value if isinstance(value, str) else attachment_of(value))
             for name, value in form.multi_items()
-            if not name.startswith(ROW) and name not in (NAME, VALUE, NEW)
+            if not name.startswith("_")  # such names belong to the form, and are no fields
             if isinstance(value, str) or value.filename
         ),
         *((name, value) for name, value in named if value.strip()),
@@ -110,13 +110,17 @@ def _rows(form: FormData) -> list[dict[str, object]]:
 
 def _of_json(body: bytes) -> list[tuple[str, object]]:
     try:
-        fields = orjson.loads(body)
-    except orjson.JSONDecodeError as error:
+        fields = json.loads(body, parse_constant=_no_number)  # orjson rounds a 20-digit serial
+    except (ValueError, RecursionError) as error:
         raise InputError(f"The body is not JSON: {error}.") from None
     measurements = (fields.pop("measurements", None) or {}) if isinstance(fields, dict) else None
     if not isinstance(measurements, dict):
         raise InputError('Send a JSON object, such as {"measurements": {"oil temperature": 71}}.')
     return [*measurements.items(), *fields.items()]
+
+
+def _no_number(word: str) -> None:
+    raise ValueError(f"{word} is no number")
 
 
 Given = Annotated[dict[str, object], Depends(_given)]

@@ -25,6 +25,7 @@ CASES_SHOWN = 5
 
 
 @router.get("/")
+@router.get("/diagnose")
 def diagnose_form(request: Request, base: Viewer, after: str | None = None) -> Response:
     return render(
         request,
