@@ -8,6 +8,8 @@ from casebase.store.connection import Store
 
 SETTINGS = "settings"
 MACHINES = "machines"
+MACHINE_NAMES = "machine names"  # what renamed machines and points were called, by `name_key`
+REMOVED_MACHINES = "removed machines"  # by `name_key`
 BEARINGS = "bearings"
 COMPARED = "compared"  # measurements such as a cost, which a user made evidence on purpose
 
@@ -17,6 +19,11 @@ def documents(store: Store, collection: str) -> dict[str, Any]:
         "SELECT name, value FROM documents WHERE collection = ? ORDER BY name", [collection]
     )
     return {name: orjson.loads(value) for name, value in rows}
+
+
+def document(store: Store, collection: str, name: str) -> Any:
+    sql = "SELECT value FROM documents WHERE collection = ? AND name = ?"
+    return orjson.loads(store.value(sql, [collection, name]) or "null")
 
 
 def setting(store: Store, name: str, default: Any = None) -> Any:

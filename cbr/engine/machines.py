@@ -1,7 +1,6 @@
-"""Machines: those in the register, and those that only cases name."""
+"""Machines: those in the register, and those that only cases or readings name."""
 
 import hashlib
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,11 +10,13 @@ from casebase.cells.text import cell_text, quoted
 from casebase.errors import ConflictError, InputError, NotFoundError
 from casebase.model import Attachment, Case, name_key
 from casebase.store.cases import get_cases
+from casebase.store.documents import MACHINE_NAMES, document
+from casebase.store.named_machines import Named, named_machines, registered_as, removed_machines
 from cbr.engine.base import Base
 from cbr.engine.registering import import_machines
 from cbr.plant.facts import WORDS
 from cbr.plant.machine_table import MachineTable
-from cbr.plant.register import Machine
+from cbr.plant.register import Machine, Register, did_you_mean
 
 TIMELINE = 100
 
@@ -25,25 +26,41 @@ class Known:
     machine: Machine
     cases: int
     revision: str | None  # None unless it is registered
+    removed: bool = False  # from the plant; its history stays
 
 
 def known_machines(base: Base) -> dict[str, Known]:
-    """By `name_key`, in order."""
-    register, counts = base.register(), Counter[str]()
-    machines = {name_key(name): machine for name, machine in register.machines.items()}
-    for name, count in Counter(filter(None, base.library()["machine"].tolist())).items():
-        machines.setdefault(name_key(name), Machine(name))
-        counts[name_key(name)] += count
-    return {
-        key: Known(machine, counts[key], _revision(register.find(key)))
-        for key, machine in sorted(machines.items())
-    }
+    """By `name_key`, in order. The removed ones are among them."""
+    with base.store.reading():
+        register, named = base.register(), named_machines(base.store)
+        removed = removed_machines(base.store)
+    keys = sorted({*named, *map(name_key, register.machines)})
+    return {key: _known(register.find(key), named.get(key), key in removed) for key in keys}
+
+
+def find_machine(base: Base, name: str) -> Known | None:
+    """By its present name. Reads only what concerns this machine."""
+    store, key = base.store, name_key(name)
+    with store.reading():
+        entries = {each: Machine(**its) for each, its in registered_as(store, key).items()}
+        registered, named = Register(entries).find(name), named_machines(store, key).get(key)
+        if registered or named:
+            return _known(registered, named, key in removed_machines(store))
+    return None
 
 
 def known_machine(base: Base, name: str) -> Known:
-    if known := known_machines(base).get(name_key(name)):
+    """By its present name or a former one."""
+    former = document(base.store, MACHINE_NAMES, name_key(name))
+    if known := find_machine(base, name) or (former and find_machine(base, former["into"])):
         return known
-    raise NotFoundError(f"Neither the register nor any case has a machine {quoted(name)}.")
+    mend = did_you_mean(name, (each.machine.name for each in known_machines(base).values()))
+    raise NotFoundError(f"The register, cases and readings have no machine {quoted(name)}.{mend}")
+
+
+def _known(registered: Machine | None, named: Named | None, removed: bool) -> Known:
+    named = named or Named("", 0)
+    return Known(registered or Machine(named.name), named.cases, _revision(registered), removed)
 
 
 def timeline(base: Base, name: str) -> list[Case]:
