@@ -8,7 +8,13 @@ from casebase.assemble import Attach, parse_field
 from casebase.cells.text import cell_text, listed, quoted
 from casebase.counting import counted
 from casebase.errors import InputError
-from casebase.fields import case_from, has_findings, has_lists, numbered_lists, with_findings_numbered
+from casebase.fields import (
+    case_from,
+    has_findings,
+    has_lists,
+    numbered_lists,
+    with_findings_numbered,
+)
 from casebase.findings import by_position
 from casebase.flattened import prefixed_fields
 from casebase.inspection import has_place, joined, place_of, rows_of
@@ -96,7 +102,9 @@ def _laid_over(
     new_file = bool(files - emptied)
     described = [each for each in case.evidence.signals[:1] if before.keys() & {*RECORDING_DETAILS}]
     beside = [each for each in described if new_file and each.kind not in files]
-    dropped = {each.kind for each in beside} | {name.removesuffix("_file") for name in emptied if is_file(name)}
+    dropped = {each.kind for each in beside} | {
+        name.removesuffix("_file") for name in emptied if is_file(name)
+    }
     if beside or any(each.kind in files for each in described):
         dropped |= {*RECORDING_DETAILS}
     kept = {

@@ -63,7 +63,9 @@ def listed_findings(findings: Sequence[object]) -> dict[str, object]:
     """Numbered fields from findings as `list --json` gives them, each with all its `repairs`."""
     fields: dict[str, object] = {}
     for number, found in enumerate(findings, 1):
-        own = _with_keys(found, "diagnosis", "severity", "component", "point", "repair", "outcome", "repairs")
+        own = _with_keys(
+            found, "diagnosis", "severity", "component", "point", "repair", "outcome", "repairs"
+        )
         own["finding_point"] = own.pop("point", None)
         last = {name: own.pop(name, None) for name in ("repair", "outcome")}
         if not isinstance(attempts := own.pop("repairs", [last]), list):

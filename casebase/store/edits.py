@@ -69,7 +69,9 @@ def merged_edit(
     row = merge.case(*map(case_row, (read, saved, typed)))
     if merge.open:
         raise ClashError(saved, merge.open)
-    case = case_from_row(store, row | {"uuid": saved.uuid, "id": saved.id, "revision": saved.revision})
+    case = case_from_row(
+        store, row | {"uuid": saved.uuid, "id": saved.id, "revision": saved.revision}
+    )
     unstored = {(file.name, file.digest): file for file in typed.evidence.attachments}
     observations = tuple(
         each.with_attachment(unstored.get((file.name, file.digest), file))
@@ -96,13 +98,17 @@ class _EditMerge(Merge):
         choice = self.choices.get(name)
         if choice is None or (choice == "both" and not both):
             self.open.append(Clash(name, _text(saved), _text(typed), both))
-        return [saved, typed] if choice == "both" and both else [typed if choice == "yours" else saved]
+        return (
+            [saved, typed] if choice == "both" and both else [typed if choice == "yours" else saved]
+        )
 
     def _cells(self, triple: Triple, number: int = 1, at: str = "") -> Cells:
         cells = {}
         for name in triple[1] | triple[2]:
             old, saved, typed = (each.get(name) for each in triple)
-            title = numbered(field_of(name), number).removeprefix("meta:").removeprefix("measurement:")
+            title = (
+                numbered(field_of(name), number).removeprefix("meta:").removeprefix("measurement:")
+            )
             typed = saved if same(name, saved, typed) else typed
             value, *more = self._kept(title + at, (old, saved, typed), both=name == "notes")
             if value is not None:
@@ -157,7 +163,11 @@ def _text(value: object) -> str:
         return shown(value)
     contents = [shown(each) for each in value.values() if isinstance(each, dict)]
     main = [*contents, *(value[name] for name in ("diagnosis", "repair") if name in value)]
-    details = [value[name] for name in ("outcome", "severity", "component", "finding_point") if name in value]
+    details = [
+        value[name]
+        for name in ("outcome", "severity", "component", "finding_point")
+        if name in value
+    ]
     details += [f"{name} {shown(value[name])}" for name in RECORDING_DETAILS if name in value]
     details += map(_text, value.get(REPAIRS, ()))
     return " ".join(main) + (f" ({'; '.join(details)})" if details else "")

@@ -72,7 +72,13 @@ def field_like(name: str, cells: Sequence[str]) -> str | None:
 def is_key_name(name: str) -> bool:
     """Such as "serial no": its digits are a label, not an amount. A bare "index" may be either."""
     words = " ".join(words_of(name))
-    return bool(_KEY_NAME.fullmatch(words)) and words not in ("no", "num", "number", "index", "order")
+    return bool(_KEY_NAME.fullmatch(words)) and words not in (
+        "no",
+        "num",
+        "number",
+        "index",
+        "order",
+    )
 
 
 def identifies_rows(name: str, values: np.ndarray | list[str | None], first: bool) -> bool:

@@ -90,7 +90,9 @@ def show(base_path: opt.BasePath, case_id: CaseNumber, json: opt.Json = False) -
         if rows := inspection_rows(case.evidence):
             names = list(dict.fromkeys(name for row in rows for name in row))
             say()
-            cells = [[at, *(cell_text(row.get(n)) for n in names)] for at, row in enumerate(rows, 1)]
+            cells = [
+                [at, *(cell_text(row.get(n)) for n in names)] for at, row in enumerate(rows, 1)
+            ]
             say_table(["row", *names], cells, indent=2)
 
 

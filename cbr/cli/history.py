@@ -111,7 +111,9 @@ def _list_queries(kept: list[KeptQuery], json: bool) -> None:
 
 def _rows(entry: LogEntry, full: bool) -> list[Sequence[object]]:
     undone = f" (taken back by change {entry.undone_by})" if entry.undone_by else ""
-    rows: list[Sequence[object]] = [[entry.id, _time(entry.at), entry.author, entry.summary + undone]]
+    rows: list[Sequence[object]] = [
+        [entry.id, _time(entry.at), entry.author, entry.summary + undone]
+    ]
     for each in differences_of(entry):
         old, new = (each.old, each.new) if full else each.in_brief
         rows.append([None, None, None, f"- {each.name}: {old} -> {new}"])

@@ -44,7 +44,9 @@ def diagnoses_in(fields: Mapping[str, object]) -> list[str]:
         if part and part[0] == "diagnosis":
             found += [each for each in values if isinstance(each, str)]
         elif name in ("findings", "inspection"):
-            found += [it for each in values if isinstance(each, Mapping) for it in diagnoses_in(each)]
+            found += [
+                it for each in values if isinstance(each, Mapping) for it in diagnoses_in(each)
+            ]
     return found
 
 
@@ -67,7 +69,7 @@ def track_record(base: Base, case_id: int) -> tuple[int, int, float] | None:
     return (right, used, factor[0]) if used and len(factor) else None
 
 
-def _unchanged_case(base: Base, case_id: int, revision: int) -> Case:
+def unchanged_case(base: Base, case_id: int, revision: int) -> Case:
     case = base.case(case_id)
     if case.revision != revision:
         raise ConflictError(
@@ -79,7 +81,7 @@ def _unchanged_case(base: Base, case_id: int, revision: int) -> Case:
 
 def remove_case(base: Base, case_id: int, revision: int) -> None:
     with base.store.writing():
-        base.remove(_unchanged_case(base, case_id, revision).id)
+        base.remove(unchanged_case(base, case_id, revision).id)
 
 
 def restore_cases(base: Base, case_ids: Sequence[int]) -> None:

@@ -10,8 +10,6 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-
-
 from casebase.errors import ConflictError
 from casebase.model import Attachment
 from casebase.store.cases import with_uuid_prefix

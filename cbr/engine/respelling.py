@@ -48,12 +48,16 @@ def respell(change: Change, spellings: Spellings, edited: int) -> int:
         change.write_row(case.id, case_row(case))
     if others:
         names = " and ".join(spellings.values())
-        change.describe(f"edited case {edited}, and spelt {names} so in {counted(len(others), 'other')}")
+        change.describe(
+            f"edited case {edited}, and spelt {names} so in {counted(len(others), 'other')}"
+        )
     return len(others)
 
 
 def _spellings(case: Case) -> dict[str, str]:
-    return {diagnosis_key(each.diagnosis): each.diagnosis for each in case.findings if each.diagnosis}
+    return {
+        diagnosis_key(each.diagnosis): each.diagnosis for each in case.findings if each.diagnosis
+    }
 
 
 def _spelt(case: Case, spellings: Spellings) -> Case:
