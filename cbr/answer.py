@@ -15,6 +15,8 @@ Stage = Literal["early", "developed", "advanced"]
 Urgency = Literal["watch", "plan", "soon", "now"]
 FailedOn = Literal["this machine", "the closest cases"]
 ValidatedOn = Literal["other machines", "same machine", "simulated machines"]
+# Below this confidence a rival is not worth a check or a list of repairs.
+WORTH_CHECKING = 0.05
 
 
 @dataclass(frozen=True)
@@ -297,6 +299,12 @@ class Answer:
     def voters(self) -> list[SimilarCase]:
         """The `cases` that have a cause on record."""
         return [case for case in self.cases if case.diagnosis]
+
+    @property
+    def leads(self) -> list[Diagnosis]:
+        """The best of the `diagnoses`, and up to two rivals that have a real chance."""
+        rivals = [each for each in self.diagnoses[1:3] if each.confidence >= WORTH_CHECKING]
+        return self.diagnoses[:1] + rivals
 
     def to_dict(self) -> dict[str, Any]:
         """As in `--json`: the parts that do not apply are left out."""

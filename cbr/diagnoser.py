@@ -170,7 +170,7 @@ class Diagnoser:
             [each.reason for each in judged.doubts if each.reason in of_evidence] + warnings,
             [replace(described[f], confidence=round(c, 4)) for f, c in vote.rivals.items()],
             [case(at, vote.leader(ballot)) for at, ballot in enumerate(ballots)],
-            next_check(query, library, allowed, tally)
+            next_check(query, library, allowed, tally, confidences)
             if explain and status == "uncertain"
             else None,
             verdict=found.verdict,

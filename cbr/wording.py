@@ -58,7 +58,7 @@ def headline(answer: Answer) -> tuple[str, str]:
             )
         if is_part_unclear(answer):
             return "Uncertain: a bearing fault, part unclear", f"The likeliest is {best.diagnosis}."
-        names = " or ".join(each.diagnosis for each in answer.diagnoses[:2])
+        names = " or ".join(each.diagnosis for each in answer.leads[:2])
         return f"Uncertain: possibly {names}", "This is a lead to check, not a finding."
     checked = {
         "other machines": "checked on other machines",

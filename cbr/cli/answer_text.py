@@ -5,7 +5,7 @@ from cbr.answer import Answer, FoundFault, RepairRecord, SimilarCase
 from cbr.cli.output import say, say_table
 from cbr.features.doubts import unusable
 
-DIAGNOSES_SHOWN = REPAIRS_SHOWN = REASONS_SHOWN = CASES_SHOWN = 3
+REPAIRS_SHOWN = REASONS_SHOWN = CASES_SHOWN = 3
 CASES_PER_FINDING = 2
 
 
@@ -18,7 +18,7 @@ def say_answer(answer: Answer, cases_shown: int | None = None) -> None:
     for found in answer.findings:
         _say_finding(found, answer.status == "match", several)
     if answer.status == "uncertain" and not several:
-        for rival in answer.diagnoses[1:DIAGNOSES_SHOWN]:
+        for rival in answer.leads[1:]:
             _say_repairs(
                 rival.repairs, f"If it is {rival.diagnosis} ({wording.percent(rival.confidence)})"
             )

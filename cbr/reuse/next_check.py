@@ -1,9 +1,12 @@
 """What to measure next when the answer is open."""
 
+from dataclasses import replace
+from itertools import compress
+
 import numpy as np
 
-from casebase.model import MEASUREMENTS
-from cbr.answer import NextCheck
+from casebase.model import MEASUREMENTS, spelling_key
+from cbr.answer import WORTH_CHECKING, NextCheck
 from cbr.features.extract import Query
 from cbr.features.table import vector
 from cbr.library import Library
@@ -12,18 +15,22 @@ from cbr.reuse.vote import Tally
 
 OPEN_DIAGNOSES = 5
 CASES_PER_DIAGNOSIS = 200
+CASES_OF_TYPE = 5000
 LEAST_GAIN = 0.02  # in nats
 # Within a diagnosis, about this many cases nearest to the query hold half of the weight.
 NEAR_CASES = 10
 
 
 def next_check(
-    query: Query, library: Library, allowed: np.ndarray, tally: Tally
+    query: Query, library: Library, allowed: np.ndarray, tally: Tally, confidences: np.ndarray
 ) -> NextCheck | None:
     """The missing measurement that tells most about the open diagnoses.
 
-    Failing that, a kind of evidence that their cases have and the query lacks.
+    Failing that, a kind of evidence that their cases have and the query lacks. Either must be
+    known of the leading diagnosis and a rival, and have been taken on this type of machine.
     """
+    is_open = (confidences >= WORTH_CHECKING) & (np.arange(len(confidences)) < OPEN_DIAGNOSES)
+    tally = replace(tally, labels=tally.labels[is_open], shares=tally.shares[is_open])
     table = library.tables[MEASUREMENTS]
     given = query.features[MEASUREMENTS].values if MEASUREMENTS in query.features else {}
     lacking = [name for name in table.names if name not in given]
@@ -33,7 +40,11 @@ def next_check(
     if len(tally.labels) < 2 or not (lacking or other_kinds):
         return None
     rows, weights = _plausible_cases(query, library, allowed, tally)
-    labels = library.labels[rows]
+    labels, alike = library.labels[rows], _of_this_type(query, library, allowed)
+    if len(alike):
+        taken = ~np.isnan(table.matrix(alike, lacking)).all(axis=0)
+        lacking = list(compress(lacking, taken))
+        other_kinds = [kind for kind in other_kinds if np.isin(alike, library.kinds[kind]).any()]
     values = dict(zip(lacking, table.matrix(rows, lacking).T, strict=True))
     gains = {
         name: information_gain(column, labels, weights, name in table.categories)
@@ -44,12 +55,23 @@ def next_check(
     useful.sort(key=lambda name: (-round(gains[name], 9), -_gap(values[name], labels)))
     for name in useful:
         typical = _typical(library, name, rows, values[name], weights, tally.labels)
-        if len(set(typical.values())) > 1:
+        if len(set(typical.values())) > 1 and library.diagnoses[tally.labels[0]] in typical:
             return NextCheck(name, typical)
     for kind in other_kinds:
-        if len(set(labels[np.isin(rows, library.kinds[kind])])) > 1:
+        known = set(labels[np.isin(rows, library.kinds[kind])])
+        if len(known) > 1 and tally.labels[0] in known:
             return NextCheck(kind, {})
     return None
+
+
+def _of_this_type(query: Query, library: Library, allowed: np.ndarray) -> np.ndarray:
+    """A sample of the cases on the query's type of machine, if it has one."""
+    asked, types = spelling_key(query.evidence.machine_type or ""), library["machine_type"]
+    spellings = {name for name in set(types.tolist()) if name and spelling_key(name) == asked}
+    if not (asked and spellings):
+        return np.zeros(0, int)
+    rows = np.flatnonzero(allowed & np.logical_or.reduce([types == name for name in spellings]))
+    return rows[:: len(rows) // CASES_OF_TYPE + 1]
 
 
 def _plausible_cases(
@@ -61,13 +83,13 @@ def _plausible_cases(
     """
     members = [
         np.flatnonzero(allowed & (library.labels == label))
-        for label in tally.labels[:OPEN_DIAGNOSES]
+        for label in tally.labels
     ]
     members = [its[:: -(-len(its) // CASES_PER_DIAGNOSIS)] for its in members]
     rows = np.concatenate(members)
     misfit = _misfit(query, library, rows)
     weights = []
-    for label, share in zip(tally.labels[:OPEN_DIAGNOSES], tally.shares, strict=False):
+    for label, share in zip(tally.labels, tally.shares, strict=True):
         its = misfit[library.labels[rows] == label]
         nearer = np.searchsorted(np.sort(its), its, "right")
         closeness = 1 / (NEAR_CASES + nearer) ** 2
@@ -109,7 +131,7 @@ def _typical(
 ) -> dict[str, float | str]:
     """Per diagnosis, the median or the commonest category among cases like the query."""
     typical: dict[str, float | str] = {}
-    for label in labels[:OPEN_DIAGNOSES]:
+    for label in labels:
         its = ~np.isnan(values) & (library.labels[rows] == label)
         if not its.any():
             continue

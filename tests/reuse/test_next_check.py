@@ -14,7 +14,8 @@ def advice(columns, diagnoses, known, voters=(0, 1)):
     library = Library.from_matrix(np.transpose(list(columns.values())), diagnoses, list(columns))
     equal = np.ones(len(voters))
     tally = count_votes(Retrieval(np.array(voters), equal, equal), library)
-    return next_check(extract(Evidence(measurements=known)), library, library.active, tally)
+    query = extract(Evidence(measurements=known))
+    return next_check(query, library, library.active, tally, tally.shares)
 
 
 def test_a_perfect_field_is_worth_the_whole_doubt_and_a_serial_number_nothing():
