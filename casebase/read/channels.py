@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from casebase.cells.text import listed, quoted
+from casebase.counting import counted
 from casebase.errors import InputError
 from casebase.limits import MAX_CHANNELS, MIN_SAMPLES, check_limit
 from casebase.model import RecordingFile, spelling_key
@@ -81,8 +82,9 @@ def channel_names(file: RecordingFile, count: int) -> tuple[str, ...]:
     names = file.channel_names
     if names and not len(names) == len(set(map(spelling_key, names))) == count:
         raise InputError(
-            f"{file.attachment.name}: channel_names is {quoted(';'.join(names))}, but {count} "
-            "channel(s) were read. Give each one name of its own, separated by semicolons."
+            f"{file.attachment.name}: channel_names is {quoted(';'.join(names))}, but "
+            f"{counted(count, 'channel was', 'channels were')} read. Give each one name of its"
+            " own, separated by semicolons."
         )
     return names
 

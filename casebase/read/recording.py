@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from casebase.cells.text import quoted
+from casebase.counting import counted
 from casebase.errors import InputError
 from casebase.limits import MIN_SAMPLES
 from casebase.model import Recording, RecordingFile, Tachometer
@@ -30,8 +31,8 @@ def read_recording(file: RecordingFile) -> Recording:
     length = min(len(signal.samples) for signal in signals)
     if length < MIN_SAMPLES:
         raise InputError(
-            f"{name} is too short to diagnose: {length} samples, where at least {MIN_SAMPLES} are "
-            "needed. Record for a second or more."
+            f"{name} is too short to diagnose: {counted(length, 'sample')}, where at least "
+            f"{MIN_SAMPLES} are needed. Record for a second or more."
         )
     names = _names(file, everything, signals, pickup)
     rate = settle_rate(name, signals[0], file.sample_rate)
@@ -124,7 +125,9 @@ def _mend(channel: np.ndarray, label: str, warnings: list[str]) -> str | None:
         edges = np.union1d(gaps - 1, gaps + 1).clip(0, len(channel) - 1)
         edges = edges[~missing[edges]]
         channel[gaps] = np.interp(gaps, edges, channel[edges])
-        warnings.append(f"{label} lacks {len(gaps):,} sample(s), filled in from their neighbours.")
+        warnings.append(
+            f"{label} lacks {counted(len(gaps), 'sample')}, filled in from those around."
+        )
     if channel.min() == channel.max():
         return "is silent: every sample is the same"
     if not is_coarse(channel) and (share := clipped_share(channel)):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from casebase.cells.text import listed, quoted
+from casebase.counting import counted
 from casebase.errors import InputError
 from casebase.foreign import TABLE, check_not_foreign
 from casebase.limits import check_size
@@ -43,7 +44,8 @@ def _in_time_order(
 ) -> tuple[np.ndarray, np.ndarray]:
     timed = np.isfinite(times)
     if not timed.all():
-        warnings.append(f"{name}: {np.count_nonzero(~timed)} row(s) without a time were left out.")
+        rows = counted(int((~timed).sum()), "row without a time was", "rows without a time were")
+        warnings.append(f"{name}: {rows} left out.")
         times, values = times[timed], values[timed]
     if (np.diff(times) > 0).all():
         return times, values

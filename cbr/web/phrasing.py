@@ -1,6 +1,8 @@
 """The engine's names and messages, in the words of the screen."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from casebase.names import BEARING_ORDERS, FIELDS, finding_part
 from cbr.plant.facts import NUMBERS
@@ -8,22 +10,79 @@ from cbr.plant.facts import NUMBERS
 _QUOTED = r"""(?:'[^']*'|"[^"]*")+|[^\s'"]*[^\s'".,]"""
 _MAPPING = re.compile(rf"([Gg]ive|with|Try)? --map ({_QUOTED})")
 _PIECE = re.compile(r"""'([^']*)'|"([^"]*)"|([^'"]+)""")  # of a word quoted for the shell
+# As in "rpm: …", "P-101: rpm is …" and "P-101, 'rpm': …".
+_SUBJECT = re.compile(r"(?:^'?|(?<=: )|(?<=, )')(\w+)'?(?=: | is (?:-?\d|given twice))")
+# What is quoted, or part of a file's name, is the user's own.
+_WORD = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|“[^”]*”|[\w/\\-]+(?:\.\w+)*""")
+_KEEPER = "whoever runs this server"
+_AMBIGUOUS = r"is ambiguous: the mark may set off thousands \((.+?)\) or decimals \((.+?)\)\..*? ,"
+_IN_TABLE = r"(, (?:row|line) \d.*)"
+# In this order. tests/web/test_messages.py finds any message that is missing here.
 _INSTEAD = {
-    r" `cbr (list|queries|machines list|show|route)[^`]*` [^.]*\.| See `cbr history`\.": "",
+    # Commands
+    r" ?`cbr (list|queries|work|alerts list|machines list|bearings list|show|route)[^`]*` [^.]*\.": "",
+    r" See `cbr \w+`\.| `cbr (label|models rank)` (lists them|does that)\.": "",
     r"`cbr history` shows": "The history shows",
-    r" with `cbr review`": "",
+    r" with `cbr review`| for `confirm`": "",
     r"`cbr edit` can": "Editing them can",
+    r"`cbr edit` corrects a case": "Edit it to correct it",
+    r"Give its cause with `cbr edit[^`]*`": "Type its cause",
+    r"`cbr label` suggests": "“Causes”, under Maintain, suggests",
+    r"`cbr undo` takes": "Undo takes",
+    r"`cbr restore BASE CASE` brings": "The history can bring",
     r"Release it with `cbr pin --off`": "Unpin it first",
-    r"Give --update to": "Turn on “update” to",
+    r"Keep one with `cbr machines remove`": "Merge them, or remove one",
+    r"as `cbr export` writes": "as an export writes",
+    r"`cbr bearings import` adds it to the catalogue; or give": "Give",
+    r"`cbr bearings import` takes the makers' figures": "The maker's figures can be typed instead",
+    r"Import the maker's with `cbr bearings import`": "Enter the maker's for the machine",
+    r"([Rr])un `cbr (check|embeddings fetch)[^`]*`": lambda m: f"{'Tt'[m[1] == 'r']}ell {_KEEPER}",
+    r"Run `cbr models rank` again|choose one again with `cbr models rank`": (
+        "The models need ranking again"
+    ),
+    r" In a small base, let a single case count: cbr .*| Set one with: cbr .*": "",
+    r", or name the healthy diagnoses with `cbr machines healthy`": "",
+    # Options of an import
+    _IN_TABLE + _AMBIGUOUS: r"\1can be read as \2 or \3. Choose the table's “Decimal mark”.",
+    _IN_TABLE + r"or give a table --date-order.*? mdy": r"\1or choose the table's “Date order”",
+    r"Give --update to": "Tick “Update” to",
+    r" That needs no --update\.": "",
     r" --map COLUMN=FIELD corrects a column, and is": " A correction below is",
     r" --map COLUMN=measurement compares a kept one\.": "",
     r"(?<=with these columns was):.*": ". Change any column below.",
-    r": cbr edit BASE CASE --diagnosis FAULT": "",
     r"(leave it out|keep the column as bookkeeping) with --ignore( \w+)?": "ignore the column",
-    r"--ignore id": "ignore the id column",
-    r"--(encoding|decimal|date-order|sheet)\b": r"the “\1” option",
-    r"in a sample_rate column or as --set \S+\.": "as the field or column sample_rate.",
-    r"--set (\w+)=": r"\1 = ",
+    r"--ignore \S+(?= if)": "ignore the id column",
+    r"Rename them, or give --map;": "Rename them;",
+    r"Rename one, or give --map COLUMN=NAME": "Rename one",
+    r"--map ([^=]+)=(.+?): ": r"“\1” cannot be read as \2: ",
+    r"give --encoding|name (its|the file's) encoding with --encoding": "choose its “Encoding”",
+    r"Choose one with --sheet": "Name one as its “Sheet”",
+    r"--sheet names": "“Sheet” names",
+    r"--(decimal|date-order) (?=is|gives)": lambda m: f"“{_OPTIONS[m[1]]}” ",
+    # Fields of a form
+    _AMBIGUOUS: lambda m: f"can be read in two ways. Write {m[1]} or {float(m[2]):g}.",
+    r", or give a table --date-order.*? mdy": "",
+    r"in a sample_rate column or as --set \S+\.": "as its sample_rate: 12000, say.",
+    r"Choose with the field channel, as in --set channel=": "Choose one as its “Channel”, such as ",
+    r"as in --set unit=": "as a “Unit” such as ",
+    r" \(--(recording|spectrum|series|codes|text|set NAME=VALUE)\)": "",
+    r"Give a spectrum with --spectrum": "Give it as a spectrum",
+    r"with `channel`, or give both sides `channel_names`": "channels, or name those of both",
+    r"say that it is a new diagnosis, with --new": "say that it is a new diagnosis, with new=true",
+}
+_OPTIONS = {"decimal": "Decimal mark", "date-order": "Date order"}
+# What a script can act on, and someone at a page cannot.
+_ON_A_PAGE = {
+    r"say that it is a new diagnosis, with new=true": "tick “A new diagnosis”",
+    r"^inspection, row (\d+)": r"Further point \1",
+    r"Give it as NAME=VALUE": "Type its name beside it",
+    r"start the server with a higher --max-upload": f"ask {_KEEPER} to allow more",
+    r"Sign in, or send a token.*": "Sign in first.",
+    r"(?i:(give|state|as|or|correct)) rpm\b": r"\1 the shaft speed",
+    r"that speed as the shaft speed": "that speed",
+    r"^(\S+ is not (?:\S+ )?text[^.]*\.) Save it as UTF-8 or, for a table,": (
+        r"\1 Check that it is the right file. If it is, export it again as CSV or, in an import,"
+    ),
 }
 _LABELS = {name: name.replace("_", " ").capitalize() for name in (*FIELDS, *NUMBERS)} | {
     **{order: order.upper() for order in BEARING_ORDERS},
@@ -48,10 +107,47 @@ def label(field: str) -> str:
 
 
 def for_the_web(message: str) -> str:
-    """Messages name commands and options, which a page does not have."""
-    for pattern, words in _INSTEAD.items():
+    """Messages name commands and options, which neither a page nor the API has."""
+    return _MAPPING.sub(_mapping, _reworded(message, _INSTEAD))
+
+
+def for_a_page(message: str) -> str:
+    """A page also has its own names for the fields."""
+    message = _reworded(for_the_web(message), _ON_A_PAGE)
+    if found := _subject(message):
+        name = "Shaft speed" if found[1] == "rpm" else label(found[1])
+        message = message[: found.start()] + name + message[found.end() :]
+    return _WORD.sub(_plain_word, message)
+
+
+def field_meant(message: str) -> str | None:
+    """The field that a refusal is about, if it may be one of a form's."""
+    if found := _subject(message):
+        return found[1]
+    name, colon, _ = message.partition(": ")
+    return name if colon else None
+
+
+def _subject(message: str) -> re.Match[str] | None:
+    found = _SUBJECT.search(message)
+    return found if found and _is_field(found[1]) else None
+
+
+def _is_field(name: str) -> bool:
+    return name in _LABELS or name.startswith("order_")
+
+
+def _plain_word(found: re.Match[str]) -> str:
+    word = found[0]
+    if word in BEARING_ORDERS:
+        return label(word)
+    return word.removeprefix("order_").replace("_", " ") if _is_field(word) else word
+
+
+def _reworded(message: str, changes: Mapping[str, Any]) -> str:
+    for pattern, words in changes.items():
         message = re.sub(pattern, words, message)
-    return _MAPPING.sub(_mapping, message)
+    return message
 
 
 def _mapping(found: re.Match[str]) -> str:

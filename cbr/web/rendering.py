@@ -20,7 +20,7 @@ from cbr.engine.listing import (
     rows_in_brief,
     stored_text,
 )
-from cbr.web.phrasing import for_the_web, label
+from cbr.web.phrasing import for_a_page, label
 from cbr.web.site import site_of
 
 _TEMPLATES = Environment(
@@ -44,7 +44,7 @@ _TEMPLATES.filters |= {
     "counted": counted,
     "files": files_of,
     "in_brief": evidence_in_brief,
-    "for_the_web": for_the_web,
+    "for_the_web": for_a_page,
     "label": label,
     "diagnoses": cause_of,
     "diagnosis_at": diagnosis_at,

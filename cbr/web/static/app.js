@@ -1,12 +1,26 @@
 // Comforts only: every page works without this file.
 "use strict";
 
-function showProblem(form, message) {
+// The box that a refusal is about, unless several go by that name.
+function boxOf(form, field) {
+  const boxes = [...form.elements].filter((each) => each.labels?.length && each.name.replace(/^(number|category|field):/, "") === field);
+  return boxes.length === 1 ? boxes[0] : null;
+}
+
+function showProblem(form, message, field) {
   const notice = Object.assign(document.createElement("p"), { className: "notice bad", tabIndex: -1 });
   notice.setAttribute("role", "alert");
   notice.textContent = message;
   const buttons = form.querySelector(":scope > .actions");
-  if (buttons) buttons.before(notice); else form.append(notice);
+  const box = field && boxOf(form, field);
+  if (box) {
+    box.ariaInvalid = "true";
+    for (const fold of form.querySelectorAll("details")) fold.open ||= fold.contains(box);
+  }
+  const row = box?.closest(".fields, .pair");
+  if (row && form.contains(row)) row.after(notice);
+  else if (buttons) buttons.before(notice);
+  else form.append(notice);
   notice.focus();
 }
 
@@ -70,7 +84,7 @@ async function send(form, button) {
     return location.assign(reply.go);
   }
   const signedOut = response.status === 401 && location.pathname !== "/sign-in";
-  showProblem(form, signedOut ? "You are signed out. Sign in again in another tab, then send this once more." : reply.detail);
+  showProblem(form, signedOut ? "You are signed out. Sign in again in another tab, then send this once more." : reply.detail, reply.field);
 }
 
 document.addEventListener("submit", async (event) => {
@@ -80,6 +94,7 @@ document.addEventListener("submit", async (event) => {
   const question = event.submitter?.dataset.ask;
   if (form.hasAttribute("aria-busy") || (question && !confirm(question))) return;
   form.querySelector("[role=alert]")?.remove();
+  for (const box of form.querySelectorAll("[aria-invalid]")) box.ariaInvalid = null;
   form.setAttribute("aria-busy", "true");
   try {
     await send(form, event.submitter);

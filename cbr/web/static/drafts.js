@@ -47,6 +47,7 @@ function htmlOf(form) {
     else copies[at].defaultValue = box.value;
   });
   copy.removeAttribute("aria-busy");
+  for (const box of copy.querySelectorAll("[aria-invalid]")) box.ariaInvalid = null;
   for (const passing of copy.querySelectorAll("[role=alert], [data-restored], .sign")) passing.remove();
   return copy.outerHTML;
 }
