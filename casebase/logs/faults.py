@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from casebase.cells.text import MISSING, listed, quoted, tidy
+from casebase.counting import counted
 from casebase.errors import InputError
 from casebase.limits import MAX_CODES, check_limit
 from casebase.logs.findings import read_findings
@@ -87,8 +88,8 @@ class FaultLog:
             )
         if silent:
             cut.warnings.append(
-                f"{name}: {len(silent):,} row(s) with no event in the look-back window were left "
-                f"out: {', '.join(silent[:10])}{', …' if len(silent) > 10 else '.'}"
+                f"{name}: left out {counted(len(silent), 'row')} with no event in the look-back "
+                f"window: {', '.join(silent[:10])}{', …' if len(silent) > 10 else '.'}"
             )
         if "diagnosis" not in columns:
             cut.warnings.append(
@@ -97,12 +98,12 @@ class FaultLog:
             )
         if unlabelled := sum(not case.diagnosis for case in cut.cases):
             cut.warnings.append(
-                f"{name}: {unlabelled:,} row(s) have no diagnosis. They are kept with their "
-                "repair, and have no vote until they are labelled."
+                f"{name}: {counted(unlabelled, 'row has', 'rows have')} no diagnosis. Such a row is "
+                "kept with its repair, and has no vote until it is labelled."
             )
         if coinciding:
             cut.warnings.append(
-                f"{coinciding:,} event(s) stamped with the very time of a failure were not used."
+                f"Left out {counted(coinciding, 'event')} stamped with the very time of a failure."
             )
         if are_days(times) and not by_day:
             cut.warnings.append(f"{name} gives no time of day, so each window ends at midnight.")

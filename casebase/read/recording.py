@@ -126,7 +126,7 @@ def _mend(channel: np.ndarray, label: str, warnings: list[str]) -> str | None:
         edges = edges[~missing[edges]]
         channel[gaps] = np.interp(gaps, edges, channel[edges])
         warnings.append(
-            f"{label} lacks {counted(len(gaps), 'sample')}, filled in from those around."
+            f"{label} lacks {counted(len(gaps), 'sample')}, filled in from the neighbours."
         )
     if channel.min() == channel.max():
         return "is silent: every sample is the same"

@@ -6,6 +6,7 @@ Rows are staged first. The write lock is held only while they are matched and co
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
+from casebase.counting import counted
 from casebase.errors import InputError
 from casebase.model import MeasurementType
 from casebase.store.carried import Carried
@@ -124,7 +125,8 @@ def _settle(store: Store, found: list[Update], preview: bool) -> list[Update]:
 def _refuse_differing(store: Store, name: str, differing: list[Update], source: Source) -> None:
     first = differing[0]
     sql = "SELECT coalesce(key, uuid) FROM staged WHERE position = ?"
-    others = f" ({len(differing) - 1} more rows differ too)" if len(differing) > 1 else ""
+    more = counted(len(differing) - 1, "more row differs", "more rows differ")
+    others = f" ({more} too)" if len(differing) > 1 else ""
     raise InputError(
         f"{name}, row {first.line}: id {store.value(sql, [first.position])} is already case"
         f" {first.case_id}, which differs{others}. Give --update to take over what changed in the"

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 import orjson
 
+from casebase.counting import counted
 from cbr.progress import Item
 
 QUIET_SECONDS = 5
@@ -32,7 +33,7 @@ def warn(warnings: Iterable[str], most: int = 20) -> None:
     for warning in warnings[:most]:
         note(f"Warning: {warning}")
     if len(warnings) > most:
-        note(f"… and {len(warnings) - most} more warnings.")
+        note(f"… and {counted(len(warnings) - most, 'more warning')}.")
 
 
 def emit(result: object) -> None:

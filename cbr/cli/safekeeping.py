@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from casebase.counting import counted
 from casebase.errors import InputError
 from casebase.export import Format, table_name
 from cbr.cli import options as opt
@@ -31,7 +32,8 @@ def export(
     if json:
         emit({"exported": count, "table": str(table)})
     else:
-        say(f"Wrote {count:,} cases to {table}. Keep the other files of {folder} beside it.")
+        cases = counted(count, "case")
+        say(f"Wrote {cases} to {table}. Keep the other files of {folder} beside it.")
 
 
 @app.command()
@@ -46,7 +48,7 @@ def backup(
     if json:
         emit({"backup": str(target), "cases": count})
     else:
-        say(f"Copied {base_path}, with {count:,} cases, to {target}.")
+        say(f"Copied {base_path}, with {counted(count, 'case')}, to {target}.")
 
 
 @app.command()
@@ -64,7 +66,8 @@ def check(
     if json:
         emit({"ok": not problems, **asdict(found)})
     else:
-        sound = not problems and f"is sound: {found.cases:,} cases, {found.files:,} files."
+        held = f"{counted(found.cases, 'case')}, {counted(found.files, 'file')}"
+        sound = not problems and f"is sound: {held}."
         say("\n".join(problems) or f"{base_path} {sound}")
     if found.problems:
         raise InputError(f"{base_path} is damaged. Restore a backup.")

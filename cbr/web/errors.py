@@ -49,9 +49,8 @@ def refusal(request: Request, error: Exception) -> Response:
         headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
         if isinstance(error, HTTPException):
             headers |= error.headers or {}
-        return JSONResponse(
-            {"detail": message} | ({"field": field} if field else {}), status, headers
-        )
+        about = {"field": field} if field else {}
+        return JSONResponse({"detail": message} | about, status, headers)
     if status == 401 and path != "/sign-in":
         query = request.scope["query_string"].decode("latin-1")
         wanted = f"{path}?{query}".rstrip("?") if request.method == "GET" else "/"

@@ -20,7 +20,7 @@ _IN_TABLE = r"(, (?:row|line) \d.*)"
 # In this order. tests/web/test_messages.py finds any message that is missing here.
 _INSTEAD = {
     # Commands
-    r" ?`cbr (list|queries|work|alerts list|machines list|bearings list|show|route)[^`]*` [^.]*\.": "",
+    r" ?`cbr ((\w+ )?list|queries|work|show|route)[^`]*` [^.]*\.": "",
     r" See `cbr \w+`\.| `cbr (label|models rank)` (lists them|does that)\.": "",
     r"`cbr history` shows": "The history shows",
     r" with `cbr review`| for `confirm`": "",
@@ -37,9 +37,8 @@ _INSTEAD = {
     r"`cbr bearings import` takes the makers' figures": "The maker's figures can be typed instead",
     r"Import the maker's with `cbr bearings import`": "Enter the maker's for the machine",
     r"([Rr])un `cbr (check|embeddings fetch)[^`]*`": lambda m: f"{'Tt'[m[1] == 'r']}ell {_KEEPER}",
-    r"Run `cbr models rank` again|choose one again with `cbr models rank`": (
-        "The models need ranking again"
-    ),
+    r"Run `cbr models rank` again": "The models need ranking again",
+    r"choose one again with `cbr models rank`": "the models need ranking again",
     r" In a small base, let a single case count: cbr .*| Set one with: cbr .*": "",
     r", or name the healthy diagnoses with `cbr machines healthy`": "",
     # Options of an import
@@ -62,12 +61,12 @@ _INSTEAD = {
     # Fields of a form
     _AMBIGUOUS: lambda m: f"can be read in two ways. Write {m[1]} or {float(m[2]):g}.",
     r", or give a table --date-order.*? mdy": "",
-    r"in a sample_rate column or as --set \S+\.": "as its sample_rate: 12000, say.",
+    r"in a sample_rate column or as --set \S+\.": "such as 12000, as its sample_rate.",
     r"Choose with the field channel, as in --set channel=": "Choose one as its “Channel”, such as ",
     r"as in --set unit=": "as a “Unit” such as ",
     r" \(--(recording|spectrum|series|codes|text|set NAME=VALUE)\)": "",
     r"Give a spectrum with --spectrum": "Give it as a spectrum",
-    r"with `channel`, or give both sides `channel_names`": "channels, or name those of both",
+    r"`(channel|channel_names)`": r"\1",
     r"say that it is a new diagnosis, with --new": "say that it is a new diagnosis, with new=true",
 }
 _OPTIONS = {"decimal": "Decimal mark", "date-order": "Date order"}
@@ -79,9 +78,10 @@ _ON_A_PAGE = {
     r"start the server with a higher --max-upload": f"ask {_KEEPER} to allow more",
     r"Sign in, or send a token.*": "Sign in first.",
     r"(?i:(give|state|as|or|correct)) rpm\b": r"\1 the shaft speed",
-    r"that speed as the shaft speed": "that speed",
-    r"^(\S+ is not (?:\S+ )?text[^.]*\.) Save it as UTF-8 or, for a table,": (
-        r"\1 Check that it is the right file. If it is, export it again as CSV or, in an import,"
+    r"(?<=speed) as the shaft speed": "",
+    r" and order_NAME": " and further orders",
+    r"Save it as UTF-8 or, for a table,": (
+        "Check that it is the right file. If so, export it again or, if it is a table to import,"
     ),
 }
 _LABELS = {name: name.replace("_", " ").capitalize() for name in (*FIELDS, *NUMBERS)} | {

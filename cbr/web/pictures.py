@@ -11,13 +11,13 @@ from cbr.retain.case_map import CaseMap
 
 Medium = Literal["screen", "phone", "paper"]
 
-_drawing = threading.Lock()
+drawing = threading.Lock()
 
 
 def comparison(
     base: Base, query: Evidence, answer: Answer, case: SimilarCase | None, medium: Medium = "screen"
 ) -> bytes:
-    with _drawing:
+    with drawing:
         from cbr.plots.comparison import case_figure
         from cbr.plots.figures import svg
 
@@ -25,7 +25,7 @@ def comparison(
 
 
 def case_alone(base: Base, case: Case, medium: Medium) -> bytes:
-    with _drawing:
+    with drawing:
         from cbr.plots.comparison import comparison_figure
         from cbr.plots.figures import svg
 
@@ -36,7 +36,7 @@ def case_alone(base: Base, case: Case, medium: Medium) -> bytes:
 
 
 def trend(found: Trend, medium: Medium) -> bytes:
-    with _drawing:
+    with drawing:
         from cbr.plots.figures import WIDTHS, svg
         from cbr.plots.trend import trend_figure
 
@@ -44,7 +44,7 @@ def trend(found: Trend, medium: Medium) -> bytes:
 
 
 def case_map(cases: CaseMap, suspects: list[int], medium: Medium) -> bytes:
-    with _drawing:
+    with drawing:
         from cbr.plots.figures import WIDTHS, svg
         from cbr.plots.som_map import som_map
 
@@ -52,7 +52,7 @@ def case_map(cases: CaseMap, suspects: list[int], medium: Medium) -> bytes:
 
 
 def models_report(base: Base) -> str | None:
-    with _drawing:
+    with drawing:
         from cbr.models.report import last_report_html
 
         return last_report_html(base)

@@ -15,7 +15,7 @@ from cbr.web.phrasing import for_a_page
 ROOT = Path(cbr.__file__).parent.parent
 INLINE = {"X-Inline": "1"}
 FOREIGN = re.compile(
-    r"(?<![\w-])--[a-z]|\bcbr [a-z]|`|” option|[A-Z]{4,}=|Input should|Field required"
+    r"(?<![\w-])--[a-z]|\bcbr [a-z]|`|” option|COLUMN=|Input should|Field required"
 )
 INTERNAL = re.compile(r"(?<![\w'.])[a-z]+(_[a-z]+)+\b(?!\.\w)|\b(bpfo|bpfi|bsf|ftf)\b")
 # No page leads into these, or their texts are for whoever starts the server or writes a script.

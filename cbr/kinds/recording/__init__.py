@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
+from casebase.counting import counted
 from casebase.features import Learned, Sensors
 from casebase.model import RECORDING
 from cbr.features.channels import channels_pair_up, is_placed, same_features
@@ -85,9 +86,9 @@ class Recordings(NumberKind):
             return []
         has = ", ".join(stored.channel_names) or f"{stored.channel_count}, unnamed"
         problem = (
-            f"The recording's {asked.channel_count} channel(s) cannot be paired with the stored"
-            f" ones ({has}), so only the signs that carry over between machines are compared."
-            " Select as many with `channel`, or give both sides `channel_names`."
+            f"The recording's {counted(asked.channel_count, 'channel')} cannot be paired with the"
+            f" stored ones ({has}), so only the signs that carry over between machines are"
+            " compared. Select as many with `channel`, or give both sides `channel_names`."
         )
         return [problem]
 

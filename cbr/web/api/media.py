@@ -96,9 +96,15 @@ def download_file(base: Viewer, case_id: int, kind: Kind, number: Number = 1) ->
 
 
 @router.get("/machines/trend/plot", responses=media(SVG))
-def plot_trend(base: Viewer, machine: str, medium: DrawnFor, point: str | None = None) -> Response:
+def plot_trend(
+    base: Viewer,
+    machine: str,
+    medium: DrawnFor,
+    point: str | None = None,
+    direction: str | None = None,
+) -> Response:
     """A machine's trend, with its repairs marked."""
-    return _svg(pictures.trend(trend_of(base, machine, point), medium))
+    return _svg(pictures.trend(trend_of(base, machine, point, direction), medium))
 
 
 @router.get("/health/map", responses=media(SVG))
