@@ -98,8 +98,8 @@ class FaultLog:
             )
         if unlabelled := sum(not case.diagnosis for case in cut.cases):
             cut.warnings.append(
-                f"{name}: {counted(unlabelled, 'row has', 'rows have')} no diagnosis. Such a row is "
-                "kept with its repair, and has no vote until it is labelled."
+                f"{name}: {counted(unlabelled, 'row has', 'rows have')} no diagnosis. Such a row "
+                "is kept with its repair, and has no vote until it is labelled."
             )
         if coinciding:
             cut.warnings.append(

@@ -1,4 +1,4 @@
-"""Simulated tones of known frequency and size must read right: in the API, by mouse and by touch."""
+"""Simulated tones must read right: in the API, by mouse and by touch."""
 
 import io
 import re
@@ -15,7 +15,7 @@ TONES = {SHAFT: 4.0, 2 * SHAFT: 1.5, 3 * SHAFT: 0.8, 313.37: 2.0, 9001.3: 0.05} 
 
 
 def recording(tones=TONES, channels=1):
-    """Acceleration in m/s², with an outer race's impacts. Each further channel is half as strong."""
+    """Acceleration in m/s², with an outer race's impacts. A second channel is half of it."""
     time = np.arange(4 * RATE) / RATE
     since = time % (1 / (BPFO * SHAFT))
     x = 3 * np.exp(-900 * since) * np.sin(2 * np.pi * 3000 * since)
