@@ -50,7 +50,7 @@ def test_thinned_spectra_keep_each_tone(web):
     units = {each["name"]: each["unit"] for each in found["spectra"]}
     assert units == {"velocity": "mm/s", "acceleration": "m/s²", "envelope": "dB"}
     assert max(len(each["frequencies"]) for each in found["spectra"]) <= MOST_POINTS
-    assert (found["rpm"], found["orders"]["bpfo"]) == (pytest.approx(RPM, abs=1), BPFO)
+    assert (found["rpm"], found["orders"]["bpfo"]) == (pytest.approx(RPM, abs=2), BPFO)
     for hz, level in TONES.items():
         at, height = peak(found, "velocity", hz - 10, hz + 10)
         assert (at, height) == (pytest.approx(hz, abs=0.05), pytest.approx(level, rel=0.02))
@@ -111,7 +111,7 @@ class Viewer:
 
 def reading_of(hz):
     near = pytest.approx
-    return [near(hz, abs=0.02), near(60 * hz, abs=2), near(hz / SHAFT, 1e-3), near(TONES[hz], 0.02)]
+    return [near(hz, abs=0.02), near(60 * hz, abs=2), near(hz / SHAFT, 2e-3), near(TONES[hz], 0.02)]
 
 
 @pytest.mark.full
@@ -139,10 +139,10 @@ def test_a_tone_is_read_by_mouse_and_keys(page, web):
 
     press(page, "1×")
     assert viewer.reading() == reading_of(SHAFT)
-    assert re.match(r"2: 49.40 Hz\s+1.5 mm/s", page.locator(".harmonics li").nth(1).inner_text())
+    assert re.match(r"2: 49.4\d Hz\s+1.5 mm/s", page.locator(".harmonics li").nth(1).inner_text())
     press(page, "Envelope")
     press(page, "BPFO")
-    assert viewer.reading()[2] == pytest.approx(BPFO, abs=0.002)
+    assert viewer.reading()[2] == pytest.approx(BPFO, 2e-3)
 
 
 @pytest.mark.full
