@@ -71,9 +71,9 @@ export function draw(canvas, view) {
   pen.clip();
   // Harmonics that are too close to tell apart would hide the spectrum, so only the first are drawn.
   const apart = comb ? (width * comb) / (high - low) : 0;
-  for (let n = Math.max(Math.ceil(low / comb), 1); comb && n * comb <= high && (apart > 5 || n <= 10); n++) {
+  for (let n = Math.max(Math.ceil(low / comb), 1); comb && n * comb <= high && (apart > 11 || n <= 10); n++) {
     line(GREEN, [[x(n * comb), TOP + 8], [x(n * comb), bottom]], [3, 3]);
-    if (n % Math.ceil(18 / apart) === 0) write(n, x(n * comb), TOP + 5, "center", GREEN);
+    if (n % Math.ceil(22 / apart) === 0) write(n, x(n * comb), TOP + 5, "center", GREEN);
   }
   for (const [each, colour] of [[under, `${BLUE}99`], [trace, view.isQuery ? ORANGE : BLUE]]) {
     if (!each) continue;

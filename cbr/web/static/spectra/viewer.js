@@ -30,7 +30,9 @@ function placeOf({ point, direction, channel }) {
 // The frequencies that one tap shows the harmonics of.
 function marksOf({ rpm, orders, line_frequency: line }) {
   const marks = rpm ? [["1×", 1, "shaft speed"]] : [];
-  for (const [key, order] of rpm ? Object.entries(orders) : []) {
+  for (const key of new Set([...Object.keys(BEARING), ...Object.keys(orders)])) {
+    const order = orders[key];
+    if (!rpm || !order) continue;
     marks.push([key in BEARING ? key.toUpperCase() : capital(key.replace(/^order_/, "").replaceAll("_", " ")), order, BEARING[key]]);
   }
   return [
@@ -117,7 +119,7 @@ class Viewer {
   reset() {
     const { trace, found } = this, shaft = found.rpm / 60;
     const bearing = Math.max(6, ...Object.keys(BEARING).map((key) => found.orders[key] ?? 0));
-    const usual = { velocity: 40 * shaft || 1000, displacement: 20 * shaft || 500, envelope: 3.5 * bearing * shaft || 500 };
+    const usual = { velocity: (widthOf(this.canvas) < 400 ? 20 : 40) * shaft || 1000, displacement: 20 * shaft || 500, envelope: 3.5 * bearing * shaft || 500 };
     const strongest = trace.frequencies[tallest(trace, 0, Infinity)];
     this.look(0, Math.max(usual[trace.name] ?? Infinity, 1.2 * strongest));
   }
@@ -196,7 +198,8 @@ class Viewer {
     const comb = this.mark === "cursor" ? cursor?.hz : this.mark?.hz, log = this.log && !inDecibels;
     const amplitudeName = inDecibels ? "dB over noise" : `${trace.unit ?? "amplitude"} RMS`;
     const axis = { name: parts.axis.value, perHz: { Hz: 1, CPM: 60, orders: 60 / found.rpm }[parts.axis.value] };
-    draw(this.canvas, { trace, under, low, high, log, axis, cursor, comb, amplitudeName, isQuery: root.dataset.spectra.includes("/queries/") });
+    const isQuery = Boolean(root.dataset.under) || root.dataset.spectra.includes("/queries/");
+    draw(this.canvas, { trace, under, low, high, log, axis, cursor, comb, amplitudeName, isQuery });
     Object.assign(this.canvas.dataset, { low, high });
 
     const button = (name) => root.querySelector(`[data-do=${name}]`);
@@ -222,7 +225,7 @@ class Viewer {
       element("span", `${fixed(60 * hz, 0)} CPM `),
       found.rpm && element("span", `${fixed((60 * hz) / found.rpm, 3)}× `),
       element("b", `${plain(amplitude)} ${amplitudeName} `),
-      unit && element("span", `${plain(factor * amplitude)} ${unit} `),
+      unit && !under && element("span", `${plain(factor * amplitude)} ${unit} `),
       theirs && element("span", `case: ${plain(theirs)}`),
     ].filter(Boolean);
   }
