@@ -44,7 +44,7 @@ from casebase.names import (
 from casebase.tables.files import Verbatim
 
 Fields = Mapping[str, object]
-ROW = re.compile(r"row:[1-9][0-9]{0,5}(:.+)?", re.DOTALL)
+_ROW = re.compile(r"row:[1-9][0-9]{0,5}(:.+)?", re.DOTALL)
 _OF_ROW = {"point", "rpm", *OF_SENSOR, *RECORDING_DETAILS, *GEOMETRY}
 
 
@@ -68,10 +68,12 @@ def changed(
         case = replace(case, findings=[Finding("")])
         fields = with_findings_numbered(fields)
     fields = _addressed(fields, case.findings) if has_lists(fields) else fields
-    if numbered_rows := {name: value for name, value in fields.items() if ROW.fullmatch(name)}:
-        evidence = _rows_by_number(case.evidence, numbered_rows, attach, known, solved)
+    if by_number := {name: value for name, value in fields.items() if _ROW.fullmatch(name)}:
+        fields = {name: value for name, value in fields.items() if name not in by_number}
+        if len(rows_of(case.evidence)) == 1:  # while its plain fields still mean its only row
+            case, fields = _laid_over(case, fields, attach, known, solved), {}
+        evidence = _rows_by_number(case.evidence, by_number, attach, known, solved)
         case = replace(case, evidence=evidence)
-        fields = {name: value for name, value in fields.items() if name not in numbered_rows}
     if len(rows := rows_of(case.evidence)) > 1:
         names = Names(known, ["field:inspection", *map(_stated, prefixed_fields(case))])
         slots = {name: names.slot(name) for name in fields}

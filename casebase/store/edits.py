@@ -31,6 +31,14 @@ class Clash:
     both: bool
 
 
+@dataclass(frozen=True)
+class Choices:
+    """By field, for the clashes with one revision. They say nothing of a later one's."""
+
+    revision: int
+    chosen: Mapping[str, Choice]
+
+
 class ClashError(ConflictError):
     """`revision` is that of the case which holds their values."""
 
@@ -62,10 +70,12 @@ def case_at(store: Store, case_id: int, revision: int) -> Case:
 
 
 def merged_edit(
-    store: Store, read: Case, saved: Case, typed: Case, choices: Mapping[str, Choice]
+    store: Store, read: Case, saved: Case, typed: Case, choices: Choices | None
 ) -> Case:
-    """`saved` with what `typed` changed. `choices` settles clashes, by their field."""
-    merge = _EditMerge(choices=choices)
+    """`saved` with what `typed` changed."""
+    merge = _EditMerge(
+        choices=choices.chosen if choices and choices.revision == saved.revision else {}
+    )
     row = merge.case(*map(case_row, (read, saved, typed)))
     if merge.open:
         raise ClashError(saved, merge.open)

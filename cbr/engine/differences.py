@@ -1,9 +1,10 @@
-"""What a change did to a case, for people: field by field, and of long texts the part that differs."""
+"""What a change did to a case, field by field; of long texts, the part that differs."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from os.path import commonprefix
+
+from rapidfuzz.distance import Postfix, Prefix
 
 from casebase.cells.text import cell_text
 from casebase.store.history import LogEntry
@@ -25,8 +26,8 @@ class Difference:
         old, new = self.old, self.new
         if max(len(old), len(new)) <= SHORT:
             return old, new
-        start = len(commonprefix([old, new]))
-        end = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
+        start = Prefix.similarity(old, new)
+        end = Postfix.similarity(old[start:], new[start:])
         return _excerpt(old, start, len(old) - end), _excerpt(new, start, len(new) - end)
 
     @property

@@ -7,8 +7,9 @@ from casebase.errors import ConflictError
 from casebase.model import Case
 from casebase.names import field_named, finding_part
 from casebase.store.cases import Selection, find_ids, get_case, get_cases
-from casebase.store.edits import Choice, Clash, ClashError, case_at  # noqa: F401 - for front ends
+from casebase.store.edits import Choice, Choices, Clash, ClashError, case_at  # noqa: F401 - for front ends
 from casebase.store.history import restore_case
+from casebase.store.purging import Erased
 from casebase.store.queries import track_records
 from cbr.engine.base import Base
 from cbr.engine.new_names import MistypedError, check_diagnoses
@@ -33,6 +34,12 @@ def stored_case(base: Base, case_id: int) -> Case:
 
 def case_as_read(base: Base, case_id: int, revision: int) -> Case:
     return case_at(base.store, base.case(case_id).id, revision)
+
+
+def authors_since(base: Base, read: Case) -> list[str]:
+    """Who has changed a case after it was read."""
+    since = base.history(read.id)[read.revision :]
+    return list(dict.fromkeys(entry.author for entry in since))
 
 
 def diagnoses_in(fields: Mapping[str, object]) -> list[str]:
@@ -69,19 +76,13 @@ def track_record(base: Base, case_id: int) -> tuple[int, int, float] | None:
     return (right, used, factor[0]) if used and len(factor) else None
 
 
-def unchanged_case(base: Base, case_id: int, revision: int) -> Case:
-    case = base.case(case_id)
-    if case.revision != revision:
-        raise ConflictError(
-            f"Case {case_id} was changed by someone else meanwhile, so it was not removed."
-            " Load it again to see their change."
-        )
-    return case
-
-
 def remove_case(base: Base, case_id: int, revision: int) -> None:
     with base.store.writing():
-        base.remove(unchanged_case(base, case_id, revision).id)
+        base.remove(_as_seen(base.case(case_id), revision).id)
+
+
+def purge_case(base: Base, case_id: int, revision: int) -> Erased:
+    return base.purge(_as_seen(stored_case(base, case_id), revision).id)
 
 
 def restore_cases(base: Base, case_ids: Sequence[int]) -> None:
@@ -90,3 +91,12 @@ def restore_cases(base: Base, case_ids: Sequence[int]) -> None:
     with base.changing("restore", f"restored case {listed}") as change:
         for case_id in dict.fromkeys(case_ids):
             restore_case(change, case_id)
+
+
+def _as_seen(case: Case, revision: int) -> Case:
+    if case.revision != revision:
+        raise ConflictError(
+            f"Case {case.id} was changed by someone else meanwhile, so it stays."
+            " Load it again to see their change."
+        )
+    return case

@@ -133,7 +133,8 @@ def _shown(case: Case) -> dict[str, object]:
     return {k: v.name if isinstance(v, Attachment) else v for k, v in fields_of(case).items()}
 
 
-def evidence_in_brief(evidence: Evidence) -> str:
+def evidence_in_brief(evidence: Evidence, most: int | None = BRIEF) -> str:
+    """Each part has at `most` so many characters."""
     measured = [each.content for each in evidence.observations if each.kind == MEASUREMENTS]
     levels = [level for each in measured if isinstance(level := each.get(VELOCITY), float)]
     count = sum(map(len, measured)) - len(levels)
@@ -151,7 +152,9 @@ def evidence_in_brief(evidence: Evidence) -> str:
         count and _counted(count, "measurement"),
     ]
     texts = (str(part) for part in parts if part)
-    return ", ".join(text if len(text) <= BRIEF else f"{text[: BRIEF - 1]}…" for text in texts)
+    return ", ".join(
+        f"{text[: most - 1]}…" if most and len(text) > most else text for text in texts
+    )
 
 
 def _counted(number: int, noun: str) -> str:

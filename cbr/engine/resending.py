@@ -19,7 +19,7 @@ from cbr.engine.storing import StoredCase, add_fields
 
 @dataclass(frozen=True)
 class Sent:
-    """`again` if the case was there already. `unlike` is one that the token added, with other content."""
+    """`again` if the case was there already. `unlike` is another that this token has added."""
 
     stored: StoredCase
     again: bool = False

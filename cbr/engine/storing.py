@@ -17,7 +17,7 @@ from casebase.store.carried import Carried
 from casebase.store.cases import get_case, holds_kind
 from casebase.store.changes import Change, types_of
 from casebase.store.documents import COMPARED
-from casebase.store.edits import Choice, case_at, merged_edit
+from casebase.store.edits import Choices, case_at, merged_edit
 from casebase.store.features import cache_key, save_features
 from casebase.store.importing import Imported, import_cases
 from casebase.store.origins import Source
@@ -86,7 +86,7 @@ def edit_case(
     case_id: int,
     fields: Mapping[str, object],
     revision: int | None = None,
-    choices: Mapping[str, Choice] | None = None,
+    choices: Choices | None = None,
     exact: bool = False,
 ) -> EditedCase:
     """Change some fields, as `casebase.changed` does, and merge with what was saved after
@@ -105,7 +105,7 @@ def edit_case(
     while True:
         saved = base.case(case_id)
         outdated = saved.revision != read.revision
-        case = merged_edit(store, read, saved, typed, choices or {}) if outdated else typed
+        case = merged_edit(store, read, saved, typed, choices) if outdated else typed
         case, hints = spellings_kept(store, case, spellings)
         if case == saved:
             return EditedCase(saved, hints, changed=False)

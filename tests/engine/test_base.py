@@ -70,9 +70,8 @@ def test_an_edit_does_not_overwrite_one_that_came_while_its_file_was_read(base):
         base.edit(1, {"notes": "meanwhile"})
         return Attachment.from_bytes(name, b"level\n" + b"1\n2\n" * 10)
 
-    with pytest.raises(ConflictError):
-        replace(base, attach=slow_upload).edit(1, {"series": "level.csv"})
-    assert base.case(1).notes == "meanwhile"
+    replace(base, attach=slow_upload).edit(1, {"series": "level.csv"})
+    assert (base.case(1).notes, base.case(1).evidence.series.name) == ("meanwhile", "level.csv")
 
 
 def test_features_follow_a_machine_that_changed_during_the_import(base):

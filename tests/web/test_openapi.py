@@ -40,7 +40,7 @@ def test_generated_requests_cause_no_server_error(web, wav, tmp_path, config):
         *("--suppress-health-check", "all"),
     ]
     if config:  # these would take the real names away, or draw the same plot a hundred times
-        command += ["--exclude-name-regex", "DELETE|undo|plot"]
+        command += ["--exclude-name-regex", "DELETE|undo|/purge|plot"]
     local = os.environ | {"NO_PROXY": "127.0.0.1"}
     run = subprocess.run(command, cwd=tmp_path, env=local, capture_output=True, text=True)
     print(run.stdout)
