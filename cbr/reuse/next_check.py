@@ -81,10 +81,7 @@ def _plausible_cases(
 
     The second weight keeps a field that only repeats a known one from being asked for.
     """
-    members = [
-        np.flatnonzero(allowed & (library.labels == label))
-        for label in tally.labels
-    ]
+    members = [np.flatnonzero(allowed & (library.labels == label)) for label in tally.labels]
     members = [its[:: -(-len(its) // CASES_PER_DIAGNOSIS)] for its in members]
     rows = np.concatenate(members)
     misfit = _misfit(query, library, rows)
