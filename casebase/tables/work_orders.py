@@ -9,7 +9,7 @@ from casebase.after_repair import figure_named, is_after_repair
 from casebase.assemble import parse_field
 from casebase.cells.dates import looks_like_date
 from casebase.cells.text import MISSING, CellError, listed, words_of
-from casebase.errors import InputError
+from casebase.errors import ChoiceError
 from casebase.model import SIGNALS, spelling_key
 from casebase.names import field_named, is_order
 from casebase.tables import order_names as usual
@@ -118,9 +118,11 @@ class WorkOrders:
     def _refuse_rivals(self, first: int, rivals: list[int]) -> None:
         if differing := [at for at in rivals if self._cells(at) != self._cells(first)]:
             titles = [self._table.header[at] for at in (first, *differing)]
-            raise InputError(
+            raise ChoiceError(
                 f"{self._table.name}: {listed(titles)} could each be the diagnosis. Name the one "
-                f"with, say, {map_option(titles[0], 'diagnosis')}."
+                f"with, say, {map_option(titles[0], 'diagnosis')}.",
+                "diagnosis",
+                titles,
             )
 
     def _failure_class(self) -> int | None:

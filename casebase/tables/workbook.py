@@ -9,7 +9,7 @@ from typing import Any
 
 from casebase.cells.text import cell_text, listed, quoted
 from casebase.decoding import parsing
-from casebase.errors import InputError
+from casebase.errors import ChoiceError, InputError
 from casebase.limits import MAX_SHEET_CELLS, MAX_TABLE_BYTES, check_limit
 from casebase.model import spelling_key
 from casebase.tables.exported_workbook import rejoined
@@ -57,7 +57,8 @@ def read_workbook(
         if len(tables) == 1 or any(spelling_key(column) in expected for column in table.header)
     ]
     if len(fitting) != 1:
-        raise InputError(f"{name} has the sheets {listed(list(tables))}. Choose one with --sheet.")
+        message = f"{name} has the sheets {listed(list(tables))}. Choose one with --sheet."
+        raise ChoiceError(message, "sheet", list(tables))
     table = tables[fitting[0]]
     if len(tables) > 1:
         table.notes.append(f"Only the sheet {quoted(fitting[0])} was read; --sheet names another.")

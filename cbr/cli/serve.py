@@ -39,6 +39,9 @@ def serve(
     ] = 200,
     certificate: Pem = None,
     key: Pem = None,
+    new: Annotated[
+        bool, typer.Option("--new", help="Begin an empty base, unless the file is there already.")
+    ] = False,
 ) -> None:
     """Start the web app and its HTTP API."""
     import uvicorn
@@ -46,15 +49,21 @@ def serve(
     from cbr.web.app import create_app
     from cbr.web.site import Serving
 
-    if not base_path.exists():
+    is_missing = not base_path.exists()
+    if is_missing and not new:
         raise InputError(
-            f"{base_path}: no such case base. Check the name. To begin a new one, run"
-            " `cbr starter BASE` or `cbr import BASE TABLE`; `cbr demo` makes one to try."
+            f"{base_path}: no such case base. Check the name, or add --new to begin an empty one."
+            " `cbr demo` makes one to try."
         )
     if key and not certificate:
         raise InputError("--key belongs to a certificate. Give --certificate too.")
     serving = Serving(host, tuple(allow_host or ()), max_upload)
-    with Base.open(base_path) as base:
+    if is_missing and serving.is_shared:
+        raise InputError(
+            "Serving other computers needs accounts, which belong to a base. Begin it without"
+            f" --host and --allow-host, then run: cbr users add {base_path} NAME --role maintainer"
+        )
+    with Base.open(base_path, create=new, defer=True) as base:
         config = uvicorn.Config(
             create_app(base, serving),
             log_level="warning",
@@ -68,9 +77,12 @@ def serve(
         except OSError as error:
             raise InputError(f"{certificate} and its key cannot be used: {error}") from None
         with _listening(host, port) as listener:
+            base.store.create()  # only now, so that a refused start leaves no file
             address = f"{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
             scheme = "https" if certificate else "http"
             note(f"Serving {base_path} at {scheme}://{address}/ (Ctrl+C stops it)")
+            if is_missing:
+                note("It is a new, empty base. Open that address to fill it.")
             if serving.is_shared and not certificate:
                 note("Warning: without --certificate or an HTTPS proxy, passwords travel in clear.")
             sys.setswitchinterval(SWITCH_SECONDS)

@@ -1,6 +1,6 @@
 """Suggesting a cause for each order that has none, from all that is known after the repair."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -110,6 +110,24 @@ def accept_causes(base: Base, suggestions: Sequence[Suggestion]) -> list[int]:
             meta = case.meta | {SUGGESTED: f"{each.diagnosis} ({min(each.confidence, 0.99):.0%})"}
             change.update(replace(case, diagnosis=each.diagnosis, meta=meta))
     return [each.case.id for each in suggestions]
+
+
+def page_of_suggestions(base: Base, page: int, size: int) -> tuple[int, list[Suggestion]]:
+    """How many orders have no cause, and the suggestions for one page of them."""
+    library = base.library()
+    ids = library["id"][library.without_cause].tolist()
+    shown = ids[(page - 1) * size : page * size]
+    return len(ids), suggest_causes(base, shown) if shown else []
+
+
+def accept_as_shown(base: Base, shown: Mapping[int, str]) -> list[int]:
+    """Accept suggestions, given by case number, unless one is no longer what was `shown`."""
+    if not shown:
+        raise InputError("Choose the suggestions to accept.")
+    found = suggest_causes(base, list(shown))
+    if any(each.diagnosis != shown[each.case.id] for each in found):
+        raise ConflictError("The suggestions have changed, so none was accepted. Load them again.")
+    return accept_causes(base, found)
 
 
 def _diagnoser(base: Base, library: Library) -> Diagnoser | None:

@@ -76,6 +76,6 @@ def apply_pruning(base: Base, pruning: Pruning) -> int | None:
 def require_unchanged(base: Base, as_of: int) -> None:
     if base.last_change() != as_of:
         raise ConflictError(
-            f"{base.path.name} has changed since the preview, so nothing was retired."
+            f"{base.path.name} has changed since the preview, so this was not applied."
             " Preview it again."
         )

@@ -12,7 +12,7 @@ from casebase.store.glossary import GLOSSARY, glossary_of
 from casebase.tables import TableOptions, read_table
 from cbr.engine.base import Base
 from cbr.engine.embedding import EMBEDDINGS
-from cbr.engine.registering import Registered
+from cbr.engine.registering import Registered, set_healthy
 from cbr.features.sentence_model import installed_model
 
 LONGEST = 100  # characters of a phrase or a meaning
@@ -81,6 +81,16 @@ def read_entries(file: Attachment, options: TableOptions | None = None) -> dict[
         except InputError as error:
             raise InputError(f"{table.name}, row {line}: {error}") from None
     return entries
+
+
+def name_healthy(base: Base, diagnoses: Iterable[str]) -> None:
+    """Say which diagnoses mean that nothing is wrong. The same again is no change."""
+    names = list(dict.fromkeys(filter(None, (" ".join(each.split()) for each in diagnoses))))
+    if not names or not all(map(str.isprintable, names)):
+        raise InputError("Name at least one diagnosis that means healthy, in plain text.")
+    with base.store.writing():
+        if tuple(names) != base.register().healthy.names:
+            set_healthy(base, names)
 
 
 def use_embeddings(base: Base, use: bool) -> None:

@@ -4,20 +4,16 @@ import secrets
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from itertools import islice
 
-from casebase.errors import InputError, NotFoundError
+from casebase.errors import ChoiceError, InputError, NotFoundError
 from casebase.model import Attachment
-from casebase.tables import CaseTable, Column, TableOptions, read_table
-from casebase.tables.header import expected_titles
-from casebase.tables.layout import take_units
-from casebase.tables.remembered import told_apart
+from casebase.tables import CaseTable, Column, TableOptions
 from cbr.engine.base import Base
 from cbr.engine.storing import ImportReport, case_table
+from cbr.engine.table_outline import IGNORED, Outline, Use, outline_of
 from cbr.web.jobs import Job
 from cbr.web.uploads import Uploads
 
-ROWS_SHOWN = 3
 MOST_DRAFTS = 8
 
 
@@ -45,41 +41,90 @@ class Preview:
     mapping: Mapping[str, str] = field(default_factory=dict)  # given or remembered
     ignore: tuple[str, ...] = ()
     report: ImportReport | None = None  # what the import would do
+    uses: dict[str, Use] = field(default_factory=dict)  # of each column, even with a problem
+    of_orders: bool = False
+    choices: dict[str, list[str]] = field(default_factory=dict)  # for "diagnosis" or "sheet"
 
 
 @dataclass
 class Draft:
+    """Guesses are followed only where somebody sees them first."""
+
     table: Attachment
     files: Uploads
     reading: TableReading
+    follows_guesses: bool = False
     job: Job[ImportReport] | None = None
-
-    def cases(self, base: Base) -> CaseTable:
-        how = self.reading
-        attach, said = self.files.attach, (how.mapping, how.ignore, how.options)
-        return case_table(base, self.table, attach, *said, fresh=how.fresh)
+    looking: Job[Preview] | None = None
+    lock: threading.Lock = field(default_factory=threading.Lock)
 
     def preview(self, base: Base) -> Preview:
         shown = Preview(mapping=self.reading.mapping, ignore=self.reading.ignore)
         try:
-            expected = expected_titles(*base.measurement_types(), *self.reading.mapping)
-            table = read_table(self.table, self.reading.options, expected)
-            take_units(table)
-            first_rows = [cells for _, cells in islice(table, ROWS_SHOWN)]
-            header = told_apart(table.header)
-            shown = replace(shown, rows=len(table), header=header, first_rows=first_rows)
-            cases = self.cases(base)
-            mapping, ignore = cases.header.choices
+            outline = self._outline(base)
+            uses = {
+                title: Use("measurement", "recognised")
+                if use.basis == "guessed" and not self.follows_guesses
+                else use
+                for title, use in outline.uses.items()
+            }
+            shown = replace(shown, uses=uses, of_orders=outline.of_orders)
             shown = replace(
-                shown, columns=cases.columns, hints=cases.hints, mapping=mapping, ignore=ignore
+                shown, rows=outline.rows, header=outline.header, first_rows=outline.first_rows
             )
-            report = base.import_table(cases, self.reading.update, preview=True)
+            cases = self._cases(base, outline)
+            mapping, ignore = cases.header.choices
+            shown = replace(shown, columns=cases.columns, mapping=mapping, ignore=ignore)
+            shown = replace(shown, uses=uses | _set_aside(cases, uses))
+            try:
+                report = base.import_table(cases, self.reading.update, preview=True)
+            finally:
+                shown = replace(shown, hints=cases.hints)
+        except ChoiceError as error:
+            return replace(shown, problem=str(error), choices={error.about: error.choices})
         except InputError as error:
             return replace(shown, problem=str(error))
         return replace(shown, report=report)
 
     def run(self, base: Base) -> ImportReport:
-        return base.import_table(self.cases(base), self.reading.update)
+        outline = self._outline(base) if self.follows_guesses else None
+        return base.import_table(self._cases(base, outline), self.reading.update)
+
+    def is_read_as(self, base: Base, shown: Mapping[str, str]) -> bool:
+        """Correcting one column can change what another is taken for."""
+        try:
+            uses = self._outline(base).uses
+        except InputError:
+            return False
+        return all(
+            shown.get(title, use.target) in (use.target, "")
+            or (use.target, shown[title]) == ("measurement", IGNORED)  # set aside by its cells
+            for title, use in uses.items()
+        )
+
+    def _outline(self, base: Base) -> Outline:
+        how = self.reading
+        return outline_of(base, self.table, how.mapping, how.ignore, how.options, how.fresh)
+
+    def _cases(self, base: Base, outline: Outline | None) -> CaseTable:
+        how, mapping = self.reading, self.reading.mapping
+        if outline and self.follows_guesses:
+            if outline.rivals:
+                raise ChoiceError("Say which column is the diagnosis.", "diagnosis", outline.rivals)
+            mapping = {**outline.guesses, **mapping}
+        self.files.begin_table()
+        said = mapping, how.ignore, how.options
+        return case_table(base, self.table, self.files.attach, *said, fresh=how.fresh)
+
+
+def _set_aside(cases: CaseTable, uses: Mapping[str, Use]) -> dict[str, Use]:
+    """Columns whose cells, such as row numbers, turned out to be no measurements."""
+    kept = {column.name for column in cases.columns if column.field == "meta"}
+    return {
+        title: Use(IGNORED, use.basis)
+        for title, use in uses.items()
+        if title in kept and use == Use("measurement", "recognised")
+    }
 
 
 class Drafts:

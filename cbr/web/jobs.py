@@ -33,8 +33,8 @@ class Job(Generic[Result]):
             yield item
         self.label, self.total = "Working", None
 
-    def is_ready(self) -> bool:
-        return bool(wait([self.future], PATIENCE_SECONDS).done)
+    def is_ready(self, patience: float = PATIENCE_SECONDS) -> bool:
+        return bool(wait([self.future], patience).done)
 
 
 class Workers:

@@ -20,6 +20,12 @@ class Report:
     job: Job[Any]
     as_of: int
 
+    @property
+    def result(self) -> Any:
+        """None while it is under way, or if it failed."""
+        future = self.job.future
+        return future.result() if future.done() and not future.exception() else None
+
     def is_current(self, base: Base) -> bool:
         return self.as_of == base.last_change()
 
@@ -32,6 +38,13 @@ class Reports:
 
     def health(self, base: Base) -> Job[Health]:
         return self._fresh(base, HEALTH, health_report)
+
+    def last_health(self, base: Base) -> Report:
+        """Even if it is out of date: a new one for every look would keep a busy server checking."""
+        report = self.latest.get(HEALTH)
+        if not report or (report.result and not any(report.result.states.values())):
+            self.health(base)
+        return self.latest[HEALTH]
 
     def pruning(self, base: Base, rule: Rule) -> Job[Pruning]:
         return self._fresh(base, rule, partial(preview_pruning, rule=rule))

@@ -10,9 +10,11 @@ from starlette.requests import HTTPConnection
 
 from casebase.errors import InputError
 from cbr.engine.base import Base
+from cbr.engine.first_steps import FirstSteps, first_steps
 from cbr.web.accounts import Accounts
 from cbr.web.importing import Drafts
 from cbr.web.jobs import Workers
+from cbr.web.once import Once
 from cbr.web.reports import Reports
 from cbr.web.sessions import Sessions
 from cbr.web.uploads import no_files
@@ -47,7 +49,12 @@ class Site:
         self.cookie = f"cbr-{hashlib.sha256(bytes(self.accounts.path)).hexdigest()[:8]}"
         self.workers = Workers(self.base)
         self.reports, self.drafts = Reports(self.workers), Drafts()
+        self.once = Once()
         self.confirming = threading.Lock()
+
+    def first_steps(self) -> FirstSteps:
+        """For the welcome, which any page may include."""
+        return first_steps(self.base)
 
     @property
     def has_accounts(self) -> bool:

@@ -1,32 +1,46 @@
 """A form that brings a table."""
 
-from starlette.datastructures import FormData
+from starlette.datastructures import FormData, UploadFile
 
+from casebase.cells.text import quoted
 from casebase.errors import InputError
-from casebase.model import Attachment
 from casebase.tables import TableOptions
+from cbr.engine.table_outline import IGNORED
 from cbr.plant.machine_table import MachineTable
 from cbr.web.browsing import pairs
 from cbr.web.given import files_of, text_of, texts_of
 from cbr.web.importing import Draft, TableReading
-from cbr.web.uploads import Uploads, attachment_of
-
-IGNORED = "ignore"
+from cbr.web.uploads import Uploads, attachment_of, is_archive
 
 
 def draft_of(form: FormData) -> Draft:
-    return Draft(_table(form), Uploads(files_of(form, "files")), reading_of(form))
+    """The table may come in a zip file, together with its files, as an export does."""
+    table, files = _table(form), files_of(form, "files")
+    if not is_archive(table):
+        return Draft(attachment_of(table), Uploads(files), reading_of(form))
+    uploads = Uploads([table])
+    draft = Draft(uploads.table(quoted(table.filename or "")), uploads, reading_of(form))
+    uploads.add(files)
+    return draft
 
 
 def machine_table_of(form: FormData) -> MachineTable:
     reading = reading_of(form)
-    return MachineTable(_table(form), reading.mapping, reading.options)
+    return MachineTable(attachment_of(_table(form)), reading.mapping, reading.options)
 
 
 def reading_of(form: FormData) -> TableReading:
-    """Scripts give `map` and `ignore`; the page gives each `column` a `target`."""
-    chosen = dict(zip(texts_of(form, "column"), texts_of(form, "target"), strict=False))
+    """Scripts give `map` and `ignore`; the page gives each `column` a `target`.
+
+    A target that is still the column's `guess` is nobody's choice, and is not remembered as one.
+    """
+    guessed = dict(zip(texts_of(form, "column"), texts_of(form, "guess"), strict=False))
+    chosen = {column: to for column, to in targets_of(form).items() if to != guessed.get(column)}
+    if cause := text_of(form, "diagnosis_column"):
+        chosen |= dict.fromkeys(texts_of(form, "rival"), IGNORED) | {cause: "diagnosis"}
     update = (text_of(form, "update") or "false").lower()
+    if update == "own ids":  # the page's other answer to rows that differ
+        update, chosen = "false", chosen | dict.fromkeys(texts_of(form, "id_column"), IGNORED)
     if update not in ("true", "false"):
         raise InputError("update is true or false.")
     return TableReading(
@@ -39,7 +53,11 @@ def reading_of(form: FormData) -> TableReading:
     )
 
 
-def _table(form: FormData) -> Attachment:
+def targets_of(form: FormData) -> dict[str, str]:
+    return dict(zip(texts_of(form, "column"), texts_of(form, "target"), strict=False))
+
+
+def _table(form: FormData) -> UploadFile:
     if len(tables := files_of(form, "table")) != 1:
         raise InputError("Upload one file as the table: CSV, TSV, xlsx or JSON Lines.")
-    return attachment_of(tables[0])
+    return tables[0]

@@ -76,7 +76,7 @@ def test_any_other_address_needs_accounts(cli, plant, option):
 
 
 def test_serving_makes_no_base_and_names_a_busy_port(cli, web, plant, tmp_path):
-    assert "cbr starter" in cli("serve", "typo.db", fails=True).err
+    assert "--new" in cli("serve", "typo.db", fails=True).err
     assert not (tmp_path / "typo.db").exists()
     assert "--port" in cli("serve", plant, "--port", web.base_url.port, fails=True).err
 

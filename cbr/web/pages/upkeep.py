@@ -1,63 +1,29 @@
-"""Health, the review queue, pruning, the history and the models' report."""
+"""The review queue, pruning, the history and the models' report."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Request, Response
 
-from casebase.model import WRONG, NameField
+from casebase.errors import InputError
+from casebase.model import WRONG
 from cbr.engine.confirming import retention_policy, set_retention_policy
 from cbr.engine.curation import RULINGS, Ruling
-from cbr.engine.merging import MERGES
-from cbr.engine.suggestions import solutions_offered
 from cbr.models.ranking import last_ranking
 from cbr.retain.policies import POLICIES
 from cbr.web.access import Maintainer, Viewer
 from cbr.web.browsing import PER_PAGE, PageNumber, page_of_cases
+from cbr.web.pages import health, words
 from cbr.web.rendering import go, link, render
-from cbr.web.reports import HEALTH, Rule
+from cbr.web.reports import Rule
 from cbr.web.site import TheSite
 
-router = APIRouter(prefix="/maintain")
+router = APIRouter()
+router.include_router(health.router)
+router.include_router(words.router)
 Typed = Annotated[str, Form()]
 
 
-@router.get("")
-def show_health(request: Request, site: TheSite, base: Viewer) -> Response:
-    """The latest report: a new one for every look would keep a busy server checking."""
-    if HEALTH not in site.reports.latest:
-        site.reports.health(base)
-    report = site.reports.latest[HEALTH]
-    failure = report.job.is_ready() and report.job.future.exception()
-    return render(
-        request,
-        "health.html",
-        job=report.job,
-        failure=failure,
-        health=report.job.future.result() if report.job.future.done() and not failure else None,
-        is_current=report.is_current(base),
-        solutions=solutions_offered(base),
-    )
-
-
-@router.post("/health")
-def check_again(request: Request, site: TheSite, base: Viewer) -> Response:
-    site.reports.health(base)
-    return go(request, "/maintain")
-
-
-@router.post("/merge")
-def merge(
-    request: Request,
-    base: Maintainer,
-    name: Annotated[list[str], Form()],
-    into: Typed,
-    field: NameField = "diagnosis",
-) -> Response:
-    MERGES[field](base, name, into)
-    return go(request, link("/maintain/history", done="merged"))
-
-
-@router.get("/review")
+@router.get("/maintain/review")
 def review_queue(request: Request, base: Viewer, page: PageNumber = 1) -> Response:
     found = page_of_cases(base, "review", {}, "", page)
     return render(
@@ -71,7 +37,7 @@ def review_queue(request: Request, base: Viewer, page: PageNumber = 1) -> Respon
     )
 
 
-@router.post("/review")
+@router.post("/maintain/review")
 def decide(
     request: Request, base: Maintainer, case: int, decision: Ruling, queue: bool = False
 ) -> Response:
@@ -79,13 +45,13 @@ def decide(
     return go(request, link("/maintain/review" if queue else f"/cases/{case}", done="saved"))
 
 
-@router.post("/retention")
+@router.post("/maintain/retention")
 def set_retention(request: Request, base: Maintainer, policy: Typed) -> Response:
     set_retention_policy(base, policy)
     return go(request, link("/maintain/review", done="saved"))
 
 
-@router.get("/prune")
+@router.get("/maintain/prune")
 def show_pruning(
     request: Request, site: TheSite, base: Viewer, method: Rule = "drop4", page: PageNumber = 1
 ) -> Response:
@@ -108,7 +74,7 @@ def show_pruning(
     )
 
 
-@router.post("/prune")
+@router.post("/maintain/prune")
 def preview_pruning(
     request: Request, site: TheSite, base: Maintainer, method: Annotated[Rule, Form()]
 ) -> Response:
@@ -116,15 +82,18 @@ def preview_pruning(
     return go(request, link("/maintain/prune", method=method))
 
 
-@router.post("/prune/apply")
+@router.post("/maintain/prune/apply")
 def apply_pruning(
     request: Request, site: TheSite, base: Maintainer, method: Rule, as_of: int
 ) -> Response:
-    site.reports.apply(base, method, as_of)
-    return go(request, link("/maintain/history", done="pruned"))
+    def retire() -> None:
+        if site.reports.apply(base, method, as_of)[1] is None:
+            raise InputError("This pruning has no case to retire.")
+
+    return go(request, site.once(base, (method, as_of), retire, "/maintain/history?done=pruned"))
 
 
-@router.get("/history")
+@router.get("/maintain/history")
 def show_history(
     request: Request, base: Viewer, page: Annotated[int, Query(ge=1, le=10_000)] = 1
 ) -> Response:
@@ -133,17 +102,17 @@ def show_history(
     return render(request, "history.html", entries=entries[:PER_PAGE], page=page, more=more)
 
 
-@router.post("/undo")
-def undo(request: Request, base: Maintainer, change: int) -> Response:
-    base.undo(change)
-    return go(request, link("/maintain/history", done="undone"))
+@router.post("/maintain/undo")
+def undo(request: Request, site: TheSite, base: Maintainer, change: int) -> Response:
+    then = "/maintain/history?done=undone"
+    return go(request, site.once(base, change, lambda: base.undo(change), then))
 
 
-@router.get("/models")
+@router.get("/maintain/models")
 def show_models(request: Request, base: Viewer) -> Response:
     return render(request, "models.html", is_ranked=last_ranking(base) is not None)
 
 
-@router.get("/api")
+@router.get("/maintain/api")
 def show_api(request: Request, _: Viewer) -> Response:
     return render(request, "api.html", paths=request.app.openapi()["paths"])
