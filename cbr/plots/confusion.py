@@ -10,6 +10,7 @@ from cbr.plots.figures import BLUE, new_figure
 
 MOST_DIAGNOSES = 30
 LONGEST_NAME = 28
+WIDEST = 7.3  # inches; more would be shrunk to fit the paper, and its labels with it
 
 
 def confusion_figure(counts: np.ndarray, diagnoses: Sequence[str]) -> Figure:
@@ -19,6 +20,7 @@ def confusion_figure(counts: np.ndarray, diagnoses: Sequence[str]) -> Figure:
     shares = (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))[np.ix_(shown, shown)]
     names = [shortened(diagnoses[at]) for at in shown]
     side = 1.4 + 0.3 * max(len(shown), 5) + 0.06 * max(map(len, names))
+    side, size = min(side, WIDEST), 8 if side <= WIDEST else 7.2
     figure = new_figure(side, side - 0.2)
     axes = figure.subplots()
     shades = LinearSegmentedColormap.from_list("share", ["#f6f8fa", BLUE])
@@ -27,11 +29,11 @@ def confusion_figure(counts: np.ndarray, diagnoses: Sequence[str]) -> Figure:
     for row, column in np.argwhere(shares):
         colour = "white" if shares[row, column] > 0.6 else "black"
         count = counts[shown[row], shown[column]]
-        axes.text(column, row, str(count), ha="center", va="center", color=colour, size=8)
+        axes.text(column, row, str(count), ha="center", va="center", color=colour, size=size)
     axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(len(names)), names)
     axes.set(xlabel="Answered", ylabel="True", aspect="equal", ylim=(edges[-1], edges[0]))
-    axes.tick_params(length=0)
+    axes.tick_params(length=0, labelsize=size + 1)
     axes.spines[:].set_visible(False)
     if len(shown) < len(diagnoses):
         axes.set_title(f"The {len(shown)} most confused of {len(diagnoses)} diagnoses")

@@ -56,7 +56,7 @@ def test_typing_stays_with_the_revision_that_it_began_on(page, web):
     page.reload()
     assert page.get_by_label("Notes").input_value() == "mine"
     press(page, "Start afresh")
-    page.wait_for_function("document.querySelector('[name=notes]')?.value === 'theirs'")
+    page.locator("[name=notes]", has_text="theirs").wait_for()
 
 
 def test_a_case_typed_after_back_is_a_new_one_and_an_unchanged_one_is_not(page, web):

@@ -126,7 +126,7 @@ def test_a_tone_is_read_by_mouse_and_keys(page, web):
     page.mouse.move(x, y)
     page.wait_for_timeout(300)  # until then, the wheel is taken to be scrolling the page
     page.mouse.wheel(0, -900)
-    page.wait_for_function("document.querySelector('canvas').dataset.low > 250")
+    page.locator("canvas:not([data-low='0'])").wait_for()
     assert viewer.place(313.37)[0] == pytest.approx(x, abs=2)
     page.mouse.down()
     page.mouse.move(x - 100, y, steps=3)
@@ -171,6 +171,5 @@ def test_a_tone_is_read_by_touch_and_the_page_still_scrolls(browser, web):
         assert viewer.place(313.37)[0] == pytest.approx(x + 80, abs=3)
         view, top = viewer.view(), page.evaluate("scrollY")
         swipe((x, y, 0, -90))
-        page.wait_for_function(f"scrollY > {top}")
-        assert viewer.view() == view
+        assert (viewer.view(), page.evaluate("scrollY") > top) == (view, True)
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]

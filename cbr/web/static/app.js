@@ -24,11 +24,15 @@ function showProblem(form, message, field) {
   notice.focus();
 }
 
-// Runs for each <main>: the page's own, and any that takes its place.
-function prepare() {
+function showLocalTimes() {
   for (const time of document.querySelectorAll("time[datetime]")) {
     time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   }
+}
+
+// Runs for each <main>: the page's own, and any that takes its place.
+function prepare() {
+  showLocalTimes();
   if (document.querySelector("[data-spectra]")) import("/static/spectra/viewer.js").then((viewer) => viewer.start());
 }
 
