@@ -4,6 +4,7 @@ import secrets
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any, Generic, Protocol, TypeVar
 
 from casebase.errors import ChoiceError, InputError, NotFoundError
 from casebase.model import Attachment
@@ -127,14 +128,22 @@ def _set_aside(cases: CaseTable, uses: Mapping[str, Use]) -> dict[str, Use]:
     }
 
 
-class Drafts:
-    """The latest uploads from the import page. An import that is under way is never dropped."""
+class Worked(Protocol):
+    @property
+    def job(self) -> Job[Any] | None: ...
+
+
+Held = TypeVar("Held", bound=Worked)
+
+
+class Drafts(Generic[Held]):
+    """The latest uploads of one kind. One that is being worked on is never dropped."""
 
     def __init__(self) -> None:
-        self._drafts: dict[str, Draft] = {}
+        self._drafts: dict[str, Held] = {}
         self._lock = threading.Lock()
 
-    def keep(self, draft: Draft) -> str:
+    def keep(self, draft: Held) -> str:
         with self._lock:
             idle = [k for k, each in self._drafts.items() if not each.job or each.job.future.done()]
             for old in idle[: 1 - MOST_DRAFTS]:
@@ -143,7 +152,7 @@ class Drafts:
             self._drafts[key] = draft
             return key
 
-    def get(self, key: str) -> Draft:
+    def get(self, key: str) -> Held:
         if draft := self._drafts.get(key):
             return draft
-        raise NotFoundError("That upload is no longer held. Upload the table again.")
+        raise NotFoundError("That upload is no longer held. Upload it again.")

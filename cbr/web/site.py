@@ -12,7 +12,7 @@ from casebase.errors import InputError
 from cbr.engine.base import Base
 from cbr.engine.first_steps import FirstSteps, first_steps
 from cbr.web.accounts import Accounts
-from cbr.web.importing import Drafts
+from cbr.web.importing import Draft, Drafts
 from cbr.web.jobs import Workers
 from cbr.web.once import Once
 from cbr.web.reports import Reports
@@ -48,7 +48,7 @@ class Site:
         # Cookies ignore ports, and one computer may serve several bases.
         self.cookie = f"cbr-{hashlib.sha256(bytes(self.accounts.path)).hexdigest()[:8]}"
         self.workers = Workers(self.base)
-        self.reports, self.drafts = Reports(self.workers), Drafts()
+        self.reports, self.drafts = Reports(self.workers), Drafts[Draft]()
         self.once = Once()
         self.confirming = threading.Lock()
 
