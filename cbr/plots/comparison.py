@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -95,6 +96,8 @@ def comparison_figure(
     labels = [textwrap.fill(label, int(width * LETTERS_PER_INCH) - 8) for label in labels]
 
     legend_height = LINE_HEIGHT * sum(label.count("\n") + 1.3 for label in labels)
+    if medium == "paper":
+        panels = [replace(panel, height=panel.on_paper or panel.height) for panel in panels]
     rows = [panels[at : at + columns] for at in range(0, len(panels), columns)]
     heights = [legend_height, *(max(panel.height for panel in row) for row in rows)]
     figure = new_figure(width, sum(heights))

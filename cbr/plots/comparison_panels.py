@@ -18,6 +18,7 @@ class Panel:
     title: str
     height: float  # inches
     draw: Callable[[Axes], object]
+    on_paper: float | None = None  # a lower height, if it can do with one
 
 
 def shortened(text: str, letters: int) -> str:

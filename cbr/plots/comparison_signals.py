@@ -35,10 +35,10 @@ def signal_panels(sides: list[Signal]) -> list[Panel]:
         which += ", order tracked" * any(side.tracked for side in sides)
         panels.append(Panel(f"Waveform{which}", 1.9, partial(_draw_waveforms, sides, recordings)))
     if spectra := _along_one_axis(sides, _in_one_unit([side.spectrum for side in sides])):
-        panels.append(Panel("Spectrum", 2.2, partial(_draw_spectra, sides, spectra)))
+        panels.append(Panel("Spectrum", 2.2, partial(_draw_spectra, sides, spectra), 1.9))
     if envelopes := _along_one_axis(sides, [side.envelope for side in sides]):
         title = "Envelope spectrum: how often impacts repeat"
-        panels.append(Panel(title, 2.9, partial(draw_envelopes, sides, envelopes)))
+        panels.append(Panel(title, 2.9, partial(draw_envelopes, sides, envelopes), 2.1))
     return panels
 
 

@@ -20,14 +20,16 @@ def confusion_figure(counts: np.ndarray, diagnoses: Sequence[str]) -> Figure:
     shares = (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))[np.ix_(shown, shown)]
     names = [shortened(diagnoses[at]) for at in shown]
     side = 1.4 + 0.3 * max(len(shown), 5) + 0.06 * max(map(len, names))
-    side, size = min(side, WIDEST), 8 if side <= WIDEST else 7.2
+    # In small cells a count may reach over the edge, where white letters would vanish.
+    size, darkest = (8, 1) if side <= WIDEST else (7.2, 2)
+    side = min(side, WIDEST)
     figure = new_figure(side, side - 0.2)
     axes = figure.subplots()
     shades = LinearSegmentedColormap.from_list("share", ["#f6f8fa", BLUE])
     edges = np.arange(len(shown) + 1) - 0.5
-    axes.pcolormesh(edges, edges, shares, cmap=shades, vmin=0, vmax=1, edgecolor="white")
+    axes.pcolormesh(edges, edges, shares, cmap=shades, vmin=0, vmax=darkest, edgecolor="white")
     for row, column in np.argwhere(shares):
-        colour = "white" if shares[row, column] > 0.6 else "black"
+        colour = "white" if shares[row, column] > 0.6 * darkest else "black"
         count = counts[shown[row], shown[column]]
         axes.text(column, row, str(count), ha="center", va="center", color=colour, size=size)
     axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
