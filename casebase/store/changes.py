@@ -15,6 +15,7 @@ from casebase.store.columns import CASE_COLUMNS, EVIDENCE_COLUMNS, Row, content_
 from casebase.store.connection import Store
 from casebase.store.documents import BEARINGS, COMPARED, MACHINES
 from casebase.store.machines import MACHINE_ID, machine_id
+from casebase.store.renames import machine_names
 from casebase.store.rows import case_row, respelt, to_json
 from casebase.store.search import index_cases
 
@@ -123,7 +124,8 @@ class Change:
     def _prepare(self, case: Case) -> Row:
         keep_attachments(self.store, case.evidence.attachments)
         self.declare(types_of(case))
-        return respelt(case_row(case), lambda _, name: usual_spelling(self.store, name, case.id))
+        row = case_row(machine_names(self.store).case(case))
+        return respelt(row, lambda _, name: usual_spelling(self.store, name, case.id))
 
     def _recompute_machine(self, name: str) -> None:
         """A machine's facts steer the features of its cases."""

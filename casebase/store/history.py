@@ -12,11 +12,9 @@ from casebase.store.cases import LARGEST_ID, select_rows, stored_row, usual_spel
 from casebase.store.changes import Change, changing
 from casebase.store.columns import CASE_COLUMNS, FINDING_COLUMNS, FINDINGS, Row
 from casebase.store.connection import Store
-from casebase.store.origins import versions
+from casebase.store.renames import machine_names, with_machine_names
+from casebase.store.reverting import STANDING, LaterChangeError, revert, standing_before_removal
 from casebase.store.rows import from_json, respelt, to_json
-
-_ACTIVE = {"state": "active", "state_reason": None}
-_STANDING = "undone_by IS NULL AND action NOT IN ('undo', 'purge')"
 
 
 @dataclass(frozen=True)
@@ -87,7 +85,7 @@ def _fields(row: Row) -> Row:
 
 def last_standing(store: Store) -> LogEntry | None:
     """The change that `undo` would take back."""
-    change_id = store.value(f"SELECT id FROM changes WHERE {_STANDING} ORDER BY id DESC")
+    change_id = store.value(f"SELECT id FROM changes WHERE {STANDING} ORDER BY id DESC")
     return _entry(store, change_id) if change_id else None
 
 
@@ -102,18 +100,17 @@ def undo(store: Store, author: str, change_id: int | None = None) -> LogEntry:
         if entry.undone_by or entry.action == "undo":
             raise InputError(f"Change {entry.id} is an undo, or was taken back already.")
         if later := _dependant(store, entry.id):
-            raise ConflictError(
-                f"Change {entry.id} ({entry.summary}) cannot be taken back: change {later.id}"
-                f" ({later.summary}) depends on it. Undo that one first."
-            )
+            raise _refusal(entry, later)
         with changing(store, author, "undo", f"took back change {entry.id}: {entry.summary}") as by:
-            _restore_cases(by, entry)
+            try:
+                revert(by, entry.id)
+            except LaterChangeError as clash:
+                raise _refusal(entry, _entry(store, clash.change_id), str(clash)) from None
+            except ConflictError as error:
+                raise ConflictError(
+                    f"Change {entry.id} ({entry.summary}) cannot be taken back: {error}"
+                ) from None
             _restore_spellings(by)
-            for collection, name, before in store.execute(
-                "SELECT collection, name, before FROM replaced_documents WHERE change_id = ?",
-                [entry.id],
-            ).fetchall():
-                by.put(collection, name, before and orjson.loads(before))
             store.execute("UPDATE changes SET undone_by = ? WHERE id = ?", [by.id, entry.id])
     return entry
 
@@ -125,33 +122,17 @@ def restore_case(change: Change, case_id: int) -> None:
         raise InputError(f"Case {case_id} is not removed. `cbr history` shows what was.")
     if undone_by := _entry(store, row["created_in"]).undone_by:
         raise InputError(f"Case {case_id} was taken back by change {undone_by}. Add it again.")
-    had = [each for _, each in versions(store, row) if each["state"] != "removed"]
-    standing = {name: had[-1][name] for name in ("state", "state_reason")} if had else _ACTIVE
-    spelt = respelt(row | standing, lambda _, name: usual_spelling(store, name, case_id))
+    row = with_machine_names(row | standing_before_removal(store, row), machine_names(store))
+    spelt = respelt(row, lambda _, name: usual_spelling(store, name, case_id))
     change.write_row(case_id, spelt)
 
 
-def _restore_cases(by: Change, entry: LogEntry) -> None:
-    store = by.store
-    store.execute(
-        "UPDATE cases SET state = 'removed', changed_in = ?, revision = revision + 1"
-        " WHERE changed_in >= ? AND created_in = ?",
-        [by.id, entry.id, entry.id],
+def _refusal(entry: LogEntry, later: LogEntry, why: str = "") -> ConflictError:
+    return ConflictError(
+        f"Change {entry.id} ({entry.summary}) cannot be taken back: change {later.id}"
+        f" ({later.summary}) depends on it{why and f', as it also changed {why}'}."
+        " Undo that one first."
     )
-    for case_id, before in store.execute(
-        "SELECT case_id, before FROM replaced_cases JOIN cases ON id = case_id"
-        " WHERE change_id = ? AND created_in != change_id",
-        [entry.id],
-    ).fetchall():
-        try:
-            by.write_row(case_id, orjson.loads(before))
-        except ConflictError:
-            raise ConflictError(
-                f"Change {entry.id} ({entry.summary}) cannot be taken back: a later case has the"
-                f" id that case {case_id} had. Change or remove that one first."
-            ) from None
-    for table in ("origins", "purged"):
-        store.execute(f"DELETE FROM {table} WHERE change_id = ?", [entry.id])
 
 
 def _restore_spellings(by: Change) -> None:
@@ -175,21 +156,29 @@ def _entry(store: Store, change_id: int) -> LogEntry:
 
 
 def _dependant(store: Store, change_id: int) -> LogEntry | None:
-    """The latest standing change that altered what this one made or altered.
+    """The latest standing change that would be lost or wrong, whichever fields it changed.
 
-    A pruning depends on every case that was there: it retired some because others stand in.
+    Work on a case goes with the case; a renaming or removal is no such work. An import has noted
+    what its table says now. A removal of cases that are all back has nothing left to undo. A
+    pruning retired some cases because others stand in.
     """
     later = store.value(
         f"""
-        SELECT max(id) FROM changes WHERE id > ?1 AND {_STANDING} AND (
-            id IN (
+        SELECT max(id) FROM changes WHERE id > ?1 AND {STANDING} AND (
+            action NOT IN ('merge', 'rename', 'remove') AND id IN (
                 SELECT change_id FROM replaced_cases JOIN cases ON cases.id = case_id
-                WHERE created_in = ?1
-                OR case_id IN (SELECT case_id FROM replaced_cases WHERE change_id = ?1))
-            OR action = 'maintain' AND EXISTS (SELECT 1 FROM cases WHERE created_in = ?1)
+                WHERE created_in = ?1 AND state != 'removed')
+            OR action = 'import' AND id IN (
+                SELECT later.change_id FROM origins AS later JOIN origins USING (case_id)
+                JOIN changes AS own ON own.id = origins.change_id
+                WHERE own.id = ?1 AND own.action = 'import')
             OR id IN (
-                SELECT change_id FROM replaced_documents WHERE (collection, name) IN (
-                    SELECT collection, name FROM replaced_documents WHERE change_id = ?1)))
+                SELECT change_id FROM replaced_cases WHERE before ->> 'state' = 'removed'
+                AND case_id IN (SELECT case_id FROM replaced_cases WHERE change_id = ?1)
+                AND (SELECT action FROM changes WHERE id = ?1) = 'remove' AND NOT EXISTS (
+                    SELECT 1 FROM replaced_cases JOIN cases ON cases.id = case_id
+                    WHERE change_id = ?1 AND state = 'removed'))
+            OR action = 'maintain' AND EXISTS (SELECT 1 FROM cases WHERE created_in = ?1))
         """,
         [change_id],
     )

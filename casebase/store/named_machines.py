@@ -40,6 +40,16 @@ def registered_as(store: Store, key: str) -> dict[str, Any]:
     return {name: orjson.loads(value) for name, value in store.execute(sql, [MACHINES, key])}
 
 
+def entries_once(store: Store, key: str) -> list[Any]:
+    """What the register has held under this `name_key` before, oldest first."""
+    rows = store.execute(
+        "SELECT before FROM replaced_documents WHERE collection = ? AND machine_key(name) = ?"
+        " AND before NOT NULL ORDER BY change_id",
+        [MACHINES, key],
+    )
+    return [orjson.loads(before) for (before,) in rows]
+
+
 def removal_mark(store: Store) -> dict[str, object]:
     """Tells the readings that come after now from those before."""
     return {"at": now(), "reading": store.value("SELECT coalesce(max(id), 0) FROM readings")}

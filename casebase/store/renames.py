@@ -1,16 +1,28 @@
-"""The names that a merge gave up, so that cases which come later get the name that was kept."""
+"""The names that a merge or renaming gave up, so that later cases get the name that was kept."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 from casebase.findings import merged
-from casebase.model import Case, Finding, NameField, diagnosis_key, spelling_key
+from casebase.machine_names import MachineNames
+from casebase.model import (
+    Attachment,
+    Case,
+    Evidence,
+    Finding,
+    NameField,
+    diagnosis_key,
+    spelling_key,
+)
+from casebase.plain import observation_from
 from casebase.store.columns import Row
 from casebase.store.connection import Store
-from casebase.store.documents import documents
-from casebase.store.rows import findings_from_row, findings_row, from_json, to_json
+from casebase.store.documents import MACHINE_NAMES, documents
+from casebase.store.rows import evidence_row, findings_from_row, findings_row, from_json, to_json
 
+NAMING_COLUMNS = ("machine", "point", "observations")  # of the evidence
+_NONE = MachineNames()
 KEY_OF = {"diagnosis": diagnosis_key, "repair": spelling_key}
 # Each document is called by an old name's key, and holds that `name` and what it went `into`.
 COLLECTIONS: dict[NameField, str] = {"diagnosis": "merged diagnoses", "repair": "merged repairs"}
@@ -19,6 +31,27 @@ COLLECTIONS: dict[NameField, str] = {"diagnosis": "merged diagnoses", "repair": 
 def remembered(store: Store, field: NameField) -> dict[str, str]:
     """The new name of each old one."""
     return {each["name"]: each["into"] for each in documents(store, COLLECTIONS[field]).values()}
+
+
+def machine_names(store: Store) -> MachineNames:
+    return MachineNames(documents(store, MACHINE_NAMES))
+
+
+def with_machine_names(row: Row, names: MachineNames) -> Row:
+    """The row of a case or a reading, with the present names of its machine and points."""
+    machine = row.get("machine")
+    if names.points_of(machine):
+        # Only the files' names are written again, so their content is not needed.
+        plain = from_json(row["observations"]) or ()
+        observed = [
+            observation_from(each, lambda file: Attachment(**file, read=bytes)) for each in plain
+        ]
+        before = Evidence(observations=observed, machine=machine, point=row["point"])
+        after = evidence_row(names.evidence(before))
+        row = row | {column: after[column] for column in ("point", "observations")}
+        if "diagnosis" in row:
+            row |= findings_row(names.findings(machine, findings_from_row(row)))
+    return row | {"machine": names.machine(machine)} if machine else row
 
 
 def erase_renames(store: Store, names: Sequence[str], purged: Sequence[int]) -> None:
@@ -49,14 +82,16 @@ class Renames:
 
     diagnoses: Mapping[str, str]
     repairs: Mapping[str, str]
+    machines: MachineNames = _NONE
 
     @classmethod
     def of(cls, store: Store) -> Self:
         stored = (documents(store, collection) for collection in COLLECTIONS.values())
-        return cls(*({key: each["into"] for key, each in its.items()} for its in stored))
+        diagnoses, repairs = ({key: each["into"] for key, each in its.items()} for its in stored)
+        return cls(diagnoses, repairs, machine_names(store))
 
     def __bool__(self) -> bool:
-        return bool(self.diagnoses or self.repairs)
+        return bool(self.diagnoses or self.repairs or self.machines.entries)
 
     def diagnosis(self, name: str) -> str:
         return self.diagnoses.get(diagnosis_key(name), name)
@@ -69,9 +104,13 @@ class Renames:
         return replace(found, diagnosis=self.diagnosis(found.diagnosis), repairs=repairs)
 
     def case(self, case: Case) -> Case:
-        return replace(case, findings=merged(map(self.finding, case.findings))) if self else case
+        if not self:
+            return case
+        return self.machines.case(replace(case, findings=merged(map(self.finding, case.findings))))
 
     def row(self, row: Row) -> Row:
         if not (self and row):
             return row
-        return row | findings_row(merged(map(self.finding, findings_from_row(row))))
+        if self.diagnoses or self.repairs:
+            row = row | findings_row(merged(map(self.finding, findings_from_row(row))))
+        return with_machine_names(row, self.machines)

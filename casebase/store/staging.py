@@ -13,7 +13,7 @@ from casebase.store.columns import CASE_COLUMNS, FINDING_COLUMNS, content_hash
 from casebase.store.connection import Store
 from casebase.store.features import layout_id, save_layout
 from casebase.store.origins import Source, without_stamp
-from casebase.store.renames import Renames
+from casebase.store.renames import NAMING_COLUMNS, Renames
 from casebase.store.rows import case_row, respelt
 
 BATCH = 2000
@@ -90,7 +90,7 @@ def refuse_repeated_ids(store: Store, name: str, source: Source) -> None:
 
 
 def respell(store: Store, spellings: dict[str, str]) -> None:
-    """Give the staged diagnoses and repairs the base's own names.
+    """Give the staged diagnoses, repairs, machines and points the base's own names.
 
     `content` stays that of the row as it was read, by which the next import knows it.
     """
@@ -98,7 +98,7 @@ def respell(store: Store, spellings: dict[str, str]) -> None:
     renames = Renames.of(store)
     if usual == spellings and not renames:
         return
-    named = (*FINDING_COLUMNS, "diagnosis_key", "other_findings", "renamed")
+    named = (*FINDING_COLUMNS, "diagnosis_key", "other_findings", *NAMING_COLUMNS, "renamed")
     setting, last = ", ".join(f"{name} = :{name}" for name in named), 0
     page = f"SELECT position, {_COLUMNS} FROM staged WHERE position > ? ORDER BY 1 LIMIT {BATCH}"
     while rows := select_rows(store, page, [last]):

@@ -11,7 +11,7 @@ from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.groups import grouped
 from cbr.cli.output import emit, emit_each, note, say, say_table
-from cbr.engine.registering import import_machines, remove_machines, set_healthy
+from cbr.engine.registering import import_machines, set_healthy
 from cbr.plant.completion import orders_beside
 from cbr.plant.machine_table import MachineTable
 from cbr.plant.register import Machine, Register, side_of
@@ -97,21 +97,6 @@ def show_machine(
     for source, points in limited.items():
         where = f" at {', '.join(points)}" if len(limited) > 1 else ""
         say(f"Limits{where}, in mm/s: from {source}.")
-
-
-@machines.command("remove")
-def remove_machine(
-    base_path: opt.BasePath,
-    names: Annotated[list[str], typer.Argument(metavar="MACHINE...")],
-    json: opt.Json = False,
-) -> None:
-    """Take machines out of the register. Their cases stay."""
-    with opt.open_base(base_path) as base:
-        removed = remove_machines(base, names)
-    if json:
-        emit({"removed": removed})
-    else:
-        say(f"Removed {', '.join(removed)} from the register. `cbr undo` takes that back.")
 
 
 @machines.command("healthy")

@@ -6,19 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import orjson
 
-from casebase.cells.text import cell_text, quoted
-from casebase.errors import ConflictError, InputError, NotFoundError
-from casebase.model import Attachment, Case, name_key
+from casebase.cells.text import MISSING, cell_text, quoted
+from casebase.errors import InputError, NotFoundError
+from casebase.model import Case, name_key
 from casebase.store.cases import get_cases
 from casebase.store.documents import MACHINE_NAMES, document
 from casebase.store.named_machines import Named, named_machines, registered_as, removed_machines
 from cbr.engine.base import Base
-from cbr.engine.registering import import_machines
-from cbr.plant.facts import WORDS
-from cbr.plant.machine_table import MachineTable
 from cbr.plant.register import Machine, Register, did_you_mean
 
 TIMELINE = 100
+LONGEST_NAME = 200
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,7 @@ def known_machine(base: Base, name: str) -> Known:
 
 def _known(registered: Machine | None, named: Named | None, removed: bool) -> Known:
     named = named or Named("", 0)
-    return Known(registered or Machine(named.name), named.cases, _revision(registered), removed)
+    return Known(registered or Machine(named.name), named.cases, revision_of(registered), removed)
 
 
 def timeline(base: Base, name: str) -> list[Case]:
@@ -71,35 +69,16 @@ def timeline(base: Base, name: str) -> list[Case]:
     return get_cases(base.store, library["id"][latest[:TIMELINE]])
 
 
-def save_machine(base: Base, fields: dict[str, object], revision: str | None) -> str:
-    """One row of the machine table. Changing a registered machine takes its `revision`."""
-    if not (name := " ".join(cell_text(fields.get("machine")).split())):
-        raise InputError("A machine needs a name, such as P-101.")
-    if any(isinstance(value, Attachment) for value in fields.values()):
-        raise InputError("A machine's facts are words and numbers. Leave out the file.")
-    try:
-        row = Attachment.from_bytes(name, orjson.dumps(fields))
-        # Named outright, a value that makes no sense is refused instead of kept as a note.
-        _register(base, name, row, fields.keys() & {"power", *WORDS}, revision)
-    except InputError as error:  # a form has no rows
-        raise type(error)(
-            str(error).replace(f"{name}, row 1", name).replace(", column ", ", ")
-        ) from None
-    return name
+def typed_name(name: object, kind: str) -> str:
+    """Of a machine or a point, such that a table's cell can name it too."""
+    text = " ".join(cell_text(name).split())
+    if text in MISSING or not text.isprintable() or len(text) > LONGEST_NAME:
+        example = "P-101" if kind == "machine" else "MDE"
+        raise InputError(
+            f"A {kind} needs a name of up to {LONGEST_NAME} characters, such as {example}."
+        )
+    return text
 
 
-def _register(
-    base: Base, name: str, row: Attachment, named: set[str], revision: str | None
-) -> None:
-    table = MachineTable(row, {name: name for name in named})
-    with base.store.writing():
-        if _revision(base.register().find(name)) != (revision or None):
-            raise ConflictError(
-                f"{quoted(name)} was registered or changed meanwhile, so nothing was saved."
-                " Load it again, and edit it from there."
-            )
-        import_machines(base, table)
-
-
-def _revision(machine: Machine | None) -> str | None:
+def revision_of(machine: Machine | None) -> str | None:
     return hashlib.sha256(orjson.dumps(machine)).hexdigest()[:12] if machine else None

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from casebase.bearing.catalogue import Catalogue
+from casebase.machine_names import MachineNames
 from casebase.store.connection import Store
-from casebase.store.documents import BEARINGS, MACHINES, SETTINGS, documents
+from casebase.store.documents import BEARINGS, MACHINE_NAMES, MACHINES, SETTINGS, documents
 from cbr.healthy import SETTING, USUAL, Healthy
 from cbr.plant.register import Machine, Register
 
@@ -19,11 +20,10 @@ def load_register(
 
     `arriving` are documents, by collection, that an import is about to add.
     """
-    machines, bearings, settings = (
+    machines, bearings, settings, names = (
         {**documents(store, each), **(arriving or {}).get(each, {})}
-        for each in (MACHINES, BEARINGS, SETTINGS)
+        for each in (MACHINES, BEARINGS, SETTINGS, MACHINE_NAMES)
     )
     sound = Healthy(tuple(healthy or settings.get(SETTING, USUAL)))
-    return Register(
-        {name: Machine(**its) for name, its in machines.items()}, sound, Catalogue(bearings)
-    )
+    registered = {name: Machine(**its) for name, its in machines.items()}
+    return Register(registered, sound, Catalogue(bearings), MachineNames(names))

@@ -34,7 +34,7 @@ class Examples:
     def of(cls, base: Base, watching: Watching) -> Self:
         healthy = base.register(watching.healthy).healthy
         alerts = {alert.case_id or 0: alert for alert in confirmed_alerts(base.store)}
-        machine = base.evidence(watching.fields).machine
+        machine = base.register().names.machine(base.evidence(watching.fields).machine)
         found = cls(base, base.library(), healthy, machine, alerts)
         if not found.kinds:
             raise InputError(

@@ -5,16 +5,12 @@ from dataclasses import replace
 
 from casebase.bearing.catalogue import Catalogue
 from casebase.bearing.designation import parse_designation
-from casebase.model import MEASUREMENTS, SIGNALS, VELOCITY, Evidence, Observation
+from casebase.model import SIGNALS, Evidence, Observation
 from casebase.names import BEARING_ORDERS, is_order
+from casebase.point_names import at_a_point
 from cbr.plant.machine import Machine
 
 SAME_BEARING = 0.03  # makers' orders differ by less, and another number of balls by more
-
-
-def at_a_point(observation: Observation) -> bool:
-    overall = observation.kind == MEASUREMENTS and VELOCITY in observation.content
-    return overall or observation.kind in SIGNALS or observation.point is not None
 
 
 def with_places(evidence: Evidence, machine: Machine) -> Evidence:

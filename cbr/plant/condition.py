@@ -30,7 +30,7 @@ class Standing:
         baselines = known.of(evidence.machine, evidence.date, query.places)
         signs = sorted(other_signs(query, library, baselines), key=lambda each: -each.decibels)
         condition = replace(
-            _against_limits(query.places, machine, register.hints(evidence)),
+            against_limits(query.places, machine, register.hints(evidence)),
             healthy_readings=max((len(each.past) for each in baselines), default=0),
             other_speed=bool(baselines) and all(each.other_speed for each in baselines),
             rises=rises(query, baselines) + signs,
@@ -55,7 +55,7 @@ def as_registered(places: Sequence[Place], machine: Machine | None) -> tuple[Pla
     return tuple(found)
 
 
-def _against_limits(
+def against_limits(
     places: Sequence[Place], machine: Machine | None, hints: list[str]
 ) -> Condition:
     """By the place that is furthest over its own limits."""

@@ -46,7 +46,7 @@ class Machine:
 
     def at(self, point: str | None) -> dict[str, float]:
         """Speed, limits and orders at a point; elsewhere, what is the same at all the points."""
-        if (own := self._own(point)) is not None:
+        if (own := self.own_facts(point)) is not None:
             return at_point(self.facts, own)
         each = [self.at(name).items() for name in self.points]
         shared = {k: v for k, v in each[0] if all((k, v) in one for one in each)} if each else {}
@@ -54,7 +54,7 @@ class Machine:
 
     def word_at(self, point: str | None, fact: str) -> str | None:
         """As `at`, for the bearing, the foundation or the side."""
-        own = self._own(point)
+        own = self.own_facts(point)
         if own is None:
             each = {self.word_at(name, fact) for name in self.points}
             return self.facts.get(fact) or (each.pop() if len(each) == 1 else None)
@@ -62,7 +62,7 @@ class Machine:
             return own.get(fact)
         return own.get(fact) or self.facts.get(fact)
 
-    def _own(self, point: str | None) -> Facts | None:
+    def own_facts(self, point: str | None) -> Facts | None:
         """A point that is registered for one direction adds to the facts of its bearing."""
         name = self.place(point)[0]
         if name is None or name not in self.points:

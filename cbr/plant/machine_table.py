@@ -72,6 +72,9 @@ class MachineTable:
             if len({split_unit(title)[1].casefold() for title in titles} - {""}) > 1:
                 raise InputError(f"{self.name}: give {listed(titles)} in the same unit.")
 
+    def has(self, column: str) -> bool:
+        return column in self._columns
+
     def __iter__(self) -> Iterator[MachineRow]:
         for at, line in enumerate(self._lines):
             facts = {column: values[at] for column, values in self._columns.items()}

@@ -8,9 +8,11 @@ from functools import cached_property
 from casebase.bearing.catalogue import Catalogue
 from casebase.cells.text import listed, quoted
 from casebase.errors import NotFoundError
+from casebase.machine_names import MachineNames
 from casebase.model import Evidence, name_key
+from casebase.point_names import at_a_point
 from cbr.healthy import Healthy
-from cbr.plant.completion import at_a_point, with_orders, with_places, with_speeds
+from cbr.plant.completion import with_orders, with_places, with_speeds
 from cbr.plant.machine import Machine, side_of
 from cbr.plant.points import is_directed_bearing, split_direction
 
@@ -32,6 +34,7 @@ class Register:
     machines: Mapping[str, Machine] = field(default_factory=dict)
     healthy: Healthy = field(default_factory=Healthy)
     catalogue: Catalogue = field(default_factory=Catalogue)
+    names: MachineNames = field(default_factory=MachineNames)
 
     @cached_property
     def _by_key(self) -> dict[str, Machine]:
@@ -40,6 +43,10 @@ class Register:
         return {key(name): machine for key in keys for name, machine in self.machines.items()}
 
     def find(self, name: str | None) -> Machine | None:
+        """By its present name or a former one."""
+        return self._find(name) or self._find(self.names.machine(name))
+
+    def _find(self, name: str | None) -> Machine | None:
         if not name:
             return None
         return self._by_key.get(name.casefold()) or self._by_key.get(name_key(name))
@@ -56,6 +63,7 @@ class Register:
 
     def complete(self, evidence: Evidence) -> Evidence:
         """Fill in what the evidence leaves open and the register knows. Twice is as once."""
+        evidence = self.names.evidence(evidence)
         machine = self.find(evidence.machine)
         if machine:
             machine_type = evidence.machine_type or machine.machine_type

@@ -4,7 +4,8 @@ import pytest
 
 from casebase.errors import InputError
 from cbr.engine.base import Base
-from cbr.engine.machines import known_machine, save_machine
+from cbr.engine.machine_editing import save_machine
+from cbr.engine.machines import known_machine
 from cbr.plant.facts import NUMBERS
 
 

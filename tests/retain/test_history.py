@@ -41,8 +41,8 @@ def test_undo_names_each_change_and_restores_it(plant):
 def test_undo_refuses_what_later_changes_depend_on(plant):
     plant("edit", 1, "--diagnosis", "rub")  # change 3
     plant("edit", 2, "--diagnosis", "rub")
-    plant("remove", 1)
-    assert "change 5 (removed case 1) depends" in plant("undo", 3, fails=True).err
+    plant("edit", 1, "--diagnosis", "whirl")
+    assert "change 5 (edited case 1) depends" in plant("undo", 3, fails=True).err
     assert "depends" in plant("undo", 1, fails=True).err
     plant("undo", 4)
     assert plant.cases()[2]["diagnosis"] == "bearing wear"
