@@ -80,25 +80,20 @@ def comparison_figure(
     """
     sides = [query] if case is None else [query, case]
     width = WIDTHS[medium]
-    columns = 2 if medium == "paper" else 1  # so that an answer fits on a page
-    letters = int(width / columns * LETTERS_PER_INCH)
+    letters = int(width * LETTERS_PER_INCH)
     vibration, places = place_panels(sides, points, knocking)
-    panels = [
-        *vibration,
-        *series_panels(sides, first),
-        *measurement_panels(sides, first, letters),
-        *term_panels(sides, letters),
-    ] or [Panel("They share no evidence that can be drawn.", 0.4, lambda axes: axes.axis("off"))]
+    curves = [*vibration, *series_panels(sides, first)]
+    values = [*measurement_panels(sides, first, letters), *term_panels(sides, letters)]
+    nothing = Panel("They share no evidence that can be drawn.", 0.4, lambda axes: axes.axis("off"))
+    rows = _in_pairs(curves) if medium == "paper" else [[panel] for panel in curves]
+    rows = rows + [[panel] for panel in values] or [[nothing]]
     labels = [f"Query: {query.machine}" if query.machine else "Query", case_label]
     labels = [f"{a} ({b})" if b else a for a, b in zip(labels, places, strict=False)]
     if case is None:
         labels = [f"{labels[0]}. No stored case can be compared with it."]
-    labels = [textwrap.fill(label, int(width * LETTERS_PER_INCH) - 8) for label in labels]
+    labels = [textwrap.fill(label, letters - 8) for label in labels]
 
     legend_height = LINE_HEIGHT * sum(label.count("\n") + 1.3 for label in labels)
-    if medium == "paper":
-        panels = [replace(panel, height=panel.on_paper or panel.height) for panel in panels]
-    rows = [panels[at : at + columns] for at in range(0, len(panels), columns)]
     heights = [legend_height, *(max(panel.height for panel in row) for row in rows)]
     figure = new_figure(width, sum(heights))
     top, *strips = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
@@ -107,7 +102,13 @@ def comparison_figure(
     for row, strip in zip(rows, strips, strict=True):
         parts = strip.subfigures(1, len(row)) if row[1:] else [strip]
         for panel, part in zip(row, parts, strict=True):
-            title = textwrap.fill(panel.title, letters * columns // len(row))
+            title = textwrap.fill(panel.title, letters // len(row))
             part.suptitle(title, x=0.012 * len(row), ha="left", weight="bold", size=9)
             panel.draw(part.subplots())
     return figure
+
+
+def _in_pairs(panels: list[Panel]) -> list[list[Panel]]:
+    """Low and side by side, so that an answer fits on a page."""
+    low = [replace(panel, height=panel.on_paper or panel.height) for panel in panels]
+    return [low[at : at + 2] for at in range(0, len(low), 2)]

@@ -21,7 +21,7 @@ _IN_TABLE = r"(, (?:row|line) \d.*)"
 _INSTEAD = {
     # Commands
     r" ?`cbr ((\w+ )?list|queries|work|show|route)[^`]*` [^.]*\.": "",
-    r" See `cbr \w+`\.| `cbr (label|models rank)` (lists them|does that)\.": "",
+    r" See `cbr [\w ]+`\.| `cbr (label|models rank)` (lists them|does that)\.": "",
     r"`cbr history` shows": "The history shows",
     r" with `cbr review`| for `confirm`": "",
     r"`cbr edit` can": "Editing them can",
@@ -33,9 +33,11 @@ _INSTEAD = {
     r"Release it with `cbr pin --off`": "Unpin it first",
     r"Keep one with `cbr machines remove`": "Merge them, or remove one",
     r"as `cbr export` writes": "as an export writes",
-    r"`cbr bearings import` adds it to the catalogue; or give": "Give",
-    r"`cbr bearings import` takes the makers' figures": "The maker's figures can be typed instead",
-    r"Import the maker's with `cbr bearings import`": "Enter the maker's for the machine",
+    r"`cbr bearings import` adds it to the catalogue; or give": (
+        "Import it in a bearing catalogue, or give"
+    ),
+    r"`cbr bearings import` takes the makers' figures": "A bearing catalogue can give them",
+    r"Import the maker's with `cbr bearings import`": "Import the maker's in a bearing catalogue",
     r"([Rr])un `cbr (check|embeddings fetch)[^`]*`": lambda m: f"{'Tt'[m[1] == 'r']}ell {_KEEPER}",
     r"Run `cbr models rank` again": "The models need ranking again",
     r"choose one again with `cbr models rank`": "the models need ranking again",

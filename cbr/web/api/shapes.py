@@ -4,8 +4,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from casebase.model import SERIES, SIGNALS
 from casebase.names import BEARING_ORDERS, SOLUTION
-from cbr.plant.facts import NUMBERS
+from cbr.plant.facts import NUMBERS, WORDS
 from cbr.plant.machine_table import NAMES
 
 Schema = dict[str, Any]
@@ -18,11 +19,22 @@ _EVIDENCE = {
     "codes": _TEXT | {"examples": ["E101 E204"]},
     "text": _TEXT | {"examples": ["shaft seal drips"]},
     **dict.fromkeys(("machine", "machine_type", "point", "date"), _TEXT),
-    **dict.fromkeys(("channel", "quantity", "unit", "tachometer"), _TEXT),
+    **dict.fromkeys(("direction", "bearing", "channel", "quantity", "unit", "tachometer"), _TEXT),
     **dict.fromkeys(("rpm", "sample_rate", "pulses_per_turn", *BEARING_ORDERS), _NUMBER),
 }
 _CASE = _EVIDENCE | dict.fromkeys((*SOLUTION, "notes"), _TEXT)
-_CASE["outcome"] = {"enum": ["fixed", "not-fixed"]}
+_CASE["outcome"] = _OUTCOME = {"enum": ["fixed", "not-fixed"]}
+_CASE |= dict.fromkeys(("cost", "labour_hours", "downtime_hours"), _NUMBER) | {"technician": _TEXT}
+
+
+def _list_of(properties: Schema) -> Schema:
+    return {"type": "array", "items": {"type": "object", "properties": properties}}
+
+
+_FINDINGS = _list_of(
+    dict.fromkeys(("diagnosis", "severity", "component", "point"), _TEXT)
+    | {"repairs": _list_of({"repair": _TEXT, "outcome": _OUTCOME})}
+)
 
 
 class Problem(BaseModel):
@@ -44,12 +56,12 @@ def _body(meaning: str, required: list[str], **by_type: Schema) -> Schema:
     return {"requestBody": {"required": True, "description": meaning, "content": content}}
 
 
-def _fields(known: Schema, *required: str) -> Schema:
+def _fields(known: Schema, **in_json: Schema) -> Schema:
     return _body(
         "Fields of the case table. Any other name is a measurement. Files are uploaded in a form.",
-        list(required),
-        json=known | {"measurements": {"type": "object", "additionalProperties": _VALUE}},
-        form=known | {"recording": _FILE, "series": _FILE},
+        [],
+        json=known | in_json | {"measurements": {"type": "object", "additionalProperties": _VALUE}},
+        form=known | dict.fromkeys((*SIGNALS, SERIES), _FILE),
     )
 
 
@@ -57,11 +69,12 @@ def media(*types: str) -> dict[int | str, Schema]:
     return {200: {"content": {kind: {} for kind in types}}}
 
 
-EVIDENCE, NEW_CASE, CHANGES = _fields(_EVIDENCE), _fields(_CASE, "diagnosis"), _fields(_CASE)
+EVIDENCE = _fields(_EVIDENCE)
+NEW_CASE = CHANGES = _fields(_CASE, findings=_FINDINGS)
 MACHINE = _body(
     "A row of the machine table. What is left out stays; an empty value clears a fact.",
     ["machine"],
-    json=dict.fromkeys(NAMES, _TEXT) | dict.fromkeys(NUMBERS, _NUMBER),
+    json=dict.fromkeys((*NAMES, *WORDS), _TEXT) | dict.fromkeys(NUMBERS, _NUMBER),
 )
 _TABLE = {
     "table": _FILE,
