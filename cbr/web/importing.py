@@ -73,7 +73,7 @@ class Draft:
             shown = replace(
                 shown, rows=outline.rows, header=outline.header, first_rows=outline.first_rows
             )
-            cases = self._cases(base, outline)
+            cases = self.cases(base, outline)
             mapping, ignore = cases.header.choices
             shown = replace(shown, columns=cases.columns, mapping=mapping, ignore=ignore)
             shown = replace(shown, uses=uses | _set_aside(cases, uses))
@@ -88,8 +88,7 @@ class Draft:
         return replace(shown, report=report)
 
     def run(self, base: Base) -> ImportReport:
-        outline = self._outline(base) if self.follows_guesses else None
-        return base.import_table(self._cases(base, outline), self.reading.update)
+        return base.import_table(self.cases(base), self.reading.update)
 
     def is_read_as(self, base: Base, shown: Mapping[str, str]) -> bool:
         """Correcting one column can change what another is taken for."""
@@ -107,9 +106,10 @@ class Draft:
         how = self.reading
         return outline_of(base, self.table, how.mapping, how.ignore, how.options, how.fresh)
 
-    def _cases(self, base: Base, outline: Outline | None) -> CaseTable:
+    def cases(self, base: Base, outline: Outline | None = None) -> CaseTable:
         how, mapping = self.reading, self.reading.mapping
-        if outline and self.follows_guesses:
+        if self.follows_guesses:
+            outline = outline or self._outline(base)
             if outline.rivals:
                 raise ChoiceError("Say which column is the diagnosis.", "diagnosis", outline.rivals)
             mapping = {**outline.guesses, **mapping}

@@ -28,10 +28,12 @@ def read_names(base: Viewer, field: NameField = "diagnosis", search: Search = ""
     return {each.name: len(each.cases) for each in names_in_use(base, field, search)}
 
 
-@router.post("/merge/preview")
-def preview_names(base: Viewer, names: Names, field: OfField = "diagnosis") -> MergePreview:
-    """The cases of each name. Changes nothing."""
-    return preview_merge(base, field, names)
+@router.get("/merge/preview")
+def preview_names(
+    base: Viewer, name: Annotated[list[str], Query()], field: NameField = "diagnosis"
+) -> MergePreview:
+    """The cases of each `name`, and the `seen` that a merge of just those takes."""
+    return preview_merge(base, field, name)
 
 
 @router.post("/merge")
