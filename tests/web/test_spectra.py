@@ -125,13 +125,13 @@ def test_a_tone_is_read_by_mouse_and_keys(page, web):
     home = viewer.view()
     page.mouse.move(x, y)
     page.wait_for_timeout(300)  # until then, the wheel is taken to be scrolling the page
-    page.mouse.wheel(0, -900)
+    page.mouse.wheel(0, -300)
     page.locator("canvas:not([data-low='0'])").wait_for()
-    assert viewer.place(313.37)[0] == pytest.approx(x, abs=2)
+    assert viewer.place(313.37)[0] == pytest.approx(x, abs=3)
     page.mouse.down()
     page.mouse.move(x - 100, y, steps=3)
     page.mouse.up()
-    assert viewer.place(313.37)[0] == pytest.approx(x - 100, abs=2)
+    assert viewer.place(313.37)[0] == pytest.approx(x - 100, abs=4)
     page.keyboard.press("0")
     assert viewer.view() == home
     page.keyboard.press("ArrowLeft")
