@@ -15,6 +15,7 @@ from cbr.diagnoser import Diagnoser, learn
 from cbr.engine.case_rows import COPY_AFTER, renew_copy
 from cbr.engine.embedding import Embedder, embedder_of, vectors_kept
 from cbr.engine.loading import load_library
+from cbr.engine.plant_status import PlantMemory
 from cbr.features.extract import FEATURE_VERSION
 from cbr.library import Library
 from cbr.progress import Progress
@@ -62,6 +63,7 @@ class Memory:
         self._change = 0
         self._snapshots: dict[str, _Snapshot] = {}
         self._bound: dict[str, tuple[_Snapshot, Diagnoser]] = {}
+        self.plant = PlantMemory()
 
     def library(self) -> Library:
         return self._current()[0]

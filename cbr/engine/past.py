@@ -55,7 +55,7 @@ class Past:
         readings = list_readings(self._store, machine)
         for each in sorted(readings, key=lambda each: (not each.evidence.date, -each.id)):
             query = get_query(self._store, each.query_id) if each.query_id else None
-            if not (query and query.case_id):
+            if not (query and query.is_case):
                 records.append(self._reading(each, query.answer if query else {}))
         return sorted(_once(records), key=lambda each: each.date)
 

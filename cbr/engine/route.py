@@ -6,7 +6,7 @@ from pathlib import Path
 
 from casebase.errors import InputError
 from casebase.inspection import joined
-from casebase.model import Evidence, name_key
+from casebase.model import Attachment, Evidence, name_key
 from casebase.tables import TableOptions
 from cbr.engine.answering import Answerer, QueryOptions
 from cbr.engine.base import Base
@@ -18,6 +18,7 @@ from cbr.engine.route_inspections import Reading, folder_readings, inspections, 
 from cbr.engine.route_visits import Route, Visit, worst_first
 from cbr.features.extract import Query
 from cbr.healthy import Healthy
+from cbr.plant.route_folder import RouteFolder
 
 # Readings are kept so many at a time: a commit is slow, and a long one locks the base.
 KEPT_TOGETHER = 100
@@ -53,12 +54,22 @@ def diagnose_route(
     """
     source, hints = Path(source), []
     if source.is_dir():
-        readings = folder_readings(base, source, fields or {})
+        readings = folder_readings(base, RouteFolder.on_disk(source, base.attach), fields or {})
     elif fields:
         raise InputError(f"--set is for a folder. Give {source} a column instead.")
     else:
         table = base.table(source, mapping, ignore, options, solved=False)
-        readings, hints = table_readings(table, source, options), table.hints
+        readings, hints = table_readings(table, Attachment.from_path(source), options), table.hints
+    return replace(diagnose_readings(base, readings, hints, keep, healthy), source=source)
+
+
+def diagnose_readings(
+    base: Base,
+    readings: list[Reading],
+    hints: list[str],
+    keep: bool,
+    healthy: Iterable[str] | None = None,
+) -> Route:
     sound = base.register(healthy).healthy
     answerer, extractor = Answerer(base, QueryOptions(healthy=sound.names)), Extractor(base.store)
     groups = inspections(readings)
@@ -73,7 +84,7 @@ def diagnose_route(
     machines = worst_first([each for each in visits if each.answer or each.evidence.machine], sound)
     every = [visit for _, its in machines for visit in its]
     standing = [worst for worst, _ in machines]
-    return Route(every, standing, problems, hints, sound, source, len(readings))
+    return Route(every, standing, problems, hints, sound, None, len(readings))
 
 
 def _visit(
@@ -92,10 +103,12 @@ def _visit(
         # A broken file must not become part of a case.
         sound, problems = _sifted(readable, extractor)
         unread += problems
-        query = replace(query, evidence=extractor.register.complete(joined(sound)))
+        given = joined(sound)
+        query = replace(query, evidence=extractor.register.complete(given), given=given)
     names, chance = [each.name for each in group], fault_chance(answer, healthy)
     files = [file for each in group for file in each.evidence.attachments]
     visit = Visit(names, unread, files, query.evidence, query.places, answer, "", chance)
+    visit = replace(visit, given=query.given)
     return replace(visit, priority=priority_of(answer, healthy, not (unread or visit.only_levels)))
 
 
@@ -149,5 +162,6 @@ def _kept(base: Base, visits: Iterable[Visit]) -> Iterator[Visit]:
 
 
 def _keep(base: Base, visits: list[Visit]) -> list[Visit]:
-    answers = iter(keep_once(base, [(Query(v.evidence), v.answer) for v in visits if v.answer]))
+    answered = [(Query(v.evidence, given=v.given), v.answer) for v in visits if v.answer]
+    answers = iter(keep_once(base, answered))
     return [replace(each, answer=each.answer and next(answers)) for each in visits]

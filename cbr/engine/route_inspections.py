@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from casebase.cells.text import cell_text
 from casebase.errors import InputError
@@ -21,7 +20,8 @@ from casebase.names import field_named, is_file
 from casebase.read import read_spectrum
 from casebase.tables import CaseTable, TableOptions, read_table
 from cbr.engine.base import Base
-from cbr.plant.route_folder import files_of_route, table_fields
+from cbr.engine.storing import case_table
+from cbr.plant.route_folder import RouteFolder, table_fields
 from cbr.plant.route_paths import fields_in_path, is_envelope
 
 
@@ -35,25 +35,25 @@ class Reading:
     problem: str | None = None
 
 
-def folder_readings(base: Base, folder: Path, given: Mapping[str, object]) -> list[Reading]:
+def folder_readings(base: Base, route: RouteFolder, given: Mapping[str, object]) -> list[Reading]:
     """`given` holds for every file, and wins over what a path says."""
-    register = base.register()
+    register, folder = base.register(), route.path
     given = {field_named(name) or name: value for name, value in given.items()}
     readings = []
-    for file in files_of_route(folder):
+    for file in base.progress(route.files, "Opening files", len(route.files)):
         name, fields = file.relative_to(folder).as_posix(), dict(given)
         try:
             if (text := name.encode(errors="replace").decode()) != name:
                 name = text
                 raise InputError(f"The name of {name} is not text. Rename the file.")
             fields = fields_in_path(file, folder, register, str(given.get("machine", ""))) | fields
-            if columns := table_fields(file):
+            if columns := table_fields(content := route.attach(str(file))):
                 if any(map(is_file, columns)):
                     raise InputError(f"{name} lists files. Give it as the route, or move it away.")
-                readings += _levels(base, file, fields)
+                readings += _levels(base, content, fields)
                 continue
             kind = ENVELOPE_SPECTRUM if is_envelope(file, folder) else RECORDING
-            fields[kind] = base.attach(str(file))
+            fields[kind] = content
         except InputError as error:
             readings.append(Reading(name, _whose(base, fields), problem=str(error)))
             continue
@@ -80,10 +80,12 @@ def _whose(base: Base, fields: Mapping[str, object]) -> Evidence:
     return base.evidence({name: fields[name] for name in ("machine", "date") if name in fields})
 
 
-def _levels(base: Base, file: Path, fields: Mapping[str, object]) -> list[Reading]:
+def _levels(base: Base, file: Attachment, fields: Mapping[str, object]) -> list[Reading]:
     """The path gives the machine and the day of the rows that lack them."""
     path, readings = _whose(base, fields), []
-    for each in table_readings(base.table(file, solved=False), file):
+    for each in table_readings(
+        case_table(base, file, base.attach, {}, (), None, solved=False), file
+    ):
         own = each.evidence
         own = replace(own, machine=own.machine or path.machine, date=own.date or path.date)
         readings.append(replace(each, evidence=own))
@@ -91,11 +93,11 @@ def _levels(base: Base, file: Path, fields: Mapping[str, object]) -> list[Readin
 
 
 def table_readings(
-    table: CaseTable, path: Path, options: TableOptions | None = None
+    table: CaseTable, file: Attachment, options: TableOptions | None = None
 ) -> list[Reading]:
     rows = list(table.rows_leniently())
     bad = any(isinstance(found, InputError) for _, _, found in rows)
-    whose = _owners(table, path, options) if bad else {}
+    whose = _owners(table, file, options) if bad else {}
     return [
         Reading(f"{table.name}, row {line}", whose[line], inspection, str(found))
         if isinstance(found, InputError)
@@ -104,10 +106,12 @@ def table_readings(
     ]
 
 
-def _owners(table: CaseTable, path: Path, options: TableOptions | None) -> dict[int, Evidence]:
+def _owners(
+    table: CaseTable, file: Attachment, options: TableOptions | None
+) -> dict[int, Evidence]:
     """Each row's machine and date, by line, whatever else is wrong with it."""
     titles = {column.field: column.name for column in table.columns}
-    cells = read_table(Attachment.from_path(path), options, titles.values())
+    cells = read_table(file, options, titles.values())
     blank = [None] * len(cells)
     machines = cells.column(titles["machine"]) if "machine" in titles else blank
     dates = cells.dates(titles["date"]) if "date" in titles else blank

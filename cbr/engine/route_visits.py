@@ -31,6 +31,8 @@ class Visit:
         From "trip" to "ok", and the confidence left over for all but the healthy diagnoses.
     skipped
         The points that were read on the machine's previous day, and not on this one.
+    given
+        The evidence before the register completed it.
     """
 
     readings: list[str]
@@ -42,6 +44,7 @@ class Visit:
     priority: str
     fault_chance: float
     skipped: Sequence[str] = ()
+    given: Evidence | None = None
 
     @property
     def name(self) -> str:
@@ -92,7 +95,7 @@ class Route:
     healthy
         The diagnoses that mean that nothing is wrong.
     source, readings
-        The folder or table, and the number of its files or rows.
+        The folder or table (None for an upload), and the number of its files or rows.
     """
 
     visits: list[Visit]
@@ -100,7 +103,7 @@ class Route:
     problems: list[str]
     hints: list[str]
     healthy: Healthy
-    source: Path
+    source: Path | None
     readings: int
 
     def machines_by_priority(self) -> dict[str, int]:

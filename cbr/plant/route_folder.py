@@ -1,8 +1,12 @@
 """The files in a folder of route readings."""
 
+from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import Self
 
+from casebase.assemble import Attach
 from casebase.errors import InputError
 from casebase.model import VELOCITY, Attachment
 from casebase.names import Names, is_file
@@ -17,34 +21,49 @@ _HEAD_BYTES = 4096
 _PLACE = ("machine", "point", "direction")
 
 
-def files_of_route(folder: Path) -> list[Path]:
-    """Without hidden files, and the lock file of an open workbook."""
-    wanted = (*SUFFIXES, _WORKBOOK[1:])
-    files = sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix[1:].lower() in wanted
-        and not path.is_dir()
-        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
-    )
-    if not files:
-        raise InputError(f"{folder} holds no recordings ({', '.join(wanted)}). Check the path.")
-    return files
+@dataclass(frozen=True)
+class RouteFolder:
+    """The paths say what each file is. Only `attach` gets at it, so they need not be on a disk."""
+
+    path: PurePath
+    files: list[PurePath]
+    attach: Attach
+
+    @classmethod
+    def on_disk(cls, folder: Path, attach: Attach) -> Self:
+        return cls.of(folder, (path for path in folder.rglob("*") if not path.is_dir()), attach)
+
+    @classmethod
+    def of(cls, folder: PurePath, paths: Iterable[PurePath], attach: Attach) -> Self:
+        """Without hidden files, and the lock file of an open workbook."""
+        wanted = (*SUFFIXES, _WORKBOOK[1:])
+        files = sorted(
+            path
+            for path in paths
+            if path.suffix[1:].lower() in wanted
+            and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+        )
+        if not files:
+            kinds = ", ".join(wanted)
+            if isinstance(folder, Path):
+                raise InputError(f"{folder} holds no recordings ({kinds}). Check the path.")
+            raise InputError(f"None of these files is a recording, spectrum or table ({kinds}).")
+        return cls(folder, files, attach)
 
 
-def table_fields(file: Path) -> set[str]:
+def table_fields(file: Attachment) -> set[str]:
     """The fields of a table whose rows are readings; none for a waveform or a spectrum."""
+    suffix = PurePath(file.name).suffix.lower()
     with suppress(InputError, OSError):  # reading it as a signal will say what is wrong
-        if file.suffix.lower() == _WORKBOOK or (file.suffix.lower() in _TEXTS and _may_be(file)):
-            header = read_table(Attachment.from_path(file), expected=_PLACE).header
+        if suffix == _WORKBOOK or (suffix in _TEXTS and _may_be(file)):
+            header = read_table(file, expected=_PLACE).header
             fields = {Names({}).slot(title).name for title in header}
             if not fields.isdisjoint(_PLACE) and (VELOCITY in fields or any(map(is_file, fields))):
                 return fields
     return set()
 
 
-def _may_be(file: Path) -> bool:
-    """Spares reading a long waveform twice."""
-    with file.open("rb") as stream:
-        head = stream.read(_HEAD_BYTES).replace(b"\0", b"").lower()
+def _may_be(file: Attachment) -> bool:
+    """Spares parsing a long waveform twice."""
+    head = file.read()[:_HEAD_BYTES].replace(b"\0", b"").lower()
     return any(name.encode() in head for name in _PLACE)

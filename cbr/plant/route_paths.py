@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from casebase.errors import InputError
 from casebase.model import DIRECTIONS
@@ -28,15 +28,15 @@ _LAYOUTS = (
 )
 
 
-def is_envelope(file: Path, folder: Path) -> bool:
+def is_envelope(file: PurePath, folder: PurePath) -> bool:
     return bool(_ENVELOPE.search(file.relative_to(folder).as_posix()))
 
 
 def fields_in_path(
-    file: Path, folder: Path, register: Register, machine: str = ""
+    file: PurePath, folder: PurePath, register: Register, machine: str = ""
 ) -> dict[str, str]:
     """What the path names, counting from the folder's own name. `machine` is known beforehand."""
-    own = folder.resolve().name
+    own = (folder.resolve() if isinstance(folder, Path) else folder).name
     day, path = _day_in("/".join([own, *file.relative_to(folder).with_suffix("").parts]))
     names, marked = _names_in(path, [machine] if machine else register.machines)
     if len(names) > 1:

@@ -42,7 +42,7 @@ def write_route_report(base: Base, route: Route, path: str | Path) -> None:
         path.write_bytes(route_html(base, past, route, lines).encode(errors="replace"))
 
 
-def check_report(base: Base, source: Path, path: Path) -> None:
+def check_report(base: Base, source: Path | None, path: Path) -> None:
     """Before the long work, and so that the report replaces nothing that matters."""
     ending = path.suffix.lower()
     if ending not in (".html", ".xlsx", ".csv") or path.is_dir():
@@ -52,7 +52,7 @@ def check_report(base: Base, source: Path, path: Path) -> None:
     if path.exists() and path.samefile(base.path):
         raise InputError(f"{path} is the case base. Give the report another name.")
     # The next run would take a table in the folder for a reading.
-    if ending != ".html" and path.resolve().is_relative_to(source.resolve()):
+    if source and ending != ".html" and path.resolve().is_relative_to(source.resolve()):
         raise InputError(f"{path} would lie among the readings, or replace them. Put it elsewhere.")
 
 

@@ -5,21 +5,61 @@ from fastapi import APIRouter, Request, Response
 from casebase.errors import NotFoundError
 from cbr.engine import machines
 from cbr.engine.machine_entry import entry_of
+from cbr.engine.plant import plant_of, status_of
+from cbr.engine.timeline import timeline_of
 from cbr.engine.trend import trend_of
 from cbr.web.access import Viewer
+from cbr.web.browsing import PER_PAGE, PageNumber, Search
 from cbr.web.rendering import render
 
 router = APIRouter()
 
+MACHINES_A_PAGE = 30
+
+
+@router.get("/plant")
+def show_plant(
+    request: Request, base: Viewer, search: Search = "", condition: str = "", page: PageNumber = 1
+) -> Response:
+    plant = plant_of(base, search, [condition] if condition else [])
+    page, pages = _within(page, len(plant.machines), MACHINES_A_PAGE)
+    return render(
+        request,
+        "plant.html",
+        plant=plant,
+        shown=plant.machines[(page - 1) * MACHINES_A_PAGE : page * MACHINES_A_PAGE],
+        asked={"search": search, "condition": condition},
+        page=page,
+        pages=pages,
+    )
+
 
 @router.get("/machines/show")
-def show_machine(request: Request, base: Viewer, machine: str) -> Response:
+def show_machine(request: Request, base: Viewer, machine: str, page: PageNumber = 1) -> Response:
     known = machines.known_machine(base, machine)
+    name = known.machine.name
     try:
-        trend = trend_of(base, known.machine.name)
+        trend = trend_of(base, name)
     except NotFoundError:
         trend = None
-    cases = machines.timeline(base, known.machine.name)
+    timeline = timeline_of(base, name, PER_PAGE, (page - 1) * PER_PAGE)
+    last, pages = _within(page, timeline.total, PER_PAGE)
+    if last != page:
+        timeline = timeline_of(base, name, PER_PAGE, (last - 1) * PER_PAGE)
     return render(
-        request, "machine.html", known=known, entry=entry_of(base, known), trend=trend, cases=cases
+        request,
+        "machine.html",
+        known=known,
+        entry=entry_of(base, known),
+        status=status_of(base, name),
+        trend=trend,
+        timeline=timeline,
+        page=last,
+        pages=pages,
     )
+
+
+def _within(page: int, total: int, size: int) -> tuple[int, int]:
+    """The page, or the last if the list has grown shorter; and how many there are."""
+    pages = max(-(-total // size), 1)
+    return min(page, pages), pages

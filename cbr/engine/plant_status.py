@@ -1,0 +1,158 @@
+"""What the overview says of a machine."""
+
+import threading
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from typing import Any, Literal
+
+import orjson
+
+from cbr.condition import Zone
+from cbr.engine.priority import PRIORITIES
+from cbr.healthy import Healthy
+from cbr.plant.machine import Machine
+
+UNMEASURED = "unmeasured"
+CONDITIONS = (*PRIORITIES[:-1], UNMEASURED, PRIORITIES[-1])  # the worst first
+STALE_DAYS = 100  # even a quarterly route has then been missed
+Certainty = Literal["confirmed", "match", "uncertain"]
+Course = Literal["rising", "steady", "falling"]
+
+
+@dataclass(frozen=True)
+class PresentFault:
+    """A fault that stands.
+
+    Attributes
+    ----------
+    diagnosis, point, stage
+        What, where, and how far it has come.
+    certainty
+        "confirmed" by someone, or else the answer's "match" or "uncertain".
+    query_id, case_id
+        What says so.
+    """
+
+    diagnosis: str
+    certainty: Certainty
+    point: str | None = None
+    stage: str | None = None
+    query_id: str | None = None
+    case_id: int | None = None
+
+    def __str__(self) -> str:
+        hedge = "possibly " * (self.certainty == "uncertain")
+        return hedge + self.diagnosis + (f" at {self.point}" if self.point else "")
+
+
+@dataclass(frozen=True)
+class Level:
+    """The latest velocity at one place.
+
+    Attributes
+    ----------
+    point, direction, date
+        Where and when.
+    velocity_rms, alarm, trip
+        In mm/s, with today's limits.
+    zone
+        "ok", "alarm" or "trip".
+    """
+
+    point: str | None
+    direction: str | None
+    date: str
+    velocity_rms: float
+    alarm: float | None
+    trip: float | None
+    zone: Zone | None
+
+
+@dataclass(frozen=True)
+class Work:
+    """An open investigation.
+
+    Attributes
+    ----------
+    id
+        Its first query.
+    stage, stage_words
+        What it waits for.
+    """
+
+    id: str
+    stage: str
+    stage_words: str
+
+
+@dataclass(frozen=True)
+class MachineStatus:
+    """A machine's present condition.
+
+    Attributes
+    ----------
+    machine, machine_type
+        Its name and type.
+    condition
+        A route's priority, from "trip" to "ok", or "unmeasured".
+    findings, notes, actions
+        The faults that stand, what else the condition rests on, and what to do.
+    last_reading
+        The day on which it was last measured.
+    levels
+        Of each place, the one nearest its limit first. Those from before a repair are left out.
+    trend, history
+        "rising", "steady" or "falling" at the first of those places, and its last days and levels.
+    open_work, open_alerts
+        Its investigations, and the numbers of the monitor's alerts.
+    """
+
+    machine: str
+    machine_type: str | None
+    condition: str
+    findings: list[PresentFault]
+    notes: list[str]
+    actions: list[str]
+    last_reading: str | None
+    levels: list[Level]
+    trend: Course | None
+    history: list[tuple[str, float]]
+    open_work: list[Work]
+    open_alerts: list[int]
+
+    @property
+    def age_days(self) -> int | None:
+        """Of the last reading."""
+        if self.last_reading is None:
+            return None
+        return max((datetime.now(UTC).date() - date.fromisoformat(self.last_reading)).days, 0)
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the last reading is too old to vouch for the machine."""
+        return (self.age_days or 0) > STALE_DAYS
+
+    def to_dict(self) -> dict[str, Any]:
+        """As in `--json`."""
+        fields: dict[str, Any] = orjson.loads(orjson.dumps(self))
+        return fields | {"age_days": self.age_days, "is_stale": self.is_stale}
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A status, its rank, and the state of the machine from which it was worked out."""
+
+    status: MachineStatus
+    gravity: tuple[float, ...]  # the least is the worst
+    as_of: tuple[Machine, int | None, Healthy]
+
+
+@dataclass
+class PlantMemory:
+    """The last overview of an open base."""
+
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    change: int = 0
+    revisions: int | None = None
+    judged: dict[str, Judged] = field(default_factory=dict)  # by `name_key`
+    ranked: list[MachineStatus] = field(default_factory=list)
