@@ -9,6 +9,7 @@ from casebase.store.changes import Change, now, types_of
 from casebase.store.columns import content_hash
 from casebase.store.connection import Store
 from casebase.store.machines import MACHINE_ID, machine_id
+from casebase.store.renames import machine_names
 from casebase.store.rows import evidence_from_row, evidence_row
 
 
@@ -27,6 +28,7 @@ def add_reading(change: Change, evidence: Evidence) -> int:
 
 
 def insert_reading(store: Store, evidence: Evidence, change_id: int | None = None) -> int:
+    evidence = machine_names(store).evidence(evidence)  # a running monitor still says the old name
     keep_attachments(store, evidence.attachments)
     row = evidence_row(evidence)
     row |= {

@@ -60,7 +60,7 @@ def route(
             ignore=ignore or (),
             options=reading,
         )
-        warn(text.warnings(done))
+        warn(text.warnings(done, text.NAMES_LISTED))
         try:  # first, since a reader such as `head` may end the command
             for path in report or ():
                 write_route_report(base, done, path)
@@ -85,7 +85,7 @@ def _say_route(done: Route) -> None:
             say(f"\n{visit.name}: {text.findings(visit, done.healthy)}")
             for line in text.details(visit) + text.actions(visit, done.healthy, True):
                 say(f"  {line}")
-    if assumed := text.assumptions(done):
+    if assumed := text.assumptions(done, text.NAMES_LISTED):
         say("\nAssumed, or not checked:")
         for line in assumed:
             say(f"  {line}")

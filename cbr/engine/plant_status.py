@@ -31,6 +31,8 @@ class PresentFault:
         "confirmed" by someone, or else the answer's "match" or "uncertain".
     query_id, case_id
         What says so.
+    simulated
+        Whether only simulated cases speak for it.
     """
 
     diagnosis: str
@@ -39,6 +41,7 @@ class PresentFault:
     stage: str | None = None
     query_id: str | None = None
     case_id: int | None = None
+    simulated: bool = False
 
     def __str__(self) -> str:
         hedge = "possibly " * (self.certainty == "uncertain")

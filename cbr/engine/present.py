@@ -20,7 +20,7 @@ from cbr.engine.sightings import PlaceKey, Sighting
 from cbr.features.doubts import unusable
 from cbr.features.place import Place
 from cbr.healthy import Healthy
-from cbr.plant.condition import _against_limits as against_limits
+from cbr.plant.condition import against_limits
 from cbr.plant.machine import Machine
 
 MILD = ("partial", "ok")
@@ -276,13 +276,7 @@ class Present:
         visit = Visit([self._machine.name], [], [], sighting.evidence, places, answer, "", 0)
         priority = priority_of(answer, healthy, is_judged and not visit.only_levels)
         visit = replace(visit, priority=priority)
-        sure: Certainty = "match" if answer.status == "match" else "uncertain"
-        faults = [
-            PresentFault(each.diagnosis, sure, each.point, each.stage, sighting.query_id)
-            if brief.query
-            else PresentFault(each.diagnosis, "confirmed", each.point, case_id=brief.case)
-            for each in text.faults_of(visit, healthy)
-        ]
+        faults = [_fault(each, answer, sighting) for each in text.faults_of(visit, healthy)]
         # With a confirmed fault, the open work says what is wrong and what comes next.
         is_confirmed = brief.query and stage_of(sighting.findings, healthy) != "finding"
         is_plain = faults or is_confirmed or not (is_judged or visit.only_levels)
@@ -292,6 +286,14 @@ class Present:
         else:
             actions = []
         return Verdict(priority, sighting.day, faults, note, actions, pressure(answer, healthy))
+
+
+def _fault(found: FoundFault, answer: Answer, sighting: Sighting) -> PresentFault:
+    if not sighting.query_id:
+        return PresentFault(found.diagnosis, "confirmed", found.point, case_id=sighting.brief.case)
+    sure: Certainty = "match" if answer.status == "match" else "uncertain"
+    fault = PresentFault(found.diagnosis, sure, found.point, found.stage, sighting.query_id)
+    return replace(fault, simulated={case.simulated for case in found.cases} == {True})
 
 
 def _certain(faults: Sequence[Finding], condition: Condition, healthy: Healthy) -> Answer:

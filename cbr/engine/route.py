@@ -72,7 +72,8 @@ def diagnose_readings(
 ) -> Route:
     sound = base.register(healthy).healthy
     answerer, extractor = Answerer(base, QueryOptions(healthy=sound.names)), Extractor(base.store)
-    groups = inspections(readings)
+    renamed = extractor.register.names.evidence  # so that an old name and the new are one visit
+    groups = inspections([replace(each, evidence=renamed(each.evidence)) for each in readings])
     answered = (
         _visit(group, extractor, answerer, sound)
         for group in base.progress(groups, "Diagnosing", len(groups))

@@ -11,7 +11,7 @@ from cbr.features.doubts import BLIND_SPOTS, Rule, unusable
 from cbr.healthy import Healthy
 
 NEED_ATTENTION = ("trip", "alarm", "fault", "watch")
-NAMES_LISTED = 8
+NAMES_LISTED = 8  # in a terminal; a report names them all
 _WITHOUT_A_FAULT = {
     "trip": "Over the trip limit: find the cause now.",
     "alarm": "Over the alarm limit: find the cause soon.",
@@ -111,14 +111,14 @@ def action_on(fault: FoundFault, with_record: bool) -> str:
     return f"{wording.action(fault).rstrip('.')}{record * with_record}."
 
 
-def warnings(route: Route) -> list[str]:
-    """Each once, with the machines that it is about."""
-    return route.hints + _by_text(route.visits, _warnings)
+def warnings(route: Route, most: int | None = None) -> list[str]:
+    """Each once, with the machines that it is about: all, or the first `most`."""
+    return route.hints + _by_text(route.visits, _warnings, most)
 
 
-def assumptions(route: Route) -> list[str]:
+def assumptions(route: Route, most: int | None = None) -> list[str]:
     """The limits that nobody registered, and why a machine that shows nothing is only `partial`."""
-    return _by_text(route.machines, _assumed)
+    return _by_text(route.machines, _assumed, most)
 
 
 def _warnings(visit: Visit) -> list[str]:
@@ -148,14 +148,16 @@ def _assumed(visit: Visit) -> list[str]:
     return found
 
 
-def _by_text(visits: Iterable[Visit], texts: Callable[[Visit], list[str]]) -> list[str]:
+def _by_text(
+    visits: Iterable[Visit], texts: Callable[[Visit], list[str]], most: int | None
+) -> list[str]:
     about: dict[str, dict[str, None]] = defaultdict(dict)
     for visit in visits:
         for text in texts(visit):
             about[text][visit.name] = None
-    return [f"{_some(list(names))}: {text}" for text, names in about.items()]
+    return [f"{_some(list(names), most or len(names))}: {text}" for text, names in about.items()]
 
 
-def _some(names: list[str]) -> str:
-    more = len(names) - NAMES_LISTED
-    return ", ".join(names[:NAMES_LISTED]) + (f" and {more} more" if more > 0 else "")
+def _some(names: list[str], most: int) -> str:
+    more = len(names) - most
+    return ", ".join(names[:most]) + (f" and {more} more" if more > 0 else "")

@@ -18,7 +18,7 @@ from cbr.engine.machines import known_machine
 from cbr.engine.route_visits import Visit
 from cbr.engine.sightings import Sighting, Sources, sightings_of
 from cbr.healthy import Healthy
-from cbr.plant.condition import _against_limits as against_limits
+from cbr.plant.condition import against_limits
 
 Kind = Literal["reading", "query", "alert", "case", "repair", "closing"]
 

@@ -38,8 +38,9 @@ def fields_in_path(
     """What the path names, counting from the folder's own name. `machine` is known beforehand."""
     own = (folder.resolve() if isinstance(folder, Path) else folder).name
     day, path = _day_in("/".join([own, *file.relative_to(folder).with_suffix("").parts]))
-    names, marked = _names_in(path, [machine] if machine else register.machines)
-    if len(names) > 1:
+    former = register.names
+    names, marked = _names_in(path, [machine] if machine else [*register.machines, *former.former])
+    if len(set(map(former.machine, names))) > 1:
         raise InputError(f"{file} names {' and '.join(names)}. Rename it, or use a table.")
     name = machine or next(iter(names), "")
     # Without its name in the path, all below the folder is about the machine.
@@ -49,8 +50,10 @@ def fields_in_path(
         inside = path.partition("/")[2]
         return day | (_by_layout(inside, _LAYOUTS) or _by_layout(path, _LAYOUTS[:1]))
     known = register.find(name)
-    fields = {"machine": known.name if known else name}
-    points, rest = _names_in(f"{before}\1{after}", known.points if known else (), "[HVA]?")
+    # A former name stays for now: it says whose former points these are.
+    fields = {"machine": known.name if known and former.machine(name) == name else name}
+    of_machine = [*(known.points if known else ()), *former.points_of(name)]
+    points, rest = _names_in(f"{before}\1{after}", of_machine, "[HVA]?")
     direction, rest = _direction_in(rest.partition("\1")[2])
     if not direction and (folders := set(before.lower().split("/")) & set(DIRECTIONS)):
         direction = {"direction": min(folders)}

@@ -125,11 +125,16 @@ def _date_axis(axes: Axes, trend: Trend) -> None:
     locator = AutoDateLocator(minticks=2, maxticks=5)
     axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
     axes.xaxis.get_offset_text().set_fontsize(7.5)
+    numbered = -np.inf
     for number, day in enumerate(repairs, 1):
         axes.axvline(day, color=GREY, linestyle=":", linewidth=0.8, zorder=0)
-        axes.text(day, 1, f"{number} ", transform=axes.get_xaxis_transform(), **_NUMBER)
+        # Where numbers would run together, the lines between two of them can be counted.
+        if day - numbered >= DIGIT_WIDTH * len(str(number)) * np.ptp(days):
+            axes.text(day, 1, f"{number} ", transform=axes.get_xaxis_transform(), **_NUMBER)
+            numbered = day
 
 
+DIGIT_WIDTH = 0.06  # as a share of a chart's
 _NUMBER: dict[str, Any] = {"ha": "right", "va": "top", "size": 7.5, "in_layout": False}
 
 

@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 
 from casebase.errors import InputError
 from cbr.engine.base import Base
+from cbr.engine.plant import plant_of
 from cbr.progress import Item
 
 Result = TypeVar("Result")
@@ -72,6 +73,7 @@ class Workers:
 
     def _learn(self) -> None:
         self._will_learn.clear()
+        plant_of(self._base)  # the front page
         self._base.refresh()
         self._base.memory.diagnoser(self._base.method())
 

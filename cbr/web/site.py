@@ -16,6 +16,7 @@ from cbr.web.importing import Draft, Drafts
 from cbr.web.jobs import Workers
 from cbr.web.once import Once
 from cbr.web.reports import Reports
+from cbr.web.routes import UploadedRoute
 from cbr.web.sessions import Sessions
 from cbr.web.uploads import no_files
 
@@ -50,6 +51,7 @@ class Site:
         self.workers = Workers(self.base)
         self.reports, self.drafts = Reports(self.workers), Drafts[Draft]()
         self.once = Once()
+        self.routes = Drafts[UploadedRoute]()
         self.confirming = threading.Lock()
 
     def first_steps(self) -> FirstSteps:
