@@ -130,6 +130,10 @@ def accept_as_shown(base: Base, shown: Mapping[int, str]) -> list[int]:
     return accept_causes(base, found)
 
 
+def accept_sure(base: Base) -> list[int]:
+    return accept_causes(base, [each for each in suggest_causes(base) if each.sure])
+
+
 def _diagnoser(base: Base, library: Library) -> Diagnoser | None:
     """Of the cases whose cause somebody found: a suggestion must not vouch for the next."""
     library = library.take(library.trusted)

@@ -78,6 +78,10 @@ class Uploads:
         self._by_name[parts[-1].casefold()].remove((parts, path))
         return replace(Attachment.from_path(path), name=parts[-1])
 
+    def paths(self) -> list[PurePosixPath]:
+        """As they were sent; they lead nowhere."""
+        return [PurePosixPath(*parts) for its in self._by_name.values() for parts, _ in its]
+
     def __len__(self) -> int:
         return sum(map(len, self._by_name.values()))
 

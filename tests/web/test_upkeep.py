@@ -96,11 +96,11 @@ def test_duplicates_that_changed_after_the_preview_stay(web, case):
 
 
 def test_health_shows_which_case_says_what_to_the_last(web):
-    rows = [f"{'rub' if at else 'wear'},M-{at},2024-07-01,Z9" for at in range(60)]
+    rows = [f"{'inner race' if at else 'outer race'},M-{at},2024-07-01,Z9" for at in range(60)]
     add(web, "\n".join(["diagnosis,machine,date,codes", *rows]))
     found = web.get("/api/health/cases?kind=conflicts").json()
     first = found["groups"][0]["cases"][0]
-    assert (found["total"], first["diagnosis"], first["machine"]) == (60, "wear", "M-0")
+    assert (found["total"], first["diagnosis"], first["machine"]) == (60, "outer race", "M-0")
     assert "See all 60 cases" in web.get("/maintain").text
     assert "M-59" in web.get("/maintain/health/conflicts?page=2").text
 
@@ -114,6 +114,13 @@ def test_spellings_and_causes_are_in_the_api(web):
     assert web.post("/api/causes", json={"38": "cavitation"}).status_code == 409
     assert web.post("/api/causes", json={"38": order["suggested"]}).json() == {"changed": [38]}
     assert web.get("/api/cases/38").json()["diagnosis"] == "seal leak"
+
+
+def test_the_sure_causes_are_accepted_together(web):
+    order = ",Replace seal,E101,drips at the shaft,found seal leak,50,2"
+    add(web, f"diagnosis,repair,codes,text,notes,temperature,pressure\n{order}\n,,Q,smoke,,,\n")
+    assert web.post("/api/causes/sure").json() == {"changed": [37]}
+    assert web.post("/maintain/causes/sure").status_code == 400
 
 
 def test_the_policy_and_the_plants_words_are_kept(web):

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Body, Query
 from casebase.model import NameField
 from cbr.engine import words
 from cbr.engine.grouping import proposed_groups
-from cbr.engine.labelling import accept_as_shown, page_of_suggestions
+from cbr.engine.labelling import accept_as_shown, accept_sure, page_of_suggestions
 from cbr.engine.listing import case_summary
 from cbr.engine.merge_preview import MergePreview, apply_merge, names_in_use, preview_merge
 from cbr.engine.merging import merge_names
@@ -77,6 +77,12 @@ def read_suggestions(base: Viewer, page: PageNumber = 1) -> dict[str, Any]:
 def accept_suggestions(base: Maintainer, suggested: dict[int, str]) -> dict[str, list[int]]:
     """Give each case's number with its suggestion. 409 if that is no longer the suggestion."""
     return {"changed": accept_as_shown(base, suggested)}
+
+
+@router.post("/causes/sure")
+def accept_sure_suggestions(base: Maintainer) -> dict[str, list[int]]:
+    """Accept every suggestion of 90% or more, in one change."""
+    return {"changed": accept_sure(base)}
 
 
 @router.get("/repeats")

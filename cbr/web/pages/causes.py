@@ -9,7 +9,7 @@ from casebase.errors import InputError
 from casebase.model import NameField
 from cbr.engine.editing import stored_case
 from cbr.engine.grouping import proposed_groups
-from cbr.engine.labelling import accept_as_shown, page_of_suggestions
+from cbr.engine.labelling import accept_as_shown, accept_sure, page_of_suggestions
 from cbr.engine.merge_preview import apply_merge, names_in_use, preview_merge
 from cbr.engine.merging import merge_names
 from cbr.engine.repeats import WITHIN_DAYS, repeat_offenders
@@ -126,6 +126,15 @@ def accept_suggestions(
     shown = {int(at): cause for at, _, cause in pairs if at.isdecimal() and len(at) < 19}
     then = link("/maintain/causes", page=page, done="saved")
     return go(request, site.once(base, shown, lambda: accept_as_shown(base, shown), then))
+
+
+@router.post("/causes/sure")
+def accept_sure_suggestions(request: Request, site: TheSite, base: Maintainer) -> Response:
+    def accept() -> None:
+        if not accept_sure(base):
+            raise InputError("No suggestion reaches 90%, so none was accepted.")
+
+    return go(request, site.once(base, "sure", accept, "/maintain/causes?done=saved"))
 
 
 @router.get("/repeats")
