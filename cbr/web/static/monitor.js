@@ -36,7 +36,8 @@ function chart(parent, trend, { title, rows, values, departed, range, limit, for
       value === null || rows[at] < first ? "" : `${values[at - 1] == null || rows[at - 1] < first ? "M" : "L"}${x(rows[at])} ${y(value)}h0`);
     add(svg, "path", { class: "line", d: steps.join("") });
     const label = (text, left, top, anchor) => add(svg, "text", { x: left, y: top, "text-anchor": anchor }, text);
-    const moment = (at) => `${new Date(1000 * trend.times.at(at)).toLocaleTimeString()}, row ${trend.rows.at(at).toLocaleString()}`;
+    const moment = (at) => new Date(1000 * trend.times.at(at)).toLocaleTimeString()
+      + (width > 380 ? `, row ${trend.rows.at(at).toLocaleString()}` : ""); // or the two would overlap
     label(format(high), LEFT - 5, TOP + 9, "end");
     label(format(low), LEFT - 5, TOP + tall, "end");
     label(moment(0), LEFT, height - 3, "start");
