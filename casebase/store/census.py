@@ -1,4 +1,4 @@
-"""Whether a base holds any cases, or any machines."""
+"""Which sorts of cases a base holds, and whether it has machines."""
 
 from casebase.store.connection import Store
 from casebase.store.documents import MACHINES
@@ -7,6 +7,11 @@ from casebase.store.documents import MACHINES
 def holds_cases(store: Store, simulated: bool | None = None) -> bool:
     sql = "SELECT 1 FROM cases WHERE state != 'removed' AND simulated = coalesce(?, simulated)"
     return bool(store.value(f"{sql} LIMIT 1", [simulated]))
+
+
+def confirmed_cases(store: Store) -> set[int]:
+    """Those that an investigation became."""
+    return {key for (key,) in store.execute("SELECT case_id FROM queries WHERE case_id NOT NULL")}
 
 
 def holds_register(store: Store) -> bool:

@@ -11,6 +11,7 @@ from casebase.flattened import fields_of
 from casebase.model import Attachment, Case, spelling_key
 from casebase.names import STATUS
 from casebase.store.cases import get_cases
+from casebase.store.census import confirmed_cases
 from casebase.store.loading import changed_ids
 from cbr.engine.base import Base
 from cbr.retain.findings import Cases
@@ -28,11 +29,12 @@ class Copy:
     id: int
     lost: list[Difference]  # what it says, and the kept case does not
     pinned: bool
+    confirmed: bool  # its investigation would be left without a finding
 
     @property
     def is_plain(self) -> bool:
         """Whether it adds nothing but its own number, which any second entry has."""
-        return not self.pinned and all(each.field == "id" for each in self.lost)
+        return not (self.pinned or self.confirmed) and all(each.field == "id" for each in self.lost)
 
 
 @dataclass(frozen=True)
@@ -52,11 +54,11 @@ def plan_removal(base: Base, found: Iterable[Cases], as_of: int) -> Duplicates:
     """From the duplicates of a health report. A case that changed after it is left out."""
     sets, revisions = [], []
     with base.store.reading():
-        changed = changed_ids(base.store, as_of)
+        changed, confirmed = changed_ids(base.store, as_of), confirmed_cases(base.store)
         for each in found:
             cases = get_cases(base.store, (at for at in each.ids if at not in changed))
             if cases[1:]:
-                sets.append(_set_of(cases))
+                sets.append(_set_of(cases, confirmed))
                 revisions.append([(case.id, case.revision) for case in cases])
     plain = [copy.id for each in sets for copy in each.copies if copy.is_plain]
     return Duplicates(sets, plain, hashlib.sha256(repr(revisions).encode()).hexdigest()[:16])
@@ -83,15 +85,20 @@ def remove_duplicates(
     return ids
 
 
-def _set_of(cases: list[Case]) -> DuplicateSet:
-    """Keeps a pinned case, else the one that says most, else the oldest."""
+def _set_of(cases: list[Case], confirmed: set[int]) -> DuplicateSet:
+    """Keeps a pinned case, else the one that says most, else a confirmed one, else the oldest."""
     said = {case.id: _said(case) for case in cases}
 
     def worth(case: Case) -> tuple[int, ...]:
-        return case.pinned, len(said[case.id]), len(case.notes or ""), -case.id
+        says = len(said[case.id]), len(case.notes or "")
+        return case.pinned, *says, case.id in confirmed, -case.id
 
     keep = max(cases, key=worth).id
-    copies = [Copy(c.id, _lost(said[c.id], said[keep]), c.pinned) for c in cases if c.id != keep]
+    copies = [
+        Copy(c.id, _lost(said[c.id], said[keep]), c.pinned, c.id in confirmed)
+        for c in cases
+        if c.id != keep
+    ]
     return DuplicateSet(keep, copies)
 
 

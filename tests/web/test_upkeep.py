@@ -86,6 +86,14 @@ def test_duplicates_go_in_one_change_and_lose_nothing_unsaid(web):
     assert web.get("/api/diagnoses").json()["loose guard"] == 4
 
 
+def test_an_investigation_keeps_its_case(web):
+    add(web, COPIES)
+    web.post("/api/diagnose", json={"machine": "F-1", "date": "2024-06-01", "codes": "G1"})
+    web.post("/api/queries/q1/confirm", json={"diagnosis": "loose guard"}).raise_for_status()
+    plan = web.get("/api/duplicates").json()
+    assert (plan["sets"][0]["copies"][-1]["id"], plan["plain"]) == (41, [37, 40])
+
+
 @pytest.mark.parametrize("case", [37, 38])
 def test_duplicates_that_changed_after_the_preview_stay(web, case):
     add(web, COPIES)
