@@ -59,7 +59,7 @@ def enlarge(base: Base, folder: Path, machines: int, readings: int) -> KeptQuery
     rows = ([name, "pump", "drive end", 1480, 4.5, 7.1] for name in names)
     header = ["machine", "machine_type", "point", "rpm", "alarm", "trip"]
     write_csv(table := folder / "more.csv", header, rows)
-    import_machines(base, MachineTable(base.attach(str(table))))
+    import_machines(base, MachineTable(base.attach(str(table)), {}))
     for visit in range(rounds):
         day = FIRST_DAY + timedelta(visit * DAYS_APART)
         with base.store.writing():
