@@ -208,7 +208,7 @@ class Present:
         """Words on the repair that has put this reading out of date, if one has."""
         healthy, answer = self._healthy, sighting.answer
         if stage == "fixed" or (stage == "outcome" and not sighting.brief.query):
-            is_check = not sighting.brief.is_case and not faults_in(answer, healthy)
+            is_check = not sighting.brief.is_case and priority_of(answer, healthy) in MILD
             if is_check and condition.zone in ("ok", None):  # taken to see that the repair worked
                 return None
             names = [each.diagnosis for each in sighting.findings if each.diagnosis]

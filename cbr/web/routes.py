@@ -70,10 +70,9 @@ class Diagnosed:
 
 @dataclass
 class UploadedRoute:
-    """`names` are the files' paths as they were sent. They say what each is, and lead nowhere."""
+    """The paths under which the files were sent say what each is, and lead nowhere."""
 
     files: Uploads
-    names: list[PurePosixPath]
     fields: Mapping[str, object]
     table: Attachment | None
     mapping: Mapping[str, str]
@@ -86,9 +85,10 @@ class UploadedRoute:
 
     def folder(self) -> RouteFolder:
         """A browser begins each path with the name of the folder that was picked."""
-        tops = {each.parts[0] if each.parent.parts else "" for each in self.names}
+        paths = self.files.paths()
+        tops = {each.parts[0] if each.parent.parts else "" for each in paths}
         top = PurePosixPath(tops.pop() if len(tops) == 1 else "")
-        return RouteFolder.of(top, self.names, self.files.attach)
+        return RouteFolder.of(top, paths, self.files.attach)
 
     def run(self, base: Base) -> Diagnosed:
         if self.table:
@@ -120,12 +120,6 @@ class UploadedRoute:
             if format not in self._written:
                 self._written[format] = _write(base, self.result(), format)
             return self._written[format]
-
-
-def path_of(name: str) -> PurePosixPath:
-    """Of an upload, as `Uploads.attach` knows it."""
-    parts = name.replace("\\", "/").replace("\0", "").split("/")
-    return PurePosixPath(*([part for part in parts if part not in ("", ".", "..")] or ["upload"]))
 
 
 def _write(base: Base, done: Diagnosed, format: Format) -> bytes:

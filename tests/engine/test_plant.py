@@ -271,7 +271,7 @@ def test_an_alert_counts_until_the_machine_recovers(base):
     hear(base, "healthy", JANUARY)
     episode = raise_alert(base, recorded("unbalance"))
     hear(base, "healthy", None, seed=21)
-    assert (state(base), status(base).open_alerts) == (("fault", ["unbalance"]), [episode])
+    assert (state(base), status(base).open_alerts) == (("watch", ["unbalance"]), [episode])
     with base.store.writing():
         alerts.close_alert(base.store, episode)
     assert (state(base), status(base).open_alerts) == (("ok", []), [])

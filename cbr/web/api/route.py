@@ -12,7 +12,7 @@ from cbr.web.access import Viewer, user_of
 from cbr.web.api.shapes import media
 from cbr.web.browsing import pairs
 from cbr.web.given import Submitted, files_of, text_of, texts_of
-from cbr.web.routes import Format, RouteReport, UploadedRoute, path_of
+from cbr.web.routes import Format, RouteReport, UploadedRoute
 from cbr.web.site import Site, TheSite
 from cbr.web.table_forms import reading_of
 from cbr.web.uploads import Uploads, attachment_of
@@ -64,10 +64,9 @@ def _upload_of(form: FormData, keep: bool) -> UploadedRoute:
             f"With a table, each row gives its own {next(iter(fields)).replace('_', ' ')}. Leave"
             " that empty here, and give the table a column for it."
         )
-    names = [path_of(each.filename or "") for each in files]
     table = attachment_of(tables[0]) if tables else None
     upload = UploadedRoute(
-        Uploads(files), names, fields, table, how.mapping, how.ignore, how.options, keep
+        Uploads(files), fields, table, how.mapping, how.ignore, how.options, keep
     )
     if not table:
         upload.folder()  # refused now, the form still has what was typed
