@@ -66,8 +66,8 @@ def check(
     if json:
         emit({"ok": not problems, **asdict(found)})
     else:
-        held = f"{counted(found.cases, 'case')}, {counted(found.files, 'file')}"
-        sound = not problems and f"is sound: {held}."
+        held = [(found.cases, "case"), (found.files, "file")]
+        sound = not problems and f"is sound: {', '.join(counted(*each) for each in held)}."
         say("\n".join(problems) or f"{base_path} {sound}")
     if found.problems:
         raise InputError(f"{base_path} is damaged. Restore a backup.")

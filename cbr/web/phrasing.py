@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from casebase.after_repair import AMOUNTS
 from casebase.names import BEARING_ORDERS, FIELDS, finding_part
 from cbr.plant.facts import NUMBERS
 
@@ -86,7 +87,7 @@ _ON_A_PAGE = {
         "Check that it is the right file. If so, export it again or, if it is a table to import,"
     ),
 }
-_LABELS = {name: name.replace("_", " ").capitalize() for name in (*FIELDS, *NUMBERS)} | {
+_LABELS = {name: name.replace("_", " ").capitalize() for name in (*FIELDS, *NUMBERS, *AMOUNTS)} | {
     **{order: order.upper() for order in BEARING_ORDERS},
     "id": "Your own id",
     "text": "Symptom",

@@ -175,7 +175,7 @@ def test_check_names_damage_and_export_passes_none_on(pumps, damage, finding):
     Path("cycle.csv").write_text(CYCLE)
     pumps("add", "--diagnosis", "stuck", "--series", "cycle.csv")
     pumps.ask("--series", "cycle.csv")
-    assert "is sound: 7 cases, 1 files" in pumps("check").out
+    assert "is sound: 7 cases, 1 file." in pumps("check").out
     tamper(pumps.path, damage)
     [found] = pumps.cli("check", pumps.path, "--json", fails=True).json
     assert not found["ok"]

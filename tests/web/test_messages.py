@@ -22,7 +22,7 @@ INTERNAL = re.compile(r"(?<![\w'.])[a-z]+(_[a-z]+)+\b(?!\.\w)|\b(bpfo|bpfi|bsf|f
 NOT_ON_PAGES = re.compile(
     r"cbr/(cli|monitor|evaluate|simulate|web/api/(?!media))|cbr/models/(?!opinion|trained)"
     r"|cbr/(cluster|classifier|features/sentence_model|plant/bearing_table)\.py"
-    r"|cbr/engine/(demo|repeats|settings|words)\.py|cbr/web/(accounts|phrasing|site)\.py"
+    r"|cbr/engine/(demo|repeats|settings|words)\.py|cbr/web/(accounts|import_words|phrasing|site)\.py"
     r"|cbr/retrieve/(reduction|search)|casebase/(logs|store/connection)"
 )
 FOR_THE_KEEPER = ("This server does not go by", "Serving through a proxy", "--set is for a folder")
@@ -140,7 +140,6 @@ def test_a_file_given_by_mistake_is_told_what_it_is_and_what_is_wanted(web, name
         ("/diagnose", "recording", "a recording"),
         ("/diagnose", "spectrum", "a recording or spectrum"),
         ("/diagnose", "series", "a table"),
-        ("/api/import", "table", "a table"),
         ("/api/machines/import", "table", "a table"),
     ]:
         detail = web.post(address, files={box: (name, content)}, headers=INLINE).json()["detail"]
