@@ -53,8 +53,9 @@ def _findings(health: Health, kind: Kind) -> Iterator[tuple[str | None, dict[int
             remark = f"Similar cases say {each.suggested} ({wording.percent(each.support)})"
             yield None, {each.id: remark}
     elif kind == "conflicts":
-        for conflict in (each for each in health.conflicts if not each.only_spelling):
+        for conflict in sorted(health.conflicts, key=lambda each: each.only_spelling):
             title = "Identical evidence" if conflict.identical else "Very similar evidence"
+            title += ", perhaps one diagnosis in two spellings" * conflict.only_spelling
             odd = dict.fromkeys(conflict.odd, "At odds with the cases around them")
             yield title, {at: odd.get(at) for at in (*odd, *conflict.ids)}
     else:

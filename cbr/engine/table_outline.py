@@ -83,6 +83,7 @@ def outline_of(
         for name, alike in _lookalikes(table, header, known).items():
             if name == "diagnosis" and alike[1:]:
                 rivals = [titles[at] for at in alike]
+                uses |= dict.fromkeys(rivals, Use(IGNORED, "recognised"))
             else:
                 uses |= {titles[at]: Use(name, "guessed") for at in alike}
     first_rows = [cells for _, cells in islice(table, ROWS_SHOWN)]

@@ -18,6 +18,7 @@ from cbr.web.once import Once
 from cbr.web.reports import Reports
 from cbr.web.routes import UploadedRoute
 from cbr.web.sessions import Sessions
+from cbr.web.starter import Starter
 from cbr.web.uploads import no_files
 
 LOCAL = ("127.0.0.1", "localhost", "::1")
@@ -50,7 +51,7 @@ class Site:
         self.cookie = f"cbr-{hashlib.sha256(bytes(self.accounts.path)).hexdigest()[:8]}"
         self.workers = Workers(self.base)
         self.reports, self.drafts = Reports(self.workers), Drafts[Draft]()
-        self.once = Once()
+        self.once, self.starter = Once(), Starter(self.workers)
         self.routes = Drafts[UploadedRoute]()
         self.confirming = threading.Lock()
 

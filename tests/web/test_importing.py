@@ -4,15 +4,18 @@ import io
 import re
 import sqlite3
 import tempfile
+import threading
 import zipfile
 from contextlib import closing
 from html.parser import HTMLParser
+from itertools import islice
 
 import httpx
 import pytest
 import xlsxwriter
 
 import cbr
+from cbr.engine import starter
 from cbr.web.accounts import Accounts
 from tests.web.in_browser import PHONE, press, see, upload
 
@@ -104,6 +107,25 @@ def test_the_steps_that_are_left_stay_on_offer(new):
     new.post("/api/machines/import", files={"table": ("m.csv", "machine,rpm\nP-1,1480\n")})
     assert new.get("/api/start").json() == ["starter"]
     assert "Add the starter library" in new.get("/start").text
+
+
+def test_the_starter_library_shows_its_progress_and_is_added_once(new, monkeypatch):
+    may_end, few = threading.Event(), list(islice(starter.textbook_cases(), 2))
+
+    def slowly():
+        assert may_end.wait(100)
+        return few
+
+    monkeypatch.setattr(starter, "textbook_cases", slowly)
+    for _ in range(2):
+        address = new.post("/import/starter", headers={"X-Inline": "1"}).json()["go"]
+    assert "data-working" in new.get(address).text
+    may_end.set()
+    assert "is in the base" in new.post("/import/starter", follow_redirects=True).text
+    assert len(new.get("/api/history").json()) == 1
+    new.post("/api/undo")
+    assert "is in the base" not in new.get(address).text
+    assert new.post("/api/starter").json() == {"added": 2}
 
 
 def test_guesses_are_preselected_and_need_no_choice(new):

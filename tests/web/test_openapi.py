@@ -38,6 +38,7 @@ def test_generated_requests_cause_no_server_error(web, wav, tmp_path, config):
         *("--checks", "not_a_server_error", "--phases", "examples,coverage,fuzzing"),
         *("--max-examples", "20", "--seed", "1", "--request-timeout", "120"),
         *("--suppress-health-check", "all"),
+        *("--exclude-path", "/api/starter"),  # takes no input, and would slow all that follows
     ]
     if config:  # these would take the real names away, or draw the same plot a hundred times
         command += ["--exclude-name-regex", "DELETE|undo|/purge|plot"]

@@ -75,7 +75,7 @@ def test_duplicates_go_in_one_change_and_lose_nothing_unsaid(web):
     assert (found["keep"], plan["plain"]) == (38, [37, 40])
     assert {"field": "repair", "copy": "Weld", "kept": "Tighten"} in found["copies"][1]["lost"]
     page = web.get("/maintain/duplicates").text
-    assert "goes with it: Weld" in page
+    assert "goes with it: “Weld”" in page
     remove = {"seen": plan["seen"], "cases": [38]}
     assert web.post("/api/duplicates/remove", json=remove).status_code == 400
     for _ in range(2):
@@ -104,11 +104,11 @@ def test_duplicates_that_changed_after_the_preview_stay(web, case):
 
 
 def test_health_shows_which_case_says_what_to_the_last(web):
-    rows = [f"{'inner race' if at else 'outer race'},M-{at},2024-07-01,Z9" for at in range(60)]
+    rows = [f"{'rub' if at else 'wear'},M-{at},2024-07-01,Z9" for at in range(60)]
     add(web, "\n".join(["diagnosis,machine,date,codes", *rows]))
     found = web.get("/api/health/cases?kind=conflicts").json()
     first = found["groups"][0]["cases"][0]
-    assert (found["total"], first["diagnosis"], first["machine"]) == (60, "outer race", "M-0")
+    assert (found["total"], first["diagnosis"], first["machine"]) == (60, "wear", "M-0")
     assert "See all 60 cases" in web.get("/maintain").text
     assert "M-59" in web.get("/maintain/health/conflicts?page=2").text
 

@@ -8,7 +8,6 @@ from fastapi import APIRouter, Query, Response
 from casebase.export import Format
 from cbr.engine import storing
 from cbr.engine.first_steps import Step, steps_left
-from cbr.engine.starter import add_starter_library
 from cbr.web import downloads
 from cbr.web.access import Maintainer, Viewer
 from cbr.web.api import shapes
@@ -48,8 +47,7 @@ def read_steps_left(base: Viewer) -> list[Step]:
 @router.post("/starter")
 def add_starter(site: TheSite, base: Maintainer) -> dict[str, int]:
     """Add the simulated textbook faults that the base lacks."""
-    job = site.workers.start(site.workers.imports, base, add_starter_library)
-    return {"added": job.future.result()}
+    return {"added": site.starter.add(base).future.result()}
 
 
 @router.get("/export", response_class=Response, responses=shapes.media(downloads.ZIP))

@@ -54,14 +54,15 @@ def choose_names(
 
 @router.get("/merge")
 def show_merge(
-    request: Request, base: Viewer, name: Chosen, field: NameField = "diagnosis"
+    request: Request, base: Viewer, name: Chosen, field: NameField = "diagnosis", into: str = ""
 ) -> Response:
     preview = preview_merge(base, field, name)
     examples = {
         each.name: [stored_case(base, at) for at in each.cases[: -EXAMPLES - 1 : -1]]
         for each in preview.names
     }
-    return render(request, "merge.html", preview=preview, examples=examples)
+    into = into if into in examples else preview.names[0].name
+    return render(request, "merge.html", preview=preview, examples=examples, into=into)
 
 
 @router.post("/merge")

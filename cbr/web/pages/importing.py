@@ -6,11 +6,10 @@ from functools import partial
 from fastapi import APIRouter, Request, Response
 
 from casebase.errors import InputError
-from cbr.engine.starter import add_starter_library
 from cbr.web import import_words
 from cbr.web.access import Maintainer
 from cbr.web.given import Submitted, files_of
-from cbr.web.rendering import go, link, render
+from cbr.web.rendering import go, is_inline, render
 from cbr.web.site import TheSite
 from cbr.web.table_forms import draft_of, reading_of, targets_of
 
@@ -32,8 +31,11 @@ def upload(request: Request, site: TheSite, _: Maintainer, form: Submitted) -> R
 
 @router.post("/starter")
 def add_starter(request: Request, site: TheSite, base: Maintainer) -> Response:
-    site.workers.start(site.workers.imports, base, add_starter_library).future.result()
-    return go(request, link("/start", done="starter"))
+    """The page's script is shown the progress. Anyone else gets the reply when it is done."""
+    job = site.starter.add(base)
+    if not is_inline(request):
+        job.future.result()
+    return go(request, "/start?starter=true")
 
 
 @router.get("/{key}")
