@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from casebase.counting import counted
 from cbr.answer import (
     Answer,
     Decision,
@@ -85,6 +86,13 @@ def finding(answer: Answer) -> str:
     return f"a bearing fault, possibly {best}" if is_part_unclear(answer) else f"possibly {best}"
 
 
+def answered(status: str, faults: Sequence[str]) -> str:
+    """A kept answer in a few words."""
+    return (
+        "unknown" if status == "unknown" else "possibly " * (status != "match") + " + ".join(faults)
+    )
+
+
 def _together(answer: Answer) -> str:
     return " and ".join(map(fault, answer.findings)) or answer.diagnoses[0].diagnosis
 
@@ -133,7 +141,7 @@ def other_warnings(answer: Answer) -> list[str]:
 
 def spans(seconds: Sequence[tuple[float, float]]) -> str:
     shown = " and ".join(f"from {start:.4g} to {end:.4g} s" for start, end in seconds[:3])
-    return shown + (f" and {len(seconds) - 3} more times" if len(seconds) > 3 else "")
+    return shown + (f" and {counted(len(seconds) - 3, 'more time')}" if len(seconds) > 3 else "")
 
 
 def speed(found: Speed) -> str:
@@ -154,7 +162,11 @@ def speed(found: Speed) -> str:
 
 def repair_record(record: RepairRecord) -> str:
     tried = record.fixed + record.not_fixed
-    parts = [f"fixed it {record.fixed} of {tried} times"] if tried else ["outcome not recorded"]
+    parts = (
+        [f"fixed it {record.fixed} of {counted(tried, 'time')}"]
+        if tried
+        else ["outcome not recorded"]
+    )
     if record.simulated:
         parts.append("simulated")
     elif simulated := record.simulated_fixed + record.simulated_not_fixed:

@@ -11,6 +11,7 @@ from cbr.cli.groups import Group, grouped
 from cbr.cli.options import option
 from cbr.cli.output import emit, say, warn
 from cbr.engine.listing import case_summary
+from cbr.engine.new_names import check_diagnoses
 from cbr.engine.queries import kept_query
 
 Faults = Annotated[list[str], option("FAULT", opt.FAULTS)]
@@ -26,16 +27,23 @@ def confirm(
     query_id: Annotated[str, typer.Argument(metavar="QUERY_ID", help="Such as q17.")],
     solution: Annotated[dict, Group(dict, diagnosis=Faults, **opt.SOLUTION, point=Points)],
     notes: Annotated[str | None, option("WORDS", "Anything else.")] = None,
+    new: Annotated[
+        bool, typer.Option("--new", help="A diagnosis that is much like a known one is meant.")
+    ] = False,
     json: opt.Json = False,
 ) -> None:
-    """Record what was found; the query becomes a case.
+    """Record what was found; a query and its follow-ups become one case.
 
     Confirm again to correct it, or to add the repair that followed a failed one. Name
-    every fault each time.
+    every fault each time. For one fault, "" clears a severity or component, and
+    --outcome unknown takes an outcome back.
     """
     with opt.open_base(base_path) as base:
         earlier = kept_query(base, query_id).case_id
         before = base.case(earlier).findings if earlier else ()
+        check_diagnoses(base, solution["diagnosis"], new)
+        if solution["diagnosis"][1:]:  # "" is then only a gap
+            solution = {k: v and [each or None for each in v] for k, v in solution.items()}
         case = base.confirm(query_id, **solution, notes=notes)
         if len(case.findings) < len(before):
             was = " + ".join(map(diagnosis_at, before))

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from casebase.errors import InputError
-from casebase.model import Case
+from casebase.model import Case, Evidence
 from cbr import wording
 from cbr.answer import Answer
 from cbr.cli import options as opt
@@ -21,6 +21,7 @@ from cbr.cli.output import emit, note, say, say_table, warn
 from cbr.engine.answering import QueryOptions
 from cbr.engine.base import Base
 from cbr.engine.costs import read_costs
+from cbr.engine.following import asked
 from cbr.features.doubts import unusable
 from cbr.models.opinion import with_second_opinion
 
@@ -35,6 +36,10 @@ COLUMNS = (
 def diagnose(
     base_path: opt.BasePath,
     fields: Annotated[dict, Group(opt.given_fields, **opt.EVIDENCE)],
+    after: Annotated[str | None, option("QUERY_ID", "Add to this query's evidence.")] = None,
+    correct: Annotated[
+        bool, typer.Option("--correct", help='With --after: correct it instead; "" takes away.')
+    ] = False,
     table: Annotated[Path | None, option("FILE", "Answer each row of this table.")] = None,
     keep: Annotated[
         bool | None,
@@ -55,7 +60,7 @@ def diagnose(
     json: opt.Json = False,
 ) -> None:
     """Show the most similar past faults, why they match, and the repairs that worked."""
-    if table and (fields or plot):
+    if table and (fields or plot or after):
         raise InputError("--table answers whole rows. Leave out the other evidence and --plot.")
     query_options = QueryOptions(
         method,
@@ -67,7 +72,9 @@ def diagnose(
     with opt.open_base(base_path) as base:
         query_options = replace(query_options, afterwards=partial(with_second_opinion, base))
         if table is None:
-            answer = _answer_one(base, fields, query_options, keep is not False, plot)
+            evidence, earlier = asked(base, fields, after, correct)
+            query_options = replace(query_options, follows=earlier)
+            answer = _answer_one(base, evidence, query_options, keep is not False, plot)
             _show(answer, base_path, k, json)
             return
         queries = opt.query_table(base, table, mappings, ignore, reading)
@@ -89,19 +96,19 @@ def diagnose(
 
 def _answer_one(
     base: Base,
-    fields: dict[str, object],
+    evidence: Evidence,
     query_options: QueryOptions,
     keep: bool,
     plot: Path | None,
 ) -> Answer:
-    query = base.query(base.evidence(fields))
+    query = base.query(evidence)
     answer = base.answer(query, query_options, keep=False)
     if plot:
         from cbr.plots.comparison import save_comparison
 
         save_comparison(base, query, answer, plot)
         note(f"Drew {plot}.")
-    return base.keep(query, answer) if keep else answer
+    return base.keep(query, answer, query_options.follows) if keep else answer
 
 
 def _show(answer: Answer, base_path: Path, k: int | None, json: bool) -> None:

@@ -21,7 +21,7 @@ from casebase.model import (
 from casebase.names import GEOMETRY, OF_SENSOR, RECORDING_DETAILS, Names, is_order
 from casebase.store.changes import now
 from casebase.store.investigations import queries_of
-from casebase.store.queries import KeptQuery, get_query
+from casebase.store.queries import KeptQuery, get_query, query_of
 from cbr.engine.open_base import OpenBase
 from cbr.engine.typed_names import read_evidence
 
@@ -42,6 +42,17 @@ def asked(
     if correct:
         return _corrected(base, earlier.given, fields), earlier
     return _added(base, earlier, fields), earlier
+
+
+def asked_before(base: OpenBase, evidence: Evidence) -> KeptQuery | None:
+    """This author's query of today with the very same evidence, if it has no finding yet.
+
+    A form that is sent again, after Back or a lost reply, is not a second fault.
+    """
+    earlier = (found := query_of(base.store, evidence)) and get_query(base.store, found)
+    if earlier and (earlier.author, earlier.at[:10]) == (base.author, now()[:10]):
+        return earlier if earlier.is_work and earlier.case_id is None else None
+    return None
 
 
 def _corrected(base: OpenBase, before: Evidence, fields: Fields) -> Evidence:

@@ -22,10 +22,23 @@ from cbr.web.pages import (
     safekeeping,
     sign_in,
     upkeep,
+    work,
 )
 from cbr.web.site import Serving, Site
 
-PAGES = (sign_in, diagnosis, cases, importing, plant, route, machines, upkeep, causes, safekeeping)
+PAGES = (
+    sign_in,
+    work,
+    diagnosis,
+    cases,
+    importing,
+    plant,
+    route,
+    machines,
+    upkeep,
+    causes,
+    safekeeping,
+)
 
 
 def create_app(base: Base, serving: Serving | None = None) -> FastAPI:

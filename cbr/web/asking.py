@@ -1,42 +1,51 @@
 """Asking and confirming, for the pages and the API alike."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 
 from pydantic import TypeAdapter
 
-from casebase.changed import changed
-from casebase.errors import ConflictError
+from casebase.errors import ConflictError, InputError
 from casebase.findings import diagnoses_of
-from casebase.model import Case, Evidence, diagnosis_key
+from casebase.model import Case, Finding, diagnosis_key
 from cbr.answer import Answer
+from cbr.engine import confirming
 from cbr.engine.answering import QueryOptions
+from cbr.engine.attempts import Attempts
 from cbr.engine.base import Base
+from cbr.engine.new_names import check_diagnoses
 from cbr.engine.queries import KeptQuery, kept_query
+from cbr.features.extract import Query
 from cbr.models.opinion import with_second_opinion
 from cbr.web.site import Site
 
 _ANSWER = TypeAdapter(Answer)
 
 
-def ask(
-    site: Site,
-    base: Base,
-    fields: dict[str, object],
-    options: QueryOptions,
-    after: str | None,
-    keep: bool,
-) -> tuple[Evidence, Answer]:
-    """`after` names a kept query, to whose evidence the fields are added."""
-    fields = {name: value for name, value in fields.items() if value not in (None, "")}
-    if after:
-        before, known = Case(kept_query(base, after).evidence, ""), base.measurement_types()
-        evidence = changed(before, fields, base.attach, known, solved=False).evidence
-    else:
-        evidence = base.evidence(fields)
-    query = base.query(evidence)
+@dataclass(frozen=True)
+class Statement:
+    """One finding. What is None stays as it is on record, and "" clears it."""
+
+    diagnosis: str
+    repair: str | None = None
+    outcome: str | None = None
+    severity: str | None = None
+    component: str | None = None
+    finding_point: str | None = None
+    attempts: Attempts | None = None
+
+
+@dataclass(frozen=True)
+class Confirmed:
+    case: Case
+    changed: bool
+    new_diagnoses: list[str]
+
+
+def ask(site: Site, base: Base, query: Query, options: QueryOptions, keep: bool) -> Answer:
     options = replace(options, afterwards=partial(with_second_opinion, base))
-    return query.evidence, site.workers.answers.submit(base.answer, query, options, keep).result()
+    return site.workers.answers.submit(base.answer, query, options, keep).result()
 
 
 def kept_answer(query: KeptQuery) -> Answer:
@@ -44,24 +53,41 @@ def kept_answer(query: KeptQuery) -> Answer:
 
 
 def confirm(
-    site: Site, base: Base, query_id: str, revision: int | None, finding: dict[str, str | None]
-) -> Case:
-    """Confirming again corrects the case, so it takes the case's `revision`, as editing does."""
+    site: Site,
+    base: Base,
+    query_id: str,
+    revision: int | None,
+    stated: Callable[[tuple[Finding, ...]], list[Statement]],
+    notes: str | None,
+    new: bool,
+) -> Confirmed:
+    """Confirming again corrects the case, so it takes the case's `revision`, as editing does.
+
+    `stated` is given the findings on record.
+    """
     with site.confirming:
         query = kept_query(base, query_id)
-        if query.case_id and (case := base.case(query.case_id)).revision != revision:
+        before = base.case(query.case_id) if query.case_id else None
+        if before and before.revision != revision:
             raise ConflictError(
-                f"{query.id} is already confirmed as {diagnoses_of(case)} (case {case.id},"
-                f" revision {case.revision}). Load it again to see that; then you can correct it."
+                f"{query.id} is already confirmed as {diagnoses_of(before)} (case {before.id},"
+                f" revision {before.revision}). Load it again to see that; then you can correct it."
             )
-        # The form holds one finding: the first, unless it names another. The rest stay.
-        names = [each.diagnosis for each in case.findings] if query.case_id else [""]
-        keys, named = list(map(diagnosis_key, names)), finding["diagnosis"] or ""
-        at = keys.index(diagnosis_key(named)) if diagnosis_key(named) in keys else 0
-        names[at] = named
-        details = {
-            name: [value or None if place == at else None for place in range(len(names))]
-            for name, value in finding.items()
-            if name not in ("diagnosis", "notes")
-        }
-        return base.confirm(query.id, names, notes=finding.get("notes") or None, **details)
+        if not (found := stated(before.findings if before else ())):
+            raise InputError("A case needs a diagnosis. Say what the fault turned out to be.")
+        unknown = check_diagnoses(base, [each.diagnosis for each in found], new)
+        solution = {name: [vars(each)[name] for each in found] for name in vars(found[0])}
+        attempts = solution.pop("attempts")
+        case = confirming.confirm(base, query.id, solution, notes, attempts)
+        return Confirmed(case, case != before, unknown)
+
+
+def among(statement: Statement, recorded: tuple[Finding, ...]) -> list[Statement]:
+    """In the place of the finding that it names, or else of the first. The rest stay."""
+    found = [Statement(each.diagnosis) for each in recorded] or [statement]
+    keys, key = (
+        [diagnosis_key(each.diagnosis) for each in found],
+        diagnosis_key(statement.diagnosis),
+    )
+    found[keys.index(key) if key in keys else 0] = statement
+    return found

@@ -11,7 +11,7 @@ from starlette.datastructures import FormData, UploadFile
 from casebase.cells.text import quoted
 from casebase.errors import InputError
 from casebase.limits import MAX_COLUMNS
-from casebase.names import STATUS, field_named
+from casebase.names import STATUS, Names
 from cbr.web.access import require
 from cbr.web.guard import MOST_TEXT_BYTES
 from cbr.web.uploads import attachment_of
@@ -71,7 +71,7 @@ async def _given(request: Request, form: Submitted) -> dict[str, object]:
     for name, value in pairs:
         if fields.get(name) not in (None, "", value):
             raise InputError(f"{quoted(name)} is given twice. Give it once.")
-        if field_named(name) in STATUS:  # or anyone could remove, accept or pin by editing
+        if Names({}).slot(name).name in STATUS:  # or anyone could remove or pin by editing
             require(request, "maintainer")
         fields[name] = value
     return fields

@@ -3,12 +3,12 @@
 from fastapi import APIRouter, Security
 from fastapi.security import HTTPBearer
 
-from cbr.web.api import cases, diagnosis, importing, machines, media, plant, spectra, upkeep
+from cbr.web.api import cases, diagnosis, importing, machines, media, plant, spectra, upkeep, work
 from cbr.web.api.shapes import REFUSALS
 
 # Only describes the token: the guard has checked it by now.
 _TOKEN = HTTPBearer(auto_error=False, description="From `cbr users token`, if there are accounts.")
 
 router = APIRouter(prefix="/api", responses=REFUSALS, dependencies=[Security(_TOKEN)])
-for _module in (diagnosis, cases, importing, plant, machines, upkeep, media, spectra):
+for _module in (diagnosis, work, cases, importing, plant, machines, upkeep, media, spectra):
     router.include_router(_module.router)

@@ -1,18 +1,18 @@
-"""Asking, and closing the loop."""
+"""Asking, and the queries that were kept."""
 
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel, ConfigDict
 
-from casebase.model import Outcome
 from casebase.where import parse_where
 from cbr.answer import Answer
 from cbr.engine.answering import QueryOptions
-from cbr.engine.listing import case_summary, query_summary
+from cbr.engine.following import asked
+from cbr.engine.listing import query_summary
 from cbr.engine.queries import MOST_DAYS, KeptQuery, Purged, kept_query, open_queries, purge_queries
+from cbr.engine.work_listing import given_and_filled_in
 from cbr.web import asking
-from cbr.web.access import Maintainer, Technician, Viewer, require, user_of
+from cbr.web.access import Maintainer, Viewer, require, user_of
 from cbr.web.api import shapes
 from cbr.web.browsing import PER_PAGE, Filters, PageNumber
 from cbr.web.given import Given
@@ -20,17 +20,6 @@ from cbr.web.rendering import as_json
 from cbr.web.site import TheSite
 
 router = APIRouter(tags=["Diagnosis"])
-
-
-class Confirmation(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
-
-    diagnosis: str
-    repair: str | None = None
-    outcome: Outcome | None = None
-    severity: str | None = None
-    component: str | None = None
-    notes: str | None = None
 
 
 @router.post("/diagnose", response_model=Answer, openapi_extra=shapes.EVIDENCE)
@@ -43,21 +32,23 @@ def diagnose(
     k: Annotated[int | None, Query(ge=1, le=1000, description="How many cases vote.")] = None,
     method: str | None = None,
     after: Annotated[str | None, Query(description="Add to this kept query's evidence.")] = None,
+    correct: Annotated[bool, Query(description="Correct that evidence instead.")] = False,
     keep: Annotated[bool | None, Query(description="By default yes, unless a viewer asks.")] = None,
 ) -> Response:
     """Answer one query, and keep it for confirming."""
     if keep:
         require(request, "technician")
     keep = keep is not False and user_of(request).may("technician")
-    _, answer = asking.ask(
-        site, base, fields, QueryOptions(method, k, parse_where(where)), after, keep
-    )
-    return as_json(answer.to_dict())
+    if not correct:
+        fields = {name: value for name, value in fields.items() if value not in (None, "")}
+    evidence, earlier = asked(base, fields, after, correct)
+    options = QueryOptions(method, k, parse_where(where), follows=earlier)
+    return as_json(asking.ask(site, base, base.query(evidence), options, keep).to_dict())
 
 
 @router.get("/queries")
 def list_open_queries(base: Viewer, page: PageNumber = 1) -> list[dict[str, Any]]:
-    """The queries that nobody has confirmed, newest first, 50 a page."""
+    """The latest query of each investigation without a finding, newest first, 50 a page."""
     return list(map(_summary, open_queries(base, PER_PAGE, (page - 1) * PER_PAGE)))
 
 
@@ -75,18 +66,6 @@ def read_query(base: Viewer, query_id: str) -> dict[str, Any]:
     return _summary(kept_query(base, query_id))
 
 
-@router.post("/queries/{query_id}/confirm")
-def confirm_query(
-    site: TheSite,
-    base: Technician,
-    query_id: str,
-    finding: Confirmation,
-    revision: Annotated[int | None, Query(description="Its case's, to confirm again.")] = None,
-) -> dict[str, Any]:
-    """Record what was found; the query becomes a case."""
-    return case_summary(asking.confirm(site, base, query_id, revision, finding.model_dump()))
-
-
 @router.get("/diagnoses")
 def list_diagnoses(base: Viewer) -> dict[str, int]:
     """Each diagnosis with its number of cases, commonest first."""
@@ -100,4 +79,7 @@ def list_measurements(base: Viewer) -> dict[str, str]:
 
 
 def _summary(query: KeptQuery) -> dict[str, Any]:
-    return query_summary(query) | {"case_id": query.case_id, "answer": query.answer}
+    given, filled_in = map(dict, given_and_filled_in(query.given, query.evidence))
+    links = {"investigation": f"q{query.investigation}", "case_id": query.case_id}
+    facts = {"given": given, "filled_in": filled_in}
+    return query_summary(query) | links | facts | {"answer": query.answer}

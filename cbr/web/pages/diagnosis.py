@@ -1,38 +1,56 @@
-"""Asking, the answer, and confirming it."""
+"""Asking, following up, and the answer."""
 
 from base64 import b64encode
-from typing import Annotated
 
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
 
+from casebase.cells.text import tidy
+from casebase.errors import InputError
 from casebase.model import Case, Evidence
-from cbr.answer import Answer
+from cbr.answer import Answer, SimilarCase
 from cbr.engine.answering import QueryOptions
 from cbr.engine.base import Base
 from cbr.engine.editing import stored_case
-from cbr.engine.listing import case_facts, rows_in_brief
-from cbr.engine.queries import MOST_DAYS, KeptQuery, kept_query, open_queries, purge_queries
-from cbr.engine.suggestions import evidence_offered, solutions_offered
+from cbr.engine.following import asked, asked_before
+from cbr.engine.investigations import investigation_of, open_work
+from cbr.engine.listing import case_facts
+from cbr.engine.machines import known_machines
+from cbr.engine.queries import KeptQuery, kept_query
+from cbr.engine.suggestions import evidence_offered
+from cbr.engine.work_listing import added_by, given_and_filled_in, left_to_try
+from cbr.reuse.setbacks import after_failures
 from cbr.web import asking, pictures
-from cbr.web.access import Maintainer, Technician, Viewer, user_of
-from cbr.web.browsing import PER_PAGE, PageNumber
-from cbr.web.given import Given, Submitted, finding_of
-from cbr.web.rendering import go, link, render
+from cbr.web.access import Viewer, user_of
+from cbr.web.browsing import Search
+from cbr.web.given import Given
+from cbr.web.rendering import go, render
 from cbr.web.site import TheSite
 
 router = APIRouter()
-CASES_SHOWN = 5
+CASES_SHOWN, WORK_SHOWN = 5, 4
 
 
 @router.get("/")
+def front_page(request: Request, base: Viewer, after: str | None = None) -> Response:
+    if known_machines(base) and not (after or "done" in request.query_params):
+        return RedirectResponse("/plant", 303)
+    return diagnose_form(request, base, after)
+
+
 @router.get("/diagnose")
-def diagnose_form(request: Request, base: Viewer, after: str | None = None) -> Response:
+def diagnose_form(
+    request: Request, base: Viewer, after: str | None = None, machine: Search = ""
+) -> Response:
+    earlier = investigation_of(base, after).latest if after else None
     return render(
         request,
         "diagnose.html",
         offered=evidence_offered(base),
-        earlier=kept_query(base, after) if after else None,
-        waiting=open_queries(base, 4),
+        machine=machine,
+        earlier=earlier,
+        facts=given_and_filled_in(earlier.given, earlier.evidence) if earlier else None,
+        waiting=open_work(base, machine or None, WORK_SHOWN),
     )
 
 
@@ -40,77 +58,87 @@ def diagnose_form(request: Request, base: Viewer, after: str | None = None) -> R
 def diagnose(
     request: Request, site: TheSite, base: Viewer, fields: Given, after: str | None = None
 ) -> Response:
-    keep = user_of(request).may("technician")
-    evidence, answer = asking.ask(site, base, fields, QueryOptions(), after, keep)
-    if answer.query_id:
-        return go(request, f"/queries/{answer.query_id}")
-    return _answer_page(request, base, evidence, answer, None)
+    fields = {name: value for name, value in fields.items() if value != ""}
+    return _ask(request, site, base, *asked(base, fields, after))
 
 
-@router.get("/queries")
-def list_queries(request: Request, base: Viewer, page: PageNumber = 1) -> Response:
-    found = open_queries(base, PER_PAGE + 1, (page - 1) * PER_PAGE)
-    more = len(found) > PER_PAGE
-    return render(request, "queries.html", queries=found[:PER_PAGE], page=page, more=more)
+@router.get("/queries/{query_id}/correct")
+def correct_form(request: Request, base: Viewer, query_id: str) -> Response:
+    query = investigation_of(base, query_id).latest
+    values, offered = _correctable(query), evidence_offered(base)
+    return render(request, "correct.html", query=query, values=values, offered=offered)
 
 
-@router.post("/queries/purge")
-def purge(
-    request: Request, base: Maintainer, days: Annotated[int, Form(ge=0, le=MOST_DAYS)]
+@router.post("/queries/{query_id}/correct")
+def correct(
+    request: Request, site: TheSite, base: Viewer, query_id: str, fields: Given
 ) -> Response:
-    purge_queries(base, days)
-    return go(request, "/queries")
+    """Only what differs from the form as it was shown, so that a later follow-up is kept."""
+    shown = _correctable(kept_query(base, query_id))
+    changed = {name: v for name, v in fields.items() if tidy(str(v)) != shown.get(name, "")}
+    if not changed:
+        raise InputError("Nothing was changed. Correct a box, or cancel.")
+    return _ask(request, site, base, *asked(base, changed, query_id, correct=True))
 
 
 @router.get("/queries/{query_id}")
 def show_answer(request: Request, base: Viewer, query_id: str) -> Response:
     query = kept_query(base, query_id)
-    return _answer_page(request, base, query.evidence, asking.kept_answer(query), query)
+    answer = asking.kept_answer(query)
+    return _answer_page(request, base, query.given, query.evidence, answer, query)
 
 
-@router.get("/queries/{query_id}/confirm")
-def confirm_form(request: Request, base: Technician, query_id: str) -> Response:
-    query = kept_query(base, query_id)
-    return render(
-        request,
-        "confirm.html",
-        query=query,
-        answer=asking.kept_answer(query),
-        case=base.case(query.case_id) if query.case_id else None,
-        solutions=solutions_offered(base),
-    )
+def _closest(answer: Answer) -> list[SimilarCase]:
+    """With several findings, some for each."""
+    if len(answer.findings) < 2:
+        return answer.cases[:CASES_SHOWN]
+    return list({case.id: case for each in answer.findings for case in each.cases[:2]}.values())
 
 
-@router.post("/queries/{query_id}/confirm")
-def confirm(
-    request: Request,
-    site: TheSite,
-    base: Technician,
-    query_id: str,
-    form: Submitted,
-    revision: int | None = None,
+def _correctable(query: KeptQuery) -> dict[str, str]:
+    return dict(case_facts(Case(query.given, "")))
+
+
+def _ask(
+    request: Request, site: TheSite, base: Base, given: Evidence, earlier: KeptQuery | None
 ) -> Response:
-    asking.confirm(site, base, query_id, revision, finding_of(form))
-    return go(request, link(f"/queries/{kept_query(base, query_id).id}", done="confirmed"))
+    query, keep = base.query(given), user_of(request).may("technician")
+    options = QueryOptions(follows=earlier or asked_before(base, query.evidence))
+    answer = asking.ask(site, base, query, options, keep)
+    if answer.query_id:
+        return go(request, f"/queries/{answer.query_id}")
+    return _answer_page(request, base, given, query.evidence, answer, None)
 
 
 def _answer_page(
-    request: Request, base: Base, evidence: Evidence, answer: Answer, query: KeptQuery | None
+    request: Request,
+    base: Base,
+    given: Evidence,
+    evidence: Evidence,
+    answer: Answer,
+    query: KeptQuery | None,
 ) -> Response:
     """An answer that was not kept has no address for its plots, so it carries the first."""
-    shown = answer.cases[:CASES_SHOWN]
-    plot = None
+    shown, plots = _closest(answer), {}
     if query is None and shown:
-        plot = b64encode(pictures.comparison(base, evidence, answer, shown[0])).decode()
+        for medium in ("screen", "paper"):
+            drawn = pictures.comparison(base, evidence, answer, shown[0], medium)
+            plots[medium] = b64encode(drawn).decode()
+    work = investigation_of(base, query.id) if query else None
+    beside = open_work(base, evidence.machine, WORK_SHOWN) if evidence.machine else []
     return render(
         request,
         "answer.html",
         query=query,
         evidence=evidence,
-        facts=case_facts(Case(evidence, "")) + rows_in_brief(evidence),
-        answer=answer,
+        facts=given_and_filled_in(given, evidence),
+        answer=after_failures(answer, work.case.findings if work and work.case else ()),
         closest=[(each, stored_case(base, each.id)) for each in shown],
-        found=base.case(query.case_id) if query and query.case_id else None,
+        work=work,
+        to_try=left_to_try(base, work) if work else [],
+        added_by=added_by,
+        other_work=[each for each in beside if not work or each.id != work.id],
         measurements=base.measurement_types(),
-        plot=plot,
+        healthy=base.register().healthy,
+        plots=plots,
     )
