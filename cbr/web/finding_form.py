@@ -10,16 +10,16 @@ from casebase.errors import InputError
 from casebase.model import Finding, Repair
 from casebase.names import numbered
 from cbr.engine.attempts import UNKNOWN, Attempts
-from cbr.web.asking import Statement
+from cbr.web.asking import Statement, among
 from cbr.web.given import text_of
 
 
 def statements_of(form: FormData, recorded: tuple[Finding, ...]) -> list[Statement]:
     """A finding that the form does not hold stays, and one whose diagnosis was emptied goes."""
     numbers = list(takewhile(lambda number: numbered("diagnosis", number) in form, count(1)))
-    olds = dict(enumerate(recorded, 1))
-    found = filter(None, (_statement(form, number, olds.get(number)) for number in numbers))
-    return [*found, *(Statement(each.diagnosis) for each in recorded[len(numbers) :])]
+    olds = dict(enumerate(recorded, 1)) if len(numbers) >= len(recorded) else {}
+    found = list(filter(None, (_statement(form, number, olds.get(number)) for number in numbers)))
+    return among(found[0], recorded) if found and len(numbers) < len(recorded) else found
 
 
 def _statement(form: FormData, number: int, old: Finding | None) -> Statement | None:

@@ -81,3 +81,24 @@ def test_an_uncertain_answer_names_a_category_or_a_kind_of_evidence(
         answer = base.diagnose(heat=71, method="knn")
     assert answer.status == "uncertain"
     assert (answer.next_check.field, answer.next_check.typical) == (name, typical)
+
+
+def test_a_field_that_only_tells_apart_a_diagnosis_without_a_chance_is_not_named():
+    columns = {"heat": [50.0] * 12, "load": [1.0] * 8 + [3.0] * 4}
+    library = Library.from_matrix(np.transpose([*columns.values()]), [*"aaaabbbbcccc"], [*columns])
+    tally = count_votes(Retrieval(np.array([0, 4, 8]), np.ones(3), np.array([5, 4, 1])), library)
+    query = extract(Evidence(measurements={"heat": 50.0}))
+    named = [
+        next_check(query, library, library.active, tally, np.array([0.5, 0.3, last]))
+        for last in (0.2, 0.004)
+    ]
+    assert (named[0].field, named[1]) == ("load", None)
+
+
+def test_no_check_is_named_that_was_never_made_on_this_type_of_machine(tmp_path):
+    with cbr.open(tmp_path / "plant.db", create=True) as base:
+        for fault, code in [("leak", "E1"), ("sticking valve", "E2")] * 3:
+            base.add(diagnosis=fault, machine_type="press", text="slow", codes=code)
+        base.add(diagnosis="air lock", machine_type="pump", text="gurgles")
+        press, pump = (base.diagnose(text="slow", machine_type=t) for t in ("press", "pump"))
+    assert (press.next_check.field, pump.status, pump.next_check) == ("codes", "uncertain", None)

@@ -27,7 +27,7 @@ def crawl(web):
         if address in pages or address.startswith(("#", "/api/", "data:")):
             continue
         assert address.startswith("/"), "nothing comes from the internet"
-        reply = web.get(address)
+        reply = web.get(address, follow_redirects=address == "/")
         assert reply.status_code == 200, address
         pages[address] = reply.text if "html" in reply.headers["Content-Type"] else ""
         waiting += Links(pages[address]).found
@@ -97,7 +97,7 @@ def test_users_text_stays_text_on_every_page(web):
 
 def test_the_form_follows_the_base(web):
     web.post("/api/cases", json={"diagnosis": "seal leak", "medium": "brine"})
-    shown, _, tucked_away = web.get("/").text.partition("Other evidence")
+    shown, _, tucked_away = web.get("/diagnose").text.partition("Other evidence")
     assert 'name="number:pressure"' in shown and '<option value="brine">' in shown
     assert 'name="recording"' not in shown and 'name="recording"' in tucked_away
 
