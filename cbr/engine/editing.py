@@ -44,17 +44,20 @@ def authors_since(base: Base, read: Case) -> list[str]:
 
 def diagnoses_in(fields: Mapping[str, object]) -> list[str]:
     """Those that the fields of a new or an edited case name, in whichever way."""
-    found = []
-    for name, value in fields.items():
-        values = value if isinstance(value, list | tuple) else [value]
-        part = finding_part(field_named(name.removeprefix("field:")) or "")
-        if part and part[0] == "diagnosis":
-            found += [each for each in values if isinstance(each, str)]
-        elif name in ("findings", "inspection"):
-            found += [
-                it for each in values if isinstance(each, Mapping) for it in diagnoses_in(each)
-            ]
-    return found
+    inner = [each for name in ("findings", "inspection") for each in _items(fields.get(name))]
+    return [
+        each
+        for own in (fields, *inner)
+        if isinstance(own, Mapping)
+        for name, value in own.items()
+        if (part := finding_part(field_named(name) or "")) and part[0] == "diagnosis"
+        for each in _items(value)
+        if isinstance(each, str)
+    ]
+
+
+def _items(value: object) -> Sequence[object]:
+    return value if isinstance(value, list | tuple) else [value]
 
 
 def doubts_on_diagnoses(base: Base, fields: Mapping[str, object]) -> tuple[str, ...]:
@@ -87,7 +90,7 @@ def purge_case(base: Base, case_id: int, revision: int) -> Erased:
 
 def restore_cases(base: Base, case_ids: Sequence[int]) -> None:
     """Removed cases, in the state that they had."""
-    listed = ", ".join(map(str, case_ids[:10])) + (", …" if len(case_ids) > 10 else "")
+    listed = ", ".join(map(str, case_ids))
     with base.changing("restore", f"restored case {listed}") as change:
         for case_id in dict.fromkeys(case_ids):
             restore_case(change, case_id)

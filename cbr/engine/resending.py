@@ -32,7 +32,7 @@ def add_once(
     if not token:
         return Sent(add_fields(base, fields))
     sender = _digest([base.author, token])
-    own = str(uuid.UUID(bytes=sender[:8] + _digest([sender.hex(), _filled(fields)])[:8], version=4))
+    own = str(uuid.UUID(bytes=sender[:8] + _digest([sender.hex(), fields])[:8], version=4))
     prefix = own.rsplit("-", 2)[0]
     earlier = with_uuid_prefix(base.store, prefix)
     if own not in earlier:
@@ -50,14 +50,9 @@ def add_once(
     return Sent(StoredCase(base.case(earlier[own])), again=True)
 
 
-def _filled(value: object) -> object:
-    """A file stands as its hash."""
-    if isinstance(value, Mapping):
-        return {name: _filled(each) for name, each in value.items() if each not in (None, "")}
-    if isinstance(value, list | tuple):
-        return list(map(_filled, value))
-    return value.digest if isinstance(value, Attachment) else str(value)
-
-
 def _digest(value: object) -> bytes:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).digest()
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=_plain).encode()).digest()
+
+
+def _plain(value: object) -> str:
+    return value.digest if isinstance(value, Attachment) else str(value)

@@ -8,7 +8,7 @@ from starlette.datastructures import FormData
 from casebase.cells.text import cell_text, tidy
 from casebase.errors import InputError
 from casebase.model import Case, Finding, Repair
-from casebase.names import STATUS, finding_part, is_file, numbered
+from casebase.names import STATUS, finding_part, is_file, is_order, numbered
 from cbr.engine.listing import case_facts, inspection_rows
 
 # Before the name of a box: tick to take that away; how to read the file that is sent in it.
@@ -98,6 +98,11 @@ class CaseForm:
             for name, value in given.items()
             if not isinstance(value, str) or tidy(value) != tidy(self.values.get(name, ""))
         }
+        for name in [name for name in fields if self.rows and (name == "rpm" or is_order(name))]:
+            shared = fields.pop(name)  # not by a row that has its own, as behind a gearbox
+            fields = {
+                row.prefix + name: shared for row in self.rows if name not in row.texts
+            } | fields
         removed = set(prefixed(form, REMOVE))
         for name, text in prefixed(form, WITH).items():
             fields |= {name: text} if text.strip() else {}

@@ -20,21 +20,19 @@ class Cell:
 
 
 def fact_groups(case: Case) -> dict[str, dict[str, str]]:
-    """All but the findings, the notes and the rows of an inspection."""
+    """All but the findings, the symptom, the notes and the rows of an inspection."""
     spent = dict(zip((*AMOUNTS, TECHNICIAN), after_repair_in_brief(case), strict=True))
-    groups: dict[str, dict[str, str]] = {"evidence": {}, "measurements": {}, "kept": {}}
+    groups: dict[str, dict[str, str]] = {"evidence": {}, "kept": {}}
     groups["spent"] = {name: value for name, value in spent.items() if value}
-    shown = {*groups["spent"], *STATUS, "notes"} | ({"currency"} if spent["cost"] else set())
-    names = Names({})
-    for name, value in case_facts(case):
+    shown = {*groups["spent"], *STATUS, "notes", "text", *["currency"] * bool(spent["cost"])}
+    facts = dict(case_facts(case))
+    names = Names({}, facts)
+    for name, value in facts.items():
         slot = names.slot(name)
         if slot.role != "measurement" and (slot.name in shown or finding_part(name)):
             continue
-        if slot.role == "meta" or name in _BOOKKEEPING or FURTHER.fullmatch(name):
-            groups["kept"][name] = value
-        else:
-            is_measured = (slot.name in case.evidence.measurements and not slot.stated) or slot.type
-            groups["measurements" if is_measured else "evidence"][name] = value
+        is_kept = slot.role == "meta" or name in _BOOKKEEPING or FURTHER.fullmatch(name)
+        groups["kept" if is_kept else "evidence"][name] = value
     return groups
 
 

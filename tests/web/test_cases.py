@@ -99,6 +99,7 @@ def test_the_page_says_saved_only_if_it_was(web):
         in post(web, "/cases/1/edit?revision=1", diagnosis="Seal Leak", notes="a").text
     )
     assert case(web, 4)["diagnosis"] == "Seal Leak"
+    assert "already has" in post(web, "/cases/2/edit?revision=1", diagnosis="DRY bearing").text
 
 
 def test_attempts_and_findings_are_added_corrected_and_removed(web):
@@ -143,6 +144,16 @@ def test_an_inspection_is_shown_and_its_files_are_detached(web, plant, wav, tmp_
     assert (case(web, 37)["recording"], case(web, 37)["point"]) == ("new.wav", "PDE")
     post(web, "/cases/37/edit?revision=2", **{"_remove:recording": "yes"})
     assert (case(web, 37)["recording"], "unit" in case(web, 37)["meta"]) == (None, False)
+
+
+def test_the_speed_of_an_inspection_leaves_a_row_with_its_own_alone(web):
+    rows = [
+        {"point": point, "rpm": rpm, "velocity (mm/s)": 3}
+        for point, rpm in zip("ABC", (1480, 1480, 300), strict=True)
+    ]
+    web.post("/api/cases", json={"diagnosis": "rub", "inspection": rows})
+    post(web, "/cases/37/edit?revision=1", rpm="1490")
+    assert (case(web, 37)["rpm"], case(web, 37)["rows"][2]["rpm"]) == (1490, 300)
 
 
 def test_the_list_has_the_filters_of_the_command(web):

@@ -6,6 +6,7 @@ from typing import Annotated, get_args
 from fastapi import APIRouter, Form, Query, Request, Response
 from starlette.datastructures import FormData, UploadFile
 
+from casebase.cells.text import tidy
 from casebase.errors import InputError
 from casebase.model import Case
 from casebase.names import Names, is_numeric
@@ -76,6 +77,7 @@ def list_cases(
         diagnoses=diagnoses,
         spent=after_repair_in_brief,
         is_empty=not is_stored,
+        removed=not is_stored and browsing.page_of_cases(base, "removed", {}, "", 1).total,
     )
 
 
@@ -96,8 +98,9 @@ def add_case(request: Request, base: Technician, given: Given, form: Submitted) 
     fields = CaseForm().fields(given, form)
     check_diagnoses(base, editing.diagnoses_in(fields), NEW in form)
     sent = add_once(base, fields, text_of(form, "_token"))
-    done = "again" if sent.again else "added"
-    return go(request, link(f"/cases/{sent.stored.case.id}", done=done, unlike=sent.unlike))
+    case = sent.stored.case
+    told = {"unlike": sent.unlike, "renamed": not sent.again and _is_renamed(fields, case)}
+    return go(request, link(f"/cases/{case.id}", done="again" if sent.again else "added", **told))
 
 
 @router.get("/{case_id}")
@@ -107,6 +110,7 @@ def show_case(
     case_id: int,
     done: str = "",
     merged: bool = False,
+    renamed: bool = False,
     respelt: Annotated[int, Query(ge=0)] = 0,
     unlike: int | None = None,
 ) -> Response:
@@ -121,7 +125,13 @@ def show_case(
         rows=inspection_table(case.evidence, f"/api/cases/{case_id}"),
         history=[(entry, differences_of(entry)) for entry in base.history(case_id)],
         investigation=investigation_of_case(base, case_id) if is_stored else None,
-        result={"done": done, "merged": merged, "respelt": respelt, "unlike": unlike},
+        result={
+            "done": done,
+            "merged": merged,
+            "renamed": renamed,
+            "respelt": respelt,
+            "unlike": unlike,
+        },
         warnings=base.query(case.evidence).warnings if done and is_stored else (),
     )
 
@@ -153,6 +163,7 @@ def edit_case(
         return _edit_page(request, base, read, form, error)
     done = "saved" if edited.changed else "unchanged"
     told = {"merged": edited.merged, "respelt": edited.respelt}
+    told["renamed"] = edited.changed and not edited.merged and _is_renamed(fields, edited.case)
     return go(request, link(f"/cases/{case_id}", done=done, **told))
 
 
@@ -185,6 +196,11 @@ def purge_case(
         raise InputError("A purge cannot be undone. Tick the box to go ahead.")
     erased = editing.purge_case(base, case_id, revision)
     return go(request, link("/maintain/history", done="purged", model=erased.model))
+
+
+def _is_renamed(fields: dict[str, object], case: Case) -> bool:
+    typed = set(map(tidy, editing.diagnoses_in(fields)))
+    return bool(typed - {"", *(each.diagnosis for each in case.findings)})
 
 
 def _choices(form: FormData) -> editing.Choices:
