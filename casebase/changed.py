@@ -65,7 +65,7 @@ def changed(
     a row's number: `row:2:recording` is a field of the second, and an empty `row:2` takes it away.
     """
     if has_findings(fields):
-        case = replace(case, findings=[Finding("")])
+        case = replace(case, findings=(Finding(""),))
         fields = with_findings_numbered(fields)
     fields = _addressed(fields, case.findings) if has_lists(fields) else fields
     if by_number := {name: value for name, value in fields.items() if _ROW.fullmatch(name)}:

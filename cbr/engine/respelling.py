@@ -65,4 +65,4 @@ def _spelt(case: Case, spellings: Spellings) -> Case:
         replace(each, diagnosis=spellings.get(diagnosis_key(each.diagnosis), each.diagnosis))
         for each in case.findings
     ]
-    return replace(case, findings=findings)
+    return replace(case, findings=tuple(findings))
