@@ -107,9 +107,7 @@ def merge_points(
 ) -> None:
     """Make one point of two, with the history and facts of both."""
     with opt.open_base(base_path) as base:
-        plan = move(
-            base, machine, point, into, merge=True, own_facts=own_facts, preview=not apply
-        )
+        plan = move(base, machine, point, into, merge=True, own_facts=own_facts, preview=not apply)
         _report(base, plan, json, apply, own_facts)
 
 

@@ -485,7 +485,7 @@ class Base(OpenBase):
         return last_change(self.store)
 
     def undo(self, change_id: int | None = None) -> LogEntry:
-        """Take back a change, unless a later one depends on it, and return it.
+        """Take back a change, unless a later one changed the same field, and return it.
 
         Parameters
         ----------

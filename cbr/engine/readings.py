@@ -32,6 +32,8 @@ def _keep(base: Base, query: Query, answer: Answer, healthy: Healthy) -> Answer:
         faults = [each.diagnosis for each in faults_in(answer, healthy)]
         follows = _under_way(base, query.evidence, faults) if faults or is_work else None
         return base.keep(query, answer, follows, is_work or bool(follows))
+    if earlier.case_id:
+        return replace(answer, query_id=earlier.id)
     votes = {case.id: case.vote for case in answer.cases}
     replace_query(
         base.store, earlier, query.evidence, answer.to_dict(), votes, query.given, is_work
@@ -54,7 +56,7 @@ def _under_way(base: Base, evidence: Evidence, faults: list[str]) -> KeptQuery |
 
 
 def _superseded(base: Base, evidence: Evidence) -> KeptQuery | None:
-    """An open query of this machine and date that holds nothing more.
+    """A query of this machine and date that holds nothing more; if confirmed, just the same.
 
     That is the same inspection before a file was added, or a unit or a bearing was given.
     """
@@ -64,7 +66,7 @@ def _superseded(base: Base, evidence: Evidence) -> KeptQuery | None:
     for each in list_readings(base.store, evidence.machine, evidence.date, evidence.date):
         within = each.evidence.date == evidence.date and contents(each.evidence) <= now
         kept = get_query(base.store, each.query_id) if within and each.query_id else None
-        if kept and kept.case_id is None:
+        if kept and (kept.case_id is None or contents(each.evidence) == now):
             return kept
     return None
 

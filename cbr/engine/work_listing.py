@@ -3,16 +3,25 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from casebase.cells.text import cell_text
 from casebase.model import Case, Evidence, Finding, spelling_key
+from casebase.names import BEARING_ORDERS
 from casebase.store.queries import KeptQuery
 from cbr.answer import RepairRecord
 from cbr.engine.investigations import Investigation, stage_of
-from cbr.engine.listing import case_facts, case_summary, query_summary, rows_in_brief
+from cbr.engine.listing import (
+    case_facts,
+    case_summary,
+    inspection_rows,
+    query_summary,
+    rows_in_brief,
+)
 from cbr.engine.open_base import OpenBase
 from cbr.reuse.repairs import RepairBook
 from cbr.reuse.vote import Retrieval
 
 Facts = list[tuple[str, str]]
+_PLACE = ("point", "direction")
 
 
 @dataclass(frozen=True)
@@ -38,9 +47,22 @@ def left_to_try(base: OpenBase, work: Investigation) -> list[ToTry]:
 
 def given_and_filled_in(given: Evidence, evidence: Evidence) -> tuple[Facts, Facts]:
     """What somebody gave, and what the register or a bearing's number added to it."""
-    own, whole = _facts(replace(given, machine=evidence.machine)), _facts(evidence)
-    rows = dict(rows_in_brief(given))
-    return own, [(k, v) for k, v in whole if (k, v) not in own and rows.get(k) != v]
+    own = _facts(replace(given, machine=evidence.machine))
+    filled = [fact for fact in case_facts(Case(evidence, "")) if fact not in own]
+    typed = {(k, v) for row in inspection_rows(given) for k, v in row.items()}
+    at_points: dict[object, dict[str, object]] = {}
+    for row in inspection_rows(evidence):
+        more = {k: v for k, v in row.items() if (k, v) not in typed and k not in _PLACE}
+        at_points.setdefault(row["point"] or "", {}).update(more)
+    alike: dict[str, list[str]] = {}  # the points of a machine often have one bearing
+    for point, more in at_points.items():
+        said = ", ".join(f"{_spoken(name)} {cell_text(value)}" for name, value in more.items())
+        alike.setdefault(said, []).append(str(point))
+    return own, filled + [(", ".join(points), said) for said, points in alike.items() if said]
+
+
+def _spoken(name: str) -> str:
+    return name.upper() if name in BEARING_ORDERS else name.removeprefix("order_").replace("_", " ")
 
 
 def added_by(query: KeptQuery, earlier: KeptQuery) -> Facts:

@@ -55,9 +55,7 @@ def as_registered(places: Sequence[Place], machine: Machine | None) -> tuple[Pla
     return tuple(found)
 
 
-def against_limits(
-    places: Sequence[Place], machine: Machine | None, hints: list[str]
-) -> Condition:
+def against_limits(places: Sequence[Place], machine: Machine | None, hints: list[str]) -> Condition:
     """By the place that is furthest over its own limits."""
     held = [
         (p, v, limits_at(machine, p.point)) for p in places if (v := p.velocity_rms) is not None

@@ -15,7 +15,7 @@ from cbr.engine.editing import stored_case
 from cbr.engine.following import asked, asked_before
 from cbr.engine.investigations import investigation_of, open_work
 from cbr.engine.listing import case_facts
-from cbr.engine.machines import known_machines
+from cbr.engine.plant import plant_machines
 from cbr.engine.queries import KeptQuery, kept_query
 from cbr.engine.suggestions import evidence_offered
 from cbr.engine.work_listing import added_by, given_and_filled_in, left_to_try
@@ -33,7 +33,7 @@ CASES_SHOWN, WORK_SHOWN = 5, 4
 
 @router.get("/")
 def front_page(request: Request, base: Viewer, after: str | None = None) -> Response:
-    if known_machines(base) and not (after or "done" in request.query_params):
+    if plant_machines(base) and not (after or "done" in request.query_params):
         return RedirectResponse("/plant", 303)
     return diagnose_form(request, base, after)
 
