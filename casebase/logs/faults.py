@@ -87,9 +87,10 @@ class FaultLog:
                 "the machines' names and the times, or give a longer --look-back."
             )
         if silent:
+            rows, were = counted(len(silent), "row"), "were" if silent[1:] else "was"
             cut.warnings.append(
-                f"{name}: left out {counted(len(silent), 'row')} with no event in the look-back "
-                f"window: {', '.join(silent[:10])}{', …' if len(silent) > 10 else '.'}"
+                f"{name}: {rows} with no event in the look-back window {were} left "
+                f"out: {', '.join(silent[:10])}{', …' if len(silent) > 10 else '.'}"
             )
         if "diagnosis" not in columns:
             cut.warnings.append(
