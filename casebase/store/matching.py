@@ -7,9 +7,10 @@ from casebase.errors import InputError
 from casebase.names import order_number_in
 from casebase.store.case_cells import CaseCells, shown
 from casebase.store.cases import select_rows
-from casebase.store.columns import DIGEST, Row, files
+from casebase.store.columns import CASE_COLUMNS, DIGEST, Row, content_hash, files
 from casebase.store.connection import Store
 from casebase.store.origins import KNOWN_BY, Source, last_said, marks
+from casebase.store.renames import Renames
 from casebase.store.rows import from_json
 
 _UNMATCHED = "FROM staged JOIN fates USING (position) WHERE existing IS NULL"
@@ -70,6 +71,7 @@ def match_rows(store: Store, name: str, source: Source) -> None:
         " AND cases.uuid = given_uuid AND changes.id = created_in AND undone_by IS NULL"
     )
     _match_new_ids(store, source)
+    _match_renamed(store)
     _match_by_values(store)
 
 
@@ -136,6 +138,27 @@ def _match_new_ids(store: Store, source: Source) -> None:
     for position, key in store.execute(f"SELECT position, key {_UNMATCHED}").fetchall():
         if key and len(holders.get(key, ())) == 1:
             _match(store, position, holders[key][0])
+
+
+def _match_renamed(store: Store) -> None:
+    """A table without ids may have taken over the new name of a machine, point or diagnosis."""
+    unmatched = f"{_UNMATCHED} AND key IS NULL AND given_uuid IS NULL"
+    if not ((renames := Renames.of(store)) and store.value(f"SELECT 1 {unmatched}")):
+        return
+    cases = defaultdict(list)
+    for case in select_rows(
+        store,
+        f"SELECT * FROM cases WHERE id NOT IN {_TAKEN}"
+        " AND EXISTS (SELECT 1 FROM origins WHERE case_id = cases.id AND origins.key IS NULL"
+        " AND exported IS NULL AND origins.content != cases.content) ORDER BY id DESC",
+    ):
+        if said := last_said(store, case)[0]:
+            cases[content_hash(renames.row(said))].append(case["id"])
+    for row in select_rows(store, f"SELECT * {unmatched}") if cases else ():
+        if alike := cases.get(
+            content_hash(renames.row({name: row[name] for name in CASE_COLUMNS}))
+        ):
+            _match(store, row["position"], alike.pop())
 
 
 def _match_by_values(store: Store) -> None:

@@ -122,6 +122,10 @@ def _rename_reading(change: Change, old: Row, new: Row, names: MachineNames) -> 
         )
         answered = dict(store.execute(sql, [old["id"]]))
     before = {column: old[column] for column in NAMING_COLUMNS if old[column] != new[column]}
+    if given := store.value("SELECT given FROM queries WHERE reading_id = ?", [old["id"]]):
+        before["given"] = given
+        typed = from_json(given) | {"machine": machine}
+        new = new | {"given": to_json(with_machine_names(typed, names))}
     store.execute(
         "INSERT OR IGNORE INTO replaced_readings VALUES (?, ?, ?, ?)",
         [change.id, old["id"], to_json(before), to_json(answered)],
@@ -133,10 +137,13 @@ def _write_reading(store: Store, row: Row, answered: dict[str, str]) -> None:
     """With a new hash, by which a route that is read again finds it. A disowned one stays so."""
     content = content_hash({column: row[column] for column in EVIDENCE_COLUMNS})
     store.execute(
-        "UPDATE readings SET machine = :machine, point = :point, observations = :observations,"
-        " content = :content, machine_id = iif(machine_id, :owner, NULL) WHERE id = :id",
-        row | {"content": content, "owner": machine_id(store.db, row["machine"])},
+        "UPDATE readings SET machine = ?, point = ?, observations = ?, content = ?,"
+        " machine_id = iif(machine_id, ?, NULL) WHERE id = ?",
+        [*map(row.get, NAMING_COLUMNS), content, machine_id(store.db, row["machine"]), row["id"]],
     )
+    if "given" in row:  # what a follow-up starts from
+        sql = "UPDATE queries SET given = ? WHERE reading_id = ?"
+        store.execute(sql, [row["given"], row["id"]])
     store.db.conn.executemany(
         "UPDATE queries SET answer = json_replace(answer, ?, ?) WHERE reading_id = ?",
         [(path, point, row["id"]) for path, point in answered.items()],

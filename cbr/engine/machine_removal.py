@@ -6,8 +6,10 @@ from dataclasses import asdict, dataclass, replace
 from casebase.cells.text import listed, quoted
 from casebase.errors import InputError, NotFoundError
 from casebase.model import name_key
-from casebase.store.documents import MACHINES, REMOVED_MACHINES
+from casebase.store.changes import Change
+from casebase.store.documents import MACHINE_NAMES, MACHINES, REMOVED_MACHINES
 from casebase.store.named_machines import removal_mark
+from casebase.store.renames import machine_names
 from casebase.store.renaming import History, history_of
 from cbr.engine.base import Base
 from cbr.engine.machine_renaming import history_at, known_point
@@ -55,7 +57,16 @@ def remove_machines(base: Base, names: Iterable[str], keep_facts: bool = False) 
                 change.put(
                     REMOVED_MACHINES, name_key(name), removal_mark(store) if is_gone else None
                 )
+                if not left:
+                    _forget_names(change, name)
     return list(found.values())
+
+
+def _forget_names(change: Change, machine: str) -> None:
+    """It has no page any more, on which someone could free them."""
+    for key, entry in machine_names(change.store).entries.items():
+        if name_key(entry["into"]) == name_key(machine):
+            change.put(MACHINE_NAMES, key, None)
 
 
 def restore_machine(base: Base, name: str) -> str:

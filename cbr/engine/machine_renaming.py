@@ -9,6 +9,7 @@ from casebase.machine_names import Entry, MachineNames, point_key
 from casebase.model import name_key
 from casebase.store.changes import Change
 from casebase.store.documents import MACHINE_NAMES, MACHINES, REMOVED_MACHINES, document
+from casebase.store.named_machines import removal_mark
 from casebase.store.renames import machine_names
 from casebase.store.renaming import History, history_of, points_named, rename_history
 from cbr.engine.base import Base
@@ -200,7 +201,7 @@ def _move_removal(change: Change, known: Known, into: str, other: Known | None) 
     """Two machines that are merged stay in the plant, unless both were removed."""
     old, new = name_key(known.machine.name), name_key(into)
     stays_removed = known.removed and (other is None or other.removed)
-    mark = document(change.store, REMOVED_MACHINES, old) if stays_removed else None
+    mark = removal_mark(change.store) if stays_removed else None
     for key, value in {old: None, new: mark}.items():
         if value != document(change.store, REMOVED_MACHINES, key):
             change.put(REMOVED_MACHINES, key, value)

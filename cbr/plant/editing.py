@@ -16,7 +16,7 @@ from cbr.plant.machine import Machine
 TYPE = "machine_type"
 # Newly given parts replace the orders that were stated for the old ones.
 _REPLACES = {
-    **dict.fromkeys(GEOMETRY, BEARING_ORDERS),
+    **dict.fromkeys(GEOMETRY[:3], BEARING_ORDERS),
     **dict.fromkeys(BELT, ("order_belt",)),
     **{part: (order,) for part, order in COUNTS.items()},
 }

@@ -8,7 +8,8 @@ from casebase.machine_names import MachineNames, point_key
 from casebase.model import name_key
 from cbr.plant.editing import TYPE, checked, shown
 from cbr.plant.facts import Facts
-from cbr.plant.machine import Machine
+from cbr.plant.machine import Machine, side_of
+from cbr.plant.points import side_in_name
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,9 @@ class Joining:
         points = {new: machine.points[old] for old, new in moved.items() if old == new}
         for old, new in moved.items():
             if old != new:
-                self._add(points, new, machine.points[old])
+                # A side that only the old name showed must not get lost.
+                side = None if side_of(machine, new) else side_in_name(old)
+                self._add(points, new, ({"side": side} if side else {}) | dict(machine.points[old]))
         order = list(map(point_key, moved.values()))
         in_order = sorted(points.items(), key=lambda each: order.index(point_key(each[0])))
         return checked(replace(machine, points=dict(in_order)))

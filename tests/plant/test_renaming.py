@@ -141,6 +141,27 @@ def test_next_month_s_tables_may_use_the_old_names(base, with_ids):
     assert register(base, MACHINES)[0].unchanged == 2 and len(names(base)) == 3
 
 
+def test_a_table_without_ids_may_take_over_the_new_name(base):
+    first, later = "Z-1,rub,squeals\n" * 2, "Z-1,whirl,hums\n"
+    load(base, f"machine,diagnosis,text\n{first}")
+    move(base, "Z-1", None, "Z-2")
+    base.edit(4, {"notes": "checked"})
+    assert load(base, table := f"machine,diagnosis,text\n{first}{later}").added == 1
+    for name in ("Z-2", "Z-1", "Z-2"):
+        report = load(base, table.replace("Z-1", name))
+        assert (report.added, report.updated, report.conflicts) == (0, 0, [])
+
+
+def test_a_query_is_confirmed_at_the_present_point(base):
+    query_id = list_readings(base.store, "p101")[0].query_id
+    move(base, "p101", "MDE", "north")
+    assert base.register().require("p101").points["north"]["side"] == "driver"
+    move(base, "p101", None, "P-102", merge=True)
+    for evidence in (get_query(base.store, query_id).given, base.confirm(query_id, "rub").evidence):
+        points = {each.point for each in base.register().complete(evidence).observations}
+        assert (evidence.machine, points) == ("P-102", {"north", "PDE"})
+
+
 def test_an_update_under_the_old_name_is_no_conflict(base):
     move(base, "p101", "MDE", "motor DE")
     move(base, "p101", None, "P-102", merge=True)
