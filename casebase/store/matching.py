@@ -6,7 +6,7 @@ from collections import defaultdict
 from casebase.errors import InputError
 from casebase.names import order_number_in
 from casebase.store.case_cells import CaseCells, shown
-from casebase.store.cases import select_rows
+from casebase.store.cases import select_rows, stored_row
 from casebase.store.columns import CASE_COLUMNS, DIGEST, Row, content_hash, files
 from casebase.store.connection import Store
 from casebase.store.origins import KNOWN_BY, Source, last_said, marks
@@ -146,14 +146,14 @@ def _match_renamed(store: Store) -> None:
     if not ((renames := Renames.of(store)) and store.value(f"SELECT 1 {unmatched}")):
         return
     cases = defaultdict(list)
-    for case in select_rows(
-        store,
-        f"SELECT * FROM cases WHERE id NOT IN {_TAKEN}"
-        " AND EXISTS (SELECT 1 FROM origins WHERE case_id = cases.id AND origins.key IS NULL"
-        " AND exported IS NULL AND origins.content != cases.content) ORDER BY id DESC",
-    ):
-        if said := last_said(store, case)[0]:
-            cases[content_hash(renames.row(said))].append(case["id"])
+    for case_id, content, is_as_read in store.execute(
+        "SELECT cases.id, cases.content, max(origins.content IS cases.content) FROM cases"
+        " JOIN origins ON case_id = cases.id AND origins.key IS NULL AND exported IS NULL"
+        f" WHERE cases.id NOT IN {_TAKEN} GROUP BY 1 ORDER BY 1 DESC"
+    ).fetchall():
+        if not is_as_read and (said := last_said(store, stored_row(store, case_id))[0]):
+            content = content_hash(renames.row(said))
+        cases[content].append(case_id)
     for row in select_rows(store, f"SELECT * {unmatched}") if cases else ():
         if alike := cases.get(
             content_hash(renames.row({name: row[name] for name in CASE_COLUMNS}))

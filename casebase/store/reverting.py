@@ -94,7 +94,7 @@ def _reverted(store: Store, case: Row, change_id: int) -> Row:
         sides = (now | {column: each[column] for column in shared} for each in (after, now, before))
         left, saved, wanted = (case_from_row(store, case | each) for each in sides)
         try:
-            merged = case_row(merged_edit(store, left, saved, wanted, {}))
+            merged = case_row(merged_edit(store, left, saved, wanted, None))
         except ClashError as error:
             fields = " and ".join(each.field.replace("_", " ") for each in error.clashes)
             raise clash(

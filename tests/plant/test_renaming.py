@@ -146,7 +146,10 @@ def test_a_table_without_ids_may_take_over_the_new_name(base):
     load(base, f"machine,diagnosis,text\n{first}")
     move(base, "Z-1", None, "Z-2")
     base.edit(4, {"notes": "checked"})
-    assert load(base, table := f"machine,diagnosis,text\n{first}{later}").added == 1
+    table = f"machine,diagnosis,text\n{first}{later}"
+    assert load(base, table).added == 1
+    table += "Z-1,wear,grinds\n"
+    assert load(base, table.replace("Z-1", "Z-2")).added == 1
     for name in ("Z-2", "Z-1", "Z-2"):
         report = load(base, table.replace("Z-1", name))
         assert (report.added, report.updated, report.conflicts) == (0, 0, [])
