@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from rapidfuzz.distance import OSA
 
 from casebase.after_repair import figure_named, is_after_repair
-from casebase.cells.text import CellError, tidy, words_of
+from casebase.cells.text import CellError, quoted, tidy, words_of
 from casebase.model import SIGNALS, VELOCITY, Attachment, MeasurementType, spelling_key
 
 SOLUTION = ("diagnosis", "repair", "outcome", "severity", "component")
@@ -51,6 +51,7 @@ _LEVEL = re.compile(
     r"(?:rms|vibration|vib)*(?:overall|velocity|vel|vrms)(?:overall|velocity|vel|vibration|level|rms)*"
     r"(?:(mm/s|mm/sec|mms)|in/s|in/sec|inch/s|ips)(?:rms)?"
 )
+_NO_TEXT = re.compile(r"[\ud800-\udfff]")  # half a character, which JSON can bring
 _MM_PER_INCH = 25.4
 # A work order's details, which are no multiples of shaft speed.
 _WORK_ORDER = re.compile(r"order_(id|no|nr|num|number|date|type|status|text|priority|cost|qty)\.?")
@@ -157,6 +158,10 @@ class Names:
     def slot(self, name: str) -> Slot:
         """A prefix such as `category:size` or `meta:batch` overrules what the name would mean."""
         name = " ".join(tidy(name).split())
+        if _NO_TEXT.search(name):
+            raise CellError(
+                f"The name {quoted(name)} holds bytes that are not text. Type it again."
+            )
         prefix, _, rest = name.partition(":")
         if rest.strip() and (slot := self.stated(prefix, rest.strip())):
             return slot

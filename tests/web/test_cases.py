@@ -37,6 +37,13 @@ def test_the_api_merges_and_names_a_clash(web):
     assert web.patch("/api/cases/1?revision=1", json={"notes": "theirs"}).json()["changed"] is False
 
 
+@pytest.mark.parametrize("name", [r"\ud800", r"row:1:\ud800", r"meta:\ud800"])
+def test_a_name_that_is_no_text_is_refused(web, name):
+    headers = {"Content-Type": "application/json"}
+    reply = web.patch("/api/cases/1?revision=1", content=f'{{"{name}": 1}}', headers=headers)
+    assert reply.status_code == 400
+
+
 def test_a_key_adds_one_case(web, serve, plant):
     def send(client, key="k1", text="hums"):
         return client.post(
