@@ -9,7 +9,7 @@ from casebase.names import FIELDS, GEOMETRY, STATUS
 from casebase.tables import Column
 from cbr.engine.table_outline import IGNORED
 from cbr.web.importing import Preview
-from cbr.web.phrasing import for_the_web, label
+from cbr.web.phrasing import for_a_page, label
 
 MOST_MEASUREMENTS = 100  # each column's list holds them all
 DECIMALS = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
@@ -81,13 +81,6 @@ _INSTEAD = {
     r", or let the repair stand in with --map .*": ".",
     r" If it is the field \w+, give --map .*?(?= To compare it|$)": "",
     r" (To compare it|If it is measured before), give --map .*": r" \1, use it as a measurement.",
-    r"(?<=until it is labelled): .*": ". Maintain → Causes suggests a cause for each.",
-    r" That needs no --update\.": "",
-    r", and `cbr undo` takes it back": "",
-    r" `cbr restore BASE CASE` brings a case back\.": "",
-    r"--date-order gives another": "Options has another order",
-    r"give --encoding": "name the encoding under Options",
-    r"; --sheet names another": "; Options has a box for another",
     r"leave it out with --ignore": "choose “Keep only” for it",
     r"Send it together with the table": "Add the files below",
 }
@@ -125,7 +118,7 @@ def notes(messages: Iterable[str]) -> list[str]:
 def worded(message: str) -> str:
     for pattern, words in _INSTEAD.items():
         message = re.sub(pattern, words, message)
-    return for_the_web(message)
+    return for_a_page(message)
 
 
 def question_of(preview: Preview) -> Question | None:

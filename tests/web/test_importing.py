@@ -137,6 +137,17 @@ def test_guesses_are_preselected_and_need_no_choice(new):
     assert (case["diagnosis"], case["repair"], case["notes"]) == ("leak", "new seal", "wet")
 
 
+def test_hints_speak_of_the_page(new):
+    rows = (f"{at},{'ab'[at % 2]},{'xy'[at % 2]},$4.50,7,align" for at in range(1, 31))
+    draft = Upload(new, "\n".join(["row,Befund,batch,paid,cost,Arbeit", *rows]))
+    assert "choose the one that holds the cause" in draft.form.page
+    page = draft.send(use={"Befund": "diagnosis"})
+    assert "To compare it, use it as a measurement." in page
+    assert "choose “Keep only” for it" in page
+    assert (draft.form.uses["row"], draft.form.uses["cost"]) == ("ignore", "cost")
+    assert "Added 30 cases" in draft.send(run=True, use={"batch": "ignore"})
+
+
 def test_a_script_gets_the_guesses_only_if_it_asks(new):
     files = {"table": ("t.csv", "Fault,pressure\nleak,2\n")}
     assert new.post("/api/import", files=files).status_code == 400

@@ -43,6 +43,8 @@ def test_a_stale_merge_is_refused(web):
     names = ["Regrease", "Replace seal"]
     page = web.get("/maintain/merge", params={"field": "repair", "name": names}).text
     assert "24 cases will have this repair" in page
+    every = unescape(re.search(r'href="([^"]*)">See all 12', page)[1])
+    assert web.get(every).text.count(">Regrease<") == 12
     add(web, "diagnosis,repair,codes\nrub,Regrease,X\n")
     reply = web.post(action_of(page, "/maintain/merge"), data={"name": names, "into": names[0]})
     assert reply.status_code == 409
