@@ -15,6 +15,7 @@ from cbr.features.place import Place
 from cbr.kinds import extract
 
 MOST_POINTS = 10_000  # per spectrum
+EXACT_PEAKS = 250  # these keep both neighbours, which tell where between them the tone lies
 FULL_DETAIL_HZ = 200.0  # above about this, thinning grows with the frequency, as speed errors do
 SECONDS = 4.0  # of a segment, if the recording is as long: parts sidebands 0.5 Hz from their tone
 _NAMES = {"m/s²": "acceleration", "mm/s": "velocity", "µm": "displacement"}
@@ -164,6 +165,12 @@ def _traces(signal: Signal) -> list[Trace]:
 
 
 def _trace(name: str, curve: Curve) -> Trace:
-    shown = extremes(curve.level, np.log(curve.across + FULL_DETAIL_HZ), MOST_POINTS)
+    shown = extremes(
+        curve.level, np.log(curve.across + FULL_DETAIL_HZ), MOST_POINTS - 2 * EXACT_PEAKS
+    )
+    inner, level = shown[1:-1], curve.level
+    peaks = inner[(level[inner] > level[inner - 1]) & (level[inner] >= level[inner + 1])]
+    tallest = peaks[np.argsort(-level[peaks])[:EXACT_PEAKS]]
+    shown = np.unique(np.concatenate([shown, tallest - 1, tallest + 1]))
     amplitudes = [float(f"{each:.4g}") for each in curve.level[shown]]
     return Trace(name, curve.unit, curve.across[shown].round(4).tolist(), amplitudes)
