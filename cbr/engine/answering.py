@@ -13,6 +13,7 @@ from casebase.store.documents import setting
 from casebase.store.queries import KeptQuery
 from cbr.answer import Answer
 from cbr.engine.embedding import absence_notes
+from cbr.engine.investigations import stage_of
 from cbr.engine.open_base import OpenBase
 from cbr.engine.stretches import gravest
 from cbr.features.doubts import spoils_levels
@@ -42,7 +43,7 @@ class QueryOptions:
     afterwards: Callable[[Query, Answer], Answer] | None = None
     # The diagnoses that mean that nothing is wrong, if not the base's own.
     healthy: Sequence[str] | None = None
-    # The query that this one follows up. If that became a case, the case has no vote on itself.
+    # The query that this one follows up. After a failed repair, its case has no vote on itself.
     follows: KeptQuery | None = None
 
 
@@ -90,9 +91,10 @@ class Answerer:
         self._within = None if wanted is None else np.isin(library["id"], wanted)
         self._found: Sequence[Finding] = ()
         if (earlier := query_options.follows) and earlier.case_id:
-            self._found, others = get_case(base.store, earlier.case_id).findings, library["id"]
-            others = others != earlier.case_id
-            self._within = others if self._within is None else self._within & others
+            self._found = get_case(base.store, earlier.case_id).findings
+            if stage_of(self._found, self._register.healthy) == "failed":
+                others = library["id"] != earlier.case_id
+                self._within = others if self._within is None else self._within & others
         self._warnings = ["No case passes the filter."] if wanted == [] else []
 
     def answer(self, query: Query) -> Answer:

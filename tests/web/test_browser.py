@@ -44,12 +44,14 @@ def test_from_an_empty_base_to_prune_and_undo(page, serve_command, history_table
     link, before = page.url, page.locator("h1").inner_text()
     assert "worn coupling" not in before
 
-    open_section(page, "Queries")
+    open_section(page, "Work")
     press(page, "Confirm q3")
-    assert "cavitation" in page.get_by_label("Diagnosis").evaluate("e => e.list.innerHTML")
-    page.get_by_label("Diagnosis").fill("worn coupling")
-    page.get_by_label("Repair", exact=True).fill("Replace insert")
-    page.get_by_label("Yes").check()
+    assert "cavitation" in page.get_by_label("Diagnosis", exact=True).first.evaluate(
+        "e => e.list.innerHTML"
+    )
+    page.get_by_label("Diagnosis", exact=True).first.fill("worn coupling")
+    page.get_by_label("Repair", exact=True).first.fill("Replace insert")
+    page.get_by_label("Yes").first.check()
     press(page, "Record the finding")
     see(page, "Found to be")
     press(page, "Ask again")
@@ -82,7 +84,7 @@ def test_a_recording_on_a_phone_plays_and_prints_on_one_page(page, web, wav):
         case = {"diagnosis": "hum" if hertz < 500 else "whine", "repair": "Tighten", "rpm": 1500}
         web.post("/api/cases", data=case, files={"recording": ("a.wav", wav(hertz))})
     page.set_viewport_size(PHONE)
-    page.goto(str(web.base_url))
+    page.goto(str(web.base_url.join("diagnose")))
     page.get_by_label("Shaft speed").fill("fast")
     dropped = page.evaluate_handle(
         """bytes => {
@@ -101,7 +103,7 @@ def test_a_recording_on_a_phone_plays_and_prints_on_one_page(page, web, wav):
     assert is_drawn(page)
     playing = "audio => audio.play().then(() => audio.duration)"
     page.get_by_text("Why it is close").first.click()  # browsers play only after a gesture
-    assert page.get_by_label("Listen to the query").first.evaluate(playing) == pytest.approx(1)
+    assert page.get_by_label("Listen to new.wav").first.evaluate(playing) == pytest.approx(1)
     assert len(re.findall(rb"/Type /Page\b", page.pdf(format="Letter"))) == 1
 
     for path in ("queries/q1", "queries", "cases", "cases/37", "cases/1/edit", "maintain/history"):
