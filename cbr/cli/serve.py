@@ -46,6 +46,7 @@ def serve(
     """Start the web app and its HTTP API."""
     import uvicorn
 
+    from cbr.engine.first_steps import begin
     from cbr.web.app import create_app
     from cbr.web.site import Serving
 
@@ -77,7 +78,7 @@ def serve(
         except OSError as error:
             raise InputError(f"{certificate} and its key cannot be used: {error}") from None
         with _listening(host, port) as listener:
-            base.store.create()  # only now, so that a refused start leaves no file
+            begin(base)  # only now, so that a refused start leaves no file
             address = f"{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
             scheme = "https" if certificate else "http"
             note(f"Serving {base_path} at {scheme}://{address}/ (Ctrl+C stops it)")

@@ -17,6 +17,11 @@ class FirstSteps:
     left: list[Step]
 
 
+def begin(base: Base) -> None:
+    """Make the file of a base that was opened with `defer`, unless it is there."""
+    base.store.create()
+
+
 def first_steps(base: Base) -> FirstSteps:
     """The steps to offer unasked."""
     is_empty = not holds_cases(base.store)
