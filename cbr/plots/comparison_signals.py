@@ -33,12 +33,14 @@ def signal_panels(sides: list[Signal]) -> list[Panel]:
         names, count = recordings[0].channel_names, recordings[0].samples.shape[1]
         which = f", channel {names[channels[0]] if names else channels[0] + 1}" if count > 1 else ""
         which += ", order tracked" * any(side.tracked for side in sides)
-        panels.append(Panel(f"Waveform{which}", 1.9, partial(_draw_waveforms, sides, recordings)))
+        panels.append(
+            Panel(f"Waveform{which}", 1.9, partial(_draw_waveforms, sides, recordings), 1.65)
+        )
     if spectra := _along_one_axis(sides, _in_one_unit([side.spectrum for side in sides])):
-        panels.append(Panel("Spectrum", 2.2, partial(_draw_spectra, sides, spectra), 1.9))
+        panels.append(Panel("Spectrum", 2.2, partial(_draw_spectra, sides, spectra), 1.65))
     if envelopes := _along_one_axis(sides, [side.envelope for side in sides]):
         title = "Envelope spectrum: how often impacts repeat"
-        panels.append(Panel(title, 2.9, partial(draw_envelopes, sides, envelopes), 2.1))
+        panels.append(Panel(title, 2.9, partial(draw_envelopes, sides, envelopes), 1.75))
     return panels
 
 

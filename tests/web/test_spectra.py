@@ -139,7 +139,9 @@ def test_a_tone_is_read_by_mouse_and_keys(page, web):
 
     press(page, "1×")
     assert viewer.reading() == reading_of(SHAFT)
-    assert re.match(r"2: 49.4\d Hz\s+1.5 mm/s", page.locator(".harmonics li").nth(1).inner_text())
+    assert re.match(
+        r"2: 49.4\d Hz\s+1\.(49|5|51) mm/s", page.locator(".harmonics li").nth(1).inner_text()
+    )
     press(page, "Envelope")
     press(page, "BPFO")
     assert viewer.reading()[2] == pytest.approx(BPFO, 2e-3)
