@@ -55,11 +55,12 @@ def close(
     """Take investigations off the open work. Their queries and cases stay."""
     if reopen and why:
         raise InputError("--why is the reason for closing. Leave it out with --reopen.")
-    with opt.open_base(base_path) as base, base.store.writing():
-        if not reopen:
+    with opt.open_base(base_path) as base:
+        if reopen:
+            investigations.reopen(base, *query_ids)
+        else:
             investigations.close(base, query_ids, why)
-        step = investigations.reopen if reopen else investigations.investigation_of
-        found = [step(base, each) for each in query_ids]
+        found = [investigations.investigation_of(base, each) for each in query_ids]
     for each in found:
         emit(work_summary(each)) if json else say(f"{each.id}: {each.stage_words}.")
 

@@ -139,13 +139,14 @@ def close(base: OpenBase, query_ids: Sequence[str], why: str | None = None) -> l
         return [investigation_of(base, each) for each in closed]
 
 
-def reopen(base: OpenBase, query_id: str) -> Investigation:
+def reopen(base: OpenBase, *query_ids: str) -> None:
+    """All of them or none."""
     with base.store.writing():
-        found = investigation_of(base, query_id)
-        if found.closing is None:
-            raise ConflictError(f"{found.id} is not closed: {found.stage_words}.")
-        undo(base.store, base.author, found.closing.change)
-        return investigation_of(base, query_id)
+        for query_id in query_ids:
+            found = investigation_of(base, query_id)
+            if found.closing is None:
+                raise ConflictError(f"{found.id} is not closed: {found.stage_words}.")
+            undo(base.store, base.author, found.closing.change)
 
 
 def stage_of(findings: Sequence[Finding], healthy: Healthy) -> Stage:

@@ -90,7 +90,8 @@ def close_investigation(
 @router.post("/work/{query_id}/reopen")
 def reopen_investigation(base: Technician, query_id: str) -> dict[str, Any]:
     """Put a closed one back."""
-    return whole_summary(base, investigations.reopen(base, query_id))
+    investigations.reopen(base, query_id)
+    return read_investigation(base, query_id)
 
 
 @router.post("/queries/{query_id}/confirm")

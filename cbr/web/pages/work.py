@@ -50,7 +50,8 @@ def close(request: Request, base: Technician, form: Submitted) -> Response:
 
 @router.post("/{query_id}/reopen")
 def reopen(request: Request, base: Technician, query_id: str) -> Response:
-    return go(request, f"/queries/{investigations.reopen(base, query_id).latest.id}")
+    investigations.reopen(base, query_id)
+    return go(request, f"/queries/{investigation_of(base, query_id).latest.id}")
 
 
 @router.get("/{query_id}/confirm")
