@@ -46,15 +46,21 @@ def all_revisions(store: Store) -> int:
     return int(store.value("SELECT coalesce(sum(revision), 0) FROM machines"))
 
 
-def only_in_textbook(store: Store) -> set[str]:
+def all_documents(store: Store) -> list[tuple[str, str, str]]:
+    """The register and the settings, unparsed: to see whether any has changed."""
+    return store.execute("SELECT collection, name, value FROM documents").fetchall()
+
+
+def only_in_textbook(store: Store, key: str | None = None) -> set[str]:
     """The keys of the machines that nothing names but simulated cases without a date."""
     rows = store.execute(
-        """
-        SELECT key FROM machines
-        WHERE NOT EXISTS (SELECT 1 FROM readings WHERE machine_id = machines.id)
+        f"""
+        SELECT key FROM machines WHERE {"?1 IS NULL" if key is None else "key = ?1"}
+        AND NOT EXISTS (SELECT 1 FROM readings WHERE machine_id = machines.id)
         AND NOT EXISTS (SELECT 1 FROM cases WHERE machine_id = machines.id AND state != 'removed'
                         AND (date NOT NULL OR NOT simulated))
-        """
+        """,
+        [key],
     )
     return {key for (key,) in rows}
 
@@ -111,6 +117,13 @@ def answer_of(store: Store, query: int) -> dict[str, Any]:
         store.value("SELECT answer FROM queries WHERE id = ?", [query])
     )
     return answer | {"query_id": f"q{query}"}
+
+
+def levels_in_answer(store: Store, query: int) -> tuple[list[dict[str, Any]], list[str]]:
+    """Its places, and the rules of its doubts. Far quicker than the whole answer."""
+    sql = "SELECT json_extract(answer, '$.condition.places', '$.doubts') FROM queries WHERE id = ?"
+    places, doubts = orjson.loads(store.value(sql, [query]))
+    return places or [], [each["rule"] for each in doubts or ()]
 
 
 def earlier_findings(store: Store, case_id: int) -> list[tuple[str, tuple[Finding, ...]]]:

@@ -15,7 +15,7 @@ from casebase.store.investigations import unclosed
 from cbr.condition import zone_of
 from cbr.engine.base import Base
 from cbr.engine.investigations import OPEN, STAGES, stage_of
-from cbr.engine.machines import known_machine, known_machines
+from cbr.engine.machines import Known, find_machine, known_machine, known_machines
 from cbr.engine.plant_status import (
     CONDITIONS,
     Course,
@@ -34,6 +34,7 @@ from cbr.plant.machine import Machine
 from cbr.plant.zones import limits_at
 
 DAYS_IN_TREND = 12
+FEW_MACHINES = 20  # up to so many are quicker to look up singly than to list all
 CLEAR_CHANGE = 1.2  # readings of one sound machine differ by less
 
 
@@ -88,9 +89,9 @@ def status_of(base: Base, machine: str) -> MachineStatus:
     machine
         Its name.
     """
-    judge = _Judge(base)
+    judge = _Judge(base, base.register().healthy)
     with base.store.reading():
-        return judge.judge(known_machine(base, machine).machine, None).status
+        return judge.judge(known_machine(base, machine).machine).status
 
 
 def plant_machines(base: Base) -> dict[str, Machine]:
@@ -99,8 +100,12 @@ def plant_machines(base: Base) -> dict[str, Machine]:
     return {
         key: each.machine
         for key, each in known_machines(base).items()
-        if not each.removed and (each.revision or key not in made_up)
+        if _is_in_plant(each, key in made_up)
     }
+
+
+def _is_in_plant(known: Known, is_made_up: bool) -> bool:
+    return not known.removed and (bool(known.revision) or not is_made_up)
 
 
 def _is_found(status: MachineStatus, words: list[str]) -> bool:
@@ -117,28 +122,35 @@ def _bring_up_to_date(base: Base, memory: PlantMemory) -> None:
     """The state is noted first: what changes while this works is then done again next time."""
     store = base.store
     with store.reading():
-        change, revised = last_change(store), records.all_revisions(store)
-        if (change, revised) == (memory.change, memory.revisions):
+        if (state := (last_change(store), records.all_revisions(store))) == memory.state:
             return
-        revisions = records.revisions(store)
-    if purged_since(store, memory.change):  # which may have reset a revision
-        memory.judged = {}
-    machines, judge = plant_machines(base), _Judge(base)
-    judged = {}
-    for key, machine in base.progress(machines.items(), "Machines", len(machines)):
-        old, revision = memory.judged.get(key), revisions.get(key)
-        if old is None or old.as_of != (machine, revision, judge.healthy):
+        revisions, documents = records.revisions(store), records.all_documents(store)
+        was_purged = purged_since(store, memory.state[0])  # which may have reset a revision
+    revised = {key for key, _ in revisions.items() ^ memory.revisions.items()}
+    old, healthy = memory.judged, memory.healthy
+    if was_purged or documents != memory.documents or len(revised) > FEW_MACHINES:
+        machines, healthy = plant_machines(base), base.register().healthy
+        old = {} if was_purged or healthy != memory.healthy else old
+    else:
+        machines = {key: each.machine for key, each in old.items() if key not in revised}
+        for key in revised:
+            made_up = records.only_in_textbook(store, key)
+            if (known := find_machine(base, key)) and _is_in_plant(known, key in made_up):
+                machines[key] = known.machine
+    judged = {k: j for k, j in old.items() if k not in revised and j.machine == machines.get(k)}
+    if waiting := [key for key in machines if key not in judged]:
+        judge = _Judge(base, healthy)
+        for key in base.progress(waiting, "Machines", len(waiting)):
             with store.reading():  # a machine at a time, so that writers get their turn
-                old = judge.judge(machine, revision)
-        judged[key] = old
-    memory.ranked = [each.status for each in sorted(judged.values(), key=lambda j: j.gravity)]
-    memory.judged, memory.change, memory.revisions = judged, change, revised
+                judged[key] = judge.judge(machines[key])
+    memory.ranked = [judged[k].status for k in sorted(judged, key=lambda k: (judged[k].gravity, k))]
+    memory.judged, memory.healthy = judged, healthy
+    memory.state, memory.revisions, memory.documents = state, revisions, documents
 
 
 class _Judge:
-    def __init__(self, base: Base) -> None:
-        self._base, self._sources = base, Sources(base)
-        self.healthy: Healthy = base.register().healthy
+    def __init__(self, base: Base, healthy: Healthy) -> None:
+        self._base, self._sources, self.healthy = base, Sources(base), healthy
 
     @cached_property
     def _work(self) -> Mapping[str, list[OpenWork]]:
@@ -148,7 +160,7 @@ class _Judge:
                 work[key].append((number, findings))
         return work
 
-    def judge(self, machine: Machine, revision: int | None) -> Judged:
+    def judge(self, machine: Machine) -> Judged:
         sightings = sightings_of(self._sources, machine)
         work = self._work.get(name_key(machine.name), [])
         present = Present(machine, sightings, work, self.healthy)
@@ -175,7 +187,7 @@ class _Judge:
         )
         pressures = zip(*(each.pressure for each in verdicts), strict=True)
         gravity = CONDITIONS.index(condition), *(-max(each) for each in pressures)
-        return Judged(status, gravity, (machine, revision, self.healthy))
+        return Judged(status, gravity, machine)
 
 
 def _once(faults: Sequence[PresentFault]) -> list[PresentFault]:

@@ -143,11 +143,11 @@ class MachineStatus:
 
 @dataclass(frozen=True)
 class Judged:
-    """A status, its rank, and the state of the machine from which it was worked out."""
+    """A status, its rank, and the register's entry by which it was worked out."""
 
     status: MachineStatus
     gravity: tuple[float, ...]  # the least is the worst
-    as_of: tuple[Machine, int | None, Healthy]
+    machine: Machine
 
 
 @dataclass
@@ -155,7 +155,9 @@ class PlantMemory:
     """The last overview of an open base."""
 
     lock: threading.Lock = field(default_factory=threading.Lock)
-    change: int = 0
-    revisions: int | None = None
+    state: tuple[int, int] = (0, -1)  # the last change, and the sum of the revisions
+    revisions: dict[str, int] = field(default_factory=dict)
+    documents: list[tuple[str, str, str]] | None = None
+    healthy: Healthy = field(default_factory=Healthy)
     judged: dict[str, Judged] = field(default_factory=dict)  # by `name_key`
     ranked: list[MachineStatus] = field(default_factory=list)

@@ -1,9 +1,10 @@
 """A machine's readings and cases, newest first. Each is loaded only if someone looks at it."""
 
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import orjson
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
 PlaceKey = tuple[str, str]
+# Of each observation: its kind, point, direction, and the names of its measurements.
+Shape = tuple[tuple[str, str | None, str | None, tuple[str, ...]], ...]
 
 
 class Scope(NamedTuple):
@@ -72,6 +75,8 @@ class Sighting:
     machine: Machine
     brief: Brief
     own_findings: tuple[Finding, ...] | None = None
+    # A machine's sightings share them, since most of its readings take in the same.
+    scopes: dict[Shape, Scope] = field(default_factory=dict)
     is_closed: bool = False
     is_corrected: bool = False  # a follow-up holds this evidence too, or has put it right
 
@@ -92,31 +97,26 @@ class Sighting:
 
     @cached_property
     def scope(self) -> Scope:
-        places, heard, measured, has_words = set(), set(), set(), False
-        for seen in orjson.loads(self.brief.observations or "[]"):
-            kind = seen["kind"]
-            if kind in SIGNALS or (kind == MEASUREMENTS and VELOCITY in seen["data"]):
-                where = seen.get("point") or self.brief.point, seen.get("direction")
-                point, direction = self.machine.place(*where)
-                places.add((name_key(point), direction or ""))
-                heard.update([name_key(point)] if kind in SIGNALS else ())
-            elif kind in (MEASUREMENTS, SERIES):
-                measured.update(seen["data"] if kind == MEASUREMENTS else [kind])
-            else:
-                has_words = True
-        return Scope(frozenset(places), frozenset(heard), frozenset(measured), has_words)
+        shape = tuple(
+            (
+                *(seen["kind"], seen.get("point") or self.brief.point, seen.get("direction")),
+                tuple(seen["data"]) if seen["kind"] == MEASUREMENTS else (),
+            )
+            for seen in orjson.loads(self.brief.observations or "[]")
+        )
+        if shape not in self.scopes:
+            self.scopes[shape] = _scope(shape, self.machine)
+        return self.scopes[shape]
 
     @cached_property
     def evidence(self) -> Evidence:
         return records.evidence_of(self.sources.store, self.brief)
 
     @cached_property
-    def _kept(self) -> dict[str, Any]:
-        return records.answer_of(self.sources.store, self.brief.query) if self.brief.query else {}
-
-    @cached_property
     def answer(self) -> Answer | None:
-        return _answers().validate_python(self._kept) if self._kept else None
+        if self.brief.query is None:
+            return None
+        return _answers().validate_python(records.answer_of(self.sources.store, self.brief.query))
 
     @cached_property
     def places(self) -> list[Place]:
@@ -129,15 +129,14 @@ class Sighting:
         same = (point, direction) == (place.point, place.direction)
         return place if same else replace(place, point=point, direction=direction)
 
-    def _places(self) -> Any:
+    def _places(self) -> Iterable[Place]:
         case_id = self.brief.case if self.brief.is_case else None
         if case_id and (cached := self.sources.places_of_case(case_id)) is not None:
             return cached
-        if self._kept and not case_id:
-            rules = [doubt["rule"] for doubt in self._kept.get("doubts", [])]
-            kept = self._kept.get("condition", {}).get("places")
+        if self.brief.query and not case_id:
+            kept, rules = records.levels_in_answer(self.sources.store, self.brief.query)
             if kept or not if_usable([Place()], rules):
-                return if_usable([Place(**each) for each in kept or ()], rules)
+                return if_usable([Place(**each) for each in kept], rules)
         with suppress(InputError):  # the machine's trend says which could not be read
             query = self.sources.extractor.query(self.evidence)
             return if_usable(query.places, [doubt.rule for doubt in query.doubts])
@@ -150,10 +149,14 @@ def sightings_of(sources: Sources, machine: Machine) -> list[Sighting]:
     A query that became a case is there once, as that case.
     """
     store, name = sources.store, machine.name
+    scopes: dict[Shape, Scope] = {}
     found = [
-        *(Sighting(sources, machine, *each) for each in records.cases_in_brief(store, name)),
         *(
-            Sighting(sources, machine, each)
+            Sighting(sources, machine, *each, scopes)
+            for each in records.cases_in_brief(store, name)
+        ),
+        *(
+            Sighting(sources, machine, each, None, scopes)
             for each in records.readings_in_brief(store, name)
             if not each.is_case
         ),
@@ -167,6 +170,21 @@ def sightings_of(sources: Sources, machine: Machine) -> list[Sighting]:
         each.is_corrected = (thread, each.brief.date) in visits
         visits.add((thread, each.brief.date))
     return sorted(found, key=lambda each: each.brief.order, reverse=True)
+
+
+def _scope(shape: Shape, machine: Machine) -> Scope:
+    places, heard, has_words = set(), set(), False
+    measured: set[str] = set()
+    for kind, point, direction, names in shape:
+        if kind in SIGNALS or VELOCITY in names:
+            point, direction = machine.place(point, direction)
+            places.add((name_key(point), direction or ""))
+            heard.update([name_key(point)] if kind in SIGNALS else ())
+        elif kind in (MEASUREMENTS, SERIES):
+            measured.update(names or [kind])
+        else:
+            has_words = True
+    return Scope(frozenset(places), frozenset(heard), frozenset(measured), has_words)
 
 
 @cache
