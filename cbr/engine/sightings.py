@@ -173,7 +173,8 @@ def sightings_of(sources: Sources, machine: Machine) -> list[Sighting]:
 
 
 def _scope(shape: Shape, machine: Machine) -> Scope:
-    places, heard, has_words = set(), set(), False
+    places, has_words = set(), False
+    heard: set[str] = set()
     measured: set[str] = set()
     for kind, point, direction, names in shape:
         if kind in SIGNALS or VELOCITY in names:
