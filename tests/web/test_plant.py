@@ -112,7 +112,8 @@ def test_a_viewer_gets_the_report_but_keeps_nothing(serve, plant):
     web = serve(plant)
     web.headers["Authorization"] = f"Bearer {accounts.new_token('vera')}"
     assert "not kept" in web.get("/route").text
-    report = route(web, ("levels.csv", LEVELS)).json()
+    assert route(web, ("levels.csv", LEVELS)).status_code == 403
+    report = route(web, ("levels.csv", LEVELS), address="/api/routes?keep=false").json()
     assert (report["kept"], report["machines"][0]["query_id"]) == (False, None)
     assert web.get("/api/plant").json()["total"] == 4
     assert "Nothing was kept" in web.get(f"/route/{report['id']}").text

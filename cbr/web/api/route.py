@@ -8,7 +8,7 @@ from starlette.datastructures import FormData
 
 from casebase.errors import InputError
 from cbr.engine.base import Base
-from cbr.web.access import Viewer, user_of
+from cbr.web.access import Viewer, require
 from cbr.web.api.shapes import media
 from cbr.web.browsing import pairs
 from cbr.web.given import Submitted, files_of, text_of, texts_of
@@ -46,8 +46,9 @@ _BODY = {
 
 def start_route(request: Request, site: Site, base: Base, form: FormData, keep: bool) -> str:
     """Gives the key under which it is held."""
-    keep = keep and user_of(request).may("technician") and not base.read_only
-    upload = _upload_of(form, keep)
+    if keep:
+        require(request, "technician")
+    upload = _upload_of(form, keep and not base.read_only)
     upload.job = site.workers.start(site.workers.imports, base, upload.run)
     return site.routes.keep(upload)
 
@@ -79,7 +80,7 @@ def diagnose_route(
     site: TheSite,
     base: Viewer,
     form: Submitted,
-    keep: Annotated[bool, Query(description="A viewer's readings are never kept.")] = True,
+    keep: Annotated[bool, Query(description="Keep the readings, as a viewer may not.")] = True,
 ) -> RouteReport:
     """Diagnose a round of readings. Replies when it is done."""
     return read_route(site, base, start_route(request, site, base, form, keep))
