@@ -66,8 +66,8 @@ def check(
     if json:
         emit({"ok": not problems, **asdict(found)})
     else:
-        held = [(found.cases, "case"), (found.files, "file")]
-        sound = not problems and f"is sound: {', '.join(counted(*each) for each in held)}."
+        held = f"{counted(found.cases or 0, 'case')}, {counted(found.files or 0, 'file')}"
+        sound = not problems and f"is sound: {held}."
         say("\n".join(problems) or f"{base_path} {sound}")
     if found.problems:
         raise InputError(f"{base_path} is damaged. Restore a backup.")

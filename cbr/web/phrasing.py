@@ -60,7 +60,8 @@ _INSTEAD = {
     r"give --encoding|name (its|the file's) encoding with --encoding": "choose its “Encoding”",
     r"Choose one with --sheet": "Name one as its “Sheet”",
     r"--sheet names": "“Sheet” names",
-    r"--(decimal|date-order) (?=is|gives)": lambda m: f"“{_OPTIONS[m[1]]}” ",
+    r"--decimal (?=is)": "“Decimal mark” ",
+    r"--date-order (?=is|gives)": "“Date order” ",
     # Fields of a form
     _AMBIGUOUS: lambda m: f"can be read in two ways. Write {m[1]} or {float(m[2]):g}.",
     r", or give a table --date-order.*? mdy": "",
@@ -72,7 +73,6 @@ _INSTEAD = {
     r"`(channel|channel_names)`": r"\1",
     r"say that it is a new diagnosis, with --new": "say that it is a new diagnosis, with new=true",
 }
-_OPTIONS = {"decimal": "Decimal mark", "date-order": "Date order"}
 # What a script can act on, and someone at a page cannot.
 _ON_A_PAGE = {
     r"say that it is a new diagnosis, with new=true": "tick “A new diagnosis”",

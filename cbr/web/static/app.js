@@ -45,6 +45,7 @@ function show({ title, main }) {
 
 function parsed(html) {
   const page = new DOMParser().parseFromString(html, "text/html");
+  for (const fallback of page.querySelectorAll("noscript")) fallback.remove(); // parsed so, its refresh would work
   return { title: page.title, main: page.querySelector("main") };
 }
 
