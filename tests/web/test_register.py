@@ -131,7 +131,34 @@ def test_a_machine_is_edited_merged_and_removed_in_a_browser(web, page):
     page.get_by_label("Keep the facts of A").check()
     page.get_by_role("button", name="Merge", exact=True).click()
     page.get_by_role("link", name="Remove").first.click()
+    assert held(web, "A")["rpm"] == (990, "machine")
     page.get_by_role("button", name="Remove F").click()
     page.wait_for_url("**/history*")
-    assert held(web, "A")["rpm"] == (990, "machine")
     assert "F" not in [each["machine"]["name"] for each in web.get("/api/machines").json()]
+
+
+@pytest.mark.parametrize(
+    "odd", ["", " ", "\0", "<b>x</b>", "n/a", "A", "DE", pytest.param("x" * 3000, id="long")]
+)
+def test_odd_names_are_answered_or_refused(web, odd):
+    pages = ("edit", "rename", "remove", "bearing")
+    for asked in (
+        {"machine": odd, "into": "F"},
+        {"machine": "F", "point": odd, "into": "FDE"},
+        {"machine": "F", "point": "MDE", "into": odd},
+        {"machine": "A", "into": odd, "part": odd},
+    ):
+        replies = [web.get(f"/machines/{page}", params=asked) for page in pages]
+        assert not any("<b>x" in each.text for each in replies)
+        for action in ("rename", "merge", "restore"):
+            replies.append(web.post(f"/api/machines/{action}", params=asked))
+        replies.append(
+            web.post(
+                "/api/machines", json={"machine": "N", "point": odd, "bearing": odd, "meta:": odd}
+            )
+        )
+        replies.append(web.delete("/api/machines/former-names", params=asked))
+        assert [each.url for each in replies if each.status_code >= 500] == []
+    for known in web.get("/api/machines").json():
+        page = web.get("/machines/show", params={"machine": known["machine"]["name"]})
+        assert page.status_code == 200 and "<b>x" not in page.text
