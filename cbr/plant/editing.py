@@ -49,7 +49,7 @@ def shown(machine: Machine, point: str | None) -> dict[str, Any]:
         group = _group(fact)
         if fact != "side" and not fact.startswith("meta:") and facts.keys().isdisjoint(group):
             lifted = facts | _part(first, group)
-            if all(_agrees(own, lifted, fact) for own in machine.points.values()):
+            if all(repeats(own, lifted, fact) for own in machine.points.values()):
                 facts = lifted
     return facts | ({TYPE: machine.machine_type} if machine.machine_type else {})
 
@@ -72,7 +72,7 @@ def edited(
     for fact in cells:
         facts |= _part(before, group := _group(fact))
         for name, own in machine.points.items():
-            if everywhere or _agrees(own, before, fact):
+            if everywhere or repeats(own, before, fact):
                 points[name] = {k: v for k, v in points[name].items() if k not in group}
     return checked(replace(machine, facts=updated(facts, cells), points=points))
 
@@ -83,7 +83,7 @@ def overriding(machine: Machine, fact: str) -> dict[str, Any]:
     return {
         name: own.get(fact)
         for name, own in machine.points.items()
-        if _part(own, group) and not _agrees(own, whole, fact)
+        if _part(own, group) and not repeats(own, whole, fact)
     }
 
 
@@ -96,7 +96,7 @@ def _part(facts: Facts, group: tuple[str, ...]) -> dict[str, Any]:
     return {name: facts[name] for name in group if name in facts}
 
 
-def _agrees(own: Facts, whole: Facts, fact: str) -> bool:
+def repeats(own: Facts, whole: Facts, fact: str) -> bool:
     """On another shaft, the same count or order is another tone."""
     of_shaft = fact in (*COUNTS, *BELT, "poles") or (is_order(fact) and fact not in BEARING_ORDERS)
     if of_shaft and own.get("rpm", whole.get("rpm")) != whole.get("rpm"):

@@ -6,7 +6,7 @@ from typing import Any
 from casebase.machine_facts import group_of
 from casebase.machine_names import MachineNames, point_key
 from casebase.model import name_key
-from cbr.plant.editing import TYPE, checked, shown
+from cbr.plant.editing import TYPE, checked, repeats, shown
 from cbr.plant.facts import Facts
 from cbr.plant.machine import Machine, side_of
 from cbr.plant.points import side_in_name
@@ -79,10 +79,9 @@ class Joining:
 
 
 def _without_repeats(machine: Machine, whole: Facts, stated: set[str]) -> dict[str, Facts]:
-    """Its points, without the facts that were taken as the whole machine's."""
-    lifted = stated & whole.keys() - machine.facts.keys()
+    """Its points, without the facts that only repeat the machine's and so must follow those."""
     return {
-        name: {k: v for k, v in own.items() if k not in lifted}
+        name: {k: v for k, v in own.items() if not (k in stated and repeats(own, whole, k))}
         for name, own in machine.points.items()
     }
 
