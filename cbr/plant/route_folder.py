@@ -50,6 +50,16 @@ class RouteFolder:
             raise InputError(f"None of these files is a recording, spectrum or table ({kinds}).")
         return cls(folder, files, attach)
 
+    def listing(self) -> Attachment | None:
+        """The one table among its files that lists others, and so is the route itself."""
+        found = []
+        for path in self.files:
+            if path.suffix.lower() in (*_TEXTS, _WORKBOOK):
+                with suppress(InputError):  # the route will say what is wrong with it
+                    if any(map(is_file, table_fields(file := self.attach(str(path))))):
+                        found.append(file)
+        return found[0] if len(found) == 1 else None
+
 
 def table_fields(file: Attachment) -> set[str]:
     """The fields of a table whose rows are readings; none for a waveform or a spectrum."""

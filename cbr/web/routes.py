@@ -83,20 +83,14 @@ class UploadedRoute:
     _written: dict[Format, bytes] = field(default_factory=dict)
     _writing: threading.Lock = field(default_factory=threading.Lock)
 
-    def folder(self) -> RouteFolder:
-        """A browser begins each path with the name of the folder that was picked."""
-        paths = self.files.paths()
-        tops = {each.parts[0] if each.parent.parts else "" for each in paths}
-        top = PurePosixPath(tops.pop() if len(tops) == 1 else "")
-        return RouteFolder.of(top, paths, self.files.attach)
-
     def run(self, base: Base) -> Diagnosed:
+        self.files.begin_table()
         if self.table:
             how = self.mapping, self.ignore, self.options
             table = case_table(base, self.table, self.files.attach, *how, solved=False)
             readings, hints = table_readings(table, self.table, self.options), table.hints
         else:
-            readings, hints = folder_readings(base, self.folder(), self.fields), []
+            readings, hints = folder_readings(base, folder_of(self.files), self.fields), []
         route = diagnose_readings(base, readings, hints, self.keep)
         past = Past(base)
         lines = lines_of(base, past, route)
@@ -120,6 +114,13 @@ class UploadedRoute:
             if format not in self._written:
                 self._written[format] = _write(base, self.result(), format)
             return self._written[format]
+
+
+def folder_of(files: Uploads) -> RouteFolder:
+    """A browser begins each path with the name of the folder that was picked."""
+    paths = files.paths()
+    tops = {each.parts[0] if each.parent.parts else "" for each in paths}
+    return RouteFolder.of(PurePosixPath(tops.pop() if len(tops) == 1 else ""), paths, files.attach)
 
 
 def _write(base: Base, done: Diagnosed, format: Format) -> bytes:

@@ -80,6 +80,12 @@ def test_a_zipped_route_is_as_its_folder(web):
     assert (first["machine"], first["date"]) == ("F-201", "2025-04-07")
 
 
+def test_a_table_among_the_files_that_it_lists_is_the_route(web, wav):
+    table = b"machine,recording,unit\nK-1,data/a.wav,g\n"
+    report = route(web, ("round/list.csv", table), ("round/data/a.wav", wav(50))).json()
+    assert ([each["machine"] for each in report["machines"]], report["problems"]) == (["K-1"], [])
+
+
 def test_names_lead_to_no_file_of_the_server(web, wav, tmp_path):
     (there := tmp_path / "K-1_DE.wav").write_bytes(wav(50))
     table = f"machine,recording\nK-1,{there}\nK-2,b.wav\n".encode()

@@ -12,7 +12,7 @@ from cbr.web.access import Viewer, require
 from cbr.web.api.shapes import media
 from cbr.web.browsing import pairs
 from cbr.web.given import Submitted, files_of, text_of, texts_of
-from cbr.web.routes import Format, RouteReport, UploadedRoute
+from cbr.web.routes import Format, RouteReport, UploadedRoute, folder_of
 from cbr.web.site import Site, TheSite
 from cbr.web.table_forms import reading_of
 from cbr.web.uploads import Uploads, attachment_of
@@ -60,18 +60,14 @@ def _upload_of(form: FormData, keep: bool) -> UploadedRoute:
     fields = pairs([*typed, *further])
     if len(tables) > 1 or not (files or tables):
         raise InputError("Choose the route's folder or its files, or one table of readings.")
-    if tables and fields:
+    uploads = Uploads(files)
+    table = attachment_of(tables[0]) if tables else folder_of(uploads).listing()
+    if table and fields:
         raise InputError(
-            f"With a table, each row gives its own {next(iter(fields)).replace('_', ' ')}. Leave"
+            f"In {table.name}, each row gives its own {next(iter(fields)).replace('_', ' ')}. Leave"
             " that empty here, and give the table a column for it."
         )
-    table = attachment_of(tables[0]) if tables else None
-    upload = UploadedRoute(
-        Uploads(files), fields, table, how.mapping, how.ignore, how.options, keep
-    )
-    if not table:
-        upload.folder()  # refused now, the form still has what was typed
-    return upload
+    return UploadedRoute(uploads, fields, table, how.mapping, how.ignore, how.options, keep)
 
 
 @router.post("", openapi_extra={"requestBody": _BODY})
