@@ -227,12 +227,12 @@ class Present:
         return point and self._machine.place(point)[0]
 
     def _dismissed(self, sighting: Sighting, stage: str, condition: Condition) -> Verdict:
-        """People have overruled the answer. A level over its limit is still worth a look."""
+        """People have overruled the answer. But closing the work lowers no level."""
         why = STAGES["healthy"] if stage == "healthy" else "the work was closed"
         if condition.zone in ("alarm", "trip"):
-            return Verdict(
-                "watch", sighting.day, note=f"over the {condition.zone} limit, but {why}"
-            )
+            priority = "watch" if stage == "healthy" else condition.zone
+            note = f"over the {condition.zone} limit, but {why}"
+            return Verdict(priority, sighting.day, note=note)
         was_ok = stage == "healthy" or priority_of(sighting.answer, self._healthy) == "ok"
         return Verdict("ok" if was_ok else "partial", sighting.day, note=why)
 

@@ -6,7 +6,6 @@ from casebase.cells.text import quoted
 from casebase.errors import InputError
 from casebase.tables import TableOptions
 from cbr.engine.table_outline import IGNORED
-from cbr.plant.machine_table import MachineTable
 from cbr.web.browsing import pairs
 from cbr.web.given import files_of, text_of, texts_of
 from cbr.web.importing import Draft, TableReading
@@ -22,11 +21,6 @@ def draft_of(form: FormData) -> Draft:
     draft = Draft(uploads.table(quoted(table.filename or "")), uploads, reading_of(form))
     uploads.add(files)
     return draft
-
-
-def machine_table_of(form: FormData) -> MachineTable:
-    reading = reading_of(form)
-    return MachineTable(attachment_of(_table(form)), reading.mapping, reading.options)
 
 
 def reading_of(form: FormData) -> TableReading:

@@ -204,7 +204,7 @@ def test_closed_work_leaves_only_a_level_that_is_over_its_limit(base):
     )
     assert state(base)[0] == "alarm"
     close(base, [query, other], "known")
-    assert (state(base), state(base, "F-202")) == (("watch", []), ("partial", []))
+    assert (state(base), state(base, "F-202")) == (("alarm", []), ("partial", []))
     assert status(base).notes == ["over the alarm limit, but the work was closed"]
     reopen(base, query)
     assert state(base) == ("alarm", ["unbalance"])
