@@ -153,6 +153,10 @@ def speed(found: Speed) -> str:
         "measured": "measured from the signal",
     }
     text = f"{found.rpm:,.0f} rpm, {source[found.source]}"
+    if found.refined_from:
+        text = (
+            f"{found.rpm:,.0f} rpm, refined from {found.refined_from:,.0f} {source[found.source]}"
+        )
     if found.stated:
         text += f", not the {found.stated:,.0f} rpm that was stated"
     if found.low and found.high:

@@ -73,7 +73,7 @@ def diagnose(
         query_options = replace(query_options, afterwards=partial(with_second_opinion, base))
         if table is None:
             evidence, earlier = asked(base, fields, after, correct)
-            query_options = replace(query_options, follows=earlier)
+            query_options = replace(query_options, follows=earlier, corrects=correct)
             answer = _answer_one(base, evidence, query_options, keep is not False, plot)
             _show(answer, base_path, k, json)
             return
@@ -108,7 +108,8 @@ def _answer_one(
 
         save_comparison(base, query, answer, plot)
         note(f"Drew {plot}.")
-    return base.keep(query, answer, query_options.follows) if keep else answer
+    follows, corrects = query_options.follows, query_options.corrects
+    return base.keep(query, answer, follows, corrects=corrects) if keep else answer
 
 
 def _show(answer: Answer, base_path: Path, k: int | None, json: bool) -> None:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from casebase.errors import InputError
-from casebase.model import TEXT, Finding
+from casebase.model import TEXT, Evidence, Finding
 from casebase.store.cases import STORED, Selection, find_ids, get_case
 from casebase.store.documents import setting
 from casebase.store.queries import KeptQuery
@@ -18,6 +18,7 @@ from cbr.engine.open_base import OpenBase
 from cbr.engine.stretches import gravest
 from cbr.features.doubts import spoils_levels
 from cbr.features.extract import Query
+from cbr.features.speed import Speed
 from cbr.kinds.recording.baselines import Baselines
 from cbr.kinds.recording.tones import with_level_compared
 from cbr.plant.condition import Standing
@@ -45,6 +46,7 @@ class QueryOptions:
     healthy: Sequence[str] | None = None
     # The query that this one follows up. After a failed repair, its case has no vote on itself.
     follows: KeptQuery | None = None
+    corrects: bool = False  # the evidence of that query, rather than adding to it
 
 
 def method_for(base: OpenBase, query_options: QueryOptions) -> Method:
@@ -103,7 +105,13 @@ class Answerer:
         chances = {each.diagnosis: each.confidence + 1e-9 for each in answer.diagnoses}
         answer = replace(
             answer,
-            warnings=self._warnings + self._text_notes * (TEXT in query.kinds) + answer.warnings,
+            warnings=[
+                *self._warnings,
+                *self._register.misspelt(query.evidence.machine),
+                *self._text_notes * (TEXT in query.kinds),
+                *answer.warnings,
+            ],
+            speed=answer.speed and _beside_given(answer.speed, query.evidence),
             decision=least_risk(chances, self._costs) if self._costs and chances else None,
         )
         return self._afterwards(query, answer) if self._afterwards else answer
@@ -128,3 +136,11 @@ class Answerer:
     def _baselines(self) -> Baselines:
         library = self._diagnoser.library
         return Baselines(library, self._register.healthy.mask(library.diagnoses, library.labels))
+
+
+def _beside_given(speed: Speed, evidence: Evidence) -> Speed:
+    """The nearest of the given speeds, since an inspection may span several shafts."""
+    given = filter(None, (evidence.at(each).rpm for each in evidence.signals))
+    near = min(given, key=lambda rpm: abs(rpm - speed.rpm), default=speed.rpm)
+    is_refined = speed.source in ("given", "register") and round(near) != round(speed.rpm)
+    return replace(speed, refined_from=near) if is_refined else speed

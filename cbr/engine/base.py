@@ -28,7 +28,7 @@ from casebase.store.queries import KeptQuery, keep_query
 from casebase.tables import CaseTable, TableOptions
 from cbr.answer import Answer
 from cbr.engine.answering import Answerer, QueryOptions, method_for
-from cbr.engine.confirming import confirm
+from cbr.engine.confirming import confirm, correct_case
 from cbr.engine.exporting import export_base
 from cbr.engine.extraction import Extractor, Row
 from cbr.engine.following import asked
@@ -189,7 +189,8 @@ class Base(OpenBase):
         """
         query_options = QueryOptions(method, k, where or {}, weights or {}, costs)
         evidence, earlier = asked(self, {**(measurements or {}), **fields}, after, correct)
-        return self.answer(self.query(evidence), replace(query_options, follows=earlier), keep)
+        query_options = replace(query_options, follows=earlier, corrects=correct)
+        return self.answer(self.query(evidence), query_options, keep)
 
     def evidence(self, fields: Mapping[str, object]) -> Evidence:
         """Read and check the fields of a query.
@@ -219,10 +220,17 @@ class Base(OpenBase):
                 " Costs, hours, technicians and other bookkeeping are never compared."
             )
         answer = Answerer(self, query_options).answer(query)
-        return self.keep(query, answer, query_options.follows) if keep else answer
+        if not keep:
+            return answer
+        return self.keep(query, answer, query_options.follows, corrects=query_options.corrects)
 
     def keep(
-        self, query: Query, answer: Answer, follows: KeptQuery | None = None, is_work: bool = True
+        self,
+        query: Query,
+        answer: Answer,
+        follows: KeptQuery | None = None,
+        is_work: bool = True,
+        corrects: bool = False,
     ) -> Answer:
         """The answer with its `query_id`, unless the base is read-only or its disk is full.
 
@@ -234,6 +242,8 @@ class Base(OpenBase):
             The query whose investigation it joins.
         is_work
             Whether it is listed as open work.
+        corrects
+            Whether it corrects the query that it follows, and so its case. Another machine does.
         """
         if self.store.read_only:
             return answer
@@ -243,14 +253,16 @@ class Base(OpenBase):
             with self.store.writing():
                 if follows and name_key(follows.evidence.machine) != name_key(evidence.machine):
                     disown_readings(self.store, follows)
+                    corrects = True
                 kept = (evidence, answer.to_dict(), votes, query.given, follows, is_work)
                 query_id = keep_query(self.store, self.author, *kept)
+                left = correct_case(self, follows, query_id) if follows and corrects else []
         except sqlite3.OperationalError as error:
             if part_of_more:
                 raise
             warning = f"The query could not be kept for `confirm`: {error}. Check the free space."
             return replace(answer, warnings=[*answer.warnings, warning])
-        return replace(answer, query_id=query_id)
+        return replace(answer, query_id=query_id, warnings=[*answer.warnings, *left])
 
     def answers(
         self, rows: Iterable[Row], name: str, query_options: QueryOptions, keep: bool = False

@@ -17,6 +17,7 @@ from casebase.model import (
     State,
     best_repair,
     diagnosis_key,
+    name_key,
 )
 from casebase.store.cases import get_case, usual_spelling
 from casebase.store.changes import changing
@@ -61,7 +62,7 @@ def confirm(
     if notes:
         notes = case_from({"notes": notes}, base.attach, {}, solved=False).notes or ""
     found = [each.finding for each in stated]
-    check_findings(found, base.register().healthy)
+    check_findings(found, healthy := base.register().healthy)
     store.require_writable()
     query, _ = _source(base, query_id, found)
     key_before, extracted = cache_key(store), base.query(query.evidence)
@@ -74,6 +75,8 @@ def confirm(
         )
         case = replace(before, findings=merged(findings))
         case = case if notes is None else replace(case, notes=notes or None)
+        if case.diagnosis in healthy and before.diagnosis not in healthy:
+            case = _without_repairs_of(before, case)
         corrected = _keys(before.findings) != _keys(found)
         if case.id and case == get_case(store, case.id):
             return case
@@ -92,6 +95,45 @@ def confirm(
                     save_features(store, case.id, FEATURE_VERSION, packed(extracted))
             link_case(store, query, case.id)
         return get_case(store, case.id)
+
+
+def correct_case(base: OpenBase, earlier: KeptQuery, query_id: str) -> list[str]:
+    """What corrects a query corrects its case. Gives a warning where that cannot be done whole."""
+    store = base.store
+    if (query := get_query(store, query_id)).case_id is None:
+        return []
+    case, warnings = get_case(store, query.case_id), []
+    if is_whole := earlier.is_case and case.evidence == _dated(earlier):
+        evidence = replace(query.evidence, date=query.evidence.date or case.evidence.date)
+    else:
+        evidence = case.evidence
+        if name_key(query.evidence.machine) != name_key(earlier.evidence.machine):
+            moved = query.evidence
+            evidence = replace(evidence, machine=moved.machine, machine_type=moved.machine_type)
+        if evidence == case.evidence or replace(query.given, machine=None) != replace(
+            earlier.given, machine=None
+        ):
+            warnings = [
+                f"Case {case.id} holds other evidence, which stays. Edit it to correct that."
+            ]
+    if evidence != case.evidence:
+        with changing(
+            store, base.author, "edit", f"corrected case {case.id} with {query.id}"
+        ) as it:
+            it.update(replace(case, evidence=evidence))
+    if is_whole:
+        link_case(store, query, case.id)
+    return warnings
+
+
+def _without_repairs_of(before: Case, sound: Case) -> Case:
+    """Where nothing was wrong nothing was fixed, so what was tried for a fault becomes a note."""
+    tried = {each.action for found in before.findings for each in found.repairs}
+    if not (needless := [each.action for each in sound.repairs if each.action in tried]):
+        return sound
+    note = f"Done before it was found sound: {'; '.join(needless)}"
+    repairs = tuple(each for each in sound.repairs if each.action not in tried)
+    return replace(sound, repairs=repairs, notes="\n".join(filter(None, (sound.notes, note))))
 
 
 def _source(base: OpenBase, query_id: str, found: list[Finding]) -> tuple[KeptQuery, Case]:

@@ -11,6 +11,7 @@ class Speed:
     """`rpm` is the mean. `low` and `high` are its range, if it varied.
 
     `stated` is the speed that was given, registered or in the file, if the true one is another.
+    `refined_from` is the given or registered one, if the signal only made it more exact.
     """
 
     rpm: float
@@ -18,3 +19,4 @@ class Speed:
     low: float | None = None
     high: float | None = None
     stated: float | None = None
+    refined_from: float | None = None

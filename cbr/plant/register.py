@@ -25,6 +25,10 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     return f" Did you mean {quoted(spellings[close[0]])}?" if close else ""
 
 
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
 def _points(evidence: Evidence) -> list[str | None]:
     return [each.point or evidence.point for each in evidence.observations if at_a_point(each)]
 
@@ -79,6 +83,16 @@ class Register:
         if machine or any(each.bearing for each in signals):
             evidence = with_orders(evidence, machine, self.catalogue)
         return evidence
+
+    def misspelt(self, name: str | None) -> list[str]:
+        """A warning, if only its punctuation keeps a name from being a registered machine's."""
+        if not name or self.find(name) or not (meant := self._by_letters.get(_letters(name))):
+            return []
+        return [f"{quoted(name)} is taken for a new machine. Did you mean {quoted(meant)}?"]
+
+    @cached_property
+    def _by_letters(self) -> dict[str, str]:
+        return {_letters(name): name for name in self.machines}
 
     def held_twice(self, name: str) -> list[str]:
         """A warning, if a format 1 base brought two spellings of this machine."""

@@ -85,7 +85,12 @@ def after_failures(answer: Answer, found: Sequence[Finding]) -> Answer:
     def ranked(records: list[RepairRecord]) -> list[RepairRecord]:
         here = [each for each in records if spelling_key(each.repair) in failed]
         others = [each for each in records if each not in here]
-        return others + [replace(each, failed_on="this machine") for each in here]
+        return others + [
+            each
+            if each.failed_on == "this machine"
+            else replace(each, failed_on="this machine", then_fixed_by=None)
+            for each in here
+        ]
 
     return replace(
         answer,

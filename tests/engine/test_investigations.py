@@ -249,3 +249,37 @@ def test_of_an_older_bases_confirmed_queries_only_those_whose_repair_failed_are_
             old.execute(sql, [repairs])
         with cbr.open(path) as base:
             assert (stages(base).get("q1"), stages(base)["q2"]) == (expected, "finding")
+
+
+def test_a_correction_after_the_repair_reaches_the_case(base):
+    base.diagnose(codes="E101 E999", machine="P-1")
+    case = base.confirm("q1", "seal leak", repair="Glue", outcome="fixed")
+    base.diagnose(after="q1", correct=True, codes="E101", machine="F-2")
+    evidence = base.case(case.id).evidence
+    assert (evidence.machine, evidence.machine_type, evidence.codes) == ("F-2", "fan", ("E101",))
+    base.diagnose(after="q1", text="dry now")
+    assert "Edit it" in base.diagnose(after="q1", correct=True, codes="E7").warnings[-1]
+    base.diagnose(after="q1", machine="P-1")
+    evidence = base.case(case.id).evidence
+    assert (evidence.machine, evidence.codes, evidence.text) == ("P-1", ("E101",), None)
+
+
+def test_another_machines_fix_is_not_said_to_have_worked_on_this_one(base):
+    for query, machine in (("q1", "P-1"), ("q2", "F-2")):
+        base.diagnose(codes="E204", machine=machine)
+        base.confirm(query, "cavitation", repair="Flush", outcome="not-fixed")
+    base.confirm("q1", "cavitation", repair="New impeller", outcome="fixed")
+    flush = base.diagnose(after="q2").diagnoses[0].repairs[-1]
+    assert (flush.repair, flush.failed_on, flush.then_fixed_by) == ("Flush", "this machine", None)
+
+
+def test_a_machine_that_was_sound_after_all_teaches_no_repair(base):
+    base.diagnose(codes="E101")
+    base.confirm("q1", "seal leak", repair="Glue", outcome="fixed")
+    case = base.confirm("q1", "healthy")
+    assert (case.repairs, case.notes) == ((), "Done before it was found sound: Glue")
+
+
+def test_a_machine_that_differs_only_in_punctuation_is_pointed_out(base):
+    assert "Did you mean 'P-1'" in base.diagnose(codes="E101", machine="p 1").warnings[0]
+    assert base.diagnose(codes="E101", machine="P-3").warnings == []

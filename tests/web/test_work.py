@@ -83,6 +83,22 @@ def test_a_correction_changes_only_the_boxes_that_were_changed(web):
     assert web.get("/api/queries/q3").json()["given"] == {"text": "drips\nhot", "codes": "E101"}
 
 
+def test_a_second_finder_sees_the_first_finding_and_their_own_typing(web):
+    web.post("/diagnose", data={"codes": "E101"})
+    record(web, diagnosis="seal leak", repair="Glue")
+    page = web.post("/queries/q1/confirm", data={"diagnosis": "seal leak", "notes": "my note"})
+    assert page.status_code == 409 and 'value="Glue"' in page.text and "my note" in page.text
+    assert "confirm?revision=1" in page.text
+
+
+def test_a_point_of_a_visit_can_be_renamed_or_taken_away(web):
+    rows = [{"point": point, "velocity (mm/s)": 2} for point in ("DE", "NED", "XX")]
+    web.post("/api/diagnose", json={"inspection": rows})
+    assert 'name="row:3"' in web.get("/queries/q1/correct").text
+    web.post("/queries/q1/correct", data={"row:1:point": "DE", "row:2:point": "NDE", "row:3": ""})
+    assert list(web.get("/api/queries/q2").json()["given"]) == ["DE", "NDE"]
+
+
 def test_the_front_page_is_the_plant_once_there_are_machines(web):
     assert web.get("/").headers["location"] == "/plant"
 

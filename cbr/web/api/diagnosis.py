@@ -42,7 +42,7 @@ def diagnose(
     if not correct:
         fields = {name: value for name, value in fields.items() if value not in (None, "")}
     evidence, earlier = asked(base, fields, after, correct)
-    options = QueryOptions(method, k, parse_where(where), follows=earlier)
+    options = QueryOptions(method, k, parse_where(where), follows=earlier, corrects=correct)
     return as_json(asking.ask(site, base, base.query(evidence), options, keep).to_dict())
 
 

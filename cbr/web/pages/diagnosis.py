@@ -5,8 +5,8 @@ from base64 import b64encode
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
-from casebase.cells.text import tidy
-from casebase.errors import InputError
+from casebase.cells.text import cell_text, tidy
+from casebase.errors import ConflictError, InputError
 from casebase.model import Case, Evidence
 from cbr.answer import Answer, SimilarCase
 from cbr.engine.answering import QueryOptions
@@ -14,7 +14,7 @@ from cbr.engine.base import Base
 from cbr.engine.editing import stored_case
 from cbr.engine.following import asked, asked_before
 from cbr.engine.investigations import investigation_of, open_work
-from cbr.engine.listing import case_facts
+from cbr.engine.listing import case_facts, inspection_rows
 from cbr.engine.plant import plant_machines
 from cbr.engine.queries import KeptQuery, kept_query
 from cbr.engine.suggestions import evidence_offered
@@ -76,9 +76,13 @@ def correct(
     """Only what differs from the form as it was shown, so that a later follow-up is kept."""
     shown = _correctable(kept_query(base, query_id))
     changed = {name: v for name, v in fields.items() if tidy(str(v)) != shown.get(name, "")}
+    if any(name.startswith("row:") for name in changed) and (
+        investigation_of(base, query_id).latest.given != kept_query(base, query_id).given
+    ):
+        raise ConflictError("More evidence has come in meanwhile. Open its latest answer first.")
     if not changed:
         raise InputError("Nothing was changed. Correct a box, or cancel.")
-    return _ask(request, site, base, *asked(base, changed, query_id, correct=True))
+    return _ask(request, site, base, *asked(base, changed, query_id, correct=True), corrects=True)
 
 
 @router.get("/queries/{query_id}")
@@ -96,14 +100,24 @@ def _closest(answer: Answer) -> list[SimilarCase]:
 
 
 def _correctable(query: KeptQuery) -> dict[str, str]:
-    return dict(case_facts(Case(query.given, "")))
+    """Each row of an inspection is there by its number, and so is each of its fields."""
+    values = dict(case_facts(Case(query.given, "")))
+    for number, row in enumerate(inspection_rows(query.given), 1):
+        values |= {f"row:{number}:{name}": cell_text(value) for name, value in row.items()}
+        values[f"row:{number}"] = " ".join(filter(None, map(cell_text, row.values())))
+    return values
 
 
 def _ask(
-    request: Request, site: TheSite, base: Base, given: Evidence, earlier: KeptQuery | None
+    request: Request,
+    site: TheSite,
+    base: Base,
+    given: Evidence,
+    earlier: KeptQuery | None,
+    corrects: bool = False,
 ) -> Response:
     query, keep = base.query(given), user_of(request).may("technician")
-    options = QueryOptions(follows=earlier or asked_before(base, query.evidence))
+    options = QueryOptions(follows=earlier or asked_before(base, query.evidence), corrects=corrects)
     answer = asking.ask(site, base, query, options, keep)
     if answer.query_id:
         return go(request, f"/queries/{answer.query_id}")

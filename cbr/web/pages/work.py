@@ -4,9 +4,11 @@ from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
+from starlette.datastructures import FormData
 
-from casebase.errors import InputError
+from casebase.errors import ConflictError, InputError
 from cbr.engine import investigations
+from cbr.engine.base import Base
 from cbr.engine.investigations import investigation_of, open_work
 from cbr.engine.queries import MOST_DAYS, kept_query, purge_queries
 from cbr.engine.suggestions import solutions_offered
@@ -14,6 +16,7 @@ from cbr.engine.work_listing import left_to_try
 from cbr.web import asking
 from cbr.web.access import Maintainer, Technician, Viewer
 from cbr.web.browsing import PER_PAGE, PageNumber, Search
+from cbr.web.case_form import typing_of
 from cbr.web.finding_form import statements_of
 from cbr.web.given import NEW, Submitted, text_of, texts_of
 from cbr.web.rendering import go, link, render
@@ -56,10 +59,19 @@ def reopen(request: Request, base: Technician, query_id: str) -> Response:
 
 @router.get("/{query_id}/confirm")
 def confirm_form(request: Request, base: Technician, query_id: str) -> Response:
+    return _confirm_page(request, base, query_id, None)
+
+
+def _confirm_page(
+    request: Request, base: Base, query_id: str, unsaved: FormData | None
+) -> Response:
+    """What is on record now, beside what was typed over an earlier state of it."""
     query, work = kept_query(base, query_id), investigation_of(base, query_id)
     return render(
         request,
         "confirm.html",
+        200 if unsaved is None else 409,
+        unsaved=typing_of(unsaved) if unsaved else {},
         query=query,
         answer=asking.kept_answer(work.latest),
         work=work,
@@ -79,6 +91,9 @@ def confirm(
 ) -> Response:
     notes = text_of(form, "notes") or ("" if "notes" in form else None)
     stated = partial(statements_of, form)
-    saved = asking.confirm(site, base, query_id, revision, stated, notes, NEW in form)
+    try:
+        saved = asking.confirm(site, base, query_id, revision, stated, notes, NEW in form)
+    except ConflictError:
+        return _confirm_page(request, base, query_id, form)
     done = "new-diagnosis" if saved.new_diagnoses else "confirmed" if saved.changed else "as-it-was"
     return go(request, link(f"/queries/{kept_query(base, query_id).id}", done=done))
