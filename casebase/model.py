@@ -11,6 +11,7 @@ import numpy as np
 import orjson
 
 Outcome = Literal["fixed", "not-fixed"]
+End = Literal["failed", "replaced"]  # of a life
 State = Literal["active", "retired", "review", "removed"]
 NameField = Literal["diagnosis", "repair"]  # the fields whose names can be merged
 Measurement = float | str

@@ -9,6 +9,7 @@ from cbr.condition import Condition
 from cbr.features.doubts import Doubt
 from cbr.features.extract import Sign
 from cbr.features.speed import Speed
+from cbr.remaining import RemainingLife
 
 Status = Literal["match", "uncertain", "unknown"]
 Stage = Literal["early", "developed", "advanced"]
@@ -276,6 +277,8 @@ class Answer:
         The machine's levels against its limits and healthy readings, and its shaft speed.
     when
         From and to, in seconds, if the finding holds for parts of a recording only.
+    life
+        How long the named machine has left, if its readings give a date.
     """
 
     query_id: str | None
@@ -294,6 +297,7 @@ class Answer:
     speed: Speed | None = None
     when: list[tuple[float, float]] | None = None
     findings: list[FoundFault] = field(default_factory=list)
+    life: RemainingLife | None = None
 
     @property
     def voters(self) -> list[SimilarCase]:

@@ -15,6 +15,7 @@ from cbr.answer import (
 )
 from cbr.features.doubts import Rule, unusable
 from cbr.features.speed import Speed
+from cbr.remaining import PastLife, RemainingLife
 
 NO_CAUSE = "no cause on record"
 WHEN = {
@@ -245,3 +246,49 @@ def next_check(check: NextCheck) -> str:
 def decision(choice: Decision) -> str:
     losses = ", ".join(f"{action} {number(loss)}" for action, loss in choice.expected_loss.items())
     return f"{choice.action} (expected loss: {losses})"
+
+
+def lasting(time: float | None) -> str:
+    """To no more digits than anyone should believe."""
+    return "" if time is None else f"{float(f'{time:.3g}'):,.0f}" if time >= 10 else f"{time:.2g}"
+
+
+def life_left(life: RemainingLife) -> str:
+    """For a table."""
+    if life.remaining is None:
+        return "no date"
+    if life.high == 0 and life.limit:
+        return f"over the {life.limit} limit"
+    goal = f" to {life.limit}" if life.limit else ""
+    return (
+        f"{lasting(life.remaining)} {life.unit}{goal} ({lasting(life.low)} to {lasting(life.high)})"
+    )
+
+
+def life_sentences(life: RemainingLife) -> list[str]:
+    if life.remaining is None or (life.high == 0 and life.limit):
+        return [life.note]
+    goal = f"Time to the {life.limit} limit" if life.limit else "Remaining life"
+    since = f"on {life.last_read}" if life.last_read else f"at age {number(life.age)}"
+    days = [life.day(each) for each in (life.remaining, life.low, life.high)]
+    due = " That is around {}, between {} and {}.".format(*days) if all(days) else ""
+    return [
+        f"{goal}: about {lasting(life.remaining)} {life.unit} from the reading {since}"
+        f" (80% range: {lasting(life.low)} to {lasting(life.high)}).{due}",
+        life.note,
+    ]
+
+
+def chance(life: RemainingLife) -> str:
+    if life.chance is None:
+        return ""
+    return {0.95: "95% or more", 0.05: "5% or less"}.get(life.chance, f"{life.chance:.0%}")
+
+
+def ended(past: PastLife) -> str:
+    how = {None: "still running", "replaced": "replaced before it failed", "failed": "failed"}
+    return ": ".join(filter(None, (how[past.end], past.diagnosis)))
+
+
+def ran_on(past: PastLife) -> str:
+    return "at least " * (past.end != "failed") + lasting(past.ran_on)

@@ -29,6 +29,11 @@ class Brief(NamedTuple):
     closed_in: int | None  # the change that closed the work at this query
     alert: int | None
     alert_state: str | None
+    machine_type: str | None
+    rpm: float | None
+    age: float | None
+    age_unit: str | None
+    levels: str | None  # of an imported reading's places, as JSON
 
     @property
     def order(self) -> tuple[str, str, float]:
@@ -70,7 +75,8 @@ def readings_in_brief(store: Store, machine: str) -> list[Brief]:
         f"""
         SELECT readings.at, readings.date, coalesce(queries.at, added.at, readings.at),
             readings.point, readings.observations, readings.id, queries.id, investigation, cases.id,
-            is_case AND cases.id NOT NULL, closing.id, alerts.id, alerts.state
+            is_case AND cases.id NOT NULL, closing.id, alerts.id, alerts.state,
+            readings.machine_type, readings.rpm, age, age_unit, levels
         FROM readings LEFT JOIN changes AS added ON added.id = readings.created_in
         LEFT JOIN queries ON reading_id = readings.id
         LEFT JOIN cases ON cases.id = case_id AND cases.state != 'removed'
@@ -83,7 +89,9 @@ def readings_in_brief(store: Store, machine: str) -> list[Brief]:
     return list(map(Brief._make, rows))
 
 
-def cases_in_brief(store: Store, machine: str) -> list[tuple[Brief, tuple[Finding, ...]]]:
+def cases_in_brief(
+    store: Store, machine: str, dated: bool = False
+) -> list[tuple[Brief, tuple[Finding, ...]]]:
     """Each with its findings, and with the query that it came from."""
     rows = select_rows(
         store,
@@ -92,7 +100,7 @@ def cases_in_brief(store: Store, machine: str) -> list[tuple[Brief, tuple[Findin
             coalesce(queries.at, added.at) AS entered, cases.point, cases.observations,
             readings.id AS reading, queries.id AS query, investigation, cases.id AS "case",
             true AS is_case, closing.id AS closed_in, alerts.id AS alert,
-            alerts.state AS alert_state,
+            alerts.state AS alert_state, cases.machine_type, cases.rpm,
             diagnosis, repairs, other_findings, severity, component, finding_point
         FROM cases JOIN changes AS added ON added.id = cases.created_in
         LEFT JOIN queries ON case_id = cases.id AND queries.is_case
@@ -100,6 +108,7 @@ def cases_in_brief(store: Store, machine: str) -> list[tuple[Brief, tuple[Findin
         LEFT JOIN changes AS closing ON closing.id = queries.closed_in AND closing.undone_by IS NULL
         LEFT JOIN alerts ON query_id = queries.id
         WHERE cases.machine_id = {_ITS} AND cases.state != 'removed'
+        {"AND cases.date NOT NULL" if dated else ""}
         """,
         [machine],
     )

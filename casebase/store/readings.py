@@ -1,6 +1,7 @@
 """Readings: evidence about a machine at a time, without a finding."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from casebase.model import Evidence
 from casebase.store.attachments import keep_attachments
@@ -10,7 +11,7 @@ from casebase.store.columns import content_hash
 from casebase.store.connection import Store
 from casebase.store.machines import MACHINE_ID, machine_id
 from casebase.store.renames import machine_names
-from casebase.store.rows import evidence_from_row, evidence_row
+from casebase.store.rows import evidence_from_row, evidence_row, from_json
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class StoredReading:
     at: str  # the evidence's date, or else when it was stored
     evidence: Evidence
     query_id: str | None  # of the kept query that it came with
+    levels: list[dict[str, Any]] | None = None  # of its places, if it was imported
 
 
 def add_reading(change: Change, evidence: Evidence) -> int:
@@ -41,9 +43,12 @@ def insert_reading(store: Store, evidence: Evidence, change_id: int | None = Non
 
 
 def list_readings(
-    store: Store, machine: str | None = None, since: str = "", until: str = ""
+    store: Store, machine: str | None = None, since: str = "", until: str = "", dated: bool = False
 ) -> list[StoredReading]:
-    """Oldest first, kept queries' included. Both ends count: `until="2025-03"` takes all March."""
+    """Oldest first, kept queries' included. Both ends count: `until="2025-03"` takes all March.
+
+    `dated` leaves out those that have only an age.
+    """
     rows = select_rows(
         store,
         f"""
@@ -51,10 +56,14 @@ def list_readings(
         LEFT JOIN changes ON changes.id = created_in LEFT JOIN queries ON reading_id = readings.id
         WHERE {"?1 IS NULL" if machine is None else f"machine_id = {MACHINE_ID.format('?1')}"}
         AND readings.at >= ?2 AND substr(readings.at, 1, length(?3)) <= ?3 AND undone_by IS NULL
+        {"AND (age IS NULL OR date NOT NULL)" if dated else ""}
         ORDER BY readings.at, readings.id
         """,
         [machine, since, until],
     )
     return [
-        StoredReading(r["id"], r["at"], evidence_from_row(store, r), r["query_id"]) for r in rows
+        StoredReading(
+            r["id"], r["at"], evidence_from_row(store, r), r["query_id"], from_json(r["levels"])
+        )
+        for r in rows
     ]

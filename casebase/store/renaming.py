@@ -137,8 +137,9 @@ def _write_reading(store: Store, row: Row, answered: dict[str, str]) -> None:
     """With a new hash, by which a route that is read again finds it. A disowned one stays so."""
     content = content_hash({column: row[column] for column in EVIDENCE_COLUMNS})
     store.execute(
-        "UPDATE readings SET machine = ?, point = ?, observations = ?, content = ?,"
-        " machine_id = iif(machine_id, ?, NULL) WHERE id = ?",
+        "UPDATE readings SET machine = ?1, point = ?2, observations = ?3, content = ?4,"
+        " levels = iif(point IS ?2 AND observations IS ?3, levels, NULL),"
+        " machine_id = iif(machine_id, ?5, NULL) WHERE id = ?6",
         [*map(row.get, NAMING_COLUMNS), content, machine_id(store.db, row["machine"]), row["id"]],
     )
     if "given" in row:  # what a follow-up starts from

@@ -1,5 +1,6 @@
 """The case table: a row is a case, or a part of an inspection."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -48,6 +49,7 @@ from casebase.tables.columns import ColumnReader, map_option
 from casebase.tables.files import read_table
 from casebase.tables.header import (
     AFTER_REPAIR,
+    OF_LIFE,
     Header,
     describe_field,
     expected_titles,
@@ -87,7 +89,7 @@ class Column:
 
 
 class CaseTable:
-    """The cases of a table or, with `solved` off, its queries.
+    """The cases of a table or, with `solved` off, its queries or its `readings`.
 
     Every cell is checked here; only files are looked for later, row by row. Among the rows of
     an inspection, one with a `healthy` diagnosis adds no finding beside faulty ones. The one of
@@ -106,6 +108,7 @@ class CaseTable:
         healthy: Container[str] = (),
         signals: Signals = as_named,
         layouts: Iterable[Layout] = (),
+        readings: bool = False,
     ) -> None:
         source = read_table(table, options, expected_titles(*known, *mapping))
         take_units(source)
@@ -114,7 +117,9 @@ class CaseTable:
         self.name = table.name
         self.columns: list[Column] = []
         earlier = None if is_exported(source) else layout_like(source.header, layouts, solved)
-        self.header = Header(source, known, mapping, ignore, earlier, solved)
+        self.header = Header(source, known, mapping, ignore, earlier, solved, readings)
+        self.age_unit: str | None = None
+        self._readings = readings
         self.hints = source.notes + self.header.hints
         self.unlabelled = 0  # cases without a diagnosis
         self._catch_alls: list[str] = []
@@ -148,6 +153,10 @@ class CaseTable:
 
     def __len__(self) -> int:
         return len(self._groups or self._lines)
+
+    @property
+    def has_levels(self) -> bool:
+        return VELOCITY in self.measurement_types or not self._given.isdisjoint(SIGNALS)
 
     def cases(self) -> Iterator[tuple[int, Case]]:
         """Each case, with the line number of its first row."""
@@ -232,7 +241,9 @@ class CaseTable:
             raise no_diagnosis_column(table, self._given)
         reader = ColumnReader(table, self._exported)
         for at, (title, slot) in enumerate(zip(table.header, self._slots, strict=True)):
-            if slot.role == "meta" and title in table.unnamed:
+            if self._readings and slot.role == "meta":
+                self._read_of_life(reader, at, title, slot.name, table.column(at))
+            elif slot.role == "meta" and title in table.unnamed:
                 self._set_aside(reader, at, title, "has no name", "")
             elif is_of_repair(slot):
                 what = slot.name if slot.name in (*AMOUNTS, TECHNICIAN) else "kept"
@@ -245,7 +256,9 @@ class CaseTable:
                 levels = reader.levels(at, slot, self._numbers.get(slot.name))
                 self._numbers[slot.name] = levels
                 self._add(title, slot.name, "number", _count(levels), "overall RMS level, in mm/s")
-            elif self._solved or slot.name in self._known or slot.name == VELOCITY:
+            elif (
+                self._solved or self._readings or slot.name in self._known or slot.name == VELOCITY
+            ):
                 self._read_measurement(reader, at, title, slot, table.column(at))
             else:
                 self._skip_unknown(title, table.column(at))
@@ -261,7 +274,25 @@ class CaseTable:
                 f"{listed(list(dict.fromkeys([*_EVIDENCE, *REGISTERED, *self._known, VELOCITY])))}."
             )
 
+    def _read_of_life(
+        self, reader: ColumnReader, at: int, title: str, name: str, cells: list[str]
+    ) -> None:
+        if name not in OF_LIFE:
+            self._keep(reader, at, title, name, "")
+            return
+        if name == "age":
+            ages = np.asarray(reader.measurement(at, cells, "number")).tolist()
+            self._meta[name] = [repr(age) if age == age else None for age in ages]
+            unit = re.search(r"[(\[](.+)[)\]]$", title)
+            self.age_unit = unit[1].strip() if unit else None
+        else:
+            self._meta[name] = reader.texts(at)
+        self.columns.append(Column(title, name, OF_LIFE[name], _count(self._meta[name])))
+
     def _keep(self, reader: ColumnReader, at: int, title: str, name: str, how: str) -> None:
+        if self._readings:  # a reading has no bookkeeping
+            self.columns.append(Column(title, "ignored", "left out: it is no reading", 0))
+            return
         self._meta[name] = reader.texts(at, verbatim=True)
         self.columns.append(Column(title, "meta", how, _count(self._meta[name])))
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from difflib import get_close_matches
 
 from casebase.after_repair import figure_named, is_order_status
-from casebase.cells.text import listed, quoted
+from casebase.cells.text import listed, quoted, words_of
 from casebase.errors import InputError
 from casebase.model import MeasurementType, spelling_key
 from casebase.names import (
@@ -29,6 +29,12 @@ from casebase.tables.table import Table, TableOptions
 from casebase.tables.work_orders import JOINED, WorkOrders
 
 AFTER_REPAIR = "known only after the repair, never compared"
+OF_LIFE = {
+    "age": "running time since new or since the last repair",
+    "end": "failed or replaced, on the last reading of a life",
+    "diagnosis": "what ended a life",
+    "repair": "the repair that ended a life",
+}
 _KINDS = ("measurement", "number", "category", "meta")
 _DESCRIPTIONS = {
     "recording": "path of a waveform",
@@ -85,6 +91,7 @@ class Header:
         ignore: Collection[str],
         earlier: Layout | None,
         solved: bool,
+        readings: bool = False,
     ) -> None:
         self._table, self._earlier = table, earlier or Layout({})
         self._mapping = {_index(table, column): target for column, target in mapping.items()}
@@ -93,7 +100,8 @@ class Header:
         given = {at: field_named(target) or target for at, target in self._mapping.items()}
         given |= dict.fromkeys(self._ignore, "meta")
         orders = WorkOrders(table, given, self._earlier.read_as)
-        self.of_orders = not is_exported(table) and (
+        self._of_life = self._life_columns() if readings else {}
+        self.of_orders = not (readings or is_exported(table)) and (
             self._earlier.work_orders or orders.recognised(solved)
         )
         self.recognised = orders.targets(known) if self.of_orders else {}
@@ -142,6 +150,17 @@ class Header:
         titles = self._table.header
         mapping = {titles[at]: target for at, target in self._mapping.items()}
         return mapping, tuple(titles[at] for at in sorted(self._ignore))
+
+    def _life_columns(self) -> dict[int, str]:
+        """The columns of OF_LIFE, which only a table of readings has. An age may name its unit."""
+        named = {
+            at: " ".join(words_of(self._mapping.get(at, title)))
+            for at, title in enumerate(self._table.header)
+            if at not in self._ignore
+        }
+        found = {at: name for at, name in named.items() if name in OF_LIFE}
+        self._mapping = {at: to for at, to in self._mapping.items() if at not in found}
+        return found
 
     def _hints(self, solved: bool) -> Iterator[str]:
         table, taken = self._table, self.recognised.values()
@@ -193,6 +212,8 @@ class Header:
         for at in self._ignore:
             if slots[at].role != "meta":
                 slots[at] = Slot("meta", titles[at], stated=True)
+        for at, name in self._of_life.items():
+            slots[at] = Slot("meta", name, stated=True)
         # Of several costs, say, the best is the cost. The others keep their own names.
         ranks = {
             at: -1 if at in self._mapping else figure[1]

@@ -7,14 +7,17 @@ from typing import Annotated
 import typer
 
 from casebase.counting import counted
+from casebase.errors import InputError
 from casebase.findings import diagnoses_of
 from casebase.tables import CaseTable
 from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.groups import Group, grouped
 from cbr.cli.output import emit, note, say, say_table, warn
+from cbr.engine.base import Base
 from cbr.engine.editing import doubts_on_diagnoses
 from cbr.engine.listing import stored_summary
+from cbr.engine.reading_import import import_readings
 from cbr.engine.storing import ImportReport, add_fields
 
 Fault = Annotated[list[str], opt.option("FAULT", opt.FAULTS)]
@@ -36,15 +39,23 @@ def import_table(
     fresh: Annotated[
         bool, typer.Option("--fresh", help="Forget how a table with these columns was read.")
     ] = False,
+    readings: Annotated[
+        bool, typer.Option("--readings", help="The rows are readings, for trends and lives.")
+    ] = False,
     *,
     reading: opt.Reading,
     scheduler: opt.Scheduler = None,
     json: opt.Json = False,
 ) -> None:
-    """Add a case for each row of a table: all rows or none."""
+    """Add a case, or a reading, for each row of a table: all rows or none."""
     with opt.open_base(base_path, create=True) as base:
         mapping = opt.pairs("--map", mappings)
-        cases = base.table(table, mapping, ignore or (), reading, fresh=fresh)
+        cases = base.table(table, mapping, ignore or (), reading, fresh=fresh, readings=readings)
+        if readings:
+            if update:
+                raise InputError("Readings are only ever added. Leave out --update, or undo them.")
+            _import_readings(replace(base, scheduler=scheduler), cases, preview, json)
+            return
         if preview and not json:  # first, since it helps to mend a refusal
             _say_columns(cases)
         report = replace(base, scheduler=scheduler).import_table(cases, update, preview)
@@ -60,6 +71,19 @@ def import_table(
         del cases  # a large table's memory is needed for learning
         if not preview:
             base.refresh()
+
+
+def _import_readings(base: Base, table: CaseTable, preview: bool, json: bool) -> None:
+    if not json:
+        _say_columns(table)
+    report = import_readings(base, table, preview)
+    if json:
+        emit({**vars(report), "columns": table.columns, "hints": table.hints})
+    else:
+        say(f"\n{report.summary(preview)}")
+    for hint in table.hints:
+        note(f"Note: {hint}")
+    warn(report.warnings)
 
 
 def _say_columns(cases: CaseTable) -> None:

@@ -23,6 +23,7 @@ def say_answer(answer: Answer, cases_shown: int | None = None) -> None:
                 rival.repairs, f"If it is {rival.diagnosis} ({wording.percent(rival.confidence)})"
             )
     extras = wording.condition(answer)
+    extras += wording.life_sentences(answer.life) if answer.life else []
     if answer.next_check:
         extras.append(f"Check next: {wording.next_check(answer.next_check)}")
     if answer.decision:

@@ -34,6 +34,7 @@ from cbr.engine.extraction import Extractor, Row
 from cbr.engine.following import asked
 from cbr.engine.memory import Memory
 from cbr.engine.open_base import OpenBase
+from cbr.engine.remaining_life import life_at
 from cbr.engine.storing import (
     ImportReport,
     add_case,
@@ -220,6 +221,7 @@ class Base(OpenBase):
                 " Costs, hours, technicians and other bookkeeping are never compared."
             )
         answer = Answerer(self, query_options).answer(query)
+        answer = replace(answer, life=life_at(self, query))
         if not keep:
             return answer
         return self.keep(query, answer, query_options.follows, corrects=query_options.corrects)
@@ -352,6 +354,7 @@ class Base(OpenBase):
         options: TableOptions | None = None,
         solved: bool = True,
         fresh: bool = False,
+        readings: bool = False,
     ) -> CaseTable:
         """A table of cases, or of queries, on disk.
 
@@ -369,10 +372,14 @@ class Base(OpenBase):
             False for queries, which need no diagnosis.
         fresh
             Do not read it as the last table with these columns was read.
+        readings
+            The rows are readings, for `import_readings`.
         """
         file = files_in(Path(), MAX_TABLE_BYTES)(str(path))
         attach = files_in(Path(path).parent)
-        return case_table(self, file, attach, mapping or {}, ignore, options, solved, fresh)
+        return case_table(
+            self, file, attach, mapping or {}, ignore, options, solved, fresh, readings
+        )
 
     def import_table(
         self, table: CaseTable | str | Path, update: bool = False, preview: bool = False

@@ -1,7 +1,7 @@
 """Keeping the library and each method's learned state in step with the base."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from casebase.features import Learned
@@ -18,6 +18,7 @@ from cbr.engine.loading import load_library
 from cbr.engine.plant_status import PlantMemory
 from cbr.features.extract import FEATURE_VERSION
 from cbr.library import Library
+from cbr.life.fleet import Fleet
 from cbr.progress import Progress
 from cbr.retrieve.method import Method
 from cbr.retrieve.pipeline import BoundPipeline
@@ -53,6 +54,16 @@ class _Key(NamedTuple):
         return cls(name, version)
 
 
+@dataclass
+class FleetMemory:
+    """The past lives, as of a `state` of the base in which they had this `version`."""
+
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    state: tuple[int, int] | None = None
+    version: str = ""
+    fleets: list[Fleet] = field(default_factory=list)
+
+
 class Memory:
     """Shared by threads. While one of them learns, the others answer from the last snapshot."""
 
@@ -63,7 +74,7 @@ class Memory:
         self._change = 0
         self._snapshots: dict[str, _Snapshot] = {}
         self._bound: dict[str, tuple[_Snapshot, Diagnoser]] = {}
-        self.plant = PlantMemory()
+        self.plant, self.fleets = PlantMemory(), FleetMemory()
 
     def library(self) -> Library:
         return self._current()[0]

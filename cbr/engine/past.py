@@ -14,11 +14,8 @@ from casebase.store.readings import StoredReading, list_readings
 from cbr.engine.base import Base
 from cbr.engine.extraction import Extractor
 from cbr.engine.readings import contents
-from cbr.features.doubts import UNUSABLE, Rule
+from cbr.engine.sightings import if_usable
 from cbr.features.place import Place
-
-# A machine that is far out of balance may sound like a mere tone.
-_MISLEADING = UNUSABLE - {Rule.ONE_TONE, Rule.NO_MACHINE}
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +49,7 @@ class Past:
     def of(self, machine: str, unkept: Iterable[Record] = ()) -> list[Record]:
         """Oldest first. What was asked about twice counts once: as its case, or as last asked."""
         records = [*map(self._case, self.dated_cases(machine)), *unkept]
-        readings = list_readings(self._store, machine)
+        readings = list_readings(self._store, machine, dated=True)
         for each in sorted(readings, key=lambda each: (not each.evidence.date, -each.id)):
             query = get_query(self._store, each.query_id) if each.query_id else None
             if not (query and query.is_case):
@@ -78,12 +75,12 @@ class Past:
             Finding(each["diagnosis"], each.get("stage"), point=each.get("point"))
             for each in answer.get("findings", [])
         ]
-        kept = answer.get("condition", {}).get("places")
+        kept = answer.get("condition", {}).get("places", reading.levels)
         rules = [doubt["rule"] for doubt in answer.get("doubts", [])]
 
         def measure() -> Iterable[Place]:
-            if kept:
-                return if_usable([Place(**each) for each in kept], rules)
+            if kept or reading.levels is not None:
+                return if_usable([Place(**each) for each in kept or ()], rules)
             try:
                 query = self._extractor.query(evidence)
             except InputError as error:
@@ -92,11 +89,6 @@ class Past:
             return if_usable(query.places, [doubt.rule for doubt in query.doubts])
 
         return Record(date, evidence, tuple(found), measure, query_id=reading.query_id)
-
-
-def if_usable(places: Iterable[Place], rules: Iterable[str]) -> Iterable[Place]:
-    """The levels of a faulty sensor or a stopped machine are no part of a trend."""
-    return places if _MISLEADING.isdisjoint(rules) else ()
 
 
 def has_levels(evidence: Evidence) -> bool:

@@ -25,13 +25,15 @@ from casebase.store.machine_records import Brief
 from cbr.answer import Answer
 from cbr.engine.extraction import Extractor
 from cbr.engine.open_base import OpenBase
-from cbr.engine.past import if_usable
+from cbr.features.doubts import UNUSABLE, Rule
 from cbr.features.place import Place
 from cbr.plant.machine import Machine
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
+# A machine that is far out of balance may sound like a mere tone.
+_MISLEADING = UNUSABLE - {Rule.ONE_TONE, Rule.NO_MACHINE}
 PlaceKey = tuple[str, str]
 # Of each observation: its kind, point, direction, and the names of its measurements.
 Shape = tuple[tuple[str, str | None, str | None, tuple[str, ...]], ...]
@@ -133,6 +135,8 @@ class Sighting:
         case_id = self.brief.case if self.brief.is_case else None
         if case_id and (cached := self.sources.places_of_case(case_id)) is not None:
             return cached
+        if self.brief.levels:
+            return [Place(**each) for each in orjson.loads(self.brief.levels)]
         if self.brief.query and not case_id:
             kept, rules = records.levels_in_answer(self.sources.store, self.brief.query)
             if kept or not if_usable([Place()], rules):
@@ -143,8 +147,13 @@ class Sighting:
         return ()
 
 
-def sightings_of(sources: Sources, machine: Machine) -> list[Sighting]:
-    """Newest first, by their own dates; cases without one come last.
+def if_usable(places: Iterable[Place], rules: Iterable[str]) -> Iterable[Place]:
+    """The levels of a faulty sensor or a stopped machine are no part of a trend."""
+    return places if _MISLEADING.isdisjoint(rules) else ()
+
+
+def sightings_of(sources: Sources, machine: Machine, dated: bool = False) -> list[Sighting]:
+    """Newest first, by their own dates; cases without one come last, unless only `dated`.
 
     A query that became a case is there once, as that case.
     """
@@ -153,7 +162,7 @@ def sightings_of(sources: Sources, machine: Machine) -> list[Sighting]:
     found = [
         *(
             Sighting(sources, machine, *each, scopes)
-            for each in records.cases_in_brief(store, name)
+            for each in records.cases_in_brief(store, name, dated)
         ),
         *(
             Sighting(sources, machine, each, None, scopes)

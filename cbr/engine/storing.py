@@ -138,12 +138,14 @@ def case_table(
     options: TableOptions | None,
     solved: bool = True,
     fresh: bool = False,
+    readings: bool = False,
 ) -> CaseTable:
     """A table as this base reads it: like the last with these columns, unless it is `fresh`."""
     known, healthy = base.measurement_types(), base.register().healthy
-    earlier = () if fresh else layouts(base.store)
+    solved = solved and not readings
+    earlier = () if fresh or readings else layouts(base.store)
     return CaseTable(
-        file, attach, known, mapping, ignore, options, solved, healthy, as_found, earlier
+        file, attach, known, mapping, ignore, options, solved, healthy, as_found, earlier, readings
     )
 
 

@@ -5,8 +5,9 @@ needs no scikit-learn.
 """
 
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -34,18 +35,25 @@ class Forest:
         width = values.shape[1]
         candidates = int(min(max(min(width / 2, 12), width / 5, 1), MOST_SPLIT_CANDIDATES))
         random = np.random.RandomState(seed)
-        feature, threshold, right, log_size, starts = [], [], [], [], [0]
         with sklearn.config_context(skip_parameter_validation=True), warnings.catch_warnings():
             # It suspects a regression when most diagnoses have one case.
             warnings.filterwarnings("ignore", "The number of unique classes")
-            for _ in range(trees):
-                grower = ExtraTreeClassifier(max_features=candidates, random_state=random)
-                tree = grower.fit(values, labels, check_input=False).tree_
-                feature.append(np.maximum(tree.feature, -1).astype(int))
-                threshold.append(tree.threshold.copy())
-                right.append(tree.children_right + starts[-1])
-                log_size.append(np.log(tree.n_node_samples, dtype=np.float32))
-                starts.append(starts[-1] + tree.node_count)
+            growers = (
+                ExtraTreeClassifier(max_features=candidates, random_state=random)
+                for _ in range(trees)
+            )
+            return cls.of(each.fit(values, labels, check_input=False).tree_ for each in growers)
+
+    @classmethod
+    def of(cls, trees: Iterable[Any]) -> Self:
+        """From scikit-learn's, which must have been grown depth first."""
+        feature, threshold, right, log_size, starts = [], [], [], [], [0]
+        for tree in trees:
+            feature.append(np.maximum(tree.feature, -1).astype(int))
+            threshold.append(tree.threshold.copy())
+            right.append(tree.children_right + starts[-1])
+            log_size.append(np.log(tree.n_node_samples, dtype=np.float32))
+            starts.append(starts[-1] + tree.node_count)
         nodes = [np.concatenate(each) for each in (feature, threshold, right, log_size)]
         return cls(nodes[0], nodes[1], nodes[2], nodes[3], np.array(starts))
 
