@@ -285,6 +285,12 @@ def chance(life: RemainingLife) -> str:
     return {0.95: "95% or more", 0.05: "5% or less"}.get(life.chance, f"{life.chance:.0%}")
 
 
+def chance_sentence(life: RemainingLife, until: str) -> str:
+    goal = f"staying below the {life.limit} limit" if life.limit else "lasting"
+    when = f"until {until}" if "-" in until else f"another {until} {life.unit}"
+    return f"Chance of {goal} {when}: {chance(life)}."
+
+
 def ended(past: PastLife) -> str:
     how = {None: "still running", "replaced": "replaced before it failed", "failed": "failed"}
     return ": ".join(filter(None, (how[past.end], past.diagnosis)))

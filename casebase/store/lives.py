@@ -63,12 +63,17 @@ def add_readings(change: Change, new: Sequence[NewReading]) -> list[int]:
     """Of one machine. Gives their numbers."""
     store, stored = change.store, now()
     machine = machine_id(store.db, str(new[0].row["machine"])) if new else None
-    names = ("created_in", "machine_id", "at", "content", "age", "age_unit", "levels")
-    names += tuple(EVIDENCE_COLUMNS)
+    own = ["created_in", "machine_id", "at", "content", "age", "age_unit", "levels"]
+    names = [*own, *EVIDENCE_COLUMNS]
     sql = f"INSERT INTO readings ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
     rows = (
-        (change.id, machine, each.row["date"] or stored, *each[1:])
-        + tuple(map(each.row.get, EVIDENCE_COLUMNS))
+        [
+            change.id,
+            machine,
+            each.row["date"] or stored,
+            *each[1:],
+            *map(each.row.get, EVIDENCE_COLUMNS),
+        ]
         for each in new
     )
     return [int(store.db.conn.execute(sql, row).lastrowid or 0) for row in rows]

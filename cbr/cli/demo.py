@@ -84,5 +84,6 @@ def _next_commands(folder: Path, samples: "Samples", query_id: str | None) -> di
         "Diagnose a month's round, and write its report": f"route {base} {path(ROUTE)}"
         f" --set unit={UNIT} --report {path('month.html')}",
         "Plot a machine's history": f"trend {base} --machine {machine} --plot {path('trend.png')}",
+        "Ask how long the simulated conveyors can run": f"life {base} --plot {path('life.png')}",
         "Work in the browser": f"serve {base}",
     }

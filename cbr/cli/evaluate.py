@@ -5,10 +5,14 @@ from typing import Annotated
 
 import typer
 
+from casebase.errors import InputError
+from cbr import wording
 from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.options import option
 from cbr.cli.output import emit_each, note, say, say_table
+from cbr.engine.base import Base
+from cbr.engine.remaining_life import Lives
 from cbr.engine.uncompared import caveats, partly_compared
 
 
@@ -34,6 +38,9 @@ def evaluate(
     save_features: Annotated[
         Path | None, option("FILE", "Write the feature matrix as CSV.")
     ] = None,
+    lives: Annotated[
+        bool, typer.Option("--lives", help="Measure remaining life instead, leaving lives out.")
+    ] = False,
     scheduler: opt.Scheduler = None,
     json: opt.Json = False,
 ) -> None:
@@ -43,6 +50,15 @@ def evaluate(
     saved = ((path, ".csv") for path in (save_folds, save_neighbours, save_features))
     opt.check_targets(base_path, (report, ".html"), *saved)
     with opt.open_base(base_path) as base:
+        if lives or (not len(base.library()) and Lives(base).fleets):
+            others = (group, split, method, where, sample, report)
+            if (
+                any((*others, save_folds, save_neighbours, save_features))
+                or not (folds or "2").isdecimal()
+            ):
+                raise InputError("Of lives, only --folds N, --seed and --json apply.")
+            _say_lives(base, int(folds) if folds else None, seed, json)
+            return
         evaluation = of_base.evaluate(
             base,
             method or (),
@@ -68,6 +84,8 @@ def evaluate(
                 say_table(*table)
         for caveat in summary.caveats(evaluation) + caveats(partly_compared(base)):
             note(f"Note: {caveat}")
+        if Lives(base).fleets:
+            note("Note: the base also has past lives. --lives measures remaining life on them.")
         if save_folds:
             files.write_folds(evaluation, save_folds)
         if save_neighbours:
@@ -78,3 +96,24 @@ def evaluate(
             from cbr.evaluate.report import write_report
 
             write_report(evaluation, report, f"Evaluation of {base_path.name}")
+
+
+def _say_lives(base: Base, folds: int | None, seed: int, json: bool) -> None:
+    from cbr.evaluate.lives import evaluate_lives
+
+    scores = evaluate_lives(base, folds, seed)
+    if json:
+        emit_each(map(vars, scores))
+        return
+    say("Remaining life of failed lives that were left out whole, and cut short:\n")
+    header = ["Type", "Asked at", "Lives", "Error", "By age alone", "Range holds", "Width", "Unit"]
+    rows = (
+        [
+            *(each.machine_type, f"{each.cut:.0%}" if each.cut else "all", each.lives),
+            *map(wording.lasting, (each.error, each.age_alone)),
+            *(f"{each.covered:.0%}", wording.lasting(each.width), each.unit),
+        ]
+        for each in scores
+    )
+    say_table(header, rows)
+    note("Errors are root mean squares. The range should hold about 80%; few lives say little.")

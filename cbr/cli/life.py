@@ -65,9 +65,7 @@ def _say_one(life: RemainingLife, until: str | None) -> None:
     for line in wording.life_sentences(life):
         say(line)
     if until and life.chance is not None:
-        goal = f"staying below the {life.limit} limit" if life.limit else "lasting"
-        when = f"until {until}" if "-" in until else f"another {until} {life.unit}"
-        say(f"Chance of {goal} {when}: {wording.chance(life)}.")
+        say(wording.chance_sentence(life, until))
     if life.histories:
         say()
         header = [

@@ -2,13 +2,23 @@
 
 from typing import Annotated
 
+from cbr import wording
 from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.options import option
 from cbr.cli.output import emit_each, say, say_table
 from cbr.engine.plant_status import MachineStatus
 
-COLUMNS = ("Condition", "Machine", "mm/s", "Trend", "Last reading", "Open work", "Findings")
+COLUMNS = (
+    "Condition",
+    "Machine",
+    "mm/s",
+    "Trend",
+    "Life left",
+    "Last reading",
+    "Open work",
+    "Findings",
+)
 
 
 @app.command()
@@ -39,5 +49,6 @@ def _row(status: MachineStatus) -> list[object]:
     level = f"{status.levels[0].velocity_rms:.1f}" if status.levels else None
     read = f"{status.last_reading} (stale)" if status.is_stale else status.last_reading
     work = " ".join(each.id for each in status.open_work)
+    left = status.life and wording.life_left(status.life)
     said = "; ".join([*map(str, status.findings), *status.notes])
-    return [status.condition, status.machine, level, status.trend, read, work, said]
+    return [status.condition, status.machine, level, status.trend, left, read, work, said]

@@ -81,7 +81,7 @@ def _say_route(done: Route) -> None:
     if others := len(done.visits) - len(done.machines):
         say(f"\nThese machines have {others} more inspections, which --json gives.")
     for visit in done.machines:
-        if visit.priority not in ("ok", "partial") and visit.answer:
+        if visit.answer and (visit.priority not in ("ok", "partial") or visit.answer.life):
             say(f"\n{visit.name}: {text.findings(visit, done.healthy)}")
             for line in text.details(visit) + text.actions(visit, done.healthy, True):
                 say(f"  {line}")

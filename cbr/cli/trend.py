@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+from cbr import wording
 from cbr.cli import options as opt
 from cbr.cli.app import app
 from cbr.cli.options import option
@@ -86,6 +87,8 @@ def _say_trend(found: "Trend") -> None:
         say("\nRepairs:")
         repairs = [[each.date[:10], each.repair, each.outcome] for each in found.repairs]
         say_table(["", "", ""], repairs, indent=2)
+    if found.life:
+        say("\n" + "\n".join(wording.life_sentences(found.life)))
 
 
 def _cell(levels: dict[str, float], name: str, style: str) -> str | None:

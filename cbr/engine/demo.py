@@ -8,10 +8,12 @@ from casebase.errors import InputError
 from casebase.model import Attachment
 from casebase.store.history import authors_of_cases
 from cbr.engine.base import Base
+from cbr.engine.reading_import import import_readings
 from cbr.engine.registering import import_machines
+from cbr.engine.storing import case_table
 from cbr.plant.machine_table import MachineTable
 from cbr.progress import Progress
-from cbr.simulate.demo import MACHINE_LIST
+from cbr.simulate.demo import LIVES, MACHINE_LIST
 from cbr.simulate.plant import plant_recordings
 from cbr.simulate.plant_records import plant_records
 from cbr.simulate.pump_sets import set_inspections
@@ -38,14 +40,16 @@ def set_up_demo(folder: Path, files: Mapping[str, bytes], progress: Progress) ->
     if is_new:
         # Built aside, so that an interrupted run leaves no half-made base.
         with TemporaryDirectory(dir=folder) as scratch:
-            _build(Path(scratch, BASE), files[MACHINE_LIST], progress)
+            _build(Path(scratch, BASE), files, progress)
             Path(scratch, BASE).rename(path)
     return is_new
 
 
-def _build(path: Path, machine_list: bytes, progress: Progress) -> None:
+def _build(path: Path, files: Mapping[str, bytes], progress: Progress) -> None:
     with Base.open(path, create=True, author=AUTHOR, progress=progress) as base:
-        import_machines(base, MachineTable(Attachment.from_bytes(MACHINE_LIST, machine_list), {}))
+        machines, readings = (Attachment.from_bytes(n, files[n]) for n in (MACHINE_LIST, LIVES))
+        import_machines(base, MachineTable(machines, {}))
+        import_readings(base, case_table(base, readings, base.attach, {}, (), None, readings=True))
         cases = [*plant_recordings(), *plant_records(), *set_inspections()]
         base.import_cases(cases, "the simulated plant")
 

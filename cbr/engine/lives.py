@@ -8,13 +8,12 @@ from datetime import UTC, datetime
 import numpy as np
 import orjson
 
-from casebase.model import MEASUREMENTS, VELOCITY, Finding, best_repair, spelling_key
+from casebase.model import MEASUREMENTS, VELOCITY, Evidence, Finding, best_repair, spelling_key
 from casebase.store.changes import now
 from casebase.store.lives import life_ends
 from casebase.store.machine_records import cases_in_brief
 from cbr.engine.open_base import OpenBase
 from cbr.engine.sightings import Sighting, Sources, if_usable
-from cbr.features.extract import Query
 from cbr.features.place import Place
 from cbr.healthy import Healthy
 from cbr.life.lives import IS, LOGARITHM, Ending, Gauge, Life
@@ -37,11 +36,12 @@ class Moment:
     unit: str | None = None
 
     @classmethod
-    def of_query(cls, query: Query) -> "Moment":
-        places = list(if_usable(query.places, [doubt.rule for doubt in query.doubts]))
-        measured = (e.content for e in query.evidence.observations if e.kind == MEASUREMENTS)
-        values = _values(measured, places, query.evidence.rpm)
-        return cls(query.evidence.date or now()[:10], None, values, places)
+    def of(cls, evidence: Evidence, places: Sequence[Place], rules: Iterable[str]) -> "Moment":
+        """Of a query, with the `rules` of its doubts."""
+        places = list(if_usable(places, rules))
+        measured = (each.content for each in evidence.observations if each.kind == MEASUREMENTS)
+        values = _values(measured, places, evidence.rpm)
+        return cls(evidence.date or now()[:10], None, values, places)
 
 
 @dataclass

@@ -27,6 +27,7 @@ from cbr.engine.plant_status import (
     Work,
 )
 from cbr.engine.present import MILD, OpenWork, Present
+from cbr.engine.remaining_life import Lives
 from cbr.engine.sightings import PlaceKey, Sighting, Sources, sightings_of
 from cbr.features.place import SLIGHT_VELOCITY, Place
 from cbr.healthy import Healthy
@@ -89,7 +90,7 @@ def status_of(base: Base, machine: str) -> MachineStatus:
     machine
         Its name.
     """
-    judge = _Judge(base, base.register().healthy)
+    judge = _Judge(base, base.register().healthy, Lives(base))
     with base.store.reading():
         return judge.judge(known_machine(base, machine).machine).status
 
@@ -126,8 +127,9 @@ def _bring_up_to_date(base: Base, memory: PlantMemory) -> None:
             return
         revisions, documents = records.revisions(store), records.all_documents(store)
         was_purged = purged_since(store, memory.state[0])  # which may have reset a revision
+    lives = Lives(base)
     revised = {key for key, _ in revisions.items() ^ memory.revisions.items()}
-    old, healthy = memory.judged, memory.healthy
+    old, healthy, fleets = memory.judged, memory.healthy, lives.fleets
     if was_purged or documents != memory.documents or len(revised) > FEW_MACHINES:
         machines, healthy = plant_machines(base), base.register().healthy
         old = {} if was_purged or healthy != memory.healthy else old
@@ -137,20 +139,23 @@ def _bring_up_to_date(base: Base, memory: PlantMemory) -> None:
             made_up = records.only_in_textbook(store, key)
             if (known := find_machine(base, key)) and _is_in_plant(known, key in made_up):
                 machines[key] = known.machine
+    if (fleets or memory.fleets) and fleets is not memory.fleets:  # every estimate may differ
+        old = {}
     judged = {k: j for k, j in old.items() if k not in revised and j.machine == machines.get(k)}
     if waiting := [key for key in machines if key not in judged]:
-        judge = _Judge(base, healthy)
+        judge = _Judge(base, healthy, lives)
         for key in base.progress(waiting, "Machines", len(waiting)):
             with store.reading():  # a machine at a time, so that writers get their turn
                 judged[key] = judge.judge(machines[key])
     memory.ranked = [judged[k].status for k in sorted(judged, key=lambda k: (judged[k].gravity, k))]
-    memory.judged, memory.healthy = judged, healthy
+    memory.judged, memory.healthy, memory.fleets = judged, healthy, fleets
     memory.state, memory.revisions, memory.documents = state, revisions, documents
 
 
 class _Judge:
-    def __init__(self, base: Base, healthy: Healthy) -> None:
+    def __init__(self, base: Base, healthy: Healthy, lives: Lives) -> None:
         self._base, self._sources, self.healthy = base, Sources(base), healthy
+        self._lives, self.fleets = lives, lives.fleets  # read now, outside any transaction
 
     @cached_property
     def _work(self) -> Mapping[str, list[OpenWork]]:
@@ -171,6 +176,7 @@ class _Judge:
         # That nothing showed elsewhere is no news beside a fault.
         telling = [v for v in verdicts if v.priority == condition or v.priority not in MILD]
         stages = [(number, stage_of(findings, self.healthy)) for number, findings in work]
+        life = self._lives.remaining(machine, sightings=sightings)
         status = MachineStatus(
             machine.name,
             machine.machine_type,
@@ -184,6 +190,7 @@ class _Judge:
             history=history,
             open_work=[Work(f"q{number}", stage, STAGES[stage]) for number, stage in stages],
             open_alerts=[each.brief.alert or 0 for each in present.alerts],
+            life=life if life and life.basis else None,
         )
         pressures = zip(*(each.pressure for each in verdicts), strict=True)
         gravity = CONDITIONS.index(condition), *(-max(each) for each in pressures)

@@ -10,7 +10,9 @@ import orjson
 from cbr.condition import Zone
 from cbr.engine.priority import PRIORITIES
 from cbr.healthy import Healthy
+from cbr.life.fleet import Fleet
 from cbr.plant.machine import Machine
+from cbr.remaining import RemainingLife
 
 UNMEASURED = "unmeasured"
 CONDITIONS = (*PRIORITIES[:-1], UNMEASURED, PRIORITIES[-1])  # the worst first
@@ -108,6 +110,8 @@ class MachineStatus:
         "rising", "steady" or "falling" at the first of those places, and its last days and levels.
     open_work, open_alerts
         Its investigations, and the numbers of the monitor's alerts.
+    life
+        How long it has left, if its readings give a date.
     """
 
     machine: str
@@ -122,6 +126,7 @@ class MachineStatus:
     history: list[tuple[str, float]]
     open_work: list[Work]
     open_alerts: list[int]
+    life: RemainingLife | None = None
 
     @property
     def age_days(self) -> int | None:
@@ -160,4 +165,5 @@ class PlantMemory:
     documents: list[tuple[str, str, str]] | None = None
     healthy: Healthy = field(default_factory=Healthy)
     judged: dict[str, Judged] = field(default_factory=dict)  # by `name_key`
+    fleets: list[Fleet] = field(default_factory=list)
     ranked: list[MachineStatus] = field(default_factory=list)

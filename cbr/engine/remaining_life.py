@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
+from functools import cached_property
 
 from casebase.cells.text import quoted
 from casebase.errors import InputError, NotFoundError
@@ -20,7 +21,7 @@ from cbr.life.estimate import remaining_life
 from cbr.life.fleet import FEWEST_FAILURES, Fleet, fleets_of
 from cbr.life.lives import Life
 from cbr.life.survival import chance_beyond
-from cbr.plant.register import Machine, did_you_mean
+from cbr.plant.register import Machine, Register, did_you_mean
 from cbr.remaining import DAYS, RemainingLife
 
 SNAPSHOT, VERSION = "lives", f"{FEATURE_VERSION}.1"
@@ -31,10 +32,17 @@ QUERIES_IN_TREND = 24
 class Lives:
     """The lives of any number of machines, from one state of the base."""
 
-    def __init__(self, base: OpenBase, sources: Sources | None = None) -> None:
-        self._base, self._sources = base, sources or Sources(base)
-        self.register = base.register()
+    def __init__(self, base: OpenBase) -> None:
+        self._base = base
         self._read: dict[str, list[Life]] = {}
+
+    @cached_property
+    def register(self) -> Register:
+        return self._base.register()
+
+    @cached_property
+    def _sources(self) -> Sources:
+        return Sources(self._base)
 
     def machines(self) -> dict[str, Machine]:
         """By `name_key`, those that a case or a reading names."""
@@ -69,7 +77,7 @@ class Lives:
         sightings: Sequence[Sighting] | None = None,
     ) -> Life | None:
         """None if nothing was read since its last life ended."""
-        lives = self.of(machine, asked, sightings, None if self.fleets() else QUERIES_IN_TREND)
+        lives = self.of(machine, asked, sightings, None if self.fleets else QUERIES_IN_TREND)
         return lives[-1] if lives and not lives[-1].ending else None
 
     def remaining(
@@ -79,7 +87,7 @@ class Lives:
         sightings: Sequence[Sighting] | None = None,
     ) -> RemainingLife | None:
         life = self.running(machine, asked, sightings)
-        return life and remaining_life(life, self.fleets())
+        return remaining_life(life, self.fleets) if life else None
 
     def every(self) -> Iterator[Life]:
         """Of the machines that have readings."""
@@ -89,6 +97,7 @@ class Lives:
             self._read[machine.name] = self.of(machine)
             yield from self._read[machine.name]
 
+    @cached_property
     def fleets(self) -> list[Fleet]:
         """From memory or the base's snapshot, unless a life has ended since."""
         store, memory = self._base.store, self._base.memory.fleets
@@ -162,7 +171,8 @@ def life_at(base: OpenBase, query: Query) -> RemainingLife | None:
     if not (name and (query.places or stored.has_history(base.store, name))):
         return None
     lives = Lives(base)
-    found = lives.remaining(lives.machine(name), [Moment.of_query(query)])
+    moment = Moment.of(query.evidence, query.places, [each.rule for each in query.doubts])
+    found = lives.remaining(lives.machine(name), [moment])
     return found if found and found.basis else None
 
 

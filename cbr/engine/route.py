@@ -1,5 +1,6 @@
 """A round of inspections, diagnosed in one go, with the worst machines first."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,9 +12,11 @@ from casebase.tables import TableOptions
 from cbr.engine.answering import Answerer, QueryOptions
 from cbr.engine.base import Base
 from cbr.engine.extraction import Extractor
+from cbr.engine.lives import Moment
 from cbr.engine.past import Past
 from cbr.engine.priority import fault_chance, priority_of
 from cbr.engine.readings import keep_once
+from cbr.engine.remaining_life import Lives
 from cbr.engine.route_inspections import Reading, folder_readings, inspections, table_readings
 from cbr.engine.route_visits import Route, Visit, worst_first
 from cbr.features.extract import Query
@@ -80,7 +83,7 @@ def diagnose_readings(
     )
     visits = list(_kept(base, answered) if keep else answered)
     past = Past(base)
-    visits = [_with_skipped(each, visits, past) for each in visits]
+    visits = _with_lives(base, [_with_skipped(each, visits, past) for each in visits])
     problems = [problem for each in visits for problem in each.unread]
     machines = worst_first([each for each in visits if each.answer or each.evidence.machine], sound)
     every = [visit for _, its in machines for visit in its]
@@ -111,6 +114,23 @@ def _visit(
     visit = Visit(names, unread, files, query.evidence, query.places, answer, "", chance)
     visit = replace(visit, given=query.given)
     return replace(visit, priority=priority_of(answer, healthy, not (unread or visit.only_levels)))
+
+
+def _with_lives(base: Base, visits: list[Visit]) -> list[Visit]:
+    """On each machine's last visit. The route's own readings count, whether kept or not."""
+    lives, visits, machines = Lives(base), list(visits), defaultdict(list)
+    for at, each in enumerate(visits):
+        if each.answer and each.evidence.machine:
+            rules = [doubt.rule for doubt in each.answer.doubts]
+            machines[name_key(each.evidence.machine)].append(
+                (at, each.answer, Moment.of(each.evidence, each.places, rules))
+            )
+    for read in machines.values():
+        at, answer, _ = max(read, key=lambda each: each[2].at)
+        life = lives.remaining(lives.machine(visits[at].name), [each[2] for each in read])
+        if life and life.basis:
+            visits[at] = replace(visits[at], answer=replace(answer, life=life))
+    return visits
 
 
 def _with_skipped(visit: Visit, route: list[Visit], past: Past) -> Visit:

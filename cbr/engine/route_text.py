@@ -103,7 +103,8 @@ def details(visit: Visit) -> list[str]:
     doubt = unusable(answer.doubts) if answer.status == "unknown" else None
     lines = [doubt.reason] if doubt else wording.circumstances(answer)
     said = _hints(visit) + _assumed(visit)
-    return lines + [line for line in wording.condition(answer) if line not in said]
+    lines += [line for line in wording.condition(answer) if line not in said]
+    return lines + (wording.life_sentences(answer.life) if answer.life else [])
 
 
 def action_on(fault: FoundFault, with_record: bool) -> str:

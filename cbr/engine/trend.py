@@ -9,9 +9,11 @@ from casebase.model import DIRECTIONS, Outcome, name_key
 from cbr.condition import Zone, zone_of
 from cbr.engine.base import Base
 from cbr.engine.past import Past, Record
+from cbr.engine.remaining_life import Lives
 from cbr.features.place import Place
 from cbr.plant.register import Machine, did_you_mean
 from cbr.plant.zones import Limits, limits_at
+from cbr.remaining import RemainingLife
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +52,8 @@ class Trend:
         What was left out.
     limits
         Those in force, by point; "" stands for readings without one.
+    life
+        How long it has left, if its readings give a date.
     """
 
     machine: Machine
@@ -57,6 +61,7 @@ class Trend:
     repairs: list[TrendRepair]
     warnings: list[str]
     limits: dict[str, Limits] = field(default_factory=dict)
+    life: RemainingLife | None = None
 
 
 def trend_of(
@@ -91,7 +96,9 @@ def trend_of(
         raise NotFoundError(f"There are no dated recordings of {quoted(name)}.{mend}")
     readings = _only(machine, trend.readings, "point", point)
     readings = _only(machine, readings, "direction", direction and _direction(direction))
-    return Trend(machine, readings, trend.repairs, warnings, trend.limits)
+    life = Lives(base).remaining(machine)
+    life = life if life and life.basis and life.last_read else None
+    return Trend(machine, readings, trend.repairs, warnings, trend.limits, life)
 
 
 def trend_from(past: Past, machine: Machine, records: Iterable[Record]) -> Trend:

@@ -38,7 +38,7 @@ def _by_histories(bare: RemainingLife, life: Life, fleet: Fleet) -> RemainingLif
     curve, alike = found
     histories = [
         PastLife(
-            **(past := fleet.lives[each.life]) | {"lasted": _short(past["lasted"])},
+            **(past := fleet.lives[each.life]),
             share=round(each.share, 3),
             ran_on=_short(past["lasted"] - each.age),
             number=each.life,

@@ -61,7 +61,7 @@ class Fleet:
         failed, others = (_some(each, random) for each in (failed, others))
         counts = Counter(name for each in failed for name in each.names)
         wear = Wear.of(failed, sorted(n for n, count in counts.items() if count >= len(failed) / 2))
-        seen = [(each, *found) for each in (*failed, *others) if (found := _moments(wear, each))]
+        seen = [(each, *own) for each in (*failed, *others) if (own := _moments(wear, each))]
         if (failures := sum(each[0].failed for each in seen)) < FEWEST_FAILURES:
             return None
         lives, states, worn = zip(*seen, strict=True)
@@ -72,7 +72,11 @@ class Fleet:
         bags = np.array([random.permutation(failures) < size for _ in range(TREES)])
         forest = _grown(state, np.log(left.clip(0) + NEAR * wear.span), life, bags)
         described = [
-            {"machine": e.machine, "lasted": e.length, **(asdict(e.ending) if e.ending else {})}
+            {
+                "machine": e.machine,
+                "lasted": round(e.length, 9),
+                **(asdict(e.ending) if e.ending else {}),
+            }
             for e in lives
         ]
         kind = failed[0].machine_type, failed[0].unit
@@ -168,7 +172,8 @@ class Fleet:
     @classmethod
     def from_plain(cls, plain: Learned) -> Self:
         wear = plain["wear"] | {"conditions": Conditions(**plain["wear"]["conditions"])}
-        return cls(**plain | {"wear": Wear(**wear), "forest": Forest(**plain["forest"])})
+        parts: Learned = {"wear": Wear(**wear), "forest": Forest(**plain["forest"])}
+        return cls(**plain | parts)
 
 
 def fleets_of(lives: Sequence[Life]) -> list[Fleet]:

@@ -8,6 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure, SubFigure
 
 from casebase.model import name_key
+from cbr import wording
 from cbr.engine.trend import Trend, TrendReading, order_of
 from cbr.plots.figures import new_figure
 from cbr.plots.trend_charts import (
@@ -74,5 +75,6 @@ def _footnote(trend: Trend, letters: int) -> str:
     listed = [f"{n}  {day}  {work}" for n, (day, work) in enumerate(repair_days(trend).items(), 1)]
     limits = (trend.limits[r.point or ""] for r in trend.readings if r.velocity_rms is not None)
     lines = [f"Limits: {text}." for text in dict.fromkeys(e.source for e in limits) if text]
+    lines += wording.life_sentences(trend.life) if trend.life else []
     lines += ["Repairs", *listed[-REPAIRS_LISTED:]] if listed else []
     return "\n".join(textwrap.fill(line, letters, max_lines=3, placeholder=" …") for line in lines)

@@ -13,8 +13,9 @@ from matplotlib.ticker import MaxNLocator
 from casebase.model import DIRECTIONS
 from cbr.engine.trend import Trend, TrendReading
 from cbr.plots.curves import STYLES
-from cbr.plots.figures import GREY
+from cbr.plots.figures import GREY, ORANGE
 from cbr.plots.levels import LIMITS, limits_drawn
+from cbr.remaining import RemainingLife
 
 LINES_TOP = 20.0  # dB: so that the scatter of a sound bearing does not look like a fault
 MARKED = 40  # readings; more are a plain curve
@@ -105,7 +106,24 @@ def draw_chart(chart: Chart, trend: Trend, axes: Axes) -> dict[str, Any]:
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.tick_params(labelsize=8)
     _date_axis(axes, trend)
+    if chart.limits and trend.life:
+        keys |= _draw_life(trend.life, axes)
     return {label: key for label, key in keys.items() if label}
+
+
+def _draw_life(life: RemainingLife, axes: Axes) -> dict[str, Any]:
+    """The axis grows by half at most, so that the readings stay readable."""
+    read, (left, right) = _days([life.last_read or ""])[0], axes.get_xlim()
+    low, high, farthest = (
+        read + (life.low or 0),
+        read + (life.high or 0),
+        right + (right - left) / 2,
+    )
+    if low == high or low >= farthest:
+        return {}
+    band = axes.axvspan(low, high, color=ORANGE, alpha=0.2, linewidth=0)
+    axes.set_xlim(left, max(right, min(high + 0.02 * (right - left), farthest)))
+    return {f"{life.limit or 'failure'} due": band}
 
 
 def repair_days(trend: Trend) -> dict[str, str]:

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 from casebase.model import Evidence
 from cbr.simulate.inspection import POINTS
+from cbr.simulate.lives import conveyor_readings
 from cbr.simulate.plant import MACHINES, POINT, new_recording
 from cbr.simulate.plant_records import new_records
 from cbr.simulate.pump_sets import BEARING, FOUNDATION, POWER, SETS, route_inspections
 from cbr.simulate.vibration import RATE, SimulatedMachine, simulate
 
 MACHINE_LIST, RECORDING, CYCLE, OIL = "machines.csv", "new.wav", "cycle.csv", "oil-sample.csv"
+LIVES = "conveyor-readings.csv"
 ROUTE, ROUTE_DAY = "route", "2025-01-15"
 ROUTE_FAULTS = {"F-201": "unbalance", "G-301": "gear tooth", "P-101": "outer race"}
 ALARM, TRIP = 4.5, 7.1  # mm/s
@@ -40,6 +42,7 @@ def demo_samples() -> Samples:
         MACHINE_LIST: _csv([*map(_registered, MACHINES), *_registered_sets()]),
         RECORDING: recording.attachments[0].read(),
         CYCLE: series.attachments[0].read(),
+        LIVES: _csv(conveyor_readings()),
         OIL: _csv([{"machine": oil.machine, **oil.measurements}]),
     }
     for machine in MACHINES:

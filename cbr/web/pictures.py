@@ -7,6 +7,7 @@ from casebase.model import Case, Evidence
 from cbr.answer import Answer, SimilarCase
 from cbr.engine.base import Base
 from cbr.engine.trend import Trend
+from cbr.remaining import RemainingLife
 from cbr.retain.case_map import CaseMap
 
 Medium = Literal["screen", "phone", "paper"]
@@ -41,6 +42,14 @@ def trend(found: Trend, medium: Medium) -> bytes:
         from cbr.plots.trend import trend_figure
 
         return svg(trend_figure(found, WIDTHS[medium]))
+
+
+def life(base: Base, found: list[RemainingLife], medium: Medium) -> bytes:
+    with drawing:
+        from cbr.plots.figures import WIDTHS, svg
+        from cbr.plots.life import life_figure
+
+        return svg(life_figure(base, found, WIDTHS[medium]))
 
 
 def case_map(cases: CaseMap, suspects: list[int], medium: Medium) -> bytes:

@@ -4,11 +4,15 @@ from starlette.datastructures import FormData, UploadFile
 
 from casebase.cells.text import quoted
 from casebase.errors import InputError
-from casebase.tables import TableOptions
+from casebase.tables import CaseTable, TableOptions
+from cbr.engine.base import Base
+from cbr.engine.reading_import import ReadingsReport, import_readings
+from cbr.engine.storing import case_table
 from cbr.engine.table_outline import IGNORED
 from cbr.web.browsing import pairs
 from cbr.web.given import files_of, text_of, texts_of
 from cbr.web.importing import Draft, TableReading
+from cbr.web.site import Site
 from cbr.web.uploads import Uploads, attachment_of, is_archive
 
 
@@ -21,6 +25,24 @@ def draft_of(form: FormData) -> Draft:
     draft = Draft(uploads.table(quoted(table.filename or "")), uploads, reading_of(form))
     uploads.add(files)
     return draft
+
+
+def import_readings_of(
+    site: Site, base: Base, form: FormData, preview: bool = False
+) -> tuple[ReadingsReport, CaseTable]:
+    """In turn with other imports."""
+    file, files, how = (
+        attachment_of(_table(form)),
+        Uploads(files_of(form, "files")),
+        reading_of(form),
+    )
+    table = case_table(
+        base, file, files.attach, how.mapping, how.ignore, how.options, readings=True
+    )
+    job = site.workers.start(
+        site.workers.imports, base, lambda its: import_readings(its, table, preview)
+    )
+    return job.future.result(), table
 
 
 def reading_of(form: FormData) -> TableReading:

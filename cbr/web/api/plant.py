@@ -12,7 +12,7 @@ from cbr.engine.plant_status import CONDITIONS, MachineStatus
 from cbr.engine.timeline import Timeline, timeline_of
 from cbr.engine.trend import Trend, trend_of
 from cbr.web.access import Viewer
-from cbr.web.api import route
+from cbr.web.api import life, route
 from cbr.web.api.media import SVG, DrawnFor, _svg
 from cbr.web.api.shapes import media
 from cbr.web.browsing import PER_PAGE, PageNumber, Search
@@ -21,6 +21,7 @@ from cbr.web.rendering import as_json
 
 router = APIRouter(tags=["Plant"])
 router.include_router(route.router)
+router.include_router(life.router)
 
 PageSize = Annotated[int, Query(ge=1, le=10_000)]
 Conditions = Annotated[

@@ -94,3 +94,8 @@ CASE_TABLE = _body(
         "update": {"type": "boolean"},
     },
 )
+READINGS = _body(
+    "A row for each reading, with the `files` that its rows name.",
+    ["table"],
+    form=_TABLE | {"files": {"type": "array", "items": _FILE}, "ignore": _TEXTS},
+)

@@ -6,6 +6,7 @@ from casebase.errors import NotFoundError
 from cbr.engine import machines
 from cbr.engine.machine_entry import entry_of
 from cbr.engine.plant import plant_of, status_of
+from cbr.engine.remaining_life import remaining_lives
 from cbr.engine.timeline import timeline_of
 from cbr.engine.trend import trend_of
 from cbr.web.access import Viewer
@@ -35,13 +36,19 @@ def show_plant(
 
 
 @router.get("/machines/show")
-def show_machine(request: Request, base: Viewer, machine: str, page: PageNumber = 1) -> Response:
+def show_machine(
+    request: Request, base: Viewer, machine: str, until: Search = "", page: PageNumber = 1
+) -> Response:
     known = machines.known_machine(base, machine)
     name = known.machine.name
     try:
         trend = trend_of(base, name)
     except NotFoundError:
         trend = None
+    try:
+        [life] = remaining_lives(base, name, until.strip() or None)
+    except NotFoundError:
+        life = None
     timeline = timeline_of(base, name, PER_PAGE, (page - 1) * PER_PAGE)
     last, pages = _within(page, timeline.total, PER_PAGE)
     if last != page:
@@ -53,6 +60,8 @@ def show_machine(request: Request, base: Viewer, machine: str, page: PageNumber 
         entry=entry_of(base, known),
         status=status_of(base, name),
         trend=trend,
+        life=life,
+        until=until.strip(),
         timeline=timeline,
         page=last,
         pages=pages,
