@@ -38,7 +38,8 @@ def life(
         emit_each(each.to_dict() for each in found)
     elif not found:
         note(
-            "No running machine has readings with a date or an age. `cbr import --readings` adds some."
+            "No running machine has readings with a date or an age. "
+            "`cbr import --readings` adds some."
         )
     elif len(found) == 1:
         _say_one(found[0], until)

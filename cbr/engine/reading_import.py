@@ -41,7 +41,8 @@ class ReadingsReport:
         added = f"{counted(self.added, 'reading')} of {counted(self.machines, 'machine')}"
         ends = f", and the end of {counted(self.ended, 'life', 'lives')}" * bool(self.ended)
         there = f"; {counted(self.already_there, 'was', 'were')} already there"
-        return f"{'Would add' if preview else 'Added'} {added}{ends}{there * bool(self.already_there)}."
+        there *= bool(self.already_there)
+        return f"{'Would add' if preview else 'Added'} {added}{ends}{there}."
 
 
 class _Row(NamedTuple):
@@ -127,7 +128,7 @@ def _rows(base: OpenBase, table: CaseTable, warnings: list[str]) -> Iterator[_Ro
     if unusable:
         warnings.append(
             f"{table.name}, row {unusable[0]}: a faulty sensor or a stopped machine, as in"
-            f" {counted(len(unusable), 'row')} in all. Such a reading is kept, and left out of trends."
+            f" {counted(len(unusable), 'row')} in all. It is kept, and left out of trends."
         )
 
 

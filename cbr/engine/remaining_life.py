@@ -166,7 +166,7 @@ def remaining_lives(
 
 
 def life_at(base: OpenBase, query: Query) -> RemainingLife | None:
-    """Of the machine that a query names, with the query as its latest reading, if there is a date."""
+    """Of the machine that a query names, with the query as its last reading; if it has a date."""
     name = query.evidence.machine
     if not (name and (query.places or stored.has_history(base.store, name))):
         return None

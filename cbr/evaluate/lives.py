@@ -71,9 +71,10 @@ def evaluate_lives(base: OpenBase, folds: int | None = None, seed: int = 0) -> l
         for life, row in _asked(list(held), [each for each in lives if each not in held]):
             results.setdefault((life.machine_type, life.unit), []).append([held[life], *row])
     if not results:
+        has = counted(len(failed), "such life", "such lives")
         raise InputError(
             f"This needs {FEWEST_FAILURES + 1} or more lives of one type of machine that ended in a"
-            f" failure, each with several readings. The base has {counted(len(failed), 'such life', 'such lives')} in all."
+            f" failure, each with several readings. The base has {has} in all."
         )
     return [
         _score(*kind, cut, its)

@@ -1,4 +1,4 @@
-"""Operating conditions, found from the readings, and each value as a departure from the usual there.
+"""Operating conditions, found from the readings, and each value against the usual there.
 
 A condition is a column that does not drift through a life, and whose jumps from one reading to
 the next explain those of the others.

@@ -85,7 +85,7 @@ def _projected(bare: RemainingLife, life: Life, gauge: Gauge) -> RemainingLife |
         return None
     note = (
         f"This is only its own trend{where}, carried on from {counted(len(ages), 'reading')} to the"
-        f" {name} limit of {limit:g} mm/s. It rests on no past life, and is not the time to failure."
+        f" {name} limit of {limit:g} mm/s. It rests on no past life, and is no time to failure."
     )
     curve = (curve - (life.length - ages[-1])).clip(0)
     return replace(_with(found, curve), note=note, rising=["velocity"])

@@ -117,7 +117,8 @@ class Fleet:
         rows = np.concatenate([members[a:b] for a, b in zip(starts, ends, strict=True)])
         tree = np.repeat(np.arange(len(trees)), ends - starts)
         rows, tree = (each[self.life[rows] != without] for each in (rows, tree))
-        weights = 1 / np.bincount(tree)[tree]
+        weights = self._weights[self.life[rows]]
+        weights = weights / np.bincount(tree, weights)[tree]
         return rows, weights / weights.sum()
 
     def _quantiles(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -161,6 +162,15 @@ class Fleet:
     def _outcomes(self) -> tuple[np.ndarray, np.ndarray]:
         lasted = np.array([each["lasted"] for each in self.lives])
         return lasted, np.array([each.get("end") == "failed" for each in self.lives])
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        """Those that still run weigh no more, together, than those that ended.
+
+        A plant often has readings of all its present machines, but of only a few past failures.
+        """
+        runs = np.array(["end" not in each for each in self.lives])
+        return np.where(runs, min((~runs).sum() / max(runs.sum(), 1), 1), 1)
 
     @cached_property
     def _running(self) -> dict[str, int]:

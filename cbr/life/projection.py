@@ -8,14 +8,16 @@ from cbr.life.survival import LEVELS
 CLEAR_RISE = 1.2  # readings of one sound machine differ by less
 SHORTEST_WINDOW = 5
 LEAST_SCATTER = 0.03  # of a level, however well a few readings happen to line up
-# Wear keeps to neither a straight line nor an exponential. This is the scatter of the logarithm
-# of the time that this adds.
-OWN_MIND = 0.35
+USUAL_SCATTER = 0.05
+# How many times the slope grows e-fold over the readings: from a straight line to a sudden rise.
+GROWTHS = np.array([0.001, 0.01, 0.5, 1, 1.5, 2, 3, 4, 5, 6.5, 8, 11])
+# Wear keeps to none of these curves. That adds this scatter to the logarithm of the time.
+OWN_MIND = 0.3
 DRAWS = 2000
 
 
 def rising_since(ages: np.ndarray, levels: np.ndarray, slight: float = 0) -> int | None:
-    """Where the shortest stretch begins over which the levels clearly rise, if one does.
+    """The first reading to fit a trend to, if the last ones clearly rise.
 
     `slight` is added to each level first, so that the scatter of a quiet machine is no rise.
     """
@@ -28,42 +30,45 @@ def rising_since(ages: np.ndarray, levels: np.ndarray, slight: float = 0) -> int
         return None
     windows = {min(count, SHORTEST_WINDOW * 2**step) for step in range(count.bit_length())}
     for window in sorted(windows):
-        _, slope, _, doubt, _ = _line(ages[-window:], logs[-window:], LEAST_SCATTER)
-        if slope > (2 + 4 / window) * doubt:  # about Student's one in forty
-            last = logs[-max(4, window // 2) :]
-            has_levelled = len(last) < window and _line(ages[-len(last) :], last, 0)[1] < slope / 10
-            return None if has_levelled else count - window
+        slope, doubt = _slope(ages[-window:], logs[-window:])
+        # About one in forty by Student's t.
+        if slope > (2 + 4 / window) * doubt or (window <= SHORTEST_WINDOW and _takes_off(logs)):
+            last = max(4, window // 2)
+            has_levelled = last < window and _slope(ages[-last:], logs[-last:])[0] < slope / 10
+            return None if has_levelled else max(count - 2 * window, 0)
     return None
 
 
+def _takes_off(logs: np.ndarray) -> bool:
+    """Two clear steps up in a row, which no straight line fits."""
+    return bool(np.diff(logs[-3:]).min() > np.log(CLEAR_RISE) / 2)
+
+
 def time_to(limit: float, ages: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """Quantiles, over a straight line and an exponential, each as likely as it fits."""
+    """Quantiles, over curves from a straight line to a steep exponential, as likely as they fit."""
     random, levels = np.random.default_rng(0), np.maximum(levels, 1e-3 * limit)
-    times, misfits = [], []
-    for values, goal, least in (
-        (levels, limit, LEAST_SCATTER * levels[-1]),
-        (np.log(levels), np.log(limit), LEAST_SCATTER),
-    ):
-        end, slope, end_doubt, slope_doubt, fitted = _line(ages, values, least)
-        if len(ages) <= SHORTEST_WINDOW:  # then the last reading says as much as the line
-            end = (end + values[-1]) / 2
-        luck = random.standard_t(len(ages), (2, DRAWS))
-        ahead = np.maximum(goal - end - end_doubt * luck[0], 0)
-        times.append(ahead / np.maximum(slope + slope_doubt * luck[1], abs(slope) / 20 + 1e-12))
-        fitted = fitted if values is levels else np.exp(fitted)
-        misfits.append(np.mean((fitted / levels - 1) ** 2) + LEAST_SCATTER**2)
-    straight = np.clip(1 / (1 + misfits[0] / misfits[1]), 0.1, 0.9)
-    drawn = np.where(random.random(DRAWS) < straight, *times) * random.lognormal(0, OWN_MIND, DRAWS)
-    return np.quantile(drawn, LEVELS)
+    span, count = ages[-1] - ages[0], len(ages)
+    fits, doubts, misfits = [], [], []
+    for growth in GROWTHS:
+        # The level and the slope at the last reading. Scatter is in proportion to the level.
+        shape = np.expm1(growth * (ages - ages[-1]) / span) / growth
+        design = np.column_stack([np.ones(count), shape]) / levels[:, None]
+        inverse = np.linalg.pinv(design.T @ design)
+        fits.append(inverse @ design.sum(axis=0))
+        misfits.append(((design @ fits[-1] - 1) ** 2).sum() + 2 * USUAL_SCATTER**2)
+        doubts.append(np.linalg.cholesky(inverse * misfits[-1] / count + 1e-18 * np.eye(2)))
+    odds = (np.array(misfits) / min(misfits)) ** (-count / 2)
+    drawn = random.choice(len(GROWTHS), DRAWS, p=odds / odds.sum())
+    luck = np.einsum("dij,dj->di", np.array(doubts)[drawn], random.standard_t(count, (DRAWS, 2)))
+    end, slope = (np.array(fits)[drawn] + luck).T
+    straight = np.maximum(limit - end, 0) / np.maximum(slope, 1e-6 * limit)
+    times = span * np.log1p(GROWTHS[drawn] * straight) / GROWTHS[drawn]
+    return np.quantile(times * random.lognormal(0, OWN_MIND, DRAWS), LEVELS)
 
 
-def _line(
-    ages: np.ndarray, values: np.ndarray, least: float
-) -> tuple[float, float, float, float, np.ndarray]:
-    """Its end and slope, their standard errors, and its value at each age."""
+def _slope(ages: np.ndarray, logs: np.ndarray) -> tuple[float, float]:
+    """With its standard error."""
     time = ages - ages.mean()
-    slope = time @ values / (time @ time)
-    fitted = values.mean() + slope * time
-    scatter = max(np.sqrt(((values - fitted) ** 2).sum() / (len(ages) - 2)), least)
-    end_doubt = scatter * np.sqrt(1 / len(ages) + time[-1] ** 2 / (time @ time))
-    return fitted[-1], slope, end_doubt, scatter / np.sqrt(time @ time), fitted
+    slope = time @ logs / (time @ time)
+    misfit = ((logs - logs.mean() - slope * time) ** 2).sum() / (len(ages) - 2)
+    return slope, max(np.sqrt(misfit), LEAST_SCATTER) / np.sqrt(time @ time)
