@@ -6,7 +6,6 @@ python -m benchmarks.lives [--data FOLDER] [fleets] [trend] [speed] [replay]
 import csv
 import tempfile
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 

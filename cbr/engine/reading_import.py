@@ -77,16 +77,18 @@ def import_readings(base: OpenBase, table: CaseTable, preview: bool = False) -> 
     _check_clocks(table.name, rows)
     for row in rows:
         machines.setdefault(name_key(row.evidence.machine), []).append(row)
-    with base.store.reading() if preview else base.store.writing():
+    with base.store.reading():  # a refusal then makes no file, and holds up no writer
         plans = [_plan(base, table.name, its) for its in machines.values()]
-        added = sum(len(plan.rows) for plan in plans)
-        ended = sum(len(plan.ends) + sum(bool(row.end) for row in plan.rows) for plan in plans)
-        if (added or ended) and not preview:
-            summary = f"imported {counted(added, 'reading')} from {table.name}"
-            with base.changing(lives.ACTION, summary) as change:
-                change.declare(table.measurement_types)
-                for plan in plans:
-                    _store(change, plan)
+    if not preview and any(plan.rows or plan.ends for plan in plans):
+        with base.changing(lives.ACTION) as change:
+            plans = [_plan(base, table.name, its) for its in machines.values()]
+            count = counted(sum(len(plan.rows) for plan in plans), "reading")
+            change.describe(f"imported {count} from {table.name}")
+            change.declare(table.measurement_types)
+            for plan in plans:
+                _store(change, plan)
+    added = sum(len(plan.rows) for plan in plans)
+    ended = sum(len(plan.ends) + sum(bool(row.end) for row in plan.rows) for plan in plans)
     return ReadingsReport(added, len(rows) - added, len(machines), ended, warnings)
 
 

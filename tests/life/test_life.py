@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 
 import cbr
 from cbr.engine.machine_renaming import move
@@ -156,9 +157,9 @@ def test_a_later_table_must_go_on_from_the_earlier(run):
     assert "Keep to one" in run("import", table="machine,date,heat\nM,2025-01-01,5\n", fails=True)
 
 
-def test_recordings_are_readings(run, record):
+def test_recordings_are_readings(run):
     noise = np.random.default_rng(0).normal(size=8000)
     for age, size in enumerate([0.02, 0.021, 0.03, 0.05, 0.09]):
-        record(f"{age}.wav", samples=size * noise)
+        soundfile.write(f"{age}.wav", size * noise, 8000)
     run("import", table="machine,age,recording\n" + "".join(f"B,{a},{a}.wav\n" for a in range(5)))
     assert "overall level (as recorded)" in run("life")[0]["rising"]
