@@ -158,7 +158,7 @@ def test_a_later_table_must_go_on_from_the_earlier(run):
 
 
 def test_recordings_are_readings(run):
-    noise = np.random.default_rng(0).normal(size=8000)
+    noise = np.random.default_rng(0).normal(size=8000) + np.sin(np.arange(8000) / 10)
     for age, size in enumerate([0.02, 0.021, 0.03, 0.05, 0.09]):
         soundfile.write(f"{age}.wav", size * noise, 8000)
     run("import", table="machine,age,recording\n" + "".join(f"B,{a},{a}.wav\n" for a in range(5)))
