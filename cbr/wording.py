@@ -265,6 +265,12 @@ def life_left(life: RemainingLife) -> str:
     )
 
 
+def life_due(life: RemainingLife) -> str:
+    """Shorter still."""
+    when = life.day(life.remaining) or f"in {lasting(life.remaining)} {life.unit}"
+    return f"{life.limit or 'failure'} due {when}"
+
+
 def life_sentences(life: RemainingLife) -> list[str]:
     if life.remaining is None or (life.high == 0 and life.limit):
         return [life.note]

@@ -10,10 +10,9 @@ import orjson
 
 from casebase.model import MEASUREMENTS, VELOCITY, Evidence, Finding, best_repair, spelling_key
 from casebase.store.changes import now
-from casebase.store.lives import life_ends
 from casebase.store.machine_records import cases_in_brief
 from cbr.engine.open_base import OpenBase
-from cbr.engine.sightings import Sighting, Sources, if_usable
+from cbr.engine.sightings import Sighting, if_usable
 from cbr.features.place import Place
 from cbr.healthy import Healthy
 from cbr.life.lives import IS, LOGARITHM, Ending, Gauge, Life
@@ -54,7 +53,6 @@ class _Stretch:
 
 
 def lives_of(
-    sources: Sources,
     machine: Machine,
     sightings: Sequence[Sighting],
     healthy: Healthy,
@@ -65,7 +63,6 @@ def lives_of(
 
     A machine whose readings have ages goes by those alone.
     """
-    ends = life_ends(sources.store, machine.name)
     aged = sorted(
         (each for each in sightings if each.brief.age is not None),
         key=lambda each: each.brief.reading or 0,
@@ -77,8 +74,8 @@ def lives_of(
     moments = []
     for each in read:
         moment = _moment(each)
-        if end := ends.get(each.brief.reading or 0):
-            moment.ending = Ending(*end, date=each.brief.date)
+        if each.end:
+            moment.ending = Ending(*each.end, date=each.brief.date)
         moments.append(moment)
     repairs = sorted(_repairs(sightings, healthy), key=lambda each: each.date or "")
     if not aged:

@@ -150,6 +150,11 @@ class Present:
         for each in sightings:
             if not each.day or each.is_corrected or self._has_recovered(each):
                 continue
+            if each.end:  # what was read before was of another life
+                since.repairs.setdefault(("", ""), each.day)
+                if not (since.read or since.measured):
+                    yield Verdict("partial", each.day, note=f"{each.end.end}; not measured since")
+                return
             for found in each.findings:
                 if stage_of([found], self._healthy) == "fixed":
                     key = diagnosis_key(found.diagnosis), name_key(found.point)

@@ -68,7 +68,7 @@ class Lives:
                 sightings_of(self._sources, machine, dated=True) if sightings is None else sightings
             )
             healthy = self.register.healthy
-            return lives_of(self._sources, machine, seen, healthy, asked, most_queries)
+            return lives_of(machine, seen, healthy, asked, most_queries)
 
     def running(
         self,

@@ -21,6 +21,7 @@ from casebase.model import (
 )
 from casebase.store import machine_records as records
 from casebase.store.cases import get_case
+from casebase.store.lives import LifeEnd, life_ends
 from casebase.store.machine_records import Brief
 from cbr.answer import Answer
 from cbr.engine.extraction import Extractor
@@ -81,6 +82,7 @@ class Sighting:
     scopes: dict[Shape, Scope] = field(default_factory=dict)
     is_closed: bool = False
     is_corrected: bool = False  # a follow-up holds this evidence too, or has put it right
+    end: LifeEnd | None = None  # if a table says that a life ended at this reading
 
     @property
     def day(self) -> str:
@@ -170,6 +172,9 @@ def sightings_of(sources: Sources, machine: Machine, dated: bool = False) -> lis
             if not each.is_case
         ),
     ]
+    if ends := life_ends(store, name):
+        for each in found:
+            each.end = ends.get(each.brief.reading or 0)
     closed: dict[int | None, bool] = {}
     visits = set()
     asked = [each for each in found if each.brief.query]

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
-from casebase.model import Finding, Outcome
+from casebase.model import VELOCITY, Finding, Outcome
 from casebase.store.alerts import get_alert
 from casebase.store.investigations import closing_of
+from casebase.store.lives import life_ends
 from casebase.store.machine_records import earlier_findings, readings_in_brief
 from casebase.store.queries import get_query
 from cbr.condition import Zone
@@ -20,7 +21,7 @@ from cbr.engine.sightings import Sighting, Sources, sightings_of
 from cbr.healthy import Healthy
 from cbr.plant.condition import against_limits
 
-Kind = Literal["reading", "query", "alert", "case", "repair", "closing"]
+Kind = Literal["reading", "query", "alert", "case", "repair", "closing", "end"]
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Event:
     date
         Of the evidence or the work order; else when it was recorded. A case may have none.
     kind
-        A "reading" was measured, and a "query" has only words or codes.
+        A "reading" was measured, and a "query" has only words or codes. An "end" is a life's.
     summary, detail
         What the answer said at the time, or what was found or done; and more about it.
     velocity_rms, place, zone
@@ -94,8 +95,9 @@ def timeline_of(base: Base, machine: str, limit: int | None = None, offset: int 
         found = known_machine(base, machine).machine
         cases = [each for each in sightings_of(sources, found) if each.brief.is_case]
         # As it was asked about, also where a case took its evidence.
+        ends = life_ends(base.store, found.name)
         readings = [
-            Sighting(sources, found, each._replace(is_case=False))
+            Sighting(sources, found, each._replace(is_case=False), end=ends.get(each.reading or 0))
             for each in readings_in_brief(base.store, found.name)
         ]
         entries = [
@@ -109,6 +111,10 @@ def timeline_of(base: Base, machine: str, limit: int | None = None, offset: int 
 def _of_reading(reading: Sighting, healthy: Healthy) -> Iterator[_Entry]:
     brief, store = reading.brief, reading.sources.store
     yield (*brief.order, 0), partial(_reading, reading, healthy)
+    if end := reading.end:
+        said = ": ".join(filter(None, [end.end.capitalize(), end.diagnosis]))
+        ending = Event(brief.at, "end", said, end.repair)
+        yield (*brief.order, 1), partial(replace, ending)
     if brief.closed_in and (closing := closing_of(store, get_query(store, f"q{brief.query}"))):
         summary, at = f"Closed by {closing.author}", closing.at
         event = Event(at, "closing", summary, closing.why, query_id=reading.query_id)
@@ -119,8 +125,13 @@ def _reading(reading: Sighting, healthy: Healthy) -> Event:
     brief, evidence, answer = reading.brief, reading.evidence, reading.answer
     visit = Visit([""], [], [], evidence, tuple(reading.places), answer, "", 0)
     kind: Kind = "reading" if reading.scope.places or reading.scope.measured else "query"
-    summary = text.findings(visit, healthy) if answer else "not diagnosed"
+    summary = text.findings(visit, healthy) if answer else ""
     event = Event(brief.at, kind, summary, evidence_in_brief(evidence), query_id=reading.query_id)
+    if not answer:
+        at_age = "" if brief.age is None else f" at age {brief.age:g} {brief.age_unit or ''}"
+        is_level = evidence.measurements.keys() == {VELOCITY} and len(evidence.observations) == 1
+        detail = None if is_level else event.detail
+        event = replace(event, summary=f"imported{at_age}".rstrip(), detail=detail)
     if brief.alert:
         alert = get_alert(reading.sources.store, brief.alert)
         said = ": ".join(filter(None, [alert.finding.kind, alert.finding.diagnosis]))

@@ -20,7 +20,7 @@ def conveyor_readings() -> Iterator[dict[str, object]]:
             months, is_cut = int(random.integers(15, 25)), (machine, number) == ("C-603", 0)
             share = present if number == past else 0.7 if is_cut else 1
             progress = np.arange(int(share * months) + 1) / months
-            levels = random.uniform(1, 1.4) + random.uniform(5.5, 7) * progress**4
+            levels = random.uniform(1, 1.4) + random.uniform(2.2, 2.8) * progress**4
             levels *= random.lognormal(0, 0.05, len(levels))
             rows += [{"velocity (mm/s)": round(level, 2)} for level in levels.tolist()]
             diagnosis, repair = ENDS[int(random.random() < 0.25)]

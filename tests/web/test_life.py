@@ -12,7 +12,9 @@ def test_readings_are_imported_and_lives_shown(web):
     assert (said["basis"], said["chance"]) == ("histories", 0.05)
     page = web.get("/machines/show", params={"machine": "<b>", "until": "500"}).text
     assert "Chance of lasting another 500 h: 5% or less" in page and "likest lives" in page
-    assert "days to trip" in web.get("/plant").text
+    assert "trip due 2025-05" in web.get("/plant").text
+    page = web.get("/machines/show?machine=M1").text
+    assert "failed; not measured since" in page and "imported at age 190 h" in page
     assert "5% or less" in web.get("/life?until=2026-01-01").text
     assert web.get("/life?longer=soon").status_code == 400
     for machine in ("<b>", "F-9"):
