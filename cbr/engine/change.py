@@ -80,8 +80,9 @@ def change_of(route: Route, visit: Visit, machine: Machine, records: Sequence[Re
         sides = list(zip(*pairs, strict=True))
         levels = [max(each, key=partial(_share, machine)).velocity_rms for each in sides]
         zones = _zone(machine, sides[0]), _zone(machine, sides[1])
-    then = [finding for each in earlier for finding in each.findings]
-    if not (then and current.findings):  # what was not judged is neither new nor gone
+    then = [f for each in earlier if each.case_id or each.evidence.signals for f in each.findings]
+    # What was not judged, or was only guessed from overall levels, is neither new nor gone.
+    if not (then and current.findings) or visit.only_levels:
         return Change(days[-1], levels[0], levels[1], zones)
     old, new = (
         {diagnosis_key(f.diagnosis): f for f in found if f.diagnosis not in route.healthy}

@@ -57,7 +57,7 @@ def lives_of(
     sightings: Sequence[Sighting],
     healthy: Healthy,
     asked: Sequence[Moment] = (),
-    most_queries: int | None = None,
+    most_days: int | None = None,
 ) -> list[Life]:
     """Oldest first. `asked` are readings that are not kept, and nothing later than those counts.
 
@@ -68,9 +68,9 @@ def lives_of(
         key=lambda each: each.brief.reading or 0,
     )
     read = aged or [each for each in sightings if each.day and not each.is_corrected]
-    if most_queries:  # each is slow to read
-        older = [each for each in read if each.brief.query][most_queries:]
-        read = [each for each in read if not older or each.brief.order > older[0].brief.order]
+    if most_days:  # of kept queries, which are slow to read
+        days = sorted({each.day for each in read if each.brief.query})[:-most_days]
+        read = [each for each in read if not days or each.day > days[-1]]
     moments = []
     for each in read:
         moment = _moment(each)
@@ -82,11 +82,14 @@ def lives_of(
         last = max((each.at[:10] for each in asked), default="9")
         moments = sorted((e for e in (*moments, *asked) if e.at[:10] <= last), key=_time)
         repairs = [each for each in repairs if (each.date or "") < last]
-    kind = machine.machine_type or next(
-        filter(None, (each.brief.machine_type for each in sightings)), ""
-    )
+    kind = type_of(machine, sightings)
     stretches = _stretches([each for each in moments if each.values or each.ending], repairs)
-    return [_life(machine, spelling_key(kind), each) for each in stretches if each.moments]
+    return [_life(machine, kind, each) for each in stretches if each.moments]
+
+
+def type_of(machine: Machine, sightings: Sequence[Sighting]) -> str:
+    named = filter(None, (each.brief.machine_type for each in sightings))
+    return spelling_key(machine.machine_type or next(named, ""))
 
 
 def repaired_since(base: OpenBase, machine: str, at: str) -> bool:

@@ -27,14 +27,13 @@ from cbr.engine.plant_status import (
     Work,
 )
 from cbr.engine.present import MILD, OpenWork, Present
-from cbr.engine.remaining_life import Lives
+from cbr.engine.remaining_life import DAYS_IN_TREND, Lives
 from cbr.engine.sightings import PlaceKey, Sighting, Sources, sightings_of
 from cbr.features.place import SLIGHT_VELOCITY, Place
 from cbr.healthy import Healthy
 from cbr.plant.machine import Machine
 from cbr.plant.zones import limits_at
 
-DAYS_IN_TREND = 12
 FEW_MACHINES = 20  # up to so many are quicker to look up singly than to list all
 CLEAR_CHANGE = 1.2  # readings of one sound machine differ by less
 

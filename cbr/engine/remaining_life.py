@@ -1,32 +1,33 @@
 """How long each running machine has left."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
 
 from casebase.cells.text import quoted
 from casebase.errors import InputError, NotFoundError
-from casebase.model import name_key
+from casebase.model import name_key, spelling_key
 from casebase.store import lives as stored
 from casebase.store.changes import last_change
 from casebase.store.named_machines import named_machines, removed_machines
 from casebase.store.snapshots import Stamp, load_snapshot, save_snapshot, snapshot_stamp
-from cbr.engine.lives import Moment, lives_of
+from cbr.engine.lives import Moment, lives_of, type_of
 from cbr.engine.open_base import OpenBase
 from cbr.engine.sightings import Sighting, Sources, sightings_of
 from cbr.features.extract import FEATURE_VERSION, Query
 from cbr.life.estimate import remaining_life
 from cbr.life.fleet import FEWEST_FAILURES, Fleet, fleets_of
-from cbr.life.lives import Life
+from cbr.life.lives import FEWEST_READINGS, Life
 from cbr.life.survival import chance_beyond
 from cbr.plant.register import Machine, Register, did_you_mean
 from cbr.remaining import DAYS, RemainingLife
 
 SNAPSHOT, VERSION = "lives", f"{FEATURE_VERSION}.1"
+DAYS_IN_TREND = 12  # with a reading
 GROWTH = 1.2  # of the readings, after which the past lives are read again though none has ended
-QUERIES_IN_TREND = 24
 
 
 class Lives:
@@ -59,16 +60,17 @@ class Lives:
         machine: Machine,
         asked: Sequence[Moment] = (),
         sightings: Sequence[Sighting] | None = None,
-        most_queries: int | None = None,
+        types: Container[str] | None = None,
     ) -> list[Life]:
+        """Unless it is of one of the `types`, only as far back as a trend needs."""
         if machine.name in self._read and not asked:
             return self._read[machine.name]
         with self._base.store.reading():
-            seen = (
-                sightings_of(self._sources, machine, dated=True) if sightings is None else sightings
-            )
-            healthy = self.register.healthy
-            return lives_of(machine, seen, healthy, asked, most_queries)
+            if sightings is None:
+                sightings = sightings_of(self._sources, machine, dated=True)
+            is_whole = types is None or type_of(machine, sightings) in types
+            days = None if is_whole else DAYS_IN_TREND
+            return lives_of(machine, sightings, self.register.healthy, asked, days)
 
     def running(
         self,
@@ -77,7 +79,7 @@ class Lives:
         sightings: Sequence[Sighting] | None = None,
     ) -> Life | None:
         """None if nothing was read since its last life ended."""
-        lives = self.of(machine, asked, sightings, None if self.fleets else QUERIES_IN_TREND)
+        lives = self.of(machine, asked, sightings, {each.machine_type for each in self.fleets})
         return lives[-1] if lives and not lives[-1].ending else None
 
     def remaining(
@@ -89,10 +91,15 @@ class Lives:
         life = self.running(machine, asked, sightings)
         return remaining_life(life, self.fleets) if life else None
 
-    def every(self) -> Iterator[Life]:
-        """Of the machines that have readings."""
-        read, machines = stored.machines_read(self._base.store), self.machines()
-        wanted = [machines[key] for key in read if key in machines]
+    def every(self, types: Container[str] | None = None) -> Iterator[Life]:
+        """Of the machines that have readings, unless they are registered as none of the `types`."""
+        read = stored.machines_read(self._base.store)
+        wanted = [
+            each
+            for key, each in self.machines().items()
+            if key in read
+            if types is None or not each.machine_type or spelling_key(each.machine_type) in types
+        ]
         for machine in self._base.progress(wanted, "Lives", len(wanted)):
             self._read[machine.name] = self.of(machine)
             yield from self._read[machine.name]
@@ -117,11 +124,14 @@ class Lives:
         ended = [key for key, has_end in stored.machines_read(store).items() if has_end]
         if not ended:
             return []
-        failures = 0
+        failures = Counter[str]()
         for machine in map(self.machine, ended):
-            self._read[machine.name] = self.of(machine)
-            failures += sum(each.failed and len(each.ages) > 2 for each in self._read[machine.name])
-        fleets = fleets_of(list(self.every())) if failures >= FEWEST_FAILURES else []
+            own = self._read[machine.name] = self.of(machine)
+            failures.update(
+                e.machine_type for e in own if e.failed and len(e.ages) >= FEWEST_READINGS
+            )
+        types = {kind for kind, count in failures.items() if count >= FEWEST_FAILURES}
+        fleets = fleets_of(list(self.every(types))) if types else []
         if not store.read_only:
             plain = {"fleets": [each.to_plain() for each in fleets]}
             save_snapshot(store, SNAPSHOT, version, stamp, plain)

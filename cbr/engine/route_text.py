@@ -8,6 +8,7 @@ from cbr.answer import FoundFault
 from cbr.engine.priority import faults_in
 from cbr.engine.route_visits import Route, Visit
 from cbr.features.doubts import BLIND_SPOTS, Rule, unusable
+from cbr.features.recording.catalogue import CLEAR
 from cbr.healthy import Healthy
 
 NEED_ATTENTION = ("trip", "alarm", "fault", "watch")
@@ -60,7 +61,7 @@ def findings(visit: Visit, healthy: Healthy) -> str:
         if visit.only_levels:
             return "overall levels only"
         if answer.status == "unknown":
-            return "unlike any case"
+            return f"unlike any case{_clear_line(visit)}"
         if any(each.rule == Rule.FAINT_LINE for each in answer.doubts):
             return "a faint bearing line"
         if answer.condition and answer.condition.rises:
@@ -70,6 +71,14 @@ def findings(visit: Visit, healthy: Healthy) -> str:
     found = "; ".join(hedge * (answer.status != "match") + _fault(each) for each in faults)
     simulated = all(case.simulated for each in faults for case in each.cases)
     return found + ", from simulated cases" * simulated
+
+
+def _clear_line(visit: Visit) -> str:
+    """It is worth a look, whatever the cases make of it."""
+    lines = [(db, part, p.point or "") for p in visit.places for part, db in p.fault_lines.items()]
+    height, part, point = max(lines, default=(0, "", ""))
+    where = f" at {point}" * bool(point)
+    return f"; a clear {part} line{where} ({height:.0f} dB)" * (height >= CLEAR)
 
 
 def _fault(fault: FoundFault) -> str:
@@ -82,7 +91,9 @@ def actions(visit: Visit, healthy: Healthy, with_record: bool = False) -> list[s
     """`with_record` adds how each repair has fared."""
     faults = faults_of(visit, healthy)
     steps = [action_on(each, with_record) for each in faults]
-    if not faults or (visit.priority == "trip" and all(f.urgency != "now" for f in faults)):
+    pressing = {"trip": ("now",), "alarm": ("now", "soon")}.get(visit.priority)
+    is_lead = visit.priority == "trip" or (visit.answer and visit.answer.status != "match")
+    if not faults or (pressing and is_lead and all(f.urgency not in pressing for f in faults)):
         steps.insert(0, _WITHOUT_A_FAULT.get(visit.priority, ""))
     if visit.only_levels and visit.priority in NEED_ATTENTION:
         steps.append("Take spectra.")

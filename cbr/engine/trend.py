@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from casebase.cells.text import listed, quoted
+from casebase.counting import counted
 from casebase.errors import InputError, NotFoundError
 from casebase.model import DIRECTIONS, Outcome, name_key
 from cbr.condition import Zone, zone_of
@@ -87,7 +88,8 @@ def trend_of(
     cases = int(library.on_machine(machine.name).sum())
     if undated := cases - len(past.dated_cases(machine.name)):
         warnings.append(
-            f"{undated} of its cases have no date and were left out. `cbr edit` can give them one."
+            f"The trend leaves out {counted(undated, 'case')} without a date. `cbr edit` can give"
+            " them one."
         )
     if not trend.readings:
         others = {*register.machines, *filter(None, library["machine"].tolist())}

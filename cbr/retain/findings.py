@@ -134,11 +134,14 @@ def spellings(library: Library, glossary: Glossary, settled: Set[str]) -> list[S
     """A `settled` name is kept before any other, as is a word for healthy."""
     healthy = set(library["diagnosis"][library["healthy"]].tolist())
     found = []
-    for field, counts in zip(get_args(NameField), names_in(library), strict=True):
+    # A textbook's name is no spelling of the plant's own.
+    real = names_in(library.take(~library["simulated"]))
+    for field, counts, its in zip(get_args(NameField), names_in(library), real, strict=True):
+        own = set(map(spelling_key, its))
         repairs = field == "repair"
         # Whatever its cases say, "normal wear" is not "normal".
         uses = uses_in(library.take(~library["healthy"]), repairs)
-        names = (name for name, _ in counts.most_common())
+        names = (name for name, _ in counts.most_common() if spelling_key(name) in own or not own)
         for group in alike_spellings(names, glossary, uses, repairs, settled | healthy):
             found.append(Spellings(field, {name: counts[name] for name in group}, group[0]))
     return found

@@ -253,7 +253,7 @@ def test_a_reading_without_a_query_counts_until_it_is_undone(base):
     with base.changing("import", "a reading") as change:
         add_reading(change, evidence)
     assert state(base, "X-1") == ("trip", [])
-    assert [each.summary for each in timeline_of(base, "X-1").events] == ["not diagnosed"]
+    assert [each.summary for each in timeline_of(base, "X-1").events] == ["imported"]
     base.undo()
     assert "X-1" not in [each.machine for each in plant_of(base).machines]
 

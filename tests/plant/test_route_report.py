@@ -1,11 +1,19 @@
 import base64
 import csv
 import re
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 import openpyxl
 import pytest
+
+from casebase.model import Attachment, Evidence, RecordingFile
+from cbr.answer import Answer, FoundFault
+from cbr.engine import route_text
+from cbr.engine.route_visits import Visit
+from cbr.features.place import Place
+from cbr.healthy import Healthy
 
 UNIT = "--set", "unit=m/s2"
 ODD = "=1+<b>x"
@@ -83,3 +91,25 @@ def test_a_report_replaces_neither_the_base_nor_a_reading(cli, history, write_sp
         assert name in cli("route", history, "r.csv", "--no-keep", "--report", name, fails=True).err
     assert [Path(name).read_bytes() for name in ("r.csv", "s.csv")] == before[:2]
     assert Path(history).read_bytes().startswith(b"SQLite")
+
+
+def test_no_fault_is_new_on_the_word_of_an_overall_level(cli, history):
+    rows = "machine,point,date,velocity (mm/s)\nP-101,DE,2025-01-01,0.3\nP-101,DE,2025-02-01,9\n"
+    Path("levels.csv").write_text(rows)
+    for level, fault in ((0.3, "healthy"), (8, "unbalance"), (9.5, "rub")):
+        cli("add", history, "--set", f"velocity (mm/s)={level}", "--diagnosis", fault)
+    cli("route", history, "levels.csv", "--report", "month.csv")
+    with Path("month.csv").open(encoding="utf-8-sig") as file:
+        [row] = csv.DictReader(file)
+    assert row["Change"] == "0.3 → 9.0 mm/s; zone A → D"
+
+
+def test_a_clear_line_is_named_though_no_case_is_like_it_and_a_guess_hides_no_alarm():
+    places = (Place("PDE", fault_lines={"outer race": 22.0, "inner race": 9.0}),)
+    evidence = Evidence(recording=RecordingFile(Attachment.from_bytes("a.wav", b"")))
+    unknown = Answer(None, "unknown", "", "same machine")
+    visit = Visit([], [], [], evidence, places, unknown, "watch", 1)
+    assert route_text.findings(visit, Healthy()).endswith("a clear outer race line at PDE (22 dB)")
+    guess = replace(unknown, status="uncertain", findings=[FoundFault("belt", 0.5, urgency="plan")])
+    steps = route_text.actions(replace(visit, answer=guess, priority="alarm"), Healthy())
+    assert steps[0].startswith("Over the alarm limit") and "belt" in steps[1]

@@ -74,7 +74,7 @@ def test_cases_readings_and_repairs_in_order(cli, history, record):
         cli(*ask, "--machine", "P-101", "--set", "point=NDE", "--set", "date=2024-12-24")
     cli("add", history, "--machine", "P-101", "--codes", "E1", "--diagnosis", "jam")
     run = cli("trend", history, "--machine", "p-101", "--json")
-    assert "1 of its cases have no date" in run.err
+    assert "leaves out 1 case without a date" in run.err
     assert [event["date"] for event in run.json] == sorted(event["date"] for event in run.json)
     readings = [event for event in run.json if event["kind"] == "reading"]
     assert [each["query_id"] for each in readings] == [None] * 9 + ["q2"]

@@ -4,7 +4,9 @@ import csv
 
 import pytest
 
+import cbr
 from casebase.model import spelling_key
+from cbr.engine.grouping import proposed_groups
 from cbr.retain.spellings import alike_spellings
 
 BEARING, HOSE = ("brg rumbling", "mtr brg noisy"), ("hose split spraying", "hyd line burst")
@@ -181,3 +183,10 @@ def test_a_purge_erases_only_the_merges_that_were_its_own(run, tmp_path):
     assert b"zebedee" not in (tmp_path / "plant.db").read_bytes().lower()
     run("add", "--text", "noise", "--diagnosis", "BRG FAIL")
     assert solutions(run)[-1][0] == "Bearing failure"
+
+
+def test_the_plants_own_name_is_not_given_up_for_a_simulated_one(tmp_path):
+    with cbr.open(tmp_path / "own.db", create=True) as base:
+        for name, simulated in [("belt", True)] * 3 + [("Belt slip", False), ("belt slips", False)]:
+            base.add(diagnosis=name, text="squeals", case_simulated=simulated)
+        assert [set(each.counts) for each in proposed_groups(base)] == [{"Belt slip", "belt slips"}]
