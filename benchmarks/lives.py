@@ -57,14 +57,14 @@ def fleets(_):
         print_row([kind, past, f"{scores[0]:.0f}", f"{scores[1]:.0f}", f"{scores[2]:.2f}"])
 
 
-def trend_scores(shape, count=400, readings=8):
+def trend_scores(shape, count=400, readings=8, scatter=0.07):
     """The share of the machines that get a date, and of those the share that the range holds."""
     random, dated, held = np.random.default_rng(0), 0, 0
     for _ in range(count):
         ages, usual = 30.0 * np.arange(readings), random.uniform(0.8, 2)
         reached = ages[-1] / random.uniform(0.7, 0.95)
         levels = usual + (4.5 - usual) * shape(ages / reached)
-        levels = np.minimum(levels * random.lognormal(0, 0.07, readings), 4.49)
+        levels = np.minimum(levels * random.lognormal(0, scatter, readings), 4.49)
         gauge = Gauge("", ages, levels, 4.5, 7.1)
         life = Life("M", "", "days", ages, (), np.zeros((readings, 0)), ages[-1], gauges=[gauge])
         if (said := remaining_life(life, [])).basis:

@@ -67,6 +67,8 @@ class RemainingLife:
         At 5, 10, … 95%.
     chance
         Of lasting as long as was asked.
+    over_trip
+        Whether a velocity is over its trip limit, whatever time is left.
     """
 
     machine: str
@@ -85,6 +87,7 @@ class RemainingLife:
     rising: list[str] = field(default_factory=list)
     quantiles: list[float] = field(default_factory=list)
     chance: float | None = None
+    over_trip: bool = False
 
     def day(self, after: float | None) -> str | None:
         """The date so long `after` the last reading, if the unit is days."""

@@ -1,6 +1,7 @@
 """An answer in a technician's words, for the terminal and the web app alike."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 from casebase.counting import counted
 from cbr.answer import (
@@ -255,19 +256,28 @@ def lasting(time: float | None) -> str:
 
 def life_left(life: RemainingLife) -> str:
     """For a table."""
+    if life.over_trip and life.basis != "histories":
+        return "over the trip limit"
     if life.remaining is None:
         return "no date"
-    if life.high == 0 and life.limit:
-        return f"over the {life.limit} limit"
-    goal = f" to {life.limit}" if life.limit else ""
+    goal = f" to {life.limit}" if life.limit else ", but over the trip limit" * life.over_trip
     return (
         f"{lasting(life.remaining)} {life.unit}{goal} ({lasting(life.low)} to {lasting(life.high)})"
     )
 
 
+def is_overdue(life: RemainingLife) -> bool:
+    return (life.day(life.high) or "9") < datetime.now(UTC).date().isoformat()
+
+
+def due(life: RemainingLife) -> str | None:
+    day = life.day(life.remaining) if life.high else None
+    return day and day + " (passed)" * is_overdue(life)
+
+
 def life_due(life: RemainingLife) -> str:
     """Shorter still."""
-    when = life.day(life.remaining) or f"in {lasting(life.remaining)} {life.unit}"
+    when = due(life) or f"in {lasting(life.remaining)} {life.unit}"
     return f"{life.limit or 'failure'} due {when}"
 
 
@@ -277,10 +287,11 @@ def life_sentences(life: RemainingLife) -> list[str]:
     goal = f"Time to the {life.limit} limit" if life.limit else "Remaining life"
     since = f"on {life.last_read}" if life.last_read else f"at age {number(life.age)}"
     days = [life.day(each) for each in (life.remaining, life.low, life.high)]
-    due = " That is around {}, between {} and {}.".format(*days) if all(days) else ""
+    dates = " That is around {}, between {} and {}.".format(*days) if all(days) else ""
+    dates += " That has passed: measure it again." * is_overdue(life)
     return [
         f"{goal}: about {lasting(life.remaining)} {life.unit} from the reading {since}"
-        f" (80% range: {lasting(life.low)} to {lasting(life.high)}).{due}",
+        f" (80% range: {lasting(life.low)} to {lasting(life.high)}).{dates}",
         life.note,
     ]
 

@@ -46,12 +46,15 @@ class Imported(NamedTuple):
     age: float | None
     age_unit: str | None
     at: str
+    point: str | None
+    observations: str | None
 
 
 def imported_readings(store: Store, machine: str) -> list[Imported]:
     """In the order in which they came."""
     rows = store.execute(
-        "SELECT readings.id, content, age, age_unit, readings.at FROM readings JOIN changes"
+        "SELECT readings.id, content, age, age_unit, readings.at, point, observations"
+        " FROM readings JOIN changes"
         f" ON changes.id = created_in WHERE machine_id = {_ITS} AND undone_by IS NULL"
         " ORDER BY readings.id",
         [machine],

@@ -267,6 +267,7 @@ class CaseTable:
             self._meta = with_amounts(self._meta, amounts)
             self.hints += hints
         has_evidence = not self._given.isdisjoint((*_EVIDENCE, *REGISTERED, _FURTHER))
+        has_evidence |= self._readings and "end" in self._meta
         if not (self._solved or self.measurement_types or has_evidence):
             raise InputError(
                 f"{self.name} has no column that the case base can compare: it has "

@@ -50,7 +50,7 @@ def evaluate(
     saved = ((path, ".csv") for path in (save_folds, save_neighbours, save_features))
     opt.check_targets(base_path, (report, ".html"), *saved)
     with opt.open_base(base_path) as base:
-        if lives or (not len(base.library()) and Lives(base).fleets):
+        if lives or (not len(base.library()) and next(Lives(base).every(), None)):
             others = (group, split, method, where, sample, report)
             if (
                 any((*others, save_folds, save_neighbours, save_features))

@@ -55,7 +55,7 @@ def _row(life: RemainingLife) -> list[object]:
     return [
         life.machine,
         wording.life_left(life),
-        life.day(life.remaining),
+        wording.due(life),
         wording.chance(life),
         why,
     ]

@@ -139,7 +139,8 @@ def _stretches(moments: list[Moment], repairs: list[Ending]) -> list[_Stretch]:
             mend(moment.at[:10])
         elif last and moment.age < (last.age or 0):
             repairs[:] = [each for each in repairs if (each.date or "") >= last.at[:10]]
-            mend(f"{moment.at[:10]}~")
+            # A repair of this day is left for a later life, if this one has its end.
+            mend(moment.at[:10] + "~" * (found[-1].ending is None))
             found[-1].ending = found[-1].ending or (
                 Ending("replaced") if found[-1].moments else None
             )
@@ -211,7 +212,8 @@ def _gauges(machine: Machine, ages: np.ndarray, visits: list[list[Moment]]) -> I
         limits = limits_at(machine, named[key].point)
         _, alarm, trip = limits.boundaries
         if max(own) >= ages[-min(len(ages), 3)]:  # a place that is no longer read says nothing
-            yield Gauge(named[key].name, np.array([*own]), np.array([*own.values()]), alarm, trip)
+            series = np.array([*own]), np.array([*own.values()])
+            yield Gauge(named[key].name, *series, alarm, trip, limits.origin == "assumed")
 
 
 def _moment(sighting: Sighting) -> Moment:

@@ -1,7 +1,6 @@
 """Importing a table of readings: all rows or none, and none twice."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, cast
@@ -9,12 +8,12 @@ from typing import NamedTuple, cast
 from casebase.cells.text import quoted
 from casebase.counting import counted
 from casebase.errors import InputError
-from casebase.model import Case, End, Evidence, name_key
+from casebase.model import MEASUREMENTS, Case, End, Evidence, name_key
 from casebase.store import lives
 from casebase.store.attachments import keep_attachments
-from casebase.store.changes import Change
+from casebase.store.changes import Change, now
 from casebase.store.lives import Imported, LifeEnd, NewReading
-from casebase.store.rows import to_json
+from casebase.store.rows import from_json, to_json
 from casebase.tables import CaseTable
 from cbr.engine.extraction import Extractor
 from cbr.engine.lives import repaired_since
@@ -23,6 +22,7 @@ from cbr.engine.sightings import if_usable
 from cbr.engine.storing import whole
 from cbr.features.extract import Query
 
+BY_CHANCE = 2  # rows of a new life that may equal those of an old one
 _ENDS: dict[str, End] = dict.fromkeys(("failed", "failure", "fail"), "failed")
 _ENDS |= dict.fromkeys(("replaced", "suspended", "censored"), "replaced")
 
@@ -75,6 +75,11 @@ def import_readings(base: OpenBase, table: CaseTable, preview: bool = False) -> 
     machines: dict[str, list[_Row]] = {}
     rows = list(_rows(base, table, warnings))
     _check_clocks(table.name, rows)
+    if ahead := [row for row in rows if (row.evidence.date or "") > f"{now()[:10]}~"]:
+        warnings.append(
+            f"{table.name}, row {ahead[0].line}: {ahead[0].evidence.date} is in the future. If that"
+            " is a slip, undo this import."
+        )
     for row in rows:
         machines.setdefault(name_key(row.evidence.machine), []).append(row)
     with base.store.reading():  # a refusal then makes no file, and holds up no writer
@@ -180,25 +185,59 @@ def _plan(base: OpenBase, name: str, rows: list[_Row]) -> _Plan:
             f" {machine} go by {_clock(stored[-1])}. Keep to one."
         )
     known: dict[object, list[int]] = {}
-    for each in stored:
+    for each in reversed(stored):
         known.setdefault((each.content, each.age), []).append(each.id)
-    plan, seen = _Plan([], {}), Counter[object]()
-    for row in rows:
-        key = row.new.content, row.new.age
-        # Ages recur in each life, so once a row is new, those after it are too.
-        if seen[key] < len(known.get(key, ())) and not (plan.rows and row.new.age is not None):
-            number = known[key][seen[key]]
-            seen[key] += 1
-            if row.end and row.end != ends.get(number):
-                plan.ends[number] = row.end
-        else:
-            plan.rows.append(row)
+    numbers = [(known.get((row.new.content, row.new.age)) or [0]).pop() for row in rows]
+    if first.age is None:
+        _check_dates(name, [row for row, at in zip(rows, numbers, strict=True) if not at], stored)
+    elif stored and not all(numbers):
+        numbers = _continued(name, rows, numbers, stored[-1])
+    pairs = list(zip(rows, numbers, strict=True))
+    plan = _Plan(
+        [row for row, number in pairs if not number],
+        {at: row.end for row, at in pairs if at and row.end and row.end != ends.get(at)},
+    )
     if first.age is not None:
         last = stored[-1] if stored else None
         ended = last and (ends | plan.ends).get(last.id)
         is_repaired = bool(last and plan.rows and repaired_since(base, machine, last.at))
         _check_ages(name, plan.rows, last and last.age, ended, is_repaired)
     return plan
+
+
+def _continued(name: str, rows: list[_Row], numbers: list[int], last: Imported) -> list[int]:
+    """The stored reading of each row, or 0. Ages recur in each life, and so may a few values."""
+    known = numbers.index(0)
+    if known and numbers[known - 1] == last.id:
+        return numbers[:known] + [0] * (len(rows) - known)
+    if sum(map(bool, numbers)) > max(BY_CHANCE, len(rows) / 2):
+        raise _differs(name, rows[known], "these readings")
+    return [0] * len(rows)
+
+
+def _check_dates(name: str, rows: list[_Row], stored: list[Imported]) -> None:
+    def what(at: object, point: object, observations: object) -> tuple[object, ...]:
+        seen = from_json(cast("str | None", observations)) or ()
+        parts = [
+            (e.get("point"), e.get("direction"), *e["data"])
+            for e in seen
+            if e["kind"] == MEASUREMENTS
+        ]
+        return at, name_key(cast("str | None", point)), *parts
+
+    dates = {row.evidence.date for row in rows}
+    there = {what(e.at, e.point, e.observations) for e in stored if e.at in dates}
+    for row in rows if there else ():
+        own = what(*map(row.new.row.get, ("date", "point", "observations")))
+        if own[2:] and own in there:
+            raise _differs(name, row, f"this reading of {row.evidence.date}")
+
+
+def _differs(name: str, row: _Row, stored: str) -> InputError:
+    return InputError(
+        f"{name}, row {row.line}: the base has {stored} for {row.evidence.machine}, but not with"
+        " these values. To correct a reading, undo the import that brought it, and import again."
+    )
 
 
 def _clock(reading: NewReading | Imported) -> str:

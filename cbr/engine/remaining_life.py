@@ -172,6 +172,8 @@ def remaining_lives(
         raise InputError(
             "These readings go by age, not by date. Give the further running time as a number."
         )
+    if isinstance(until, date) and found and all(str(until) < (e.last_read or "") for e in found):
+        raise InputError(f"{until} is before the last reading. Give a later date.")
     return sorted((_with_chance(each, until) for each in found), key=_soonest)
 
 
@@ -205,12 +207,13 @@ def _with_chance(life: RemainingLife, until: date | float | None) -> RemainingLi
     if isinstance(until, date):
         read = life.last_read and date.fromisoformat(life.last_read)
         until = until.toordinal() - read.toordinal() if read else None
-    if until is None or not life.quantiles:
+    if until is None or until < 0 or not life.quantiles:
         return life
     return replace(life, chance=chance_beyond(life.quantiles, until))
 
 
-def _soonest(life: RemainingLife) -> tuple[bool, str, str, float, str]:
+def _soonest(life: RemainingLife) -> tuple[object, ...]:
     """By the date that is due, since machines are not all read on one day."""
     due = life.day(life.remaining) or ("9" if life.last_read else "")
-    return life.remaining is None, life.unit, due, life.remaining or 0, life.machine
+    group = not life.over_trip, life.remaining is None, not (life.basis or life.rising)
+    return *group, life.unit, due, life.remaining or 0, life.machine

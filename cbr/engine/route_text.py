@@ -45,6 +45,10 @@ def worst_place(visit: Visit) -> str | None:
     return " ".join(filter(None, words)) or None
 
 
+def life_left(visit: Visit) -> str | None:
+    return wording.life_left(visit.answer.life) if visit.answer and visit.answer.life else None
+
+
 def faults_of(visit: Visit, healthy: Healthy) -> list[FoundFault]:
     """A guess from overall levels alone is no ground for a repair."""
     is_guess = visit.only_levels and visit.answer and visit.answer.status != "match"

@@ -1,6 +1,6 @@
 """A life: one machine's readings, from new or from a repair to its end."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -31,6 +31,7 @@ class Gauge:
     levels: np.ndarray
     alarm: float
     trip: float
+    assumed: bool = False  # the limits, for want of any in the register
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,7 @@ class Life:
         """As it stood after so many readings."""
         ages, values = self.ages[:readings], self.values[:readings]
         gauges = [
-            Gauge(each.place, each.ages[seen], each.levels[seen], each.alarm, each.trip)
+            replace(each, ages=each.ages[seen], levels=each.levels[seen])
             for each in self.gauges
             if (seen := each.ages <= ages[-1]).any()
         ]

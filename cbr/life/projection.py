@@ -5,15 +5,21 @@ import numpy as np
 from cbr.life.lives import FEWEST_READINGS
 from cbr.life.survival import LEVELS
 
-CLEAR_RISE = 1.2  # readings of one sound machine differ by less
+CLEAR_RISE = 1.3  # readings of one sound machine differ by less, at whichever of its points
 SHORTEST_WINDOW = 5
-LEAST_SCATTER = 0.03  # of a level, however well a few readings happen to line up
+LEAST_SCATTER = 0.06  # of a level, however well a few readings happen to line up
 USUAL_SCATTER = 0.05
 # How many times the slope grows e-fold over the readings: from a straight line to a sudden rise.
 GROWTHS = np.array([0.001, 0.01, 0.5, 1, 1.5, 2, 3, 4, 5, 6.5, 8, 11])
 # Wear keeps to none of these curves. That adds this scatter to the logarithm of the time.
 OWN_MIND = 0.3
 DRAWS = 2000
+
+
+def has_risen(levels: np.ndarray, slight: float = 0) -> bool:
+    count = len(levels)
+    early, late = np.median(levels[: -(-count // 3)]), np.median(levels[-(1 + count // 20) :])
+    return bool(late + slight >= CLEAR_RISE * (early + slight))
 
 
 def rising_since(ages: np.ndarray, levels: np.ndarray, slight: float = 0) -> int | None:
@@ -25,8 +31,7 @@ def rising_since(ages: np.ndarray, levels: np.ndarray, slight: float = 0) -> int
     if count < FEWEST_READINGS:
         return None
     logs = np.log(np.maximum(levels + slight, 1e-12))
-    early, late = np.median(logs[: -(-count // 3)]), np.median(logs[-(1 + count // 20) :])
-    if late - early < np.log(CLEAR_RISE):
+    if not has_risen(levels, slight):
         return None
     windows = {min(count, SHORTEST_WINDOW * 2**step) for step in range(count.bit_length())}
     for window in sorted(windows):

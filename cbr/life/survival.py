@@ -24,5 +24,5 @@ def quantiles(left: np.ndarray, failed: np.ndarray, weights: np.ndarray) -> np.n
 
 def chance_beyond(curve: list[float], time: float) -> float:
     """From quantiles at LEVELS. Their ends allow no more than "at least 95%" and "at most 5%"."""
-    below = np.interp(time, np.array(curve) + 1e-9 * LEVELS, LEVELS)
+    below = np.interp(time + 1e-6, np.array(curve) + 1e-9 * LEVELS, LEVELS)
     return round(1 - float(below), 2)

@@ -67,8 +67,8 @@ def _over_histories(found: RemainingLife, life: Life, fleet: Fleet, axes: Axes) 
         axes.plot(time, worn, color=BLUE, alpha=0.55, label=None if at else "similar past lives")
         label = labels.pop(past.end, (None, None))[1]
         axes.plot(past.ran_on, worn[-1], _ENDS[past.end][0], color=BLUE, mfc="white", label=label)
-        if at < 3:
-            name, where = shortened(past.machine, 14), (past.ran_on, worn[-1])
+        if at == 0:
+            name, where = f"likest: {shortened(past.machine, 14)}", (past.ran_on, worn[-1])
             axes.annotate(name, where, (5, -3), textcoords="offset points", size=7.5, color=BLUE)
     ages, worn = fleet.course(life)
     name = shortened(found.machine, 20)
@@ -89,5 +89,5 @@ def _own_trend(found: RemainingLife, life: Life, axes: Axes) -> None:
                 [gauge.levels[-1], getattr(gauge, found.limit)],
             )
             axes.plot(*ends, color=ORANGE, linestyle="--", label="its trend, carried on")
-    axes.set_ylim(0)
+    axes.set_ylim(0, 1.5 * axes.get_ylim()[1])  # with room for the legend
     axes.set_ylabel("mm/s RMS")

@@ -13,7 +13,7 @@ from cbr.plant.register import Machine
 
 COLUMNS = (
     *("Priority", "Machine", "Point", "Date", "mm/s", "Finding", "Query", "Reading", "Details"),
-    *("Zone", "Last visit", "Change", "Action"),
+    *("Zone", "Last visit", "Change", "Action", "Life left"),
 )
 
 
@@ -50,6 +50,7 @@ def cells(line: Line, route: Route) -> dict[str, object]:
         *("; ".join(visit.readings), " ".join([*text.details(visit), *visit.unread])),
         *(text.zone(visit), line.change.since, str(line.change) if visit.answer else None),
         " ".join(text.actions(visit, route.healthy)) or None,
+        text.life_left(visit),
     )
     return dict(zip(COLUMNS, row, strict=True))
 

@@ -49,7 +49,8 @@ def _overview(route: Route, lines: list[Line], pages: dict[str, Section]) -> lis
     since = {line.change.since for line in lines} - {None}
     shared = f" Changes are since {since.pop()}." if len(since) == 1 else ""
     header = ["Priority", "Machine", *["Date"] * (len(days) > 1), "mm/s", "At", "Zone"]
-    header += ["Findings", "Change", "Action", "Query"]
+    lives = ["Life left"] * any(text.life_left(line.visit) for line in lines)
+    header += ["Findings", "Change", *lives, "Action", "Query"]
     rows = []
     for line in lines:
         found, page = cells(line, route), pages.get(line.visit.name)

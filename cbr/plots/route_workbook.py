@@ -16,7 +16,7 @@ from cbr.plots.route_lines import Line, cells, title_of
 Row = Mapping[str, object]
 MACHINE_COLUMNS = (
     *("Priority", "Machine", "Date", "mm/s", "Point", "Zone", "Finding", "Last visit"),
-    *("mm/s then", "Change", "Action", "Query"),
+    *("mm/s then", "Change", "Action", "Query", "Life left"),
 )
 WIDEST, WIDEST_NOTE, LINE_POINTS, A4 = 38, 120, 15, 9
 FILLS = {"trip": "#f4b6b2", "D": "#f4b6b2", "alarm": "#fbdcb4", "C": "#fbdcb4", "fault": "#fdf0c2"}

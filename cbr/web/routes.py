@@ -44,6 +44,7 @@ class RouteLine:
     actions: list[str]
     details: list[str]
     query_id: str | None
+    life_left: str | None
 
 
 @dataclass(frozen=True)
@@ -155,6 +156,7 @@ def _line(line: Line, route: Route) -> RouteLine:
         actions=text.actions(visit, healthy),
         details=_worded(text.details(visit)),
         query_id=visit.query_id,
+        life_left=text.life_left(visit),
     )
 
 

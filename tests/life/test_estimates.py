@@ -62,7 +62,7 @@ def test_similar_lives_beat_age_alone_with_an_honest_range(kind):
 
 
 def test_a_trend_is_honest_and_scatter_gets_no_date():
-    assert trend_scores(SHAPES["none"], 200)[0] <= 0.02
+    assert trend_scores(SHAPES["none"], 200, scatter=0.12)[0] <= 0.015
     for shape in ("straight", "exponential"):
         dated, held = trend_scores(SHAPES[shape], 100)
         assert dated > 0.9 and 0.7 <= held <= 0.95

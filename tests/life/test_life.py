@@ -163,3 +163,35 @@ def test_recordings_are_readings(run):
         soundfile.write(f"{age}.wav", size * noise, 8000)
     run("import", table="machine,age,recording\n" + "".join(f"B,{a},{a}.wav\n" for a in range(5)))
     assert "overall level (as recorded)" in run("life")[0]["rising"]
+
+
+def test_a_jump_or_a_level_over_the_trip_limit_is_never_reassuring(run):
+    def rows(machine, levels):
+        return "".join(f"{machine},2025-0{m}-10,{level}\n" for m, level in enumerate(levels, 1))
+
+    machines = rows("flat", [1, 1, 1]) + rows("jump", [1.5] * 4 + [4.3]) + rows("two", [9, 12])
+    run("import", table=LEVELS + machines + rows("over", [2, 4, 9]))
+    over, two, jump, flat = run("life", "--until", "2025-03-10")
+    assert (over["remaining"], over["chance"], flat["machine"]) == (0, 0.05, "flat")
+    assert (two["remaining"], two["over_trip"]) == (None, True) and "assumed trip" in two["note"]
+    assert "has risen to 4.3" in jump["note"]
+    assert "before the last reading" in run("life", "--until", "2024-01-01", fails=True)
+
+
+def test_a_repair_on_the_day_of_the_import_ends_the_present_life(run):
+    run("import", table=AGES + life("M", 100) + life("M", 200, "", 150))
+    query = run("diagnose", "--machine", "M", "--text", "grinding")[0]["query_id"]
+    run("confirm", query, "--diagnosis", "worn", "--repair", "Renew", "--outcome", "fixed")
+    assert "since its last life ended" in run("life", "--machine", "M", fails=True)
+    run("import", table=AGES + "M,0,50.00,\nM,10,53,\nM,20,54,\n")
+    assert run("life")[0]["readings"] == 3
+    assert run("import", table="machine,age (h),end\nM,25,failed\n")[0]["ended"] == 1
+    assert run("life") == []
+
+
+def test_a_corrected_value_is_not_added_beside_the_wrong_one(run):
+    run("import", table=RISING)
+    assert "row 6: the base has" in run("import", table=RISING.replace("3.8", "38"), fails=True)
+    run("import", table=AGES + life("M", 100))
+    other = AGES + life("M", 100).replace("M,50,53.75", "M,50,54")
+    assert "row 7: the base has" in run("import", table=other, fails=True)
