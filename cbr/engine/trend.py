@@ -99,7 +99,8 @@ def trend_of(
     readings = _only(machine, trend.readings, "point", point)
     readings = _only(machine, readings, "direction", direction and _direction(direction))
     life = Lives(base).remaining(machine)
-    life = life if life and life.basis and life.last_read else None
+    is_shown = life and (not life.place or any(each.name == life.place for each in readings))
+    life = life if is_shown and life and life.basis and life.last_read else None
     return Trend(machine, readings, trend.repairs, warnings, trend.limits, life)
 
 

@@ -23,7 +23,7 @@ def test_the_demo_and_the_commands_that_it_prints(cli, monkeypatch):
     ]
     expected = [
         *("outer race", "outer race", "lost supply phase", "leaking shaft seal"),
-        *("cylinder leak", "water in oil", "trip", "Date", "C-601"),
+        *("cylinder leak", "water in oil", "trip", "Date", "80% range"),
     ]
     for command, word in zip(commands, expected, strict=True):
         lines = cli(*command[1:]).out.splitlines()
