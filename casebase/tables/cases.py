@@ -285,7 +285,7 @@ class CaseTable:
             ages = np.asarray(reader.measurement(at, cells, "number")).tolist()
             self._meta[name] = [repr(age) if age == age else None for age in ages]
             unit = re.search(r"[(\[](.+)[)\]]$", title)
-            self.age_unit = unit[1].strip() if unit else None
+            self.age_unit = unit[1].strip().lower() if unit else None
         else:
             self._meta[name] = reader.texts(at)
         self.columns.append(Column(title, name, OF_LIFE[name], _count(self._meta[name])))

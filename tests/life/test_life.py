@@ -185,7 +185,7 @@ def test_a_repair_on_the_day_of_the_import_ends_the_present_life(run):
     assert "since its last life ended" in run("life", "--machine", "M", fails=True)
     run("import", table=AGES + "M,0,50.00,\nM,10,53,\nM,20,54,\n")
     assert run("life")[0]["readings"] == 3
-    assert run("import", table="machine,age (h),end\nM,25,failed\n")[0]["ended"] == 1
+    assert run("import", table="Machine,Age (H),End\nM,25,failed\n")[0]["ended"] == 1
     assert run("life") == []
 
 
