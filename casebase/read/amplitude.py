@@ -8,7 +8,7 @@ import numpy as np
 
 from casebase.cells.text import quoted
 from casebase.errors import InputError
-from casebase.read.units import Unit, familiar_unit, unit_named
+from casebase.read.units import Unit, doubts_about, familiar_unit, unit_named
 
 HANN_BANDWIDTH = 1.5  # the noise bandwidth of the usual window, in lines
 _TO_RMS = {"peak to peak": 1 / math.sqrt(8), "peak": 1 / math.sqrt(2), "RMS": 1.0}
@@ -135,6 +135,7 @@ def settle_amplitude(
     given = amplitude_in(f"[{unit or ''}]")
     if given == Amplitude():  # an unfamiliar unit is kept as written
         given = Amplitude(unit)
+        warnings += [each for each in doubts_about(name, unit) if each not in warnings]
     if _differ(unit_named(own.unit), unit_named(given.unit)) or (
         own.detector and given.detector and own.detector != given.detector
     ):

@@ -15,7 +15,7 @@ from casebase.read.formats import signals_in
 from casebase.read.rate import even_times, rate_in_file, settle_rate
 from casebase.read.signal import Signal
 from casebase.read.speed import read_tachometer, rpm_in_name
-from casebase.read.units import Unit, settle_quantity, unit_named
+from casebase.read.units import Unit, doubts_about, settle_quantity, unit_named
 
 _MOST_MISSING = 0.1  # beyond this share, filling the gaps would invent a spectrum
 _FEWEST_LEVELS = 32
@@ -38,6 +38,7 @@ def read_recording(file: RecordingFile) -> Recording:
     rate = settle_rate(name, signals[0], file.sample_rate)
     units = [_unit(name, signal, file.unit) for signal in signals]
     warnings = list(dict.fromkeys(text for signal in signals for text in signal.warnings))
+    warnings += doubts_about(name, file.unit)
     if any(len(signal.samples) > length for signal in signals):
         warnings.append(f"{name}: its channels differ in length and were cut to the shortest.")
     times = None if signals[0].times is None else signals[0].times[:length]

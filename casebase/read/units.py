@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from casebase.cells.text import quoted
 from casebase.errors import InputError
 
 STANDARD_GRAVITY = 9.80665
@@ -62,6 +63,16 @@ def unit_named(text: str | None) -> Unit | None:
 
 def familiar_unit(text: str) -> bool:
     return _key(text) in _UNITS
+
+
+def doubts_about(name: str, stated: str | None) -> list[str]:
+    """A slip such as m/s3 would otherwise pass as a unit of its own, without any limits."""
+    if not stated or not unit_named(stated) or familiar_unit(stated):
+        return []
+    return [
+        f"{name}: the unit {quoted(stated)} is not known, so no level is held against a limit. "
+        "For vibration give g, m/s2, mm/s or in/s."
+    ]
 
 
 def settle_quantity(name: str, stated: str | None, unit: Unit | None) -> str | None:

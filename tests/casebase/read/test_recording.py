@@ -122,6 +122,11 @@ def test_units_are_converted_and_imply_the_quantity(unit, factor, expected):
     np.testing.assert_allclose(recording.samples, X * factor, 1e-6)
 
 
+@pytest.mark.parametrize(("unit", "is_named"), [("m/s3", True), ("m/s2", False), ("none", False)])
+def test_a_mistyped_unit_is_named(unit, is_named):
+    assert any(unit in each for each in read(wav(X), unit=unit).warnings) == is_named
+
+
 @pytest.mark.parametrize(
     ("data", "details", "message"),
     [

@@ -282,3 +282,8 @@ def test_describing():
     amplitude, phase = describe_file(text("CPM,v (ips pk),phase", HZ * 60, RMS, WAVE))
     assert (amplitude.samples, amplitude.fmax, amplitude.axis_unit) == (400, 60_000, "CPM")
     assert (amplitude.unit, amplitude.note, phase.note) == ("ips peak", "spectrum", "a phase")
+
+
+def test_a_mistyped_unit_is_named():
+    spectrum = read(text("Frequency (Hz),Amplitude", HZ, RMS), unit="mm/z")
+    assert sum("'mm/z' is not known" in each for each in spectrum.warnings) == 1
