@@ -212,7 +212,9 @@ class Present:
     def _repair_since(self, sighting: Sighting, stage: str, condition: Condition) -> str | None:
         """Words on the repair that has put this reading out of date, if one has."""
         healthy, answer = self._healthy, sighting.answer
-        if stage == "fixed" or (stage == "outcome" and not sighting.brief.query):
+        # Old records seldom give the outcome, but only one that is known lowers an alarm.
+        is_presumed = not sighting.brief.query and condition.zone not in ("alarm", "trip")
+        if stage == "fixed" or (stage == "outcome" and is_presumed):
             is_check = not sighting.brief.is_case and priority_of(answer, healthy) in MILD
             if is_check and condition.zone in ("ok", None):  # taken to see that the repair worked
                 return None

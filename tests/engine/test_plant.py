@@ -197,6 +197,18 @@ def test_an_old_work_order_without_a_repair_is_no_present_fault(base):
     assert state(base) == ("unmeasured", [])
 
 
+@pytest.mark.parametrize(
+    ("level", "outcome", "expected"),
+    [(6, None, "alarm"), (6, "fixed", "partial"), (2, None, "partial")],
+)
+def test_only_a_repair_known_to_have_worked_lowers_an_imported_alarm(
+    base, level, outcome, expected
+):
+    fields = {"machine": "F-201", "point": "DE", "date": JANUARY, "velocity (mm/s)": level}
+    base.add(**fields, diagnosis="unbalance", repair="Balance", outcome=outcome)
+    assert state(base)[0] == expected
+
+
 def test_closed_work_leaves_only_a_level_that_is_over_its_limit(base):
     query, other = (
         hear(base, "unbalance", JANUARY),
