@@ -36,6 +36,15 @@ async def _form(request: Request) -> AsyncIterator[FormData]:
 Submitted = Annotated[FormData, Depends(_form)]
 
 
+async def refuse_stray_body(request: Request) -> None:
+    """Ignored, a body such as {"change": 4} would leave the route to act on its defaults."""
+    route = request.scope["route"]
+    if route.body_field or "requestBody" in (route.openapi_extra or {}):
+        return
+    if (await request.body()).strip() not in (b"", b"{}", b"null"):
+        raise InputError("This request takes no body. Put its parameters in the address.")
+
+
 def files_of(form: FormData, name: str) -> list[UploadFile]:
     """A browser sends a nameless file for an input that was left empty."""
     return [each for each in form.getlist(name) if isinstance(each, UploadFile) and each.filename]

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Request, Response
+from fastapi import APIRouter, Body, Depends, Request, Response
 
 from cbr.engine.listing import case_summary
 from cbr.engine.suggestions import solutions_offered
@@ -26,11 +26,13 @@ from cbr.monitor.trend import (
 from cbr.web.access import Technician, Viewer
 from cbr.web.api.shapes import REFUSALS
 from cbr.web.browsing import PER_PAGE, PageNumber
-from cbr.web.given import Submitted, finding_of
+from cbr.web.given import Submitted, finding_of, refuse_stray_body
 from cbr.web.rendering import as_json, go, link, render
 
 pages = APIRouter(prefix="/monitor", include_in_schema=False)
-api = APIRouter(prefix="/api", tags=["Monitor"], responses=REFUSALS)
+api = APIRouter(
+    prefix="/api", tags=["Monitor"], responses=REFUSALS, dependencies=[Depends(refuse_stray_body)]
+)
 Text = Annotated[str | None, Body()]
 
 

@@ -216,3 +216,12 @@ def test_bad_input_gets_one_message(web, sent, status, words):
 def test_half_a_character_is_refused(web):
     half, json = rb'{"names": ["\ud800"], "into": "a"}', {"Content-Type": "application/json"}
     assert web.post("/api/merge", content=half, headers=json).status_code == 400
+
+
+def test_a_body_that_a_route_would_ignore_is_refused(web):
+    web.patch("/api/cases/1?revision=1", json={"notes": "first"})
+    refused = web.post("/api/undo", json={"change": 1})
+    assert (refused.status_code, "takes no body" in refused.text) == (400, True)
+    assert web.get("/api/cases/1").json()["notes"] == "first"
+    assert web.post("/api/undo", json={}).status_code == 200
+    assert web.get("/api/cases/1").json()["notes"] is None
