@@ -8,6 +8,7 @@ import orjson
 from casebase.store.changes import now
 from casebase.store.connection import Store
 from casebase.store.documents import MACHINES, REMOVED_MACHINES
+from casebase.store.lives import last_reading
 
 _CASES = "FROM cases WHERE machine_id = machines.id AND state != 'removed'"
 STANDING_READINGS = "readings LEFT JOIN changes ON changes.id = created_in"
@@ -52,7 +53,7 @@ def entries_once(store: Store, key: str) -> list[Any]:
 
 def removal_mark(store: Store) -> dict[str, object]:
     """Tells the readings that come after now from those before."""
-    return {"at": now(), "reading": store.value("SELECT coalesce(max(id), 0) FROM readings")}
+    return {"at": now(), "reading": last_reading(store)}
 
 
 def removed_machines(store: Store) -> set[str]:

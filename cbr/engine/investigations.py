@@ -1,6 +1,5 @@
 """One thread for each fault: its queries, its one case, and what is left to do."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -109,13 +108,19 @@ def open_work(
         At most so many, after skipping so many.
     """
     healthy = base.register().healthy
-    wanted = islice(_open(base, machine, healthy), offset, None if limit < 0 else offset + limit)
-    return [_loaded(base, number, healthy) for number, _ in list(wanted)]
+    wanted = islice(
+        open_findings(base, machine, healthy), offset, None if limit < 0 else offset + limit
+    )
+    return [_loaded(base, number, healthy) for number, _, _ in list(wanted)]
 
 
-def open_counts(base: OpenBase) -> dict[str, int]:
-    """By the machine's `name_key`; "" counts those that name none."""
-    return Counter(key for _, key in _open(base, None, base.register().healthy))
+def open_findings(
+    base: OpenBase, machine: str | None, healthy: Healthy
+) -> Iterator[tuple[int, str, tuple[Finding, ...]]]:
+    """The open work in brief: each one's number, its machine's `name_key`, and its findings."""
+    for number, key, findings in stored.unclosed(base.store, machine):
+        if stage_of(findings, healthy) in OPEN:
+            yield number, key, findings
 
 
 def close(base: OpenBase, query_ids: Sequence[str], why: str | None = None) -> list[Investigation]:
@@ -163,12 +168,6 @@ def _stage(found: Finding, healthy: Healthy) -> Stage:
     if "fixed" in outcomes:
         return "fixed"
     return "repair" if not outcomes else "failed" if outcomes[-1] else "outcome"
-
-
-def _open(base: OpenBase, machine: str | None, healthy: Healthy) -> Iterator[tuple[int, str]]:
-    for number, key, findings in stored.unclosed(base.store, machine):
-        if stage_of(findings, healthy) in OPEN:
-            yield number, key
 
 
 def _loaded(base: OpenBase, number: int, healthy: Healthy) -> Investigation:

@@ -11,10 +11,9 @@ from casebase.errors import InputError
 from casebase.model import diagnosis_key, name_key
 from casebase.store import machine_records as records
 from casebase.store.changes import last_change, purged_since
-from casebase.store.investigations import unclosed
 from cbr.condition import zone_of
 from cbr.engine.base import Base
-from cbr.engine.investigations import OPEN, STAGES, stage_of
+from cbr.engine.investigations import STAGES, open_findings, stage_of
 from cbr.engine.machines import Known, find_machine, known_machine, known_machines
 from cbr.engine.plant_status import (
     CONDITIONS,
@@ -159,9 +158,8 @@ class _Judge:
     @cached_property
     def _work(self) -> Mapping[str, list[OpenWork]]:
         work = defaultdict(list)
-        for number, key, findings in unclosed(self._base.store):
-            if stage_of(findings, self.healthy) in OPEN:
-                work[key].append((number, findings))
+        for number, key, findings in open_findings(self._base, None, self.healthy):
+            work[key].append((number, findings))
         return work
 
     def judge(self, machine: Machine) -> Judged:

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from casebase.model import name_key
+from casebase.point_names import is_directed_bearing, split_direction
 from cbr.plant.facts import OF_A_BEARING, Facts, at_point, derived, states_a_bearing
-from cbr.plant.points import is_directed_bearing, side_in_name, split_direction
+from cbr.plant.points import side_in_name
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,9 @@
-"""What the name of a measuring point says: its direction, and its side of the coupling."""
+"""What the name of a measuring point says of its side of the coupling."""
 
 import re
 
 from casebase.cells.text import words_of
-from casebase.point_names import ABBREVIATED, is_directed_bearing, split_direction
-
-__all__ = ["DRIVEN", "DRIVER", "SIDES", "is_directed_bearing", "side_in_name", "split_direction"]
+from casebase.point_names import ABBREVIATED, split_direction
 
 DRIVER, DRIVEN = "driver", "driven"
 SIDES = {

@@ -10,11 +10,10 @@ from casebase.cells.text import listed, quoted
 from casebase.errors import NotFoundError
 from casebase.machine_names import MachineNames
 from casebase.model import Evidence, name_key
-from casebase.point_names import at_a_point
+from casebase.point_names import at_a_point, is_directed_bearing, split_direction
 from cbr.healthy import Healthy
 from cbr.plant.completion import with_orders, with_places, with_speeds
 from cbr.plant.machine import Machine, side_of
-from cbr.plant.points import is_directed_bearing, split_direction
 
 __all__ = ["Machine", "Register", "did_you_mean", "side_of", "split_direction"]
 

@@ -12,8 +12,8 @@ from casebase.tables import TableOptions
 from cbr.plant.bearing_table import BearingTable
 from cbr.plant.facts import BELT, COUNTS
 from cbr.plant.machine_table import MachineTable
-from cbr.web.given import files_of, texts_of
-from cbr.web.table_forms import reading_of
+from cbr.web.given import texts_of
+from cbr.web.table_forms import reading_of, table_upload
 from cbr.web.uploads import attachment_of
 
 GROUPS = {
@@ -52,8 +52,6 @@ def bearing_table_of(form: FormData) -> BearingTable:
 
 def _upload(form: FormData) -> tuple[Attachment, dict[str, str], TableOptions]:
     """The page has rows for columns with other titles, which may be left empty."""
-    if len(tables := files_of(form, "table")) != 1:
-        raise InputError("Upload one file as the table: CSV, TSV, xlsx or JSON Lines.")
-    reading = reading_of(form)
+    table, reading = table_upload(form), reading_of(form)
     mapping = {column: name for column, name in reading.mapping.items() if column.strip()}
-    return attachment_of(tables[0]), mapping, reading.options
+    return attachment_of(table), mapping, reading.options

@@ -44,6 +44,18 @@ def trend(found: Trend, medium: Medium) -> bytes:
         return svg(trend_figure(found, WIDTHS[medium]))
 
 
+def waterfall(
+    base: Base, machine: str, point: str | None, direction: str | None, medium: Medium
+) -> bytes:
+    with drawing:
+        from cbr.plots.figures import WIDTHS, svg
+        from cbr.plots.waterfall import waterfall_figure
+
+        figure = waterfall_figure(base, machine, point, direction)
+        figure.set_figwidth(WIDTHS[medium])
+        return svg(figure)
+
+
 def life(base: Base, found: list[RemainingLife], medium: Medium) -> bytes:
     with drawing:
         from cbr.plots.figures import WIDTHS, svg

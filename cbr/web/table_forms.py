@@ -18,7 +18,7 @@ from cbr.web.uploads import Uploads, attachment_of, is_archive
 
 def draft_of(form: FormData) -> Draft:
     """The table may come in a zip file, together with its files, as an export does."""
-    table, files = _table(form), files_of(form, "files")
+    table, files = table_upload(form), files_of(form, "files")
     if not is_archive(table):
         return Draft(attachment_of(table), Uploads(files), reading_of(form))
     uploads = Uploads([table])
@@ -32,7 +32,7 @@ def import_readings_of(
 ) -> tuple[ReadingsReport, CaseTable]:
     """In turn with other imports."""
     file, files, how = (
-        attachment_of(_table(form)),
+        attachment_of(table_upload(form)),
         Uploads(files_of(form, "files")),
         reading_of(form),
     )
@@ -73,7 +73,7 @@ def targets_of(form: FormData) -> dict[str, str]:
     return dict(zip(texts_of(form, "column"), texts_of(form, "target"), strict=False))
 
 
-def _table(form: FormData) -> UploadFile:
+def table_upload(form: FormData) -> UploadFile:
     if len(tables := files_of(form, "table")) != 1:
         raise InputError("Upload one file as the table: CSV, TSV, xlsx or JSON Lines.")
     return tables[0]

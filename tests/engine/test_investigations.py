@@ -15,7 +15,7 @@ from casebase.model import Attachment, Repair
 from casebase.store.documents import SETTINGS
 from casebase.store.queries import track_records
 from casebase.store.readings import list_readings
-from cbr.engine.investigations import close, investigation_of, open_counts, open_work, reopen
+from cbr.engine.investigations import close, investigation_of, open_findings, open_work, reopen
 from cbr.engine.new_names import check_diagnoses
 from cbr.engine.queries import kept_query, open_queries, purge_queries
 from cbr.engine.readings import keep_once
@@ -102,7 +102,8 @@ def test_a_corrected_machine_brings_its_own_facts_and_takes_the_reading_along(ba
     assert (evidence.machine_type, evidence.rpm) == ("fan", 990)
     assert evidence.orders == {"bpfo": 4.1, "bpfi": 6.9, "bsf": 2.3}
     assert [len(list_readings(base.store, name)) for name in ("P-1", "F-2")] == [0, 1]
-    assert open_counts(base) == {"f-2": 1}
+    still_open = open_findings(base, None, base.register().healthy)
+    assert [machine for _, machine, _ in still_open] == ["f-2"]
 
 
 def test_a_new_recording_replaces_that_of_its_place_and_joins_the_others(base, wav):

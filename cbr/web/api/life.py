@@ -11,7 +11,7 @@ from cbr.remaining import RemainingLife
 from cbr.web import pictures
 from cbr.web.access import Maintainer, Viewer
 from cbr.web.api import shapes
-from cbr.web.api.media import SVG, DrawnFor, _svg
+from cbr.web.api.media import SVG, DrawnFor, as_svg
 from cbr.web.given import Submitted
 from cbr.web.rendering import as_json
 from cbr.web.site import TheSite
@@ -39,7 +39,7 @@ def read_lives(base: Viewer, machine: str | None = None, until: Until = None) ->
 @router.get("/life/plot", response_class=Response, responses=shapes.media(SVG))
 def plot_life(base: Viewer, machine: str, medium: DrawnFor) -> Response:
     """A machine over the past lives that are most like it, or its own trend carried on."""
-    return _svg(pictures.life(base, remaining_lives(base, machine), medium))
+    return as_svg(pictures.life(base, remaining_lives(base, machine), medium))
 
 
 @router.post("/readings", openapi_extra=shapes.READINGS)

@@ -50,7 +50,7 @@ def plot_query(base: Viewer, query_id: str, medium: DrawnFor, case: int | None =
     similar = next((each for each in answer.cases if case in (None, each.id)), None)
     if case is not None and similar is None:
         raise NotFoundError(f"Case {case} took no part in the answer to {query.id}.")
-    return _svg(pictures.comparison(base, query.evidence, answer, similar, medium))
+    return as_svg(pictures.comparison(base, query.evidence, answer, similar, medium))
 
 
 @router.get("/queries/{query_id}/audio", responses=media(WAV))
@@ -74,7 +74,7 @@ def download_query_file(base: Viewer, query_id: str, kind: Kind, number: Number 
 @router.get("/cases/{case_id}/plot", responses=media(SVG))
 def plot_case(base: Viewer, case_id: int, medium: DrawnFor) -> Response:
     """A case's evidence."""
-    return _svg(pictures.case_alone(base, base.case(case_id), medium))
+    return as_svg(pictures.case_alone(base, base.case(case_id), medium))
 
 
 @router.get("/cases/{case_id}/audio", responses=media(WAV))
@@ -104,7 +104,7 @@ def plot_trend(
     direction: str | None = None,
 ) -> Response:
     """A machine's trend, with its repairs marked."""
-    return _svg(pictures.trend(trend_of(base, machine, point, direction), medium))
+    return as_svg(pictures.trend(trend_of(base, machine, point, direction), medium))
 
 
 @router.get("/health/map", responses=media(SVG))
@@ -115,7 +115,7 @@ def plot_map(site: TheSite, base: Viewer, medium: DrawnFor) -> Response:
     if health.map is None:
         raise NotFoundError("There is no active case to draw.")
     suspects = [each.id for each in health.mislabelled]
-    return _svg(pictures.case_map(health.map, suspects, medium))
+    return as_svg(pictures.case_map(health.map, suspects, medium))
 
 
 @router.get("/models/report", responses=media(HTML))
@@ -126,7 +126,7 @@ def read_models_report(base: Viewer) -> Response:
     return Response(report, headers=_INERT, media_type=HTML)
 
 
-def _svg(content: bytes) -> Response:
+def as_svg(content: bytes) -> Response:
     return Response(content, headers=_INERT, media_type=SVG)
 
 

@@ -11,12 +11,12 @@ from cbr.engine.plant import plant_of, status_of
 from cbr.engine.plant_status import CONDITIONS, MachineStatus
 from cbr.engine.timeline import Timeline, timeline_of
 from cbr.engine.trend import Trend, trend_of
+from cbr.web import pictures
 from cbr.web.access import Viewer
 from cbr.web.api import life, route
-from cbr.web.api.media import SVG, DrawnFor, _svg
+from cbr.web.api.media import SVG, DrawnFor, as_svg
 from cbr.web.api.shapes import media
 from cbr.web.browsing import PER_PAGE, PageNumber, Search
-from cbr.web.pictures import drawing
 from cbr.web.rendering import as_json
 
 router = APIRouter(tags=["Plant"])
@@ -99,10 +99,4 @@ def plot_waterfall(
     direction: str | None = None,
 ) -> Response:
     """A place's spectra over time; by default of the place with the most vibration."""
-    with drawing:
-        from cbr.plots.figures import WIDTHS, svg
-        from cbr.plots.waterfall import waterfall_figure
-
-        figure = waterfall_figure(base, machine, point, direction)
-        figure.set_figwidth(WIDTHS[medium])
-        return _svg(svg(figure))
+    return as_svg(pictures.waterfall(base, machine, point, direction, medium))
