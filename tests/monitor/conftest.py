@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 
 import numpy as np
@@ -141,14 +140,3 @@ def start():
         each.process.kill()
         each.process.wait()
         assert "Traceback" not in "".join(each.log), each.log
-
-
-@pytest.fixture(scope="session")
-def wait_for():
-    def wait(condition):
-        deadline = time.monotonic() + 90
-        while not condition():
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
-
-    return wait

@@ -277,7 +277,9 @@ def test_an_export_imports_again(web, new, wav, format):
     assert "machines" not in new.get("/api/start").json()
 
 
-def test_copies_are_for_maintainers_and_leave_nothing_behind(serve, plant, tmp_path, monkeypatch):
+def test_copies_are_for_maintainers_and_leave_nothing_behind(
+    serve, plant, tmp_path, monkeypatch, wait_for
+):
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
     accounts, tokens = Accounts(plant), {}
@@ -292,7 +294,7 @@ def test_copies_are_for_maintainers_and_leave_nothing_behind(serve, plant, tmp_p
     assert "Download a backup" in web.get("/maintain/data", headers=tokens["maintainer"]).text
     assert b"the-maintainer" not in copy
     assert bytes(tmp_path.parent) not in copy
-    assert not list(scratch.iterdir())
+    wait_for(lambda: not list(scratch.iterdir()))  # it goes just after the last byte
     (tmp_path / "copy.db").write_bytes(copy)
     with closing(sqlite3.connect(tmp_path / "copy.db")) as db:
         assert db.execute("SELECT count(*) FROM cases").fetchone() == (36,)
