@@ -7,7 +7,7 @@ from sqlite_utils import Database, Migrations
 from casebase.store import format_1
 
 APPLICATION_ID = int.from_bytes(b"CBRD")
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 SCHEMA = Path(__file__).with_name("schema")
 _FOLLOWED_BY = {"v2/1-tables.sql": format_1.convert}
 

@@ -21,8 +21,13 @@ class Stream:
     name: str
     sensors: list[str]
     row: int
-    seen_at: float
+    seen_at: float  # when its monitor last gave a sign of life
     running: bool
+    source: str = ""  # the monitor's name, which its streams share
+    machine: str | None = None
+    live: bool = False  # it is meant to go on, unlike a replay
+    trouble: str | None = None  # why its monitor cannot do its work
+    heard_at: float | None = None  # when its last usable row came
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,11 +110,11 @@ def readings_between(
 
 def _streams(store: Store, condition: str, values: Sequence[object]) -> list[Stream]:
     rows = store.execute(
-        "SELECT id, name, sensors, row, seen_at, running AND seen_at > ? FROM streams"
-        f" WHERE {condition} ORDER BY name",
+        "SELECT id, name, sensors, row, seen_at, running AND seen_at > ?, source, machine, live,"
+        f" trouble, heard_at FROM streams WHERE {condition} ORDER BY name",
         [time.time() - ALIVE_SECONDS, *values],
     )
     return [
-        Stream(number, name, orjson.loads(sensors), row, seen_at, bool(running))
-        for number, name, sensors, row, seen_at, running in rows
+        Stream(number, name, orjson.loads(sensors), row, seen, bool(on), by, of, bool(live), *rest)
+        for number, name, sensors, row, seen, on, by, of, live, *rest in rows
     ]
