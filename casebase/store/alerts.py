@@ -1,4 +1,4 @@
-"""Alerts, their evidence, and the events that receivers are told of."""
+"""Alerts and their evidence."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ _SELECT = """
 class AlertDetails:
     """What an alert says at present."""
 
-    kind: Literal["novel anomaly", "known fault", "silent sensor"]
+    kind: Literal["novel anomaly", "known fault", "silent sensor", "lost data"]
     sensors: list[str]
     status: Literal["match", "uncertain", "unknown"] = "unknown"
     diagnosis: str | None = None
@@ -143,36 +143,6 @@ def keep_evidence(
         store.execute("UPDATE alerts SET query_id = ? WHERE id = ?", [kept.number, episode])
     elif alert.case_id is None:
         replace_query(store, get_query(store, alert.query_id), evidence, answer, votes)
-
-
-def add_event(store: Store, stream: str, line: Mapping[str, Any]) -> None:
-    store.execute("INSERT INTO alert_events VALUES (NULL, ?, ?)", [stream, to_json(line)])
-
-
-def enrol(store: Store, stream: str, receiver: str) -> None:
-    """A new receiver is told of what happens from now on."""
-    with store.writing():
-        store.execute(
-            "INSERT OR IGNORE INTO deliveries SELECT ?, ?, coalesce(max(id), 0) FROM alert_events",
-            [stream, receiver],
-        )
-
-
-def undelivered(store: Store, stream: str, receiver: str) -> list[tuple[int, dict[str, Any]]]:
-    rows = store.execute(
-        "SELECT id, line FROM alert_events WHERE stream = ?1 AND id >"
-        " (SELECT event_id FROM deliveries WHERE stream = ?1 AND receiver = ?2) ORDER BY id",
-        [stream, receiver],
-    )
-    return [(number, orjson.loads(line)) for number, line in rows.fetchall()]
-
-
-def mark_delivered(store: Store, stream: str, receiver: str, event_id: int) -> None:
-    with store.writing():
-        store.execute(
-            "UPDATE deliveries SET event_id = ? WHERE stream = ? AND receiver = ?",
-            [event_id, stream, receiver],
-        )
 
 
 def _alerts(store: Store, rest: str, *values: object) -> list[Alert]:

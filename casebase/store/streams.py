@@ -55,13 +55,18 @@ def get_stream(store: Store, stream_id: int) -> Stream:
 
 def last_pass(store: Store, name: str) -> tuple[int, bytes | None] | None:
     """The number and saved state of the latest pass over a source."""
-    sql = "SELECT id, state FROM streams WHERE name = ? ORDER BY id DESC"
+    sql = (
+        "SELECT id, state FROM streams LEFT JOIN stream_states ON stream_id = id"
+        " WHERE name = ? ORDER BY id DESC"
+    )
     found: tuple[int, bytes | None] | None = store.execute(sql, [name]).fetchone()
     return found
 
 
 def new_pass(store: Store, name: str) -> int:
-    store.execute("UPDATE streams SET state = NULL, running = 0 WHERE name = ?", [name])
+    if earlier := last_pass(store, name):
+        save_state(store, earlier[0], None)
+    store.execute("UPDATE streams SET running = 0 WHERE name = ?", [name])
     sql = "INSERT INTO streams (name, seen_at) VALUES (?, ?) RETURNING id"
     return int(store.execute(sql, [name, time.time()]).fetchall()[0][0])
 
@@ -76,7 +81,11 @@ def mark_stream(
 
 
 def save_state(store: Store, stream_id: int, state: bytes | None) -> None:
-    store.execute("UPDATE streams SET state = ? WHERE id = ?", [state, stream_id])
+    """It holds all the lines that came before it."""
+    store.execute("DELETE FROM stream_lines WHERE stream_id = ?", [stream_id])
+    store.execute("DELETE FROM stream_states WHERE stream_id = ?", [stream_id])
+    if state:
+        store.execute("INSERT INTO stream_states VALUES (?, ?)", [stream_id, state])
 
 
 def add_readings(store: Store, stream_id: int, readings: Iterable[JudgedWindow]) -> None:

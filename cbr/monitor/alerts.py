@@ -13,6 +13,8 @@ from cbr.engine.base import Base
 def headline(finding: AlertDetails) -> str:
     if finding.kind == "silent sensor":
         return f"Silent: {', '.join(finding.sensors) or 'the whole stream'}"
+    if finding.kind == "lost data":
+        return "Readings were lost"
     if finding.diagnosis is None:
         return "Novel anomaly"
     return f"{'Likely' if finding.status == 'match' else 'Possibly'} {finding.diagnosis}"

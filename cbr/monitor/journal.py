@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from casebase.store import alerts, streams
+from casebase.store import alerts, deliveries, streams
 from casebase.store.changes import now
 from casebase.store.sample_cap import cap_samples
 from casebase.store.streams import JudgedWindow
@@ -102,5 +102,5 @@ class Journal:
             "stream": self._name,
             "at": now(),
         }
-        alerts.add_event(store, self._name, line)
+        deliveries.add_event(store, self._name, line)
         return line

@@ -1,34 +1,42 @@
-"""Telling a command, a webhook or a broker of alerts: in order, and at least once."""
+"""A command, a webhook or a broker that is told of alerts."""
 
-import hashlib
 import http.client
 import os
 import shlex
 import shutil
-import sqlite3
 import subprocess
-import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
 from typing import Protocol
 from urllib.parse import urlsplit
 
 import orjson
 
 from casebase.errors import InputError
-from casebase.store.alerts import enrol, mark_delivered, undelivered
-from casebase.store.connection import Store
 from cbr.monitor.journal import Line
 from cbr.monitor.sources.mqtt import Topic
-from cbr.monitor.sources.source import Warn
 
 PATIENCE_SECONDS = 10
-LONGEST_PAUSE = 30
-_IN_ENVIRONMENT = ("episode", "event", "kind", "status", "diagnosis", "headline", "stream")
+_ABOUT_THE_EVENT = (400, 409, 413, 422)  # any other status says nothing against the event itself
+_IN_ENVIRONMENT = (
+    *("episode", "event", "kind", "status", "diagnosis", "headline", "stream", "machine"),
+)
+
+
+class FailedError(Exception):
+    """The receiver got the event, and failed in its own work. Doing that twice could harm."""
 
 
 class RefusedError(Exception):
-    """Sending the same again would not help."""
+    """The receiver does not take this event, though it may take others."""
+
+
+class BusyError(OSError):
+    def __init__(self, reason: str, seconds: float) -> None:
+        super().__init__(reason)
+        self.seconds = seconds  # that the receiver asked to be left alone
 
 
 class Receiver(Protocol):
@@ -58,7 +66,7 @@ class Command:
         return cls(tuple(arguments))
 
     def send(self, line: Line) -> None:
-        given = {name: line[name] or "" for name in _IN_ENVIRONMENT}
+        given = {name: line.get(name) or "" for name in _IN_ENVIRONMENT}
         given["sensors"] = ", ".join(line["sensors"])
         variables = {f"CBR_ALERT_{k.upper()}": str(v).replace("\0", "") for k, v in given.items()}
         try:
@@ -71,9 +79,9 @@ class Command:
                 check=True,
             )
         except subprocess.CalledProcessError as error:
-            raise RefusedError(f"it ended with status {error.returncode}") from None
+            raise FailedError(f"it ended with status {error.returncode}") from None
         except subprocess.TimeoutExpired:
-            raise RefusedError(f"it was stopped after {PATIENCE_SECONDS} s") from None
+            raise FailedError(f"it was stopped after {PATIENCE_SECONDS} s") from None
 
 
 @dataclass(frozen=True)
@@ -103,13 +111,17 @@ class Webhook:
             connection.request(
                 "POST", path, orjson.dumps(line), {"Content-Type": "application/json"}
             )
-            status = connection.getresponse().status
+            answer = connection.getresponse()
         except http.client.HTTPException as error:
             raise OSError(f"it gave no proper answer ({type(error).__name__})") from None
         finally:
             connection.close()
-        if status >= 300:
-            raise (OSError if status >= 500 or status == 429 else RefusedError)(f"status {status}")
+        if answer.status in _ABOUT_THE_EVENT:
+            raise RefusedError(f"status {answer.status}")
+        if answer.status >= 300:
+            raise BusyError(
+                f"status {answer.status}", _seconds(answer.getheader("Retry-After", ""))
+            )
 
 
 @dataclass(frozen=True)
@@ -132,43 +144,9 @@ class Publisher:
         client.disconnect()
 
 
-class Courier(threading.Thread):
-    """Works through the stored events, so that a slow or absent receiver holds nothing up."""
-
-    def __init__(self, store: Store, stream: str, receiver: Receiver, warn: Warn) -> None:
-        super().__init__(daemon=True)
-        self._store, self._stream, self._receiver, self._warn = store, stream, receiver, warn
-        self._key = hashlib.sha256(repr(receiver).encode()).hexdigest()
-        self.news, self._last_round = threading.Event(), False
-        enrol(store, stream, self._key)
-
-    def run(self) -> None:
-        pause = 1
-        while True:
-            is_last = self._last_round
-            self.news.clear()
-            done = self._deliver()
-            if is_last:
-                return
-            self.news.wait(None if done else pause)
-            pause = 1 if done else min(2 * pause, LONGEST_PAUSE)
-
-    def finish(self) -> None:
-        """What is still undelivered then goes out when the monitor next starts."""
-        self._last_round = True
-        self.news.set()
-        self.join(2 * PATIENCE_SECONDS)
-
-    def _deliver(self) -> bool:
-        title = self._receiver.title
-        try:
-            for number, line in undelivered(self._store, self._stream, self._key):
-                try:
-                    self._receiver.send(line)
-                except RefusedError as error:
-                    self._warn(f"{title} failed on alert {line['episode']}: {error}.")
-                mark_delivered(self._store, self._stream, self._key, number)
-        except (OSError, sqlite3.OperationalError) as error:
-            self._warn(f"{title} was not told of an alert: {error}. It is kept, to be sent again.")
-            return False
-        return True
+def _seconds(retry_after: str) -> float:
+    with suppress(ValueError):
+        if retry_after.strip().isdigit():
+            return float(retry_after)
+        return max(0, parsedate_to_datetime(retry_after).timestamp() - time.time())
+    return 0

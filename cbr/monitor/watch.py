@@ -13,13 +13,14 @@ from pathlib import Path
 from casebase.errors import ConflictError
 from casebase.store.streams import JudgedWindow
 from cbr.engine.base import Base
+from cbr.monitor.courier import Courier, couriers_for
 from cbr.monitor.detect.silence import StreamSilence
 from cbr.monitor.feed import Feed
 from cbr.monitor.journal import Journal, Line
 from cbr.monitor.judge import Verdict
 from cbr.monitor.monitor import Monitor, Output
 from cbr.monitor.options import Watching
-from cbr.monitor.receivers import Courier, Receiver
+from cbr.monitor.receivers import Receiver
 from cbr.monitor.sources.files import Folder
 from cbr.monitor.sources.source import Warn
 
@@ -41,7 +42,7 @@ def watch(base: Base, feed: Feed, watching: Watching, audience: Audience) -> Non
         most_bytes = round(min(watching.keep_megabytes, 1e9) * 1e6)
         journal = Journal(base, name, feed.resumes, most_bytes)
         monitor = Monitor(base, watching, journal.state, audience.warn, audience.tell)
-        couriers = [Courier(base.store, name, each, audience.warn) for each in audience.receivers]
+        couriers = couriers_for(base.store, name, audience.receivers, audience.warn)
         for courier in couriers:
             courier.start()
             stack.callback(courier.finish)

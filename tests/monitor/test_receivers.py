@@ -70,7 +70,7 @@ def test_a_webhook_that_was_down_is_told_after_a_restart(replay, day_one, pump, 
 def test_a_webhook_follows_no_redirect(replay, day_one, pump, hook):
     hook.status = 307
     assert "307" in replay(day_one, pump.csv(pump.event(SURGE)), "--webhook", hook.address).err
-    assert [path for path, *_ in hook.asked] == ["/a?key=secret"] * 2
+    assert {path for path, *_ in hook.asked} == {"/a?key=secret"}
 
 
 class Broker:
