@@ -27,17 +27,23 @@ _SELECT = """
 class AlertDetails:
     """What an alert says at present."""
 
-    kind: Literal["novel anomaly", "known fault", "silent sensor", "lost data"]
+    kind: Literal["novel anomaly", "known fault", "silent sensor", "sensor fault", "lost data"]
     sensors: list[str]
     status: Literal["match", "uncertain", "unknown"] = "unknown"
     diagnosis: str | None = None
     confidence: float | None = None
     repair: str | None = None
     cases: tuple[int, ...] = ()
+    also: tuple[str, ...] = ()  # further faults, found together with the diagnosis
+    problem: str | None = None  # of a faulty sensor
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> "AlertDetails":
-        return cls(**{**saved, "cases": tuple(saved["cases"])})
+        return cls(**{**saved, **{name: tuple(saved.get(name, ())) for name in ("cases", "also")}})
+
+    @property
+    def faults(self) -> list[str]:
+        return [self.diagnosis, *self.also] if self.diagnosis else []
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,11 @@ def headline(finding: AlertDetails) -> str:
         return f"Silent: {', '.join(finding.sensors) or 'the whole stream'}"
     if finding.kind == "lost data":
         return "Readings were lost"
+    if finding.kind == "sensor fault":
+        return f"Check the sensor: {finding.problem}"
     if finding.diagnosis is None:
         return "Novel anomaly"
-    return f"{'Likely' if finding.status == 'match' else 'Possibly'} {finding.diagnosis}"
+    return f"{'Likely' if finding.status == 'match' else 'Possibly'} {' and '.join(finding.faults)}"
 
 
 def alert_summary(alert: Alert) -> dict[str, Any]:
@@ -51,7 +53,7 @@ def confirm_alert(
     if alert.query_id is None:
         raise InputError(f"The evidence of alert {episode} is no longer kept, so it makes no case.")
     found = [each.diagnosis for each in base.case(alert.case_id).findings] if alert.case_id else []
-    if not (named := diagnosis or found or alert.finding.diagnosis):
+    if not (named := diagnosis or found or alert.finding.faults):
         raise InputError(f"Alert {episode} names no fault. Give the diagnosis that you found.")
     case = base.confirm(alert.query_id, named, **solution)
     acknowledge(base, episode)
