@@ -1,18 +1,18 @@
 """Cases as a table and files that import again unchanged."""
 
 import re
-import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryFile, mkdtemp
+from tempfile import TemporaryFile
 from typing import IO, Literal, get_args
 from uuid import uuid4
 
 import orjson
 
 from casebase.cells.numbers import NO_NUMBER
+from casebase.drafts import draft_in, is_draft
 from casebase.errors import InputError
 from casebase.flattened import needs_prefix, plain_titles, prefixed_fields
 from casebase.inspection import joined, rows_of
@@ -43,20 +43,21 @@ def export_cases(
     table = table_name(format)
     try:
         existed = folder.exists()
-        if existed and (not folder.is_dir() or any(folder.iterdir())):
+        if existed and (not folder.is_dir() or not all(map(is_draft, folder.iterdir()))):
             raise InputError(f"{folder} exists and is not an empty folder. Name a new one.")
         folder.mkdir(parents=True, exist_ok=True)
-        draft = Path(mkdtemp(prefix=".unfinished-", dir=folder))
         try:
-            count = _write(cases, draft / table)
-            if beside:
-                (draft / BESIDE).write_bytes(beside)
-            # The table comes last: where it stands, the export is whole.
-            for name in (ATTACHMENTS, BESIDE, table):
-                if (draft / name).exists():
-                    (draft / name).rename(folder / name)
+            with draft_in(folder) as draft:
+                if any(each.name != draft.name for each in folder.iterdir()):
+                    raise InputError(f"Another export is writing to {folder}. Name a new folder.")
+                count = _write(cases, draft / table)
+                if beside:
+                    (draft / BESIDE).write_bytes(beside)
+                # The table comes last: where it stands, the export is whole.
+                for name in (ATTACHMENTS, BESIDE, table):
+                    if (draft / name).exists():
+                        (draft / name).rename(folder / name)
         finally:
-            shutil.rmtree(draft)
             if not existed and not any(folder.iterdir()):
                 folder.rmdir()
     except OSError as error:

@@ -179,4 +179,11 @@ def _condition(store: Store, selection: Selection) -> tuple[str, list[Any]]:
     if selection.search.split():
         conditions.append("id IN (SELECT value FROM json_each(?))")
         parameters.append(to_json(holding_words(store.db, selection.search, glossary_of(store))))
-    return " AND ".join(conditions), parameters
+    return _all_of(conditions), parameters
+
+
+def _all_of(conditions: list[str]) -> str:
+    """By halves, since SQLite limits how deep an expression goes, and a chain is its own depth."""
+    if half := len(conditions) // 2:
+        return f"({_all_of(conditions[:half])} AND {_all_of(conditions[half:])})"
+    return conditions[0]

@@ -17,6 +17,7 @@ from casebase.store.opening import empty_base
 
 MOST_PROBLEMS = 100  # of each kind
 _CACHE = ("snapshots", "features")
+_NOT_THE_FILE = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_CANTOPEN", "SQLITE_IOERR_WRITE")
 
 
 @dataclass(frozen=True)
@@ -30,21 +31,24 @@ class Checked:
 
 
 def check_base(store: Store) -> Checked:
-    """Changes nothing. Each step takes its own lock, so that writers get their turn."""
+    """Changes nothing."""
     problems: list[str] = []
     try:
-        for step in (_pages, _tables):
-            if problems := list(step(store)):
-                return Checked(None, None, problems, [])
-        for step in (_references, _cases, _readings, _files, _lost_files, _records):
-            problems += islice(step(store), MOST_PROBLEMS)
-        return Checked(
-            store.value("SELECT count(*) FROM cases WHERE state != 'removed'"),
-            store.value("SELECT count(*) FROM attachments"),
-            problems,
-            list(islice(_features(store), MOST_PROBLEMS)),
-        )
+        with store.frozen():
+            for step in (_pages, _tables):
+                if problems := list(step(store)):
+                    return Checked(None, None, problems, [])
+            for step in (_references, _cases, _readings, _files, _lost_files, _records):
+                problems += islice(step(store), MOST_PROBLEMS)
+            return Checked(
+                store.value("SELECT count(*) FROM cases WHERE state != 'removed'"),
+                store.value("SELECT count(*) FROM attachments"),
+                problems,
+                list(islice(_features(store), MOST_PROBLEMS)),
+            )
     except sqlite3.DatabaseError as error:
+        if getattr(error, "sqlite_errorname", "").startswith(_NOT_THE_FILE):
+            raise
         return Checked(None, None, [*problems, f"The file cannot be read through: {error}."], [])
 
 

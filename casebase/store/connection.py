@@ -12,6 +12,11 @@ from sqlite_utils import Database
 
 from casebase.errors import InputError
 from casebase.store import migrations, opening
+from casebase.store.waiting import PATIENCE_SECONDS
+
+CACHE_PATIENCE_SECONDS = 0.3  # an answer may be waiting behind it
+_NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")
+_COPY_PAGES = 10_000  # at a time, between which Ctrl+C is heard
 
 
 class _OwnConnection(threading.local):
@@ -25,10 +30,13 @@ class Store:
 
     With `create`, a missing base reads as an empty one until its first change makes the file. So
     refused input leaves nothing to delete, and deleting could take another writer's cases along.
+    `patience` is how many seconds to wait for another program that holds the file.
     """
 
-    def __init__(self, path: str | Path, *, create: bool = False) -> None:
-        self.path = Path(path)
+    def __init__(
+        self, path: str | Path, *, create: bool = False, patience: float = PATIENCE_SECONDS
+    ) -> None:
+        self.path, self.patience = Path(path), patience
         self._file = self.path.resolve()
         self._own = _OwnConnection()
         self._absent = not self._file.exists()
@@ -49,8 +57,8 @@ class Store:
         own = self._own
         if own.db is None or (own.stands_in and not self._absent and not own.has_temporary_tables):
             own.stands_in = self._absent
-            uri = opening.address(self._file, "ro" if self.read_only else "rw")
-            own.db = opening.empty_base() if own.stands_in else opening.connect(uri)
+            file = self._file, "ro" if self.read_only else "rw", self.patience
+            own.db = opening.empty_base() if own.stands_in else opening.connect(*file)
         return own.db
 
     def execute(self, sql: str, parameters: Sequence[Any] = ()) -> sqlite3.Cursor:
@@ -68,13 +76,44 @@ class Store:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """Several reads that see one state of the base."""
+        """Several reads that see one state of the base. Writers wait for them, so keep it short."""
         with self.db.atomic():
             yield
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
-        """One transaction: all of it or none. A nested one joins the outer."""
+    def frozen(self) -> Iterator[None]:
+        """Long reads that see one state. This thread reads a copy, so writers wait only for that.
+
+        Without room for a temporary copy, it reads the base itself.
+        """
+        live = self.db
+        with closing(opening.nameless()) as copy:
+            try:
+                self.copy_to(copy)
+                self._own.db = copy
+            except sqlite3.OperationalError as error:
+                if not error.sqlite_errorname.startswith(_NO_ROOM):
+                    raise
+            try:
+                with self.reading():
+                    yield
+            finally:
+                self._own.db = live
+
+    def copy_to(self, copy: Database) -> None:
+        """Every page, as of one moment."""
+        copy.execute("PRAGMA cache_size = 1000")  # pages pass through only once
+        with self.reading():
+            self.value("PRAGMA schema_version")  # takes the lock, or each change would restart it
+            self.db.conn.backup(copy.conn, pages=_COPY_PAGES, progress=lambda *_: None)
+        copy.execute(f"PRAGMA cache_size = -{opening.CACHE_KIB}")
+
+    @contextmanager
+    def writing(self, patience: float | None = None) -> Iterator[None]:
+        """One transaction: all of it or none. A nested one joins the outer.
+
+        At its start or its end it may fail as `waiting.is_busy`, when the `patience` has run out.
+        """
         if self.db.conn.in_transaction:
             yield
             return
@@ -83,18 +122,20 @@ class Store:
         db = self.db
         if self._own.stands_in:
             opening.redirect(db, self._file)
-        # A deferred transaction that reads first can be refused the lock without waiting.
-        db.execute("BEGIN IMMEDIATE")
+        db.conn.patience = self.patience if patience is None else patience
         try:
+            db.conn.begin_writing()
             opening.refuse_newer(self.path, migrations.format_version(db))
             yield
             db.commit()
         except BaseException:
             db.rollback()
             raise
+        finally:
+            db.conn.patience = self.patience
 
     def best_effort(self) -> AbstractContextManager[None]:
-        """Around the `writing` of what can be computed again: a full disk is then no error."""
+        """Around the `writing` of a cache: a full disk or a lock is no error."""
         # Within a larger change, the failure has rolled that back too.
         return nullcontext() if self.db.conn.in_transaction else suppress(sqlite3.OperationalError)
 
@@ -155,7 +196,7 @@ class Store:
         else:
             if version in (0, migrations.FORMAT_VERSION):
                 return bool(version)
-            with closing(opening.connect(opening.address(self.path, "ro"))) as db:
+            with closing(opening.connect(self.path, "ro")) as db:
                 db.execute("VACUUM INTO ?", [str(self._switch_to_copy())])
         opening.bring_up_to_date(self._file)
         return bool(version)

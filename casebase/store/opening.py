@@ -16,8 +16,8 @@ from casebase.errors import InputError
 from casebase.model import name_key
 from casebase.store import migrations
 from casebase.store.search import amount, fold
+from casebase.store.waiting import MOMENT_SECONDS, PATIENCE_SECONDS, WaitingConnection
 
-LOCK_WAIT_SECONDS = 600
 CACHE_KIB = 200_000
 
 
@@ -25,8 +25,20 @@ def address(path: Path, mode: str) -> str:
     return f"{path.resolve().as_uri()}?mode={mode}"
 
 
-def connect(uri: str) -> Database:
-    connection = sqlite3.connect(uri, uri=True, timeout=LOCK_WAIT_SECONDS, isolation_level=None)
+def connect(path: Path, mode: str, patience: float = PATIENCE_SECONDS) -> Database:
+    return _connect(address(path, mode), path, patience)
+
+
+def nameless() -> Database:
+    """An empty temporary file, which the system deletes however the program ends."""
+    return _connect("")
+
+
+def _connect(uri: str, file: Path | None = None, patience: float = PATIENCE_SECONDS) -> Database:
+    connection = sqlite3.connect(
+        uri, uri=True, timeout=MOMENT_SECONDS, isolation_level=None, factory=WaitingConnection
+    )
+    connection.file, connection.patience = file, patience
     connection.execute("PRAGMA foreign_keys = ON")
     connection.execute("PRAGMA trusted_schema = OFF")
     connection.execute("PRAGMA fullfsync = ON")
@@ -43,7 +55,7 @@ def connect(uri: str) -> Database:
 
 def empty_base() -> Database:
     """A base without cases, in memory."""
-    db = connect(":memory:")
+    db = _connect(":memory:")
     migrations.migrate(db)
     return db
 
@@ -55,6 +67,7 @@ def redirect(db: Database, path: Path) -> None:
         if not table.startswith("sqlite_"):
             db.execute(f"DROP TABLE IF EXISTS main.{table}")  # an index takes its tables along
     db.execute("PRAGMA foreign_keys = ON")
+    db.conn.file = path
     db.conn.execute("ATTACH ? AS file", [address(path, "rw")])
     _tune(db.conn, "file")
 
@@ -63,7 +76,7 @@ def format_of(path: Path, mode: str) -> int:
     """The format of a base that this release can open; 0 for an empty file."""
     not_a_base = InputError(f"{path} is not a case base. It was left as it is.")
     try:
-        with closing(connect(address(path, mode))) as db, db.atomic():
+        with closing(connect(path, mode)) as db, db.atomic():
             owner, pages, page_size = (
                 db.execute(f"PRAGMA {name}").fetchone()[0]
                 for name in ("application_id", "page_count", "page_size")
@@ -97,8 +110,8 @@ def refuse_newer(path: Path, version: int) -> None:
 
 def bring_up_to_date(path: Path) -> None:
     """Create or migrate a base, unless another process gets there first."""
-    with closing(connect(address(path, "rwc"))) as db:
-        db.execute("BEGIN IMMEDIATE")
+    with closing(connect(path, "rwc")) as db:
+        db.conn.begin_writing()
         refuse_newer(path, migrations.format_version(db))
         migrations.migrate(db)
         db.commit()

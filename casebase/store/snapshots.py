@@ -11,7 +11,7 @@ import orjson
 
 from casebase.features import Learned
 from casebase.store.changes import purged_since
-from casebase.store.connection import Store
+from casebase.store.connection import CACHE_PATIENCE_SECONDS, Store
 
 # Nested dicts and lists of numbers, text and numeric arrays. Tuples come back as lists.
 _ARRAY = "$array"
@@ -88,7 +88,7 @@ def load_snapshot(store: Store, name: str) -> Learned:
 
 def save_snapshot(store: Store, name: str, version: str, stamp: Stamp, learned: Learned) -> None:
     data = to_bytes(learned)
-    with store.best_effort(), store.writing():
+    with store.best_effort(), store.writing(CACHE_PATIENCE_SECONDS):
         if purged_since(store, stamp.change_id):
             return
         store.execute(

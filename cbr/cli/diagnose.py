@@ -1,6 +1,7 @@
 """`cbr diagnose`."""
 
 import shlex
+import sys
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -25,6 +26,7 @@ from cbr.engine.following import asked
 from cbr.features.doubts import unusable
 from cbr.models.opinion import with_second_opinion
 
+SCRIPT_WAITS_SECONDS = 5
 COLUMNS = (
     *("#", "Query", "Machine", "Zone", "Status"),
     *("Diagnosis", "Confidence", "Repair", "Second opinion"),
@@ -74,8 +76,7 @@ def diagnose(
         if table is None:
             evidence, earlier = asked(base, fields, after, correct)
             query_options = replace(query_options, follows=earlier, corrects=correct)
-            answer = _answer_one(base, evidence, query_options, keep is not False, plot)
-            _show(answer, base_path, k, json)
+            _answer_one(base, evidence, query_options, keep is not False, plot, json)
             return
         queries = opt.query_table(base, table, mappings, ignore, reading)
         machines: list[str | None] = []
@@ -100,7 +101,8 @@ def _answer_one(
     query_options: QueryOptions,
     keep: bool,
     plot: Path | None,
-) -> Answer:
+    json: bool,
+) -> None:
     query = base.query(evidence)
     answer = base.answer(query, query_options, keep=False)
     if plot:
@@ -108,20 +110,26 @@ def _answer_one(
 
         save_comparison(base, query, answer, plot)
         note(f"Drew {plot}.")
-    follows, corrects = query_options.follows, query_options.corrects
-    return base.keep(query, answer, follows, corrects=corrects) if keep else answer
-
-
-def _show(answer: Answer, base_path: Path, k: int | None, json: bool) -> None:
-    warn(answer.warnings if json else wording.other_warnings(answer))
-    if json:
-        emit(answer.to_dict())
+    keeping = partial(
+        base.keep, query, answer, query_options.follows, corrects=query_options.corrects
+    )
+    if json:  # its one line holds the query's id
+        kept = keeping() if keep else answer
+        warn(kept.warnings)
+        emit(kept.to_dict())
         return
-    say_answer(answer, k)
-    if answer.query_id:
+    warn(wording.other_warnings(answer))
+    say_answer(answer, query_options.k)
+    sys.stdout.flush()
+    if not keep:
+        return
+    # A person has read the answer by now, but a script may get it only when the command ends.
+    kept = keeping(patience=base.store.patience if sys.stdout.isatty() else SCRIPT_WAITS_SECONDS)
+    warn(kept.warnings[len(answer.warnings) :])
+    if kept.query_id:
         say(
-            f"\nWhen you know the cause: cbr confirm {shlex.quote(str(base_path))}"
-            f' {answer.query_id} --diagnosis "..." --repair "..." --outcome fixed'
+            f"\nWhen you know the cause: cbr confirm {shlex.quote(str(base.path))}"
+            f' {kept.query_id} --diagnosis "..." --repair "..." --outcome fixed'
         )
 
 

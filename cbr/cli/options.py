@@ -15,6 +15,7 @@ from casebase.where import parse_where
 from cbr.cli.groups import Group
 from cbr.cli.output import show_progress, warn
 from cbr.engine.base import Base
+from cbr.engine.failures import explained
 
 BasePath = Annotated[Path, typer.Argument(metavar="BASE", help="The case base file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
@@ -94,23 +95,10 @@ def open_base(path: Path, create: bool = False) -> Iterator[Base]:
     try:
         with Base.open(path, create=create, defer=True, progress=show_progress) as base:
             yield base
-    except sqlite3.OperationalError as error:
-        raise InputError(
-            f"{path} could not be read or written: {error}. Nothing was half done. {_mend(error)}"
-        ) from None
-    except (sqlite3.DatabaseError, orjson.JSONDecodeError) as error:
+    except sqlite3.DatabaseError as error:
+        raise InputError(f"{path} {explained(error)} Nothing was half done.") from None
+    except orjson.JSONDecodeError as error:
         raise InputError(f"{path} seems to be damaged: {error}. Run `cbr check`.") from None
-
-
-def _mend(error: sqlite3.Error) -> str:
-    name = getattr(error, "sqlite_errorname", "")  # absent when stored text cannot be decoded
-    if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-        return "Check that its disk, and that of temporary files, has free space."
-    if name.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY")):
-        return "Check that you may use the file and its folder."
-    if name.startswith("SQLITE_BUSY"):
-        return "Close the program that holds it, and try again."
-    return "Run `cbr check`."
 
 
 def pairs(flag: str, given: list[str] | None) -> dict[str, str]:

@@ -19,6 +19,7 @@ from cbr.engine.base import Base
 # A request gives up Python's lock at every call to SQLite, and must not then wait the usual 5 ms
 # behind an import each time.
 SWITCH_SECONDS = 0.0005
+PATIENCE_SECONDS = 10  # a browser cannot be told that its request waits for another program
 Pem = Annotated[Path | None, option("FILE", "For HTTPS, in PEM format.")]
 
 
@@ -64,7 +65,7 @@ def serve(
             "Serving other computers needs accounts, which belong to a base. Begin it without"
             f" --host and --allow-host, then run: cbr users add {base_path} NAME --role maintainer"
         )
-    with Base.open(base_path, create=new, defer=True) as base:
+    with Base.open(base_path, create=new, defer=True, patience=PATIENCE_SECONDS) as base:
         config = uvicorn.Config(
             create_app(base, serving),
             log_level="warning",

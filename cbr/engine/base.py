@@ -25,12 +25,14 @@ from casebase.store.history import LogEntry, case_history, log, undo
 from casebase.store.investigations import disown_readings
 from casebase.store.purging import Erased, purge_cases
 from casebase.store.queries import KeptQuery, keep_query
+from casebase.store.waiting import PATIENCE_SECONDS, is_busy
 from casebase.tables import CaseTable, TableOptions
 from cbr.answer import Answer
 from cbr.engine.answering import Answerer, QueryOptions, method_for
 from cbr.engine.confirming import confirm, correct_case
 from cbr.engine.exporting import export_base
 from cbr.engine.extraction import Extractor, Row
+from cbr.engine.failures import explained
 from cbr.engine.following import asked
 from cbr.engine.memory import Memory
 from cbr.engine.open_base import OpenBase
@@ -51,6 +53,8 @@ from cbr.retrieve.method import Method
 from cbr.reuse.risk import Costs
 
 PerFinding = str | Sequence[str | None] | None
+
+KEEP_PATIENCE_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,7 @@ class Base(OpenBase):
         defer: bool = False,
         author: str | None = None,
         progress: Progress = silent,
+        patience: float = PATIENCE_SECONDS,
     ) -> Self:
         """Open a case base.
 
@@ -95,8 +100,10 @@ class Base(OpenBase):
             Whom changes are logged under; by default CBR_AUTHOR, else the login name.
         progress
             Shows how far long work has come.
+        patience
+            How many seconds to wait for another program that holds the file.
         """
-        store = Store(path, create=create)
+        store = Store(path, create=create, patience=patience)
         if not defer:
             store.create()
         return cls.of(store, author, progress)
@@ -233,8 +240,9 @@ class Base(OpenBase):
         follows: KeptQuery | None = None,
         is_work: bool = True,
         corrects: bool = False,
+        patience: float = KEEP_PATIENCE_SECONDS,
     ) -> Answer:
-        """The answer with its `query_id`, unless the base is read-only or its disk is full.
+        """The answer with its `query_id`, unless the base is read-only, full or held by another.
 
         Parameters
         ----------
@@ -246,13 +254,15 @@ class Base(OpenBase):
             Whether it is listed as open work.
         corrects
             Whether it corrects the query that it follows, and so its case. Another machine does.
+        patience
+            How many seconds the answer may wait for another program that holds the base.
         """
         if self.store.read_only:
             return answer
         evidence, votes = query.evidence, {case.id: case.vote for case in answer.cases}
         part_of_more = self.store.db.conn.in_transaction
         try:
-            with self.store.writing():
+            with self.store.writing(patience):
                 if follows and name_key(follows.evidence.machine) != name_key(evidence.machine):
                     disown_readings(self.store, follows)
                     corrects = True
@@ -262,7 +272,9 @@ class Base(OpenBase):
         except sqlite3.OperationalError as error:
             if part_of_more:
                 raise
-            warning = f"The query could not be kept for `confirm`: {error}. Check the free space."
+            held = is_busy(error) and f"the base {explained(error)}"
+            why = held or f"{error}. Check the free space."
+            warning = f"The query could not be kept for `confirm`: {why}"
             return replace(answer, warnings=[*answer.warnings, warning])
         return replace(answer, query_id=query_id, warnings=[*answer.warnings, *left])
 

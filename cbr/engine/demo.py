@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from casebase.drafts import draft_in
 from casebase.errors import InputError
 from casebase.model import Attachment
 from casebase.store.history import authors_of_cases
@@ -33,15 +33,18 @@ def set_up_demo(folder: Path, files: Mapping[str, bytes], progress: Progress) ->
     for name, content in files.items():
         if is_new and (file := folder / name).exists() and file.read_bytes() != content:
             raise _in_the_way(file)
-    for name, content in files.items():
-        if not (file := folder / name).exists():
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(content)
-    if is_new:
-        # Built aside, so that an interrupted run leaves no half-made base.
-        with TemporaryDirectory(dir=folder) as scratch:
-            _build(Path(scratch, BASE), files, progress)
-            Path(scratch, BASE).rename(path)
+    missing = [name for name in files if not (folder / name).exists()]
+    if not (is_new or missing):
+        return False
+    folder.mkdir(parents=True, exist_ok=True)
+    with draft_in(folder) as draft:
+        for name in missing:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (draft / "sample").write_bytes(files[name])
+            (draft / "sample").rename(folder / name)
+        if is_new:
+            _build(draft / BASE, files, progress)
+            (draft / BASE).rename(path)
     return is_new
 
 

@@ -22,7 +22,7 @@ from cbr.plant.register import Register
 
 
 def export_base(store: Store, folder: Path, format: Format) -> int:
-    with store.reading():
+    with store.frozen():
         found = find_cases(store, Selection(STORED))
         cases: Iterator[Case] = (with_stamp(case, number=format == "xlsx") for case in found)
         return export_cases(cases, folder, format, Carried.of(store).to_bytes())

@@ -9,7 +9,7 @@ from casebase.features import Packed
 from casebase.model import Evidence
 from casebase.store.cases import get_case, get_cases
 from casebase.store.changes import last_change
-from casebase.store.connection import Store
+from casebase.store.connection import CACHE_PATIENCE_SECONDS, Store
 from casebase.store.features import save_features
 from casebase.store.glossary import glossary_of
 from casebase.store.loading import changed_ids
@@ -138,7 +138,7 @@ def _recompute(store: Store, ids: list[int], progress: Progress) -> list[tuple[i
     queries = progress(Extractor(store).queries(cases, "case"), "Computing features", len(ids))
     found = {case_id: packed(query) for case_id, _, query in queries}
     if not store.read_only:
-        with store.best_effort(), store.writing():
+        with store.best_effort(), store.writing(CACHE_PATIENCE_SECONDS):
             for case_id in found.keys() - changed_ids(store, change):
                 save_features(store, case_id, FEATURE_VERSION, found[case_id])
     return [(case_id, each) for case_id, packs in found.items() for each in packs]

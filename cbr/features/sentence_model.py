@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 import zlib
 from functools import lru_cache
 from importlib.util import find_spec
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from casebase.drafts import draft_in
 from casebase.errors import InputError
 
 REPOSITORY, REVISION = "Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -69,12 +69,12 @@ def fetch_model(source: Path | None = None) -> Path:
     files = _in_folder(source) if source else _downloaded()
     folder = model_folder()
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder) as draft:
+    with draft_in(folder) as draft:
         for name, file in files.items():
-            shutil.copyfile(file, Path(draft, name))
-        SentenceModel(Path(draft))
+            shutil.copyfile(file, draft / name)
+        SentenceModel(draft)
         for name in files:
-            Path(draft, name).replace(folder / name)
+            (draft / name).replace(folder / name)
     return folder
 
 
