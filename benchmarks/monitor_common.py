@@ -21,13 +21,13 @@ def series_file(values):
     return Attachment.from_bytes("series.csv", as_csv(values))
 
 
-def replayed(base_path, values):
+def replayed(base_path, values, *options):
     """The lines of each alert of `cbr monitor BASE FILE --replay --json`."""
     stream = base_path.with_name("stream.csv")
     stream.write_bytes(as_csv(values))
     with redirect_stdout(io.TextIOWrapper(printed := io.BytesIO())):
         try:
-            main(["monitor", str(base_path), str(stream), "--replay", "--json"])
+            main(["monitor", str(base_path), str(stream), "--replay", "--json", *options])
         except SystemExit as stop:
             if stop.code:
                 raise

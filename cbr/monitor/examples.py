@@ -1,6 +1,7 @@
 """The cases that a monitor learns healthy running from."""
 
 from collections import Counter
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -17,6 +18,7 @@ from cbr.healthy import Healthy
 from cbr.library import Library
 from cbr.monitor.detect.departure import DISMISSED
 from cbr.monitor.options import Watching
+from cbr.similarity.machine_types import MachineTypes
 
 FEW_CASES, MOST_RARE, MOST_DISMISSED = 4, 20, 50
 MOST_AROUND = 800  # rows
@@ -28,14 +30,15 @@ class Examples:
     library: Library
     healthy: Healthy
     machine: str | None
+    machine_type: str | None
     alerts: dict[int, Alert]  # by the number of the case that each became
 
     @classmethod
     def of(cls, base: Base, watching: Watching) -> Self:
-        healthy = base.register(watching.healthy).healthy
+        register = base.register(watching.healthy)
+        healthy, given = register.healthy, register.complete(base.evidence(watching.fields))
         alerts = {alert.case_id or 0: alert for alert in confirmed_alerts(base.store)}
-        machine = base.register().names.machine(base.evidence(watching.fields).machine)
-        found = cls(base, base.library(), healthy, machine, alerts)
+        found = cls(base, base.library(), healthy, given.machine, given.machine_type, alerts)
         if not found.kinds:
             raise InputError(
                 f"{base.path} has no {' or '.join(healthy.names)} case with a series,"
@@ -47,7 +50,8 @@ class Examples:
 
     @cached_property
     def kinds(self) -> list[str]:
-        return [kind for kind in (MEASUREMENTS, RECORDING, SERIES) if len(self.healthy_rows(kind))]
+        kinds = MEASUREMENTS, RECORDING, SERIES
+        return [kind for kind in kinds if len(self._rows(kind, self._is_sound, None))]
 
     @cached_property
     def dismissals(self) -> set[int]:
@@ -63,26 +67,51 @@ class Examples:
                 names += map(sensor_of, given) if each == SERIES else given
         return {sensor_key(name): name for name in names}
 
-    def healthy_rows(self, kind: str, among: np.ndarray | None = None) -> np.ndarray:
-        """The machine's own if it has any, and real ones rather than simulated."""
-        rows = self._rows(kind, self._is_healthy & ~self._is_dismissed, among)
-        own = [self.library.on_machine(self.machine)] if self.machine else []
-        for preferred in (*own, ~self.library["simulated"]):
-            rows = rows[preferred[rows]] if preferred[rows].any() else rows
-        return rows
+    def healthy_rows(
+        self,
+        kind: str,
+        is_ample: Callable[[np.ndarray], bool],
+        most: int,
+        among: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """The machine's own if they are ample, else its siblings' too: the latest `most`.
+
+        Real cases that are ample need no simulated ones.
+        """
+        rows = self._rows(kind, self._is_sound, among)
+        real, own = ~self.library["simulated"][rows], self.is_own[rows]
+        family = own | self._is_sibling(rows)
+        circles = own & real, own, own | (family & real)
+        chosen = next((c for c in circles if c.any() and is_ample(rows[c])), family | ~family.any())
+        own_last = np.r_[rows[chosen & ~own], rows[chosen & own]]
+        return np.sort(own_last[-most:])
 
     def fault_rows(self, kind: str, among: np.ndarray | None = None) -> np.ndarray:
-        return self._rows(kind, ~self._is_healthy, among)
+        return self._rows(kind, ~self._is_healthy & self.library.trusted, among)
+
+    def faults_per_healthy(self, kind: str) -> float:
+        return len(self.fault_rows(kind)) / len(self._rows(kind, self._is_sound, None))
 
     def remembered(self, kind: str, among: np.ndarray | None = None) -> dict[str, np.ndarray]:
         """Dismissed alerts, and the faults that have too few cases for the engine to be of use."""
-        faults = self.fault_rows(kind, among)
-        labels = self.library.labels[faults]
-        counts = Counter(labels.tolist())
-        rare = [label for label, count in counts.items() if count < FEW_CASES][-MOST_RARE:]
-        found = {self.library.diagnoses[label]: faults[labels == label] for label in rare}
+        library, faults = self.library, self.fault_rows(kind, among)
+        counts: Counter[str] = Counter()
+        for label, count in Counter(library.labels[faults].tolist()).items():
+            counts.update(dict.fromkeys(library.faults[label], count))
+        rare = [name for name, count in counts.items() if count < FEW_CASES][-MOST_RARE:]
+        found = {name: faults[library.with_fault(name)[faults]] for name in rare}
         dismissed = self._rows(kind, self._is_dismissed, among)[-MOST_DISMISSED:]
         return found | {DISMISSED: dismissed} if len(dismissed) else found
+
+    def mark(self, *parts: np.ndarray | dict[str, np.ndarray]) -> Hashable:
+        """Equal for the same cases of one base, as long as none of them changes."""
+        ids, changes = self.library["id"], self.library["changed_in"]
+        named = [each if isinstance(each, dict) else {"": each} for each in parts]
+        return self.base.memory, *(
+            (at, name, ids[rows].tobytes(), changes[rows].tobytes())
+            for at, part in enumerate(named)
+            for name, rows in part.items()
+        )
 
     def around(self, row: int, sensors: list[str]) -> list[np.ndarray]:
         """The samples from before a case's alert on, if it was one and they are still kept."""
@@ -99,10 +128,32 @@ class Examples:
         return self.healthy.mask(self.library.diagnoses, self.library.labels)
 
     @cached_property
+    def _was_alert(self) -> np.ndarray:
+        return np.isin(self.library["id"], list(self.alerts))
+
+    @cached_property
+    def _is_sound(self) -> np.ndarray:
+        return np.asarray(self._is_healthy & self.library.trusted & ~self._was_alert)
+
+    @cached_property
     def _is_dismissed(self) -> np.ndarray:
-        return np.asarray(self._is_healthy & np.isin(self.library["id"], list(self.alerts)))
+        """A dismissal holds before its case is reviewed, but says nothing of another machine."""
+        here = self.is_own | ~self.library["machine"].astype(bool) if self.machine else True
+        return np.asarray(self._is_healthy & self._was_alert & here)
+
+    @cached_property
+    def is_own(self) -> np.ndarray:
+        if not self.machine:
+            return np.zeros(len(self.library), bool)
+        return self.library.on_machine(self.machine)
+
+    def _is_sibling(self, rows: np.ndarray) -> np.ndarray:
+        """Any case that is not known to be of another type of machine."""
+        types = MachineTypes(self.library)
+        its = self.machine_type or types.of_machine(self.machine)
+        return ~types.others(its, rows) if its else np.ones(len(rows), bool)
 
     def _rows(self, kind: str, wanted: np.ndarray, among: np.ndarray | None) -> np.ndarray:
         rows = self.library.tables[kind].rows
-        rows = rows[(wanted & self.library.trusted)[rows]]
+        rows = rows[wanted[rows]]
         return rows if among is None else rows[among[rows]]

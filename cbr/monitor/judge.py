@@ -6,12 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from casebase.errors import InputError
+from casebase.store.changes import last_change
 from cbr.answer import Answer
 from cbr.engine.answering import Answerer, QueryOptions
 from cbr.monitor.detect.departure import DISMISSED, Departure
 from cbr.monitor.detect.run_in import RunIn
 from cbr.monitor.examples import Examples
 from cbr.monitor.options import Watching
+from cbr.monitor.shared import shared
 from cbr.monitor.views.view import Look, View, WindowPlan
 from cbr.reuse.calibration import SURE
 from cbr.reuse.status import DOUBTFUL_CONFIDENCE
@@ -48,9 +50,10 @@ class Suspicion:
 class Judge:
     def __init__(self, view: View, examples: Examples, watching: Watching) -> None:
         self._view, self._examples, self._threshold = view, examples, watching.threshold
-        self._answerer = Answerer(examples.base, QueryOptions())
-        kind = view.plan.kind
-        self._faults_per_healthy = len(examples.fault_rows(kind)) / len(examples.healthy_rows(kind))
+        base = examples.base
+        state = Answerer, base.memory, last_change(base.store)
+        self._answerer = shared(state, lambda: Answerer(base, QueryOptions()))
+        self._faults_per_healthy = examples.faults_per_healthy(view.plan.kind)
         self._model = watching.model() if watching.model else None
         if self._model and not any(name in examples.healthy for name in self._model.diagnoses):
             raise InputError(
@@ -73,11 +76,8 @@ class Judge:
             # Overlapping windows say much the same, so all are asked only while `naming`.
             half = max(1, plan.length // plan.hop // 2)
             suspicion.unasked += 1
-            every = (
-                half
-                if suspicion.matches or departure.score > CALM
-                else max(half, plan.calm_windows)
-            )
+            is_calm = not (suspicion.matches or departure.suspect or departure.score > CALM)
+            every = max(half, plan.calm_windows) if is_calm else half
             if naming or 0 < suspicion.matches < half or suspicion.unasked >= every:
                 matched = self._ask(verdict)
                 suspicion.unasked, suspicion.matches = 0, suspicion.matches + 1 if matched else 0

@@ -20,6 +20,7 @@ class Departure:
     # The remembered event that it departs like: a fault with few cases, or DISMISSED.
     like: str | None = None
     lingering: bool = False  # what departs may already be over
+    suspect: bool = False  # it lies near known faults, so the engine is asked however calm it is
 
 
 def folds(size: int, gap: int = 0) -> Iterator[tuple[np.ndarray, slice]]:

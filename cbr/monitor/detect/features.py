@@ -19,6 +19,7 @@ from cbr.monitor.detect.departure import (
 FEWEST_EXAMPLES = 4
 MARGIN = 1.5
 LOWEST_LIMIT = 5.0  # in healthy spreads
+UNSEEN = 7  # so few examples show only half of how far the most deviant features stray
 DEVIANT_SHARE = 0.01
 
 Values = Mapping[str, float | str]
@@ -32,7 +33,9 @@ class FeatureNovelty:
         sensors: list[str],
         healthy: Sequence[Values],
         remembered: Mapping[str, Sequence[Values]],
+        count: int,
     ) -> None:
+        """`count` is how many of the healthy examples are not made from another."""
         if len(healthy) < FEWEST_EXAMPLES:
             raise InputError(
                 f"The healthy cases give {len(healthy)} window(s) to learn from, and at least"
@@ -40,8 +43,8 @@ class FeatureNovelty:
             )
         self._sensors = sensors
         self._names = sorted({name for example in healthy for name in example})
-        self._healthy = self._matrix(healthy)
-        self._memories = {name: self._matrix(each) for name, each in remembered.items()}
+        self._healthy = _matrix(healthy, self._names)
+        self._memories = {name: _matrix(each, self._names) for name, each in remembered.items()}
         self._scales = _spreads(self._healthy)
         at = {sensor_key(sensor): column for column, sensor in enumerate(sensors)}
         at |= {f"channel {column + 1}": column for column in range(len(sensors))}
@@ -50,10 +53,12 @@ class FeatureNovelty:
         for kept, block in folds(len(healthy)):
             others, scales = self._healthy[kept], _spreads(self._healthy[kept])
             peaks.append(max(_nearest(row, others, scales)[0] for row in self._healthy[block]))
-        self._limit = max(MARGIN * highest(peaks, 2), LOWEST_LIMIT)
+        self._limit = max(
+            MARGIN * highest(peaks, 2), LOWEST_LIMIT * (1 + UNSEEN / max(count, FEWEST_EXAMPLES))
+        )
 
     def departure(self, values: Values) -> Departure:
-        row = self._matrix([values])[0]
+        row = _matrix([values], self._names)[0]
         plain, gaps = _nearest(row, self._healthy, self._scales)
         beside = {
             name: max(_nearest(row, each, self._scales)[0] - TOLERANCE * plain, 0) / self._limit
@@ -64,9 +69,19 @@ class FeatureNovelty:
         sensors = foremost(self._sensors, np.array(worst) / self._limit)
         return Departure(score, sensors, likest(beside) if plain > self._limit else None)
 
-    def _matrix(self, examples: Sequence[Values]) -> np.ndarray:
-        cells = [[example.get(name, np.nan) for name in self._names] for example in examples]
-        return np.array(cells, float).reshape(len(examples), len(self._names))
+
+def varied_like(healthy: Sequence[Values], groups: Sequence[Sequence[Values]]) -> list[Values]:
+    """Stand-ins for missing healthy examples: they vary as the cases of each fault do."""
+    names = [name for name, value in healthy[0].items() if not isinstance(value, str)]
+    centre = _matrix(healthy, names).mean(axis=0)
+    matrices = [_matrix(group, names) for group in groups if len(group) > 1]
+    rows = [row for each in matrices for row in centre + each - each.mean(axis=0)]
+    return [dict(zip(names, row.tolist(), strict=True)) for row in rows]
+
+
+def _matrix(examples: Sequence[Values], names: list[str]) -> np.ndarray:
+    cells = [[example.get(name, np.nan) for name in names] for example in examples]
+    return np.array(cells, float).reshape(len(examples), len(names))
 
 
 def _spreads(examples: np.ndarray) -> np.ndarray:

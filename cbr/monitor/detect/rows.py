@@ -35,11 +35,10 @@ class RowNovelty:
         healthy: list[np.ndarray],
         remembered: Mapping[str, list[np.ndarray]],
         in_time_order: bool,
-        warn: Warn,
     ) -> None:
         rows = np.concatenate(healthy)
         self._columns = columns = _watched(rows)
-        self._sensors, self._warn = [sensors[at] for at in columns], warn
+        self._sensors = [sensors[at] for at in columns]
         rows = rows[:, columns]
         self._mean = np.nanmean(rows, axis=0)
         self._constant = np.nanmax(rows, axis=0) == np.nanmin(rows, axis=0)
@@ -52,8 +51,8 @@ class RowNovelty:
         self._pattern = Pattern.fit(list(map(_bridged, healthy))) if in_time_order else None
         self._memories = {name: self._memory(parts) for name, parts in remembered.items()}
 
-    def departure(self, window: Window, run_in: RunIn) -> Departure:
-        rows = self._as_set(window.recent.values[-window.new - SPAN :], window.new, run_in)
+    def departure(self, window: Window, run_in: RunIn, warn: Warn) -> Departure:
+        rows = self._as_set(window.recent.values[-window.new - SPAN :], window.new, run_in, warn)
         pattern, limits = self._pattern, np.ones(rows.shape[1])
         if pattern:
             limits = run_in.limits(pattern.limit, pattern.margin, len(limits))
@@ -71,7 +70,9 @@ class RowNovelty:
         score, sensors = float(max(level, patterns.max())), []
         if pattern:
             if level <= 1 < score and run_in.is_beginning(pattern.span):
-                self._taken_as_usual("moved unlike the healthy cases", np.flatnonzero(patterns > 1))
+                warn(
+                    self._now_usual("moved unlike the healthy cases", np.flatnonzero(patterns > 1))
+                )
             run_in.learn(patterns * limits, window.new, pattern.span, score > 1)
         if score > 0.5:
             blame = self._level.model.blame(rows[-max(window.new, SMOOTHING // 2) :])
@@ -98,7 +99,7 @@ class RowNovelty:
         distances = self._pattern.distances(_bridged(rows), window.new, missed, memory.spans)
         return np.where(usable, distances, 0)
 
-    def _as_set(self, values: np.ndarray, new: int, run_in: RunIn) -> np.ndarray:
+    def _as_set(self, values: np.ndarray, new: int, run_in: RunIn, warn: Warn) -> np.ndarray:
         """Standardised, without the pulses of switches, and against this stream's own settings."""
         rows = self._standard(values)
         before, run_in.rows = run_in.rows, run_in.rows + new
@@ -108,7 +109,7 @@ class RowNovelty:
             steady = self._constant & (np.ptp(rows, axis=0) == 0)
             run_in.settings = np.where(steady, rows[0], 0).tolist()
             if (moved := np.flatnonzero(np.abs(run_in.settings) > 1)).size:
-                self._taken_as_usual("held another value than in the healthy cases", moved)
+                warn(self._now_usual("held another value than in the healthy cases", moved))
         if len(run_in.settings) == rows.shape[1]:
             rows -= run_in.settings
         for at in np.flatnonzero(self._switches & rows.any(axis=0)):
@@ -119,9 +120,9 @@ class RowNovelty:
     def _standard(self, values: np.ndarray) -> np.ndarray:
         return np.asarray((values[:, self._columns] - self._mean) / self._scale)
 
-    def _taken_as_usual(self, how: str, columns: np.ndarray) -> None:
+    def _now_usual(self, how: str, columns: np.ndarray) -> str:
         names = listed([self._sensors[at] for at in columns])
-        self._warn(f"{names} {how} from the start. That now counts as usual in this stream.")
+        return f"{names} {how} from the start. That now counts as usual in this stream."
 
 
 def _watched(rows: np.ndarray) -> np.ndarray:

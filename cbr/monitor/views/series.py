@@ -9,11 +9,11 @@ import orjson
 
 from casebase.errors import InputError
 from casebase.model import SERIES, Attachment, Series
-from casebase.read import read_series
 from cbr.features.extract import Query
 from cbr.features.series import sensor_key, series_features
+from cbr.monitor.cycles import EqualCycles
 from cbr.monitor.detect.departure import Departure
-from cbr.monitor.detect.features import FeatureNovelty
+from cbr.monitor.detect.features import FEWEST_EXAMPLES, FeatureNovelty, Values, varied_like
 from cbr.monitor.detect.pattern import FEWEST_SPANS, SHORTEST_SPAN, SPAN
 from cbr.monitor.detect.rows import RowNovelty
 from cbr.monitor.detect.run_in import RunIn
@@ -21,13 +21,26 @@ from cbr.monitor.detect.silence import SensorSilence
 from cbr.monitor.examples import Examples
 from cbr.monitor.options import Watching
 from cbr.monitor.rows import Rows, Window
+from cbr.monitor.shared import shared
 from cbr.monitor.sources.source import Warn
+from cbr.monitor.unequal_cycles import UnequalCycles
+from cbr.monitor.views.series_cases import (
+    AMPLE_CYCLES,
+    AMPLE_ROWS,
+    FEWEST_CYCLES,
+    MOST_CASES,
+    Outline,
+    having,
+    healthy_rows,
+    latest,
+    series_of,
+)
 from cbr.monitor.views.stretches import in_columns, stretches
-from cbr.monitor.views.view import Look, WindowPlan
-from cbr.monitor.windows import FEWEST_CYCLES, Buffer, MarkedCycles, ShapedCycles, Sliding
+from cbr.monitor.views.view import Limits, Look, WindowPlan
+from cbr.monitor.windows import Buffer, MarkedCycles, Sliding
 
-MOST_CASES, MOST_ROWS = 400, 50_000
-CASES_MEASURED = 15
+CUT_ERROR = 0.02  # of a cycle's length, at either end
+CALM_ROWS = 32  # that may pass without asking the engine
 
 
 class SeriesView:
@@ -38,32 +51,53 @@ class SeriesView:
         self._evidence = examples.base.evidence(watching.fields)
         known = examples.sensors(SERIES)
         sensors = [title for title in titles if sensor_key(title) in known]
-        self.plan = _plan(examples, watching, sensors, warn)
+        self._outline, self._ample = _outline(examples, watching, sensors)
+        self.plan = _plan(self._outline, watching, sensors, warn)
         self.learn(examples)
 
     def learn(self, examples: Examples) -> None:
         sensors, cutter = self.plan.sensors, self.plan.cutter
-        among = _having(examples, sensors)
-        healthy = [in_columns(each, sensors) for each in _healthy(examples, among)]
-        remembered = examples.remembered(SERIES, among).items()
-        self._novelty: RowNovelty | FeatureNovelty
-        if isinstance(cutter, Sliding):
+        rows = healthy_rows(examples, sensors, self._ample)
+        remembered = examples.remembered(SERIES, having(examples, sensors))
+        key = SERIES, examples.mark(rows, remembered), tuple(sensors), type(cutter)
+        self._limits = shared(key, lambda: self._learned(examples, rows, remembered))
+        self.silence = self._limits.silence
+
+    def _learned(
+        self, examples: Examples, rows: np.ndarray, remembered: dict[str, np.ndarray]
+    ) -> Limits[RowNovelty | FeatureNovelty]:
+        sensors = self.plan.sensors
+        healthy = [in_columns(each, sensors) for each in latest(examples, rows)]
+        if isinstance(self.plan.cutter, Sliding):
             healthy = stretches(healthy)
-            events = {name: _samples(examples, rows, sensors) for name, rows in remembered}
-            self._novelty = RowNovelty(sensors, healthy, events, True, self._warn)
-        else:
-            cycles = list(healthy)
-            if isinstance(cutter, ShapedCycles) and not cutter.even:  # cut as the stream will be
-                found = cutter.cut(Buffer(), Rows.of(np.concatenate(healthy)), ended=True)
-                recut = [window.rows.values for window in found]
-                cycles = [each for pair in zip(healthy, recut, strict=False) for each in pair]
-            table = examples.library.tables[SERIES]
-            self._novelty = FeatureNovelty(
-                sensors,
-                [series_features(Series(cycle, tuple(sensors))) for cycle in cycles],
-                {name: [table.features(row).values for row in rows] for name, rows in remembered},
-            )
-        self.silence = SensorSilence.fit(healthy)
+            events = {name: _samples(examples, its, sensors) for name, its in remembered.items()}
+            return Limits(RowNovelty(sensors, healthy, events, True), SensorSilence.fit(healthy))
+        cycles = [cycle for case in healthy for cycle in self._cycles_in(case)]
+        found = [each for cycle in cycles for each in self._as_cut(cycle)]
+        if len(cycles) < FEWEST_EXAMPLES:
+            found += varied_like(found, _faults(examples, sensors))
+        table = examples.library.tables[SERIES]
+        known = {name: [table.features(r).values for r in its] for name, its in remembered.items()}
+        return Limits(
+            FeatureNovelty(sensors, found, known, len(cycles)), SensorSilence.fit(healthy)
+        )
+
+    def _cycles_in(self, case: np.ndarray) -> list[np.ndarray]:
+        """A long case is a stretch of many."""
+        cutter = self.plan.cutter
+        if len(case) < 2 * self.plan.length or isinstance(cutter, MarkedCycles):
+            return [case]
+        if isinstance(cutter, UnequalCycles):
+            cutter = replace(cutter, warn=lambda _: None)
+        return [each.rows.values for each in cutter.cut(Buffer(), Rows.of(case), ended=True)]
+
+    def _as_cut(self, cycle: np.ndarray) -> list[Values]:
+        """The features of a cycle, and of the same one cut a little early or late."""
+        cuts, error = [cycle], max(1, round(CUT_ERROR * len(cycle)))
+        if isinstance(self.plan.cutter, UnequalCycles):
+            around = np.r_[cycle[-error:], cycle, cycle[:error]]
+            cuts += [around[: len(cycle)], around[-len(cycle) :]]
+        return [series_features(Series(each, tuple(self.plan.sensors))) for each in cuts]
 
     def query(self, window: Window) -> Query:
         """By way of the file that a user would have saved, so that the answer is the same."""
@@ -80,33 +114,46 @@ class SeriesView:
         return self._base.query(replace(self._evidence, series=file))
 
     def departure(self, look: Look, run_in: RunIn) -> Departure:
-        if isinstance(self._novelty, RowNovelty):
-            return self._novelty.departure(look.window, run_in)
-        return self._novelty.departure(look.query.features[SERIES].values)
+        novelty = self._limits.novelty
+        if isinstance(novelty, RowNovelty):
+            return novelty.departure(look.window, run_in, self._warn)
+        return novelty.departure(look.query.features[SERIES].values)
 
     def to_keep(self, window: Window) -> np.ndarray:
         return window.recent.values[-window.new :]
 
 
-def _plan(examples: Examples, watching: Watching, sensors: list[str], warn: Warn) -> WindowPlan:
-    among = _having(examples, sensors)
-    healthy = _healthy(examples, among)
-    faults = [_series(examples, row) for row in _spread(examples.fault_rows(SERIES, among))]
-    steps = [np.median(np.diff(each.times)) for each in healthy if each.times is not None]
-    step = float(np.median(steps)) if steps else None
-    length = _usual_length(healthy)
+def _outline(examples: Examples, watching: Watching, sensors: list[str]) -> tuple[Outline, int]:
+    """With how many cycles of its own the machine needs no sibling's; 0 if they are no cycles."""
+    usual = healthy_rows(examples, sensors, 0)
+    is_day_one = len(usual) == 1 and not len(examples.fault_rows(SERIES))
+    if not (watching.window or watching.hop or (is_day_one and not watching.cycle)):
+        # Siblings may run another cycle.
+        for ample in (AMPLE_CYCLES, FEWEST_CYCLES):
+            found = Outline.of(examples, healthy_rows(examples, sensors, ample), sensors)
+            if found.is_cyclic or watching.cycle:
+                return found, ample
+    return Outline.of(examples, usual, sensors), 0
+
+
+def _plan(outline: Outline, watching: Watching, sensors: list[str], warn: Warn) -> WindowPlan:
+    length, step = outline.length, outline.step
     if watching.cycle:
         marked = MarkedCycles(length, "cycle" in watching.cycle.casefold(), warn)
         text = f"in whole cycles, as {watching.cycle} marks them"
         return WindowPlan(SERIES, sensors, [watching.cycle], marked, length, length, step, text)
-    if not (watching.window or watching.hop):
-        cases = [in_columns(each, sensors) for each in healthy]
-        if shaped := ShapedCycles.of(cases, length):
-            text = f"in whole cycles of about {length} rows"
-            return WindowPlan(SERIES, sensors, [], shaped, length, length, step, text)
-    if faults:
-        length = _usual_length(faults)
-    elif len(healthy) < FEWEST_CYCLES:  # long stretches, not windows
+    if outline.shape and not (watching.window or watching.hop):
+        if outline.is_cyclic:
+            templates, text = outline.templates, f"in whole cycles of about {length} rows"
+            cutter = UnequalCycles(templates, warn) if templates else EqualCycles(outline.shape)
+            return WindowPlan(SERIES, sensors, [], cutter, length, length, step, text)
+        warn(
+            f"The healthy cases look like machine cycles, but it takes {FEWEST_CYCLES} to find"
+            " cycles in a stream. Sliding windows are used until there are more."
+        )
+    if outline.fault_length:
+        length = outline.fault_length
+    elif outline.count < FEWEST_CYCLES or length >= AMPLE_ROWS:  # long stretches, not windows
         length = min(length, max(SHORTEST_SPAN, min(SPAN, length // FEWEST_SPANS)))
     length = watching.window or length
     if length < 2:
@@ -114,47 +161,19 @@ def _plan(examples: Examples, watching: Watching, sensors: list[str], warn: Warn
     hop = watching.hop or max(1, min(length // 8, max(SHORTEST_SPAN, length // SPAN)))
     sliding = Sliding(length, hop, min(length, SHORTEST_SPAN), SPAN)
     text = f"in windows of {length} rows, every {hop}"
-    return WindowPlan(SERIES, sensors, [], sliding, length, hop, step, text)
+    return WindowPlan(SERIES, sensors, [], sliding, length, hop, step, text, CALM_ROWS // hop)
 
 
-def _having(examples: Examples, sensors: list[str]) -> np.ndarray:
-    """A mask of the cases with any of these sensors."""
-    library, names = examples.library, [f"{sensor_key(sensor)}: mean" for sensor in sensors]
-    table, mask = library.tables[SERIES], np.zeros(len(library), bool)
-    columns = [table.columns[name] for name in names if name in table.columns]
-    mask[table.rows] = np.isfinite(table.values[:, columns]).any(axis=1)[table.slots[table.rows]]
-    return mask
-
-
-def _healthy(examples: Examples, among: np.ndarray) -> list[Series]:
-    """The latest cases, oldest first."""
-    found: list[Series] = []
-    for row in examples.healthy_rows(SERIES, among)[: -MOST_CASES - 1 : -1]:
-        found.insert(0, _series(examples, row))
-        if sum(len(each.values) for each in found) > MOST_ROWS:
-            break
-    if not found:
-        raise InputError("No healthy case has the stream's sensors. Add a healthy stretch of them.")
-    return found
+def _faults(examples: Examples, sensors: list[str]) -> list[list[Values]]:
+    """The features of each diagnosis's cases."""
+    rows = examples.fault_rows(SERIES, having(examples, sensors))[-MOST_CASES:]
+    table, labels = examples.library.tables[SERIES], examples.library.labels[rows]
+    return [[table.features(row).values for row in rows[labels == at]] for at in np.unique(labels)]
 
 
 def _samples(examples: Examples, rows: np.ndarray, sensors: list[str]) -> list[np.ndarray]:
     return [
         part
         for row in rows
-        for part in (*examples.around(row, sensors), in_columns(_series(examples, row), sensors))
+        for part in (*examples.around(row, sensors), in_columns(series_of(examples, row), sensors))
     ]
-
-
-def _series(examples: Examples, row: int) -> Series:
-    file = examples.library.evidence(row).series
-    assert file
-    return read_series(file)
-
-
-def _spread(rows: np.ndarray) -> np.ndarray:
-    return rows[:: max(1, len(rows) // CASES_MEASURED)]
-
-
-def _usual_length(cases: list[Series]) -> int:
-    return sorted(len(each.values) for each in cases)[len(cases) // 2]

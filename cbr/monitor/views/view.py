@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from cbr.monitor.detect.silence import SensorSilence
 from cbr.monitor.examples import Examples
 from cbr.monitor.rows import Window
 from cbr.monitor.windows import Cutter
+
+Novelty = TypeVar("Novelty", covariant=True)
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,14 @@ class WindowPlan:
     step: float | None  # seconds from row to row, where the cases say
     description: str
     calm_windows: int = 1  # how many may pass without asking the engine, while none departs
+
+
+@dataclass(frozen=True, eq=False)
+class Limits(Generic[Novelty]):
+    """What is learned from the cases. Machines that have the same cases share it."""
+
+    novelty: Novelty
+    silence: SensorSilence
 
 
 @dataclass(eq=False)

@@ -33,7 +33,7 @@ def described(examples: Examples, watching: Watching, file: Attachment) -> Evide
     """A recording with the fields that were given, and the rest as all healthy cases have them."""
     base = examples.base
     evidence = base.evidence({**watching.fields, "recording": file})
-    rows = examples.healthy_rows(RECORDING)[-MOST_CASES:]
+    rows = examples.healthy_rows(RECORDING, lambda _: True, MOST_CASES)
     cases = [examples.library.evidence(row) for row in rows]
     assert evidence.recording
     files = [case.recording for case in cases]
@@ -63,7 +63,7 @@ class WaveformView:
         self._evidence = described(examples, watching, Attachment.from_bytes("stream", b""))
         file = self._evidence.recording
         assert file
-        rows = examples.healthy_rows(RECORDING)[-MOST_CASES:]
+        rows = examples.healthy_rows(RECORDING, lambda _: True, MOST_CASES)
         rates, seconds, widths = np.transpose([_size(_decoded(examples, row)) for row in rows])
         if len(channels) not in widths:
             raise InputError(
@@ -86,14 +86,14 @@ class WaveformView:
         self.learn(examples)
 
     def learn(self, examples: Examples) -> None:
-        rows = examples.healthy_rows(RECORDING)[-MOST_CASES:]
+        rows = examples.healthy_rows(RECORDING, lambda _: True, MOST_CASES)
         healthy = self._windows(examples, rows, max(1, MOST_PIECES // len(rows)))
         remembered = {
             name: self._windows(examples, rows, PIECES_OF_A_FILE)
             for name, rows in examples.remembered(RECORDING).items()
         }
         remembered = {name: windows for name, windows in remembered.items() if windows}
-        self._novelty = FeatureNovelty(self.plan.sensors, healthy, remembered)
+        self._novelty = FeatureNovelty(self.plan.sensors, healthy, remembered, len(healthy))
 
     def query(self, window: Window) -> Query:
         rows = window.rows

@@ -1,0 +1,110 @@
+"""Cutting a stream at the ends of cycles that differ in length."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from cbr.monitor.cycles import STANDSTILL
+from cbr.monitor.rows import Rows, Window
+from cbr.monitor.sources.source import Warn
+from cbr.monitor.templates import CLOSE, Match, Templates
+from cbr.monitor.windows import Buffer, cut_off
+
+RECOGNISABLE = 0.25  # the cost of the poorest match that is taken
+MOST_WAITING = 2.5  # in longest cycles
+
+
+@dataclass(frozen=True)
+class UnequalCycles:
+    """The count is of the rows searched in vain, and negative while the first may be mid-cycle.
+
+    Movement that is like no cycle is judged all the same, since it may be a new fault.
+    """
+
+    templates: Templates
+    warn: Warn
+
+    def cut(self, buffer: Buffer, rows: Rows, ended: bool = False) -> Iterator[Window]:
+        gaps = np.flatnonzero(rows.missed > self._length / 4).tolist()
+        for start, end in zip([0, *gaps], [*gaps, len(rows)], strict=True):
+            buffer.rows = rows[start:end].after(buffer.rows)
+            yield from self._search(buffer, ended or end < len(rows))
+
+    @property
+    def _length(self) -> int:
+        return len(self.templates.shape.usual)
+
+    @property
+    def _step(self) -> int:
+        return max(2, self._length // 10)
+
+    def _search(self, buffer: Buffer, ended: bool) -> Iterator[Window]:
+        """At fixed steps, so that the cuts do not depend on how the rows arrive."""
+        while rows := buffer.rows:
+            searched = abs(buffer.count)
+            size = max(searched + self._step, self._length // 2)
+            if size > len(rows) and not ended:
+                return
+            is_last, rows = ended and size >= len(rows), rows[:size]
+            sign = 1 if buffer.count > 0 else -1
+            spans, used = self._cycles(rows, buffer.count > 0, is_last)
+            yield from (Window(rows[each], *[each.stop - each.start] * 2) for each in spans)
+            buffer.rows = buffer.rows[used:]
+            buffer.count = max(1, size - used - self._step) if used else sign * size
+        if ended:
+            buffer.count = 0
+
+    def _cycles(self, rows: Rows, in_step: bool, is_last: bool) -> tuple[list[slice], int]:
+        """The whole cycles that these rows are sure to hold, and how many rows are done with."""
+        templates = self.templates
+        values = templates.scaled(rows.values)
+        moving = templates.moving(values)
+        if not is_last and (idle := int(np.r_[moving, True].argmax()) - self._length // 2) > 0:
+            return [], idle
+        match = templates.best(values)
+        if match and self._is_over(match, len(rows), is_last):
+            in_step = in_step or templates.opens(values[0])
+            start = self._true_start(match, moving, in_step)
+            before = self._strange(rows[:start], values, moving, in_step, self._length / 3)
+            if (match.has_start or in_step) and (match.has_end or not is_last):
+                return [*before, slice(start, match.end)], match.end
+            self.warn(cut_off(rows.numbers[start]))
+            return before, match.end
+        if is_last:
+            in_step = in_step or templates.opens(values[0])
+            return self._strange(rows, values, moving, in_step, self._length), len(rows)
+        if len(rows) > MOST_WAITING * templates.longest:
+            used = templates.longest
+            return self._strange(rows[:used], values, moving, in_step, 2), used
+        return [], 0
+
+    def _is_over(self, match: Match, size: int, is_last: bool) -> bool:
+        """A poor match may be the first part of a cycle that is still going on."""
+        if match.cost > RECOGNISABLE or match.end - match.start < self._length / 3:
+            return False
+        is_waited_out = match.cost < CLOSE or size >= match.start + 1.2 * self.templates.longest
+        return is_last or (size >= match.end + self._step and is_waited_out)
+
+    def _true_start(self, match: Match, moving: np.ndarray, in_step: bool) -> int:
+        """Movement that leads straight into a cycle is part of it, unless it is a cycle itself."""
+        still = np.flatnonzero(~moving[: max(0, match.start - self._step // 2)])
+        start = int(still.max(initial=-1)) + 1
+        if match.start - start > self._length / 2 or not (start or in_step):
+            return match.start
+        return start if not start or match.start - start > self._step else match.start
+
+    def _strange(
+        self, rows: Rows, values: np.ndarray, moving: np.ndarray, in_step: bool, shortest: float
+    ) -> list[slice]:
+        """The movement in rows that hold no known cycle, unless it is a cut-off one."""
+        moves = np.flatnonzero(moving[: len(rows)])
+        if len(moves) < self._step:
+            return []
+        span = slice(int(moves[0]), int(moves[-1]) + 1)
+        if not (values[span].std(axis=0) > STANDSTILL).any():
+            return []
+        if in_step and span.stop - span.start >= shortest:
+            return [span]
+        self.warn(cut_off(rows.numbers[span.start]))
+        return []
