@@ -128,11 +128,15 @@ def _named(episode: Episode, verdict: Verdict, per_window: int) -> Iterator[Tran
     share = 1 if verdict.recognised and is_new else min(1, episode.windows / per_window)
     _vote(episode.votes, verdict, share**2)
     episode.finding = finding = replace(_finding(episode, verdict, share == 1), sensors=sensors)
-    renamed = (finding.diagnosis, finding.status) != (before.diagnosis, before.status)
+    renamed = _name_of(finding) != _name_of(before)
     if is_new or renamed or is_young:
         event: Literal["opened", "renamed"] = "opened" if is_new else "renamed"
         row = verdict.look.window.row
         yield Transition(episode, event if is_new or renamed else None, row, finding, verdict)
+
+
+def _name_of(finding: AlertDetails) -> object:
+    return finding.kind, finding.faults, finding.status, finding.problem
 
 
 def _vote(votes: dict[str, float], verdict: Verdict, weight: float) -> None:
@@ -149,17 +153,24 @@ def _vote(votes: dict[str, float], verdict: Verdict, weight: float) -> None:
 def _finding(episode: Episode, verdict: Verdict, is_whole: bool) -> AlertDetails:
     """A name is taken up only in a window that bears it out, since that becomes the evidence."""
     votes, held = episode.votes, episode.finding
+    if verdict.problem and not (held.diagnosis or held.problem):
+        return AlertDetails("sensor fault", held.sensors, problem=verdict.problem)
+    if held.problem and not verdict.problem:
+        held = AlertDetails("novel anomaly", held.sensors)
     if verdict.chances is None:
         return held
     chances = {} if verdict.novel else verdict.chances
     name, latest = held.diagnosis or NOVEL, max(chances, key=chances.__getitem__, default=NOVEL)
+    if name in verdict.found and name in chances:  # the others are no rivals of it
+        latest = name
     is_sure = is_whole and chances.get(latest, 0) >= SURE
+    is_surer = is_sure and held.status != "match"
     overtakes = votes.get(latest, 0) > OVERTAKE * votes.get(name, 0)
     leads = votes.get(latest, 0) == max(votes.values(), default=0)
     is_first = verdict.recognised and episode.windows == 1
     if latest != name and (is_first or (overtakes and leads and votes[latest] >= ENOUGH_VOTES)):
         name = latest
-    elif latest != name or held.status == "match" or not is_sure:
+    elif latest != name or not (is_surer or set(_beside(name, verdict)) - set(held.also)):
         return held
     if name == NOVEL:
         return AlertDetails("novel anomaly", held.sensors)
@@ -173,7 +184,13 @@ def _finding(episode: Episode, verdict: Verdict, is_whole: bool) -> AlertDetails
         round(chances[name], 4),
         next(iter(repairs), None),
         tuple(case.id for case in answer.cases if case.diagnosis == name)[:CASES_NAMED],
+        also=_beside(name, verdict),
     )
+
+
+def _beside(name: str, verdict: Verdict) -> tuple[str, ...]:
+    """The faults that were found together with this one."""
+    return tuple(each for each in verdict.found if each != name and name in verdict.found)
 
 
 def _digest(data: bytes) -> str:

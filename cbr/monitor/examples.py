@@ -1,15 +1,16 @@
 """The cases that a monitor learns healthy running from."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Self
 
 import numpy as np
 
 from casebase.errors import InputError
-from casebase.model import MEASUREMENTS, RECORDING, SERIES
+from casebase.model import MEASUREMENTS, RECORDING, SERIES, WRONG
 from casebase.store.alerts import Alert, confirmed_alerts
 from casebase.store.streams import get_stream, readings_between
 from cbr.engine.base import Base
@@ -18,6 +19,7 @@ from cbr.healthy import Healthy
 from cbr.library import Library
 from cbr.monitor.detect.departure import DISMISSED
 from cbr.monitor.options import Watching
+from cbr.plant.register import Register
 from cbr.similarity.machine_types import MachineTypes
 
 FEW_CASES, MOST_RARE, MOST_DISMISSED = 4, 20, 50
@@ -28,7 +30,7 @@ MOST_AROUND = 800  # rows
 class Examples:
     base: Base
     library: Library
-    healthy: Healthy
+    register: Register
     machine: str | None
     machine_type: str | None
     alerts: dict[int, Alert]  # by the number of the case that each became
@@ -38,7 +40,7 @@ class Examples:
         register = base.register(watching.healthy)
         healthy, given = register.healthy, register.complete(base.evidence(watching.fields))
         alerts = {alert.case_id or 0: alert for alert in confirmed_alerts(base.store)}
-        found = cls(base, base.library(), healthy, given.machine, given.machine_type, alerts)
+        found = cls(base, base.library(), register, given.machine, given.machine_type, alerts)
         if not found.kinds:
             raise InputError(
                 f"{base.path} has no {' or '.join(healthy.names)} case with a series,"
@@ -47,6 +49,10 @@ class Examples:
                 " diagnosis means healthy."
             )
         return found
+
+    @property
+    def healthy(self) -> Healthy:
+        return self.register.healthy
 
     @cached_property
     def kinds(self) -> list[str]:
@@ -58,14 +64,30 @@ class Examples:
         """The numbers of the healthy cases that were alerts."""
         return set(self.library["id"][self._is_dismissed].tolist())
 
-    def sensors(self, kind: str | None = None) -> dict[str, str]:
-        """The base's name for each sensor and measurement, by `sensor_key`."""
-        names: list[str] = []
+    def sensors(self, kind: str | None = None, beside: Collection[str] = ()) -> dict[str, str]:
+        """The base's name for each sensor and measurement, by `sensor_key`.
+
+        `beside` some keys, only those that the machine's healthy cases have together with them.
+        """
+        found: dict[str, str] = {}
         for each in self.kinds:
             if each in (SERIES, MEASUREMENTS) and kind in (None, each):
-                given = self.library.tables[each].names
-                names += map(sensor_of, given) if each == SERIES else given
-        return {sensor_key(name): name for name in names}
+                table = self.library.tables[each]
+                names = list(map(sensor_of, table.names) if each == SERIES else table.names)
+                if beside:
+                    names = list(compress(names, self._together(each, names, beside)))
+                found |= {sensor_key(name): name for name in names}
+        return found
+
+    def _together(self, kind: str, names: list[str], keys: Collection[str]) -> np.ndarray:
+        """A mask of the table's columns that the healthy cases with most of these sensors have."""
+        table = self.library.tables[kind]
+        known = np.isfinite(table.values[table.slots[table.rows]])
+        counts = np.zeros(len(self.library), int)
+        counts[table.rows] = known[:, [sensor_key(name) in keys for name in names]].sum(axis=1)
+        among = counts == counts[self._is_sound].max()
+        rows = self.healthy_rows(kind, lambda _: True, len(counts), among)
+        return np.asarray(np.isfinite(table.values[table.slots[rows]]).any(axis=0))
 
     def healthy_rows(
         self,
@@ -139,7 +161,8 @@ class Examples:
     def _is_dismissed(self) -> np.ndarray:
         """A dismissal holds before its case is reviewed, but says nothing of another machine."""
         here = self.is_own | ~self.library["machine"].astype(bool) if self.machine else True
-        return np.asarray(self._is_healthy & self._was_alert & here)
+        stands = self.library["state_reason"] != WRONG
+        return np.asarray(self._is_healthy & self._was_alert & stands & here)
 
     @cached_property
     def is_own(self) -> np.ndarray:

@@ -12,7 +12,7 @@ from cbr.monitor.sources.files import Folder, GrowingFile
 from cbr.monitor.sources.mqtt import Subscription, Topic
 from cbr.monitor.sources.piped import Piped, Recorded
 from cbr.monitor.sources.source import Source, Warn
-from cbr.monitor.views.waveform import described
+from cbr.monitor.views.waveform_cases import described
 from cbr.plant.route_folder import SUFFIXES
 
 RECORDING_SUFFIXES = {f".{suffix}" for suffix in SUFFIXES} - {".csv", ".tsv", ".txt"}

@@ -1,14 +1,17 @@
 """Whether a window is abnormal, and which known fault it is like."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
+from casebase.counting import counted
 from casebase.errors import InputError
+from casebase.model import RECORDING
 from casebase.store.changes import last_change
 from cbr.answer import Answer
 from cbr.engine.answering import Answerer, QueryOptions
+from cbr.features.doubts import UNUSABLE, Rule
 from cbr.monitor.detect.departure import DISMISSED, Departure
 from cbr.monitor.detect.run_in import RunIn
 from cbr.monitor.examples import Examples
@@ -20,6 +23,7 @@ from cbr.reuse.status import DOUBTFUL_CONFIDENCE
 
 EVEN_CHANCE = 0.5
 CALM = 0.7  # of the limit
+NOT_RUNNING = frozenset({Rule.STOPPED, Rule.ONE_TONE, Rule.NO_MACHINE})
 
 
 @dataclass(eq=False)
@@ -31,8 +35,10 @@ class Verdict:
     recognised: bool = False  # as a fault, by the engine or the model, whether or not it departs
     # The chance of each fault; the rest is that of a healthy machine. None if nobody was asked.
     chances: dict[str, float] | None = None
+    found: list[str] = field(default_factory=list)  # the faults that are there together
     novel: bool = False  # unlike every case
     probability: float | None = None  # of any known fault
+    problem: str | None = None  # with a sensor, which leaves the machine unjudged
 
     @cached_property
     def answer(self) -> Answer:
@@ -43,8 +49,25 @@ class Verdict:
 class Suspicion:
     """Counts of windows: since the engine was last asked, and in a row that matched a fault."""
 
-    unasked: int = 0
+    unasked: int = 10**9  # the first window is asked about
     matches: int = 0
+    # Until a window is abnormal: how many were asked about, and in how many each fault was found.
+    asked: int = 0
+    leads: dict[str, int] | None = field(default_factory=dict)
+
+    def unheeded(self, kind: str) -> str | None:
+        """Words for a fault that raised no alert, but that `cbr diagnose` would have named."""
+        if not self.leads:
+            return None
+        name = max(self.leads, key=self.leads.__getitem__)
+        # A recording is diagnosed by its gravest stretch.
+        if kind != RECORDING and 2 * self.leads[name] < self.asked:
+            return None
+        return (
+            f"No alert was raised, but the cases suggest {name} in {self.leads[name]} of"
+            f" {counted(self.asked, 'window')}. They are not sure of it, and nothing departed from"
+            " the healthy cases. `cbr diagnose` shows the reasons."
+        )
 
 
 class Judge:
@@ -57,7 +80,7 @@ class Judge:
         self._model = watching.model() if watching.model else None
         if self._model and not any(name in examples.healthy for name in self._model.diagnoses):
             raise InputError(
-                "The chosen model knows no healthy state. Run `cbr models rank` again."
+                "The chosen model knows no healthy state. Train it again with `cbr models use`."
             )
 
     def verdict(
@@ -65,6 +88,9 @@ class Judge:
     ) -> Verdict:
         departure = self._view.departure(look, run_in)
         verdict = Verdict(look, departure, self._answerer, departure.score > 1 and not self._model)
+        if plan.kind == RECORDING and self._has_bad_sensor(verdict):
+            suspicion.matches, suspicion.leads = 0, None
+            return verdict
         is_whole = look.window.length >= plan.length or plan.hop >= plan.length
         if self._model and is_whole:
             chances = self._model.probabilities(look.query).tolist()
@@ -81,15 +107,45 @@ class Judge:
             if naming or 0 < suspicion.matches < half or suspicion.unasked >= every:
                 matched = self._ask(verdict)
                 suspicion.unasked, suspicion.matches = 0, suspicion.matches + 1 if matched else 0
+                self._note_leads(verdict, suspicion)
             verdict.recognised = suspicion.matches >= half
         verdict.abnormal |= verdict.recognised
+        if verdict.abnormal:
+            suspicion.leads = None
         return verdict
+
+    def _has_bad_sensor(self, verdict: Verdict) -> bool:
+        """By the checks of `cbr diagnose`. A signal of no running machine is never healthy."""
+        checks = UNUSABLE | {Rule.PART_UNUSABLE}
+        if not any(doubt.rule in checks for doubt in verdict.look.query.doubts):
+            return False
+        doubt = next((each for each in verdict.answer.doubts if each.rule in checks), None)
+        if not doubt:  # the stored recordings are like that too
+            return False
+        if doubt.rule in NOT_RUNNING:
+            if not verdict.abnormal:
+                raise InputError(doubt.reason)
+            verdict.chances, verdict.novel = {}, True
+        elif doubt.rule == Rule.PART_UNUSABLE and self._found(verdict):  # on the other channels
+            return False
+        else:
+            verdict.abnormal, verdict.problem = True, doubt.rule.value
+        return True
+
+    def _found(self, verdict: Verdict) -> list[str]:
+        return [*self._faults({each.diagnosis: 1 for each in verdict.answer.findings})]
+
+    def _note_leads(self, verdict: Verdict, suspicion: Suspicion) -> None:
+        if suspicion.leads is not None and not self._is_dismissed(verdict):
+            suspicion.asked += 1
+            for name in verdict.found:
+                suspicion.leads[name] = suspicion.leads.get(name, 0) + 1
 
     def _ask(self, verdict: Verdict) -> bool:
         """Whether the engine is sure of a fault, which needs no departure to raise an alert."""
         answer = verdict.answer
         verdict.chances = self._faults({d.diagnosis: d.confidence for d in answer.diagnoses})
-        verdict.novel = answer.status == "unknown"
+        verdict.novel, verdict.found = answer.status == "unknown", self._found(verdict)
         if answer.diagnoses and not verdict.novel:
             # A base is mostly faults, and a running machine is not: give both sides even odds.
             faulty = sum(verdict.chances.values())

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from casebase.errors import InputError
-from casebase.model import RECORDING, SERIES, Attachment, Recording
+from casebase.model import RECORDING, SERIES, Attachment
 from casebase.read import read_series
 from casebase.store.changes import last_change
 from casebase.store.streams import JudgedWindow
@@ -25,7 +25,8 @@ from cbr.monitor.views.choice import view_for
 from cbr.monitor.views.series import SeriesView
 from cbr.monitor.views.stretches import in_columns
 from cbr.monitor.views.view import Look, View
-from cbr.monitor.views.waveform import WaveformView, described
+from cbr.monitor.views.waveform import WaveformView
+from cbr.monitor.views.waveform_cases import described
 from cbr.monitor.windows import Sliding
 
 Output = JudgedWindow | Transition | Verdict
@@ -54,7 +55,7 @@ class Monitor:
             yield from self._file(item)
         elif item:
             if not self.view:
-                self._use(self._waveform_view(item))
+                self._use(WaveformView.of_file(self._examples, self._watching, item))
             rows = Rows.of(item.samples, self.state.place.row)
             self.state.place.row += len(rows)
             yield from self._rows(rows)
@@ -66,6 +67,8 @@ class Monitor:
                 yield from self._judged(Look(window, self.view.query))
         if not self._has_judged:
             self._warn("The stream ended before a whole window came, so nothing was judged.")
+        elif self.view and (lead := self.state.suspicion.unheeded(self.view.plan.kind)):
+            self._warn(lead)
 
     @property
     def step(self) -> float | None:
@@ -82,13 +85,6 @@ class Monitor:
         self.state.follow(repr((plan.kind, plan.sensors, plan.labels, plan.length, plan.hop)))
         self._tell(f"Watching {len(plan.sensors)} sensor(s) {plan.description}.")
         return view
-
-    def _waveform_view(self, recording: Recording) -> View:
-        numbered = [f"channel {at + 1}" for at in range(recording.samples.shape[1])]
-        channels = list(recording.channel_names) or numbered
-        return WaveformView(
-            self._examples, self._watching, channels, recording.rate, recording.unit
-        )
 
     def _catch_up(self) -> None:
         """With cases that were confirmed, added or removed meanwhile."""
@@ -168,7 +164,7 @@ class Monitor:
         query = self._base.query(described(self._examples, self._watching, file))
         assert query.recording
         if not self.view:
-            self._use(self._waveform_view(query.recording))
+            self._use(WaveformView.of_file(self._examples, self._watching, query.recording))
         return query, query.recording.samples
 
     def _judged(self, look: Look, alone: bool = False) -> Iterator[Output]:

@@ -32,6 +32,7 @@ class Sliding:
     hop: int
     shortest: int
     context: int = 0
+    last: int = 0  # if any, so many rows at the stream's end are worth a window of their own
 
     def cut(self, buffer: Buffer, rows: Rows, ended: bool = False) -> Iterator[Window]:
         gaps = np.flatnonzero(rows.missed > max(5, self.length / 4)).tolist()
@@ -39,6 +40,13 @@ class Sliding:
             if start in gaps:  # too much is lost to bridge
                 buffer.rows, buffer.count = None, 0
             yield from self._slide(buffer, rows[start:end])
+        left = (
+            buffer.count if buffer.count < self.length else (buffer.count - self.length) % self.hop
+        )
+        if ended and buffer.rows and 0 < self.last <= left:
+            yield Window(
+                buffer.rows, min(self.length, len(buffer.rows)), min(left, len(buffer.rows))
+            )
 
     def _slide(self, buffer: Buffer, rows: Rows) -> Iterator[Window]:
         both, before = rows.after(buffer.rows), buffer.count

@@ -8,6 +8,8 @@ from casebase.errors import InputError
 from casebase.model import MEASUREMENTS, RECORDING, SERIES
 from casebase.names import field_named
 from casebase.read.axes import is_counter
+from casebase.read.signal import Signal
+from casebase.read.speed import is_tachometer
 from casebase.read.units import unit_in
 from cbr.features.series import sensor_key
 from cbr.monitor.clock import Clock
@@ -36,7 +38,8 @@ def view_for(
         raise InputError(f"The stream has no column {watching.cycle}, only {listed(titles)}.")
     shared = {kind: examples.sensors(kind).keys() & keys for kind in (SERIES, MEASUREMENTS)}
     kind = max(shared, key=lambda kind: len(shared[kind]))
-    if RECORDING in examples.kinds and len(shared[kind]) * 2 < len(titles) and not shared[SERIES]:
+    is_named = bool(shared[SERIES]) or len(shared[kind]) * 2 >= (1 if open_ended else len(titles))
+    if RECORDING in examples.kinds and not is_named:
         return _waveform_view(examples, watching, titles, cells)
     if not shared[kind]:
         raise InputError(
@@ -44,7 +47,7 @@ def view_for(
             f" ({listed(list(examples.sensors().values()))}). Begin it with a header that names"
             " them."
         )
-    lacking = [name for key, name in examples.sensors(kind).items() if key not in keys]
+    lacking = [name for key, name in examples.sensors(kind, keys).items() if key not in keys]
     if open_ended:
         titles = titles + lacking
     elif lacking:
@@ -65,8 +68,17 @@ def _waveform_view(
         and to_number(cells[at]) is not None
         and (len(titles) == 1 or not is_counter(title, np.arange(3)))
     ]
-    if chosen := next((v for k, v in watching.fields.items() if field_named(k) == "channel"), None):
-        channels = [name.strip() for name in str(chosen).split(";")]
-        if not set(map(sensor_key, channels)) <= set(map(sensor_key, titles)):
-            raise InputError(f"The stream has no channel {chosen}, only {listed(titles)}.")
-    return WaveformView(examples, watching, channels, None, unit_in(next(iter(channels), "")))
+    given = {field_named(name): str(value) for name, value in watching.fields.items()}
+    firsts = {
+        title: np.array([to_number(cell) or 1]) for title, cell in zip(titles, cells, strict=False)
+    }
+    found = [title for title in channels if is_tachometer(Signal(title, firsts[title]))]
+    tachometer = given.get("tachometer") or (found[0] if 0 < len(found) < len(channels) else None)
+    if chosen := given.get("channel"):
+        channels = [name.strip() for name in chosen.split(";")]
+    for name in filter(None, [*channels, tachometer]):
+        if sensor_key(name) not in map(sensor_key, titles):
+            raise InputError(f"The stream has no channel {name}, only {listed(titles)}.")
+    channels = [title for title in channels if sensor_key(title) != sensor_key(tachometer or "")]
+    unit = unit_in(next(iter(channels), ""))
+    return WaveformView(examples, watching, channels, None, unit, tachometer)

@@ -149,7 +149,7 @@ def _plan(outline: Outline, watching: Watching, sensors: list[str], warn: Warn) 
             return WindowPlan(SERIES, sensors, [], cutter, length, length, step, text)
         warn(
             f"The healthy cases look like machine cycles, but it takes {FEWEST_CYCLES} to find"
-            " cycles in a stream. Sliding windows are used until there are more."
+            " cycles in a stream. Sliding windows are used: add more, and start the monitor again."
         )
     if outline.fault_length:
         length = outline.fault_length

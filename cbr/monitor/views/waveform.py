@@ -1,9 +1,8 @@
 """A stream of vibration, sound or current, judged as one recording after another."""
 
 import io
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from casebase.errors import InputError
 from casebase.model import RECORDING, Attachment, Evidence, Recording, RecordingFile
 from casebase.read import read_recording
 from cbr.features.extract import Query
+from cbr.features.recording.catalogue import is_pattern
 from cbr.monitor.detect.departure import Departure
 from cbr.monitor.detect.features import FeatureNovelty, Values
 from cbr.monitor.detect.run_in import RunIn
@@ -18,36 +18,24 @@ from cbr.monitor.detect.silence import SensorSilence
 from cbr.monitor.examples import Examples
 from cbr.monitor.options import Watching
 from cbr.monitor.rows import Window
-from cbr.monitor.views.view import Look, WindowPlan
+from cbr.monitor.shared import shared
+from cbr.monitor.views.view import Limits, Look, WindowPlan
+from cbr.monitor.views.waveform_cases import closest_rows, described, healthy_rows, size_of
 from cbr.monitor.windows import Sliding
 
-MOST_CASES, MOST_PIECES, FEWEST_PIECES = 40, 40, 8
+MOST_PIECES, FEWEST_PIECES = 40, 8
 PIECES_OF_A_FILE = 3
 LONGEST_SECONDS, SHORTEST_SECONDS = 10.0, 0.1
 FEWEST_SAMPLES, MOST_SAMPLES = 256, 500_000
 CALM_SECONDS = 3
-SAME_SPEED = 0.03
-
-
-def described(examples: Examples, watching: Watching, file: Attachment) -> Evidence:
-    """A recording with the fields that were given, and the rest as all healthy cases have them."""
-    base = examples.base
-    evidence = base.evidence({**watching.fields, "recording": file})
-    rows = examples.healthy_rows(RECORDING, lambda _: True, MOST_CASES)
-    cases = [examples.library.evidence(row) for row in rows]
-    assert evidence.recording
-    files = [case.recording for case in cases]
-    details = _agreed(evidence.recording, files, "quantity", "unit", "channel_names")
-    facts = _agreed(evidence, cases, "orders", "line_frequency", "poles", "machine_type", "point")
-    evidence = replace(evidence, recording=replace(evidence.recording, **details), **facts)
-    speeds = np.array([case.rpm or np.nan for case in cases])
-    if not evidence.rpm and np.ptp(speeds) <= SAME_SPEED * speeds.max():
-        evidence = replace(evidence, rpm=float(np.median(speeds)))
-    return evidence
+NEARLY_WHOLE = 0.5  # of a window; some features of a shorter one depart by its length alone
 
 
 class WaveformView:
-    """`rate` and `unit` are what the stream itself says, if anything."""
+    """`rate` and `unit` are what the stream itself says, if anything.
+
+    A `tachometer` is a further column, after the `channels`.
+    """
 
     def __init__(
         self,
@@ -56,58 +44,97 @@ class WaveformView:
         channels: list[str],
         rate: float | None,
         unit: str | None,
+        tachometer: str | None = None,
     ) -> None:
         if watching.cycle:
             raise InputError("--cycle is for series. A waveform is cut by --window, in samples.")
-        self._base = examples.base
+        self._base, self._channels, self._tachometer = examples.base, channels, tachometer
+        self._source: Recording | None = None
         self._evidence = described(examples, watching, Attachment.from_bytes("stream", b""))
         file = self._evidence.recording
         assert file
-        rows = examples.healthy_rows(RECORDING, lambda _: True, MOST_CASES)
-        rates, seconds, widths = np.transpose([_size(_decoded(examples, row)) for row in rows])
-        if len(channels) not in widths:
-            raise InputError(
-                f"The stream has {len(channels)} channel(s), and the healthy recordings have"
-                f" {widths[-1]:.0f}. Choose with --set channel=NAME, or add a healthy recording."
-            )
+        rates = [size_of(examples, row).rate for row in closest_rows(examples, len(channels))]
         if not (rate := rate or file.sample_rate) and np.ptp(rates):
             raise InputError("The healthy recordings differ in rate. Give --set sample_rate=HZ.")
-        self._rate = rate = rate or float(rates[0])
-        self._file = _of_samples(file, rate, unit or file.unit)
-        usual = min(np.median(seconds), seconds.sum() / FEWEST_PIECES, LONGEST_SECONDS)
+        self._rate = rate = rate or rates[0]
+        self._file = replace(file, unit=unit or file.unit)
+        seconds = [size_of(examples, row).seconds for row in healthy_rows(examples, len(channels))]
+        usual = min(float(np.median(seconds)), sum(seconds) / FEWEST_PIECES, LONGEST_SECONDS)
         length = min(round(max(usual, SHORTEST_SECONDS) * rate), MOST_SAMPLES // len(channels))
         length = max(watching.window or length, FEWEST_SAMPLES)
         hop = watching.hop or length
         text = f"in windows of {length / rate:.3g} s at {rate:g} Hz"
-        cutter = Sliding(length, hop, length)
-        calm = round(CALM_SECONDS * rate / hop)
-        self.plan = WindowPlan(RECORDING, channels, [], cutter, length, hop, 1 / rate, text, calm)
-        self.silence = SensorSilence(*np.full((2, len(channels)), length / 2))
+        cutter = Sliding(length, hop, length, last=max(FEWEST_SAMPLES, min(hop, length) // 10))
+        calm, columns = round(CALM_SECONDS * rate / hop), [*channels, *filter(None, [tachometer])]
+        self.plan = WindowPlan(RECORDING, columns, [], cutter, length, hop, 1 / rate, text, calm)
         self.learn(examples)
 
+    @classmethod
+    def of_file(cls, examples: Examples, watching: Watching, recording: Recording) -> Self:
+        """Its windows keep the speed that the file states, or that its tachometer gives."""
+        numbered = [f"channel {at + 1}" for at in range(recording.samples.shape[1])]
+        channels = list(recording.channel_names) or numbered
+        view = cls(examples, watching, channels, recording.rate, recording.unit)
+        view._source = recording
+        return view
+
     def learn(self, examples: Examples) -> None:
-        rows = examples.healthy_rows(RECORDING, lambda _: True, MOST_CASES)
+        rows, remembered = (
+            healthy_rows(examples, len(self._channels)),
+            examples.remembered(RECORDING),
+        )
+        key = (
+            RECORDING,
+            examples.mark(rows, remembered),
+            self.plan.length,
+            self._rate,
+            *self.plan.sensors,
+        )
+        self._limits = shared(key, lambda: self._learned(examples, rows, remembered))
+        self.silence = self._limits.silence
+
+    def _learned(
+        self, examples: Examples, rows: np.ndarray, remembered: dict[str, np.ndarray]
+    ) -> Limits[list[FeatureNovelty]]:
+        """Machines differ in most features, and far less in the patterns that faults make."""
         healthy = self._windows(examples, rows, max(1, MOST_PIECES // len(rows)))
-        remembered = {
-            name: self._windows(examples, rows, PIECES_OF_A_FILE)
-            for name, rows in examples.remembered(RECORDING).items()
+        known = {
+            name: self._windows(examples, its, PIECES_OF_A_FILE) for name, its in remembered.items()
         }
-        remembered = {name: windows for name, windows in remembered.items() if windows}
-        self._novelty = FeatureNovelty(self.plan.sensors, healthy, remembered, len(healthy))
+        known = {name: windows for name, windows in known.items() if windows}
+        patterns = [{k: value for k, value in each.items() if is_pattern(k)} for each in healthy]
+        novelties = [
+            FeatureNovelty(self._channels, each, known, len(each)) for each in (healthy, patterns)
+        ]
+        most = np.full(len(self.plan.sensors), np.inf)  # a steady speed is no silence
+        most[: len(self._channels)] = self.plan.length / 2
+        return Limits(novelties, SensorSilence(most, most))
 
     def query(self, window: Window) -> Query:
-        rows = window.rows
-        name = f"samples {rows.numbers[0]}-{window.row}.npy"
-        file = replace(self._file, attachment=_saved(name, rows.values))
+        rows, source, width = window.rows, self._source, len(self._channels)
+        name, speeds = f"samples {rows.numbers[0]}-{window.row}", {}
+        if self._tachometer:
+            speeds = {self._tachometer: rows.values[:, width]}
+        elif source:
+            name += f" at {source.rpm:g} rpm" if source.rpm else ""
+            speeds = _speeds(source, rows.numbers - 1)
+        file = _saved(self._file, name, rows.values[:, :width], self._rate, speeds)
         return self._base.query(replace(self._evidence, recording=file))
 
     def departure(self, look: Look, run_in: RunIn) -> Departure:
         query = look.query
         assert query.recording
+        if (
+            len(query.recording.samples) / query.recording.rate
+            < NEARLY_WHOLE * self.plan.length / self._rate
+        ):
+            return Departure(suspect=True)
         pieces = self._pieces(query.evidence, query.recording, PIECES_OF_A_FILE)
-        found = map(self._novelty.departure, pieces or [query.features[RECORDING].values])
-        ranked = sorted(found, key=lambda each: each.score)
-        return ranked[len(ranked) // 2]
+        found = [
+            max((each.departure(values) for each in self._limits.novelty), key=_score)
+            for values in pieces or [query.features[RECORDING].values]
+        ]
+        return sorted(found, key=_score)[len(found) // 2]
 
     def to_keep(self, window: Window) -> np.ndarray:
         """The RMS of each channel: a trend of the samples themselves would show nothing."""
@@ -116,9 +143,12 @@ class WaveformView:
     def _windows(self, examples: Examples, rows: np.ndarray, most_each: int) -> list[Values]:
         library, found = examples.library, []
         for row in rows:
-            recording = _decoded(examples, row)
-            if recording.samples.shape[1] == len(self.plan.sensors):
-                pieces = self._pieces(library.evidence(row), recording, most_each)
+            evidence = library.evidence(row)
+            if not evidence.recording:
+                continue
+            recording = read_recording(evidence.recording)
+            if recording.samples.shape[1] == len(self._channels):
+                pieces = self._pieces(evidence, recording, most_each)
                 found += pieces or [library.tables[RECORDING].features(row).values]
         return found
 
@@ -128,45 +158,48 @@ class WaveformView:
         if len(whole.samples) < 1.25 * length:
             return []
         assert evidence.recording
-        file = _of_samples(evidence.recording, whole.rate, whole.unit)
+        file, name = replace(evidence.recording, unit=whole.unit), "piece"
+        name += f" at {whole.rpm:g} rpm" if whole.rpm else ""
         count, found = min(most, len(whole.samples) // length), []
         for start in np.linspace(0, len(whole.samples) - length, count).astype(int):
-            piece = _saved(file.attachment.name, whole.samples[start : start + length])
+            span = np.arange(start, start + length)
+            piece = _saved(file, name, whole.samples[span], whole.rate, _speeds(whole, span))
             try:
-                query = self._base.query(
-                    replace(evidence, recording=replace(file, attachment=piece))
-                )
+                query = self._base.query(replace(evidence, recording=piece))
             except InputError:  # a silent part
                 continue
             found.append(query.features[RECORDING].values)
         return found
 
 
-def _agreed(given: object, cases: Sequence[object], *names: str) -> dict[str, Any]:
-    return {
-        name: getattr(cases[0], name)
-        for name in names
-        if not getattr(given, name)
-        and all(getattr(case, name) == getattr(cases[0], name) for case in cases)
-    }
+def _score(departure: Departure) -> float:
+    return departure.score
 
 
-def _of_samples(file: RecordingFile, rate: float, unit: str | None) -> RecordingFile:
-    """How to read a piece of it, which holds only the chosen channels."""
-    return RecordingFile(file.attachment, None, rate, file.quantity, unit, file.channel_names)
+def _speeds(recording: Recording, samples: np.ndarray) -> dict[str, np.ndarray]:
+    """What its tachometer gave at these samples, under a title for it."""
+    if not (found := recording.tachometer):
+        return {}
+    return {"rpm": np.interp(samples / recording.rate, found.times, found.rpm)}
 
 
-def _decoded(examples: Examples, row: int) -> Recording:
-    file = examples.library.evidence(row).recording
-    assert file
-    return read_recording(file)
-
-
-def _size(recording: Recording) -> tuple[float, float, int]:
-    return recording.rate, len(recording.samples) / recording.rate, recording.samples.shape[1]
-
-
-def _saved(name: str, samples: np.ndarray) -> Attachment:
-    file = io.BytesIO()
-    np.save(file, samples.astype(np.float32))
-    return Attachment.from_bytes(name, file.getvalue())
+def _saved(
+    like: RecordingFile, name: str, samples: np.ndarray, rate: float, speeds: dict[str, np.ndarray]
+) -> RecordingFile:
+    """A file of only the chosen channels, and of the tachometer if there is one."""
+    content, samples = io.BytesIO(), samples.astype(np.float32)
+    if speeds:
+        arrays: dict[str, Any] = {"samples": samples, **speeds}
+        np.savez(content, **arrays)
+    else:
+        np.save(content, samples)
+    return replace(
+        like,
+        attachment=Attachment.from_bytes(
+            f"{name}.{'npz' if speeds else 'npy'}", content.getvalue()
+        ),
+        channel="samples" if speeds else None,
+        sample_rate=rate,
+        tachometer=next(iter(speeds), None),
+        pulses_per_turn=like.pulses_per_turn if speeds else None,
+    )
