@@ -64,6 +64,12 @@ class Examples:
         """The numbers of the healthy cases that were alerts."""
         return set(self.library["id"][self._is_dismissed].tolist())
 
+    @cached_property
+    def dismissed_names(self) -> set[str]:
+        """What was dismissed in alerts whose cases have no vote, as while they await review."""
+        numbers = self.library["id"][self._is_dismissed & ~self.library.active].tolist()
+        return {name for number in numbers for name in self.alerts[number].finding.faults}
+
     def sensors(self, kind: str | None = None, beside: Collection[str] = ()) -> dict[str, str]:
         """The base's name for each sensor and measurement, by `sensor_key`.
 

@@ -162,7 +162,10 @@ class Judge:
         return {name: p for name, p in chances.items() if name not in self._examples.healthy}
 
     def _is_dismissed(self, verdict: Verdict) -> bool:
-        dismissals = self._examples.dismissals
-        return verdict.departure.like == DISMISSED or (
-            bool(dismissals) and any(case.id in dismissals for case in verdict.answer.voters[:1])
-        )
+        dismissals, departure = self._examples.dismissals, verdict.departure
+        if departure.like == DISMISSED or not dismissals:
+            return bool(dismissals)
+        found = set(self._found(verdict))
+        if found and departure.score <= 1 and found <= self._examples.dismissed_names:
+            return True
+        return any(case.id in dismissals for case in verdict.answer.voters[:1])

@@ -11,8 +11,8 @@ from casebase.model import RECORDING, Attachment, Evidence, Recording, Recording
 from casebase.read import read_recording
 from cbr.features.extract import Query
 from cbr.features.recording.catalogue import is_pattern
-from cbr.monitor.detect.departure import Departure
-from cbr.monitor.detect.features import FeatureNovelty, Values
+from cbr.monitor.detect.departure import DISMISSED, Departure
+from cbr.monitor.detect.features import FEWEST_EXAMPLES, FeatureNovelty, Values
 from cbr.monitor.detect.run_in import RunIn
 from cbr.monitor.detect.silence import SensorSilence
 from cbr.monitor.examples import Examples
@@ -59,7 +59,9 @@ class WaveformView:
         self._rate = rate = rate or rates[0]
         self._file = replace(file, unit=unit or file.unit)
         seconds = [size_of(examples, row).seconds for row in healthy_rows(examples, len(channels))]
-        usual = min(float(np.median(seconds)), sum(seconds) / FEWEST_PIECES, LONGEST_SECONDS)
+        usual = min(float(np.median(seconds)), LONGEST_SECONDS)
+        if len(seconds) <= FEWEST_EXAMPLES:
+            usual = min(usual, sum(seconds) / FEWEST_PIECES)
         length = min(round(max(usual, SHORTEST_SECONDS) * rate), MOST_SAMPLES // len(channels))
         length = max(watching.window or length, FEWEST_SAMPLES)
         hop = watching.hop or length
@@ -130,11 +132,15 @@ class WaveformView:
         ):
             return Departure(suspect=True)
         pieces = self._pieces(query.evidence, query.recording, PIECES_OF_A_FILE)
-        found = [
-            max((each.departure(values) for each in self._limits.novelty), key=_score)
-            for values in pieces or [query.features[RECORDING].values]
-        ]
-        return sorted(found, key=_score)[len(found) // 2]
+        found = map(self._departure, pieces or [query.features[RECORDING].values])
+        ranked = sorted(found, key=lambda each: each.score)
+        return ranked[len(ranked) // 2]
+
+    def _departure(self, values: Values) -> Departure:
+        """Different faults make like patterns, so it takes every feature to recognise one."""
+        whole, patterns = (each.departure(values) for each in self._limits.novelty)
+        like = whole.like or (DISMISSED if DISMISSED in (whole.like, patterns.like) else None)
+        return replace(whole if whole.score >= patterns.score else patterns, like=like)
 
     def to_keep(self, window: Window) -> np.ndarray:
         """The RMS of each channel: a trend of the samples themselves would show nothing."""
@@ -170,10 +176,6 @@ class WaveformView:
                 continue
             found.append(query.features[RECORDING].values)
         return found
-
-
-def _score(departure: Departure) -> float:
-    return departure.score
 
 
 def _speeds(recording: Recording, samples: np.ndarray) -> dict[str, np.ndarray]:
