@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from casebase.cells.amounts import CURRENCY, HOURS_IN, Elsewhere, hours, money, plain_decimal
+from casebase.cells.amounts import CURRENCY, Elsewhere, hours, money, plain_decimal
+from casebase.cells.durations import HOURS_IN
 from casebase.cells.text import words_of
 from casebase.model import MEASUREMENTS, Evidence
 

@@ -12,6 +12,7 @@ import orjson
 from casebase.after_repair import AMOUNTS, amount_columns, is_order_status
 from casebase.assemble import Attach, assemble, parse_field
 from casebase.cells.dates import parse_dates
+from casebase.cells.durations import are_durations, duration
 from casebase.cells.numbers import (
     is_code,
     is_padded,
@@ -286,6 +287,9 @@ def _measurement(slot: Slot, text: str) -> Measurement | None:
     if slot.to_mm_s:
         level = _number(text)
         return level and in_mm_s(level, slot)
+    length = duration(text, slot.name) if slot.type != "category" else None
+    if length is not None and (slot.type or are_durations([text], slot.name)):
+        return length
     if slot.type == "number":
         as_text = f" To keep it as text, name it {quoted('meta:' + slot.name)}."
         if is_rounded(text):

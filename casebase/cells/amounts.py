@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from casebase.cells.durations import HOURS_IN, clock_hours
 from casebase.cells.numbers import NO_NUMBER, OTHER_MARK, ambiguous_number, scan_numbers, to_number
 
 Elsewhere = Callable[[str], str | None]  # as for `scan_numbers`
@@ -18,16 +19,7 @@ _MONEY = re.compile(
     rf"(?P<open>\()?(?P<sign>[-−] ?)?(?:(?P<before>{CURRENCY})\s*)?(?P<inner>[-−(])?"
     rf"(?P<number>[.,]?\d(?:[\d.,\s'’]*\d)?)(?:[.,]--?)?(?P<minus>-)?\)?\s*(?P<after>{CURRENCY})?\)?"
 )
-HOURS_IN = {
-    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours", "std"), 1.0),
-    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 1 / 60),
-    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1 / 3600),
-    **dict.fromkeys(("d", "day", "days"), 24.0),
-}
 _PART = re.compile(r"(\d+(?:[.,]\d+)*) ?([a-z]+)\.?,? ?")
-_CLOCK = re.compile(
-    r"(?:(\d{1,6}) days?, )?(\d{1,6}):([0-5]\d)(?::([0-5]\d)(?:\.\d+)?)?(?: ?h\w*)?"
-)
 _LONGEST = 60  # characters of an amount
 
 
@@ -108,9 +100,8 @@ def _no_amount(cell: str) -> Amount:
 
 def _written_hours(cell: str, decimal: str | None) -> float | None:
     """Of 1:30, 2.5 h, 90 min or 1h 30m."""
-    if clock := _CLOCK.fullmatch(re.sub(r"^(\d+)h(\d\d)$", r"\1:\2", cell)):
-        days, whole, minutes, seconds = map(int, clock.groups("0"))
-        return 24 * days + whole + minutes / 60 + seconds / 3600
+    if (clock := clock_hours(re.sub(r"^(\d+)h(\d\d)$", r"\1:\2", cell))) is not None:
+        return clock
     if not cell or _PART.sub("", cell):
         return None
     total = 0.0

@@ -9,13 +9,14 @@ from decimal import Decimal
 import numpy as np
 import orjson
 
+from casebase.cells.spreadsheet_errors import ERRORS
 from casebase.cells.text import MISSING, CellError, quoted
 
 # Cells are searched many at a time, joined by a character that no cell holds.
 JOIN = "\0"
 OTHER_MARK = {".": ",", ",": "."}
 # "none" can be a category, but never a number.
-NO_NUMBER = MISSING | {"none", "None", "NONE", "na", "missing", "unknown", "."}
+NO_NUMBER = MISSING | ERRORS | {"none", "None", "NONE", "na", "missing", "unknown", "."}
 SWITCH_STATES = dict.fromkeys(("true", "on", "open", "yes"), 1.0)
 SWITCH_STATES |= dict.fromkeys(("false", "off", "closed", "no"), 0.0)
 _AS_NAN = dict.fromkeys(NO_NUMBER, "nan")

@@ -262,6 +262,7 @@ class CaseTable:
                 self._read_measurement(reader, at, title, slot, table.column(at))
             else:
                 self._skip_unknown(title, table.column(at))
+        self.hints += reader.notes
         if self._solved and not self._exported:  # an export's amounts are plain already
             amounts, hints = read_amounts(table, self._slots)
             self._meta = with_amounts(self._meta, amounts)

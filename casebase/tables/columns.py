@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from casebase.assemble import parse_field
+from casebase.cells.durations import are_durations, duration, time_unit
 from casebase.cells.numbers import (
     EXACT_DIGITS,
     JOIN,
@@ -38,6 +39,7 @@ class ColumnReader:
     def __init__(self, table: Table, exported: bool) -> None:
         self._table = table
         self._exported = exported
+        self.notes: list[str] = []
 
     def field(self, at: int, field: str) -> list[Any]:
         """A field's values, None where missing. Files stay paths."""
@@ -104,6 +106,8 @@ class ColumnReader:
             return self.texts(at)
         table = self._table
         values, words, ambiguous = scan_numbers(cells, table.options.decimal, table.decimal_for)
+        if words and (lengths := self._durations(at, [cells[row] for row in words], kind)):
+            values[words], words = lengths, []
         large = np.flatnonzero(abs(values) >= 10**EXACT_DIGITS).tolist()
         if not kind and (any(is_code(cells[row]) for row in large) or _are_padded(cells, values)):
             return self.texts(at)
@@ -120,6 +124,21 @@ class ColumnReader:
             for row in (row for row in large if is_rounded(cells[row])):
                 raise too_many_digits(cells[row], row, " Round it, or leave it out with --ignore.")
         return values
+
+    def _durations(self, at: int, words: list[str], kind: MeasurementType | None) -> list[float]:
+        """Of the cells that are no numbers, if all of them are lengths of time."""
+        title = self._table.header[at]
+        if duration(words[0], title) is None:
+            return []
+        lengths = [length for word in words if (length := duration(word, title)) is not None]
+        is_meant = kind or at in self._table.elapsed or are_durations(words, title)
+        if len(lengths) < len(words) or not is_meant:
+            return []
+        self.notes.append(
+            f"{quoted(title)} holds lengths of time: {words[0]} was read as "
+            f"{lengths[0]:g} {time_unit(title) or 'h'}."
+        )
+        return lengths
 
 
 def map_option(column: str, target: str) -> str:

@@ -4,8 +4,10 @@ import re
 from functools import lru_cache
 
 from casebase.after_repair import is_after_repair
-from casebase.cells.amounts import CURRENCY, HOURS_IN, is_amount
+from casebase.cells.amounts import CURRENCY, is_amount
 from casebase.cells.dates import looks_like_date
+from casebase.cells.durations import HOURS_IN
+from casebase.cells.spreadsheet_errors import ERRORS
 from casebase.cells.text import MISSING
 from casebase.tables.order_names import ORDER_NUMBERS, keys, letters
 from casebase.tables.sniffing import filled
@@ -35,7 +37,7 @@ _FOOTER = re.compile(
     re.IGNORECASE,
 )
 # How such a row may begin if most of its cells are filled.
-MAY_BE_FURNITURE = re.compile(r"[*=_ ]|--|grand|sub|report|page|overall|total|sum|ges", re.I)
+MAY_BE_FURNITURE = re.compile(r"[*=_ #]|--|err:|grand|sub|report|page|overall|total|sum|ges", re.I)
 HEADER_AGAIN = "the header again"
 
 
@@ -58,6 +60,8 @@ def furniture(cells: list[str], header: list[str], titles: list[list[str]]) -> s
     said = filled(cells)
     if said[0] in map(str.strip, header[:2]) and said == filled(header):
         return HEADER_AGAIN
+    if ERRORS.issuperset(said):  # formulas that were filled down beyond the table
+        return "only spreadsheet errors"
     if said in titles:
         return "the title again"
     if _is_total(said) or _holds_only_sums(cells, header):
@@ -85,7 +89,7 @@ def _holds_only_sums(cells: list[str], header: list[str]) -> bool:
 
 
 def _is_sum(cell: str) -> bool:
-    return is_amount(cell) or cell in MISSING or bool(_SUM_WORDS.fullmatch(cell))
+    return is_amount(cell) or cell in MISSING or cell in ERRORS or bool(_SUM_WORDS.fullmatch(cell))
 
 
 def _is_footer(said: list[str]) -> bool:

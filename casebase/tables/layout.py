@@ -28,7 +28,7 @@ def table_from_rows(
     spare = len(sample) > 1 and all(cells[len(header) :] == [""] for _, cells in sample)
     aligned = _aligned(name, header, chain(sample, body), spare, notes)
     table = Table(name, header, aligned, options, separator)
-    table.notes += notes
+    table.header_line, table.notes = line, notes + table.notes
     return table
 
 

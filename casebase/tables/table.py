@@ -13,6 +13,7 @@ import numpy as np
 
 from casebase.cells.dates import DATE_ORDERS, AmbiguousDateError, order_shown, parse_dates
 from casebase.cells.numbers import JOIN, decimal_for, decimal_marks, parse_numbers
+from casebase.cells.spreadsheet_errors import ERRORS, errors_note
 from casebase.cells.text import CellError, listed, quoted, tidy
 from casebase.errors import InputError
 from casebase.limits import check_columns
@@ -58,6 +59,8 @@ class Table:
         self.name = name
         self.options = options
         self.notes: list[str] = []  # what a user should know about how the file was read
+        self.elapsed: set[int] = set()  # the columns that a sheet shows as lengths of time
+        self.header_line = 0
         self.units: dict[str, str] = {}  # by title, from a row of them under the header
         self.usual = TableOptions()  # from earlier files: it settles what this one leaves open
         self.lines = array("q")
@@ -83,7 +86,19 @@ class Table:
         ]
         self.header = tuple(titles[at] or f"column {at + 1}" for at in used)
         self.unnamed = {f"column {at + 1}" for at in used if not titles[at]}
+        self.places = used  # of the columns in the file
         self._columns = [columns[at] for at in used]
+        self._with_errors = {
+            at for at, its in enumerate(self._columns) if any(map(_has_error, its))
+        }
+        errors = [
+            (line, self.header[at], cell)
+            for at in sorted(self._with_errors)
+            for line, cell in zip(self.lines, self._as_written(at), strict=True)
+            if cell in ERRORS
+        ]
+        if errors:
+            self.notes.append(errors_note(sorted(errors)))
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -115,7 +130,12 @@ class Table:
         return found[0]
 
     def column(self, column: str | int) -> list[str]:
-        blocks = self._columns[self.index(column)]
+        """Empty where a spreadsheet had an error."""
+        cells = self._as_written(at := self.index(column))
+        return ["" if c in ERRORS else c for c in cells] if at in self._with_errors else cells
+
+    def _as_written(self, at: int) -> list[str]:
+        blocks = self._columns[at]
         return JOIN.join(blocks).split(JOIN) if blocks else []
 
     def numbers(self, column: str | int) -> np.ndarray:
@@ -174,3 +194,7 @@ class Table:
     @cached_property
     def _sample(self) -> str:
         return JOIN.join(block for blocks in self._columns for block in blocks[:8])
+
+
+def _has_error(block: str) -> bool:
+    return ("#" in block or "Err:" in block) and not ERRORS.isdisjoint(block.split(JOIN))
