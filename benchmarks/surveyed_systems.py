@@ -24,10 +24,13 @@ from cbr.kinds import extract
 from cbr.retrieve.methods.icarus import CodeMatcher, Icarus
 from cbr.retrieve.methods.motor import MotorArt, MotorSom
 from cbr.retrieve.methods.telemetry import Telemetry
+from cbr.retrieve.methods.thresholds import Thresholds
 from cbr.retrieve.methods.trends import scaled, segment_distances, trend
 from cbr.retrieve.registry import DEFAULT
 from cbr.reuse.vote import count_votes
 from cbr.simulate.circuit import circuit_cases
+
+PUBLISHED = {"novel_below": 0.8, "known_from": 0.9}
 
 
 def row(*cells):
@@ -115,14 +118,14 @@ def telemetry(data, folder):
         [cycle(e.evidence["series"], e.diagnosis) for e in s] for s in (stored, asked)
     )
     healthy = np.array([query.diagnosis == "fault 0" for query in queries])
-    header("known_from", "Queries", "Accuracy", "Verdicts on faults", "Verdicts on normal running")
+    header("Thresholds", "Queries", "Accuracy", "Verdicts on faults", "Verdicts on normal running")
     with filled(folder, "plant", cases) as base:
-        for threshold in 0.9, 0.96:
-            method = Telemetry(known_from=threshold, schema=schema, healthy=["fault 0"])
+        for name, given in ("from the base", {}), ("published", PUBLISHED):
+            method = Telemetry(**given, schema=schema, healthy=["fault 0"])
             found = answers(base, method, queries)
             verdicts = np.array([answer.verdict for answer in found])
             counts = (dict(Counter(verdicts[part].tolist())) for part in (~healthy, healthy))
-            row(threshold, len(queries), are_right(found, queries).mean(), *counts)
+            row(name, len(queries), are_right(found, queries).mean(), *counts)
 
 
 def satellite(data, folder):
@@ -138,19 +141,26 @@ def satellite(data, folder):
         means = np.array([trend(window, {"value": parameter}) for window in windows])
         return scaled(means, parameter).clip(0, 1)
 
-    events, healthy = [], []
+    events, healthy = defaultdict(list), defaultdict(list)
     for channel, spans in anomalies.items():
         with np.load(source / "channels" / f"{channel}.npz") as arrays:
             train, test = arrays["train"], arrays["test"]
-        cases, ends = levels(train, range(128, len(train), 8)), np.arange(128, len(test) + 1, 128)
+        stored, ends = np.arange(128, len(train), 8), np.arange(128, len(test) + 1, 128)
+        cases = levels(train, stored)
+        held_out = [
+            1 - segment_distances(case, cases, 4)[abs(stored - end) >= 128].min(initial=1)
+            for case, end in zip(cases, stored, strict=True)
+        ]
+        none = np.zeros(len(cases), bool)
+        own = Thresholds.of(np.array(held_out), none * 0.0, none).novel_below
         best = np.array([1 - segment_distances(q, cases, 4).min() for q in levels(test, ends)])
         touching = [(ends > start) & (ends - 128 <= stop) for start, stop in spans]
-        events += [best[its].min(initial=1) for its in touching]
-        healthy += best[~np.any(touching, axis=0)].tolist()
+        for name, threshold in ("from the base", own), (0.8, 0.8), (0.9, 0.9):
+            events[name] += [best[its].min(initial=1) < threshold for its in touching]
+            healthy[name] += (best[~np.any(touching, axis=0)] < threshold).tolist()
     header("novel_below", "Anomalies", "Found as novel", "Healthy windows", "Called novel")
-    for threshold in 0.8, 0.9, 0.95:
-        found, flagged = (np.less(each, threshold).mean() for each in (events, healthy))
-        row(threshold, len(events), found, len(healthy), flagged)
+    for name, found in events.items():
+        row(name, len(found), np.mean(found), len(healthy[name]), np.mean(healthy[name]))
 
 
 def robot_sound(data, folder):

@@ -16,7 +16,7 @@ from cbr.features.series import evenly_spaced, sensor_key, series_of
 from cbr.library import Library
 from cbr.retrieve.parts.matching import ENOUGH_FEATURES
 from cbr.retrieve.parts.novelty import is_beyond, usual_threshold
-from cbr.retrieve.parts.protocols import Masks, Scorer, Scores
+from cbr.retrieve.parts.protocols import Masks, Scorer, Scores, Unscored
 from cbr.retrieve.pipeline import Pipeline
 from cbr.retrieve.recipe import Recipe, option
 from cbr.retrieve.search.dtw import dtw_path
@@ -58,7 +58,8 @@ class TimeWarping(Recipe):
         return {sensor: column for sensor, column in columns if not np.isnan(column[0])}
 
     def fit(self, library: Library) -> Learned:
-        rows = library.tables[SERIES].rows
+        if not len(rows := library.tables[SERIES].rows):
+            return {}
         cycles = [self.cycle(series_of(library.evidence(row))) for row in rows]
         sensors = sorted({sensor for cycle in cycles for sensor in cycle})
         readings = [np.concatenate([c[s] for c in cycles if s in c]) for s in sensors]
@@ -75,7 +76,7 @@ class TimeWarping(Recipe):
         return learned | {"threshold": threshold}
 
     def scorer(self, learned: Learned, library: Library, earlier: Scorer | None) -> Scorer:
-        return _Cycles(self, learned if learned["sensors"] else self.fit(library), library)
+        return _Cycles(self, learned, library) if learned else Unscored()
 
 
 class _Cycles:

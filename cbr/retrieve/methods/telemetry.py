@@ -10,20 +10,24 @@ from casebase.cells.text import listed
 from casebase.errors import InputError
 from casebase.features import Learned
 from casebase.logs.schema import Parameter
-from casebase.model import SERIES
+from casebase.model import SERIES, Series
 from cbr.answer import Reason
 from cbr.features.extract import Query
 from cbr.features.series import sensor_key, sensor_of, series_of
+from cbr.folds import stratified_sample, validation_groups
 from cbr.healthy import USUAL, Healthy
 from cbr.library import Library
-from cbr.retrieve.methods.trends import derived_schema, scaled, segment_distances, trend
-from cbr.retrieve.parts.protocols import Masks, Scorer, Scores
+from cbr.retrieve.methods.thresholds import Thresholds
+from cbr.retrieve.methods.trends import derived_schema, overlaps, scaled, segment_distances, trend
+from cbr.retrieve.parts.protocols import Masks, Scorer, Scores, Unscored
 from cbr.retrieve.parts.votes import NearestDecides
 from cbr.retrieve.pipeline import Pipeline
 from cbr.retrieve.recipe import Recipe, option
 from cbr.similarity.cache import recalled, remembered
 from cbr.similarity.local import spread_over
 from cbr.similarity.reasons import rounded
+
+PROBES = 200  # held-out cases, which bound the time that setting the thresholds takes
 
 NO_SCHEMA = (
     "No trend schema is set, so look-backs and bounds are those of the stored series."
@@ -38,12 +42,15 @@ NO_HEALTHY_CASE = (
 
 @dataclass(frozen=True)
 class Telemetry(Recipe):
-    """A series is a trend that ends at its case point. Two thresholds give the verdict."""
+    """A series is a trend that ends at its case point. Two thresholds give the verdict.
+
+    One that is not given is set from the stored cases.
+    """
 
     k: int = option(3, 1)
     segments: int = option(4, 1)
-    novel_below: float = option(0.8, 0, 1)
-    known_from: float = option(0.9, 0, 1)
+    novel_below: float | None = option(None, 0, 1)
+    known_from: float | None = option(None, 0, 1)
     schema: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # as in `Parameter`
     healthy: Sequence[str] = USUAL
     name: ClassVar[str] = "telemetry"
@@ -55,7 +62,7 @@ class Telemetry(Recipe):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.known_from < self.novel_below:
+        if self.known_from is not None and self.known_from < (self.novel_below or 0):
             raise InputError(
                 f"telemetry.known_from ({self.known_from:g}) must not lie below"
                 f" telemetry.novel_below ({self.novel_below:g})."
@@ -67,17 +74,19 @@ class Telemetry(Recipe):
             raise InputError(f"No stored series has {listed(absent)}. They have {listed(stored)}.")
 
     def fit(self, library: Library) -> Learned:
-        rows = library.tables[SERIES].rows
+        if not len(rows := library.tables[SERIES].rows):
+            return {}
         stored = [series_of(library.evidence(row)) for row in rows]
         schema = {sensor_key(name): Parameter(**given) for name, given in self.schema.items()}
         schema = schema or derived_schema(stored)
-        return {
+        learned = {
             "schema": {name: asdict(parameter) for name, parameter in schema.items()},
             "trends": remembered(library, rows, [trend(series, schema) for series in stored]),
         }
+        return learned | {"thresholds": asdict(_Trends(self, learned, library).held_out(stored))}
 
     def scorer(self, learned: Learned, library: Library, earlier: Scorer | None) -> Scorer:
-        return _Trends(self, learned if learned["schema"] else self.fit(library), library)
+        return _Trends(self, learned, library) if learned else Unscored("novel anomaly")
 
 
 class _Trends:
@@ -94,6 +103,19 @@ class _Trends:
         self.levels = {n: scaled(m, self.schema[n]).clip(0, 1) for n, m in self.means.items()}
         self.labels, self.diagnoses = library.labels[self.rows], library.diagnoses
         self.anomalous = ~Healthy(tuple(method.healthy)).mask(library.diagnoses, self.labels)
+        self.thresholds = Thresholds(**learned.get("thresholds", {}))
+
+    def held_out(self, stored: Sequence[Series]) -> Thresholds:
+        """Each case is asked without those of its machine or source, and those that overlap it."""
+        groups, overlapping = validation_groups(self.library)[self.rows], overlaps(stored)
+        probes = stratified_sample(self.anomalous.astype(int), PROBES)
+        best = np.zeros((len(probes), 2))
+        for found, at in zip(best, probes, strict=True):
+            own = {name: v[at] for name, v in self.levels.items() if not np.isnan(v[at]).all()}
+            if own:
+                others = (groups != groups[at]) & ~overlapping(at)
+                found[:] = self._best(self._compare(own)[1] * others)
+        return Thresholds.of(best[:, 0], best[:, 1], self.anomalous[probes])
 
     def scores(self, query: Query, masks: Masks, k: int) -> Scores:
         method, warnings = self.method, []
@@ -144,21 +166,33 @@ class _Trends:
         asked = sum((~np.isnan(values)).sum() for values in levels.values())
         return distances, np.where(2 * shared >= asked, similarities.round(12), 0)
 
+    def _best(self, similarities: np.ndarray) -> tuple[float, float]:
+        """Of the healthy cases, and of the anomalies."""
+        return (similarities * ~self.anomalous).max(), (similarities * self.anomalous).max()
+
     def _verdict(self, similarities: np.ndarray) -> tuple[str, list[str]]:
         """With any reason to doubt it."""
-        best, of_anomalies = similarities.max(), similarities * self.anomalous
-        closest = of_anomalies.max()
-        if best < self.method.novel_below:
+        method, usual, (healthy, closest) = self.method, self.thresholds, self._best(similarities)
+        lead, anomaly = closest - healthy, self.labels[(similarities * self.anomalous).argmax()]
+        if method.known_from is None:
+            known = closest >= max(usual.known_from, method.novel_below or 0)
+            known, review = known and lead > usual.known_lead, lead >= usual.review_lead
+        else:
+            known, review = closest >= method.known_from, lead >= 0
+        if known and closest:
+            doubt = (
+                f"The nearest case is healthy, but one of {self.diagnoses[anomaly]} is similar"
+                f" enough ({closest:.3f}) to count. If that is usual, raise telemetry.known_from."
+            )
+            return "known anomaly", [doubt] * bool(lead < 0)
+        novel_below = usual.novel_below if method.novel_below is None else method.novel_below
+        if max(healthy, closest) < novel_below:
             return "novel anomaly", []
-        if closest < self.method.known_from or not closest:
-            return "review" if closest == best else "no alert", []
-        if closest < best:
-            anomaly = self.diagnoses[self.labels[of_anomalies.argmax()]]
-            return "known anomaly", [
-                f"The nearest case is healthy, but one of {anomaly} is similar enough"
-                f" ({closest:.3f}) to count. If that is usual, raise telemetry.known_from."
-            ]
-        return "known anomaly", []
+        doubt = (
+            f"The nearest case is one of {self.diagnoses[anomaly]}, but healthy trends often come"
+            " as near to an anomaly."
+        )
+        return ("review", []) if review else ("no alert", [doubt] * bool(lead > 0))
 
     def _why(
         self,

@@ -1,6 +1,6 @@
 """A series as window means looking back from its end, and the distance between two such trends."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from casebase.model import Series
 from cbr.features.series import sensor_key
 
 USUAL_WINDOWS = 16
+TAIL = 4  # readings in a row, by which one series is recognised in another
 
 
 def ages(series: Series) -> np.ndarray:
@@ -45,6 +46,19 @@ def segment_distances(query: np.ndarray, cases: np.ndarray, segments: int) -> np
     compared = np.count_nonzero(counts, axis=1)
     distances: np.ndarray = np.sqrt(sums / np.maximum(counts, 1)).sum(axis=1)
     return distances / np.where(compared, compared, np.nan)
+
+
+def overlaps(stored: Sequence[Series]) -> Callable[[int], np.ndarray]:
+    """For one series, a mask of those cut from the same stretch of a log: one has the other's end.
+
+    This goes by the readings, since a log that counts steps gives its cases no dates.
+    """
+    firsts = [series.values[:, 0] for series in stored]
+    readings = [values[~np.isnan(values)].tobytes() for values in firsts]
+    ends = [each[-8 * TAIL :] or b"none" for each in readings]
+    return lambda at: np.array(
+        [ends[at] in its or end in readings[at] for its, end in zip(readings, ends, strict=True)]
+    )
 
 
 def derived_schema(stored: Sequence[Series]) -> dict[str, Parameter]:

@@ -43,6 +43,16 @@ class Scorer(Protocol):
         """Only the best `k` need a value."""
 
 
+@dataclass(frozen=True)
+class Unscored:
+    """The scorer while no case has a matcher's evidence."""
+
+    verdict: str | None = None
+
+    def scores(self, query: Query, masks: Masks, k: int) -> Scores:
+        return Scores(verdict=self.verdict)
+
+
 class Matcher(Protocol):
     """The local similarities of a method, and how they combine."""
 

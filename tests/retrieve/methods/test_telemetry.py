@@ -1,11 +1,14 @@
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+import cbr
 from casebase.logs.schema import Parameter
 from casebase.model import Series
-from cbr.retrieve.methods.trends import segment_distances, trend
+from cbr.retrieve.methods.telemetry import Telemetry
+from cbr.retrieve.methods.trends import overlaps, segment_distances, trend
 
 HEALTHY = [2, 2, 3, 3, 3, 3, 5, 5]
 RISING = [1, 3, 2, 4, 5, 7, 8, 10]
@@ -49,6 +52,9 @@ def test_the_two_thresholds(cli, ask):
 
 def test_a_known_anomaly_is_reported_but_does_not_displace_a_nearer_healthy_case(cli, ask):
     cli("add", "b.db", "--series", written("drift.csv", [*HEALTHY[:6], 6, 6]), "--diagnosis=drift")
+    assert ask(HEALTHY)["verdict"] == "no alert"
+    published = "--option=telemetry.novel_below=0.8", "--option=telemetry.known_from=0.9"
+    cli("settings", "b.db", *published)
     answer = ask(HEALTHY)
     assert (answer["verdict"], answer["diagnoses"][0]["diagnosis"]) == ("known anomaly", "healthy")
     assert "one of drift" in answer["warnings"][0]
@@ -81,3 +87,34 @@ def test_the_base_says_which_diagnoses_are_healthy(cli, ask):
     assert ask([10] * 8)["verdict"] == "known anomaly"
     cli("machines", "healthy", "b.db", "healthy", "idle")
     assert ask([10] * 8)["verdict"] == "no alert"
+
+
+def test_thresholds_from_the_base_spare_noise_and_find_a_faint_fault(tmp_path):
+    random = np.random.default_rng(0)
+
+    def window(shift=0.0):
+        return random.normal(size=(64, 6)) + np.eye(6)[0] * shift
+
+    schema = {
+        f"column {n}": {"look_back": 64, "interval": 8, "lower": -10, "upper": 10}
+        for n in range(1, 7)
+    }
+    with cbr.open(tmp_path / "b.db", create=True) as base:
+        for name, shift in 15 * [("healthy", 0), ("drift", 2)]:
+            base.add(series=window(shift), diagnosis=name)
+
+        def verdicts(shift, **thresholds):
+            method = Telemetry(schema=schema, **thresholds)
+            asked = (base.diagnose(series=window(shift), method=method) for _ in range(10))
+            return Counter(answer.verdict for answer in asked)
+
+        assert verdicts(0, novel_below=0.8, known_from=0.9) == {"known anomaly": 10}
+        assert verdicts(0)["no alert"] >= 9
+        assert verdicts(2)["known anomaly"] >= 9
+        assert verdicts(-3) == {"novel anomaly": 10}
+
+
+def test_windows_of_one_stretch_do_not_vouch_for_each_other():
+    log = np.random.default_rng(0).normal(size=(100, 1))
+    stored = [Series(log[start : start + 30], ("x",)) for start in (0, 10, 20, 50)]
+    assert overlaps(stored)(1).tolist() == [True, True, True, False]
