@@ -2,6 +2,7 @@
 
 import math
 import os
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -13,6 +14,12 @@ Result = TypeVar("Result")
 
 # Work that has run this long can spare the seconds that worker processes take to start.
 LONG_SECONDS = 10.0
+# Without it, a new Python imports from the working folder first, whatever files lie there.
+_SAFE_PATH = "PYTHONSAFEPATH"
+WORKER_ENVIRONMENT = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", _SAFE_PATH), "1"
+)
+_starting = threading.Lock()
 
 
 def in_parallel(
@@ -35,6 +42,22 @@ def in_parallel(
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def start_helpers() -> None:
+    """Start loky's resource trackers, which take no environment but that of this process."""
+    from joblib.externals.loky.backend.spawn import get_preparation_data
+
+    with _starting:
+        before = os.environ.get(_SAFE_PATH)
+        os.environ[_SAFE_PATH] = "1"
+        try:
+            get_preparation_data("worker", init_main_module=False)
+        finally:
+            if before is None:
+                del os.environ[_SAFE_PATH]
+            else:
+                os.environ[_SAFE_PATH] = before
 
 
 def _in_order(futures: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:
@@ -73,8 +96,9 @@ def _on_this_computer(
         # Unlike multiprocessing, loky does not run the caller's script again in each worker.
         from joblib.externals.loky import get_reusable_executor
 
-        one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        future: Future[Result] = get_reusable_executor(cores, env=one_thread).submit(work, job)
+        start_helpers()
+        executor = get_reusable_executor(cores, env=WORKER_ENVIRONMENT)
+        future: Future[Result] = executor.submit(work, job)
         return future
 
     with ThreadPoolExecutor(cores) as threads:

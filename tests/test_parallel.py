@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import time
 
 import pytest
@@ -33,3 +35,14 @@ def test_long_work_moves_to_processes_and_errors_come_back(monkeypatch):
     assert os.getpid() not in [next(results) for _ in range(3)]
     with pytest.raises(InputError, match="job 3"):
         next(results)
+
+
+def test_workers_import_nothing_from_the_working_folder(tmp_path):
+    (tmp_path / "joblib.py").write_text("open('imported', 'w')")
+    script = (
+        "from cbr import parallel; parallel.usable_cores = lambda: 2;"
+        "print(*parallel.in_parallel(abs, [-1], processes_after=0))"
+    )
+    command = [sys.executable, "-P", "-c", script]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert done.stdout == "1\n" and not (tmp_path / "imported").exists()

@@ -10,15 +10,12 @@ from functools import cache
 from multiprocessing import Pipe, current_process
 from multiprocessing.connection import wait
 from typing import Any
-from unittest.mock import patch
 
 from joblib.externals.loky.backend.context import LokyContext
 from joblib.externals.loky.backend.process import LokyProcess
-from joblib.externals.loky.backend.spawn import get_preparation_data
 
-_ENVIRONMENT = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "PYTHONSAFEPATH"), "1"
-)
+from cbr.parallel import WORKER_ENVIRONMENT, start_helpers
+
 # Nothing is ever sent: workers see the pipe close when this process dies.
 _LIFELINE, _HELD = Pipe(duplex=False)
 _shared = b""
@@ -32,7 +29,7 @@ class WorkerProcess(LokyProcess):
     """Silent, and ends with its parent. The processes that a job starts end with it."""
 
     def __init__(self, **given: Any) -> None:
-        super().__init__(env=_ENVIRONMENT, **given)
+        super().__init__(env=WORKER_ENVIRONMENT, **given)
         self._lifeline = _LIFELINE
 
     def start(self) -> None:
@@ -67,9 +64,7 @@ class WorkerContext(LokyContext):
     Process = WorkerProcess
 
     def __init__(self) -> None:
-        # This starts loky's helper processes, which must not import from the current folder.
-        with patch.dict(os.environ, PYTHONSAFEPATH="1"):
-            get_preparation_data("worker", init_main_module=False)
+        start_helpers()
 
 
 def share(content: bytes) -> None:
