@@ -25,6 +25,7 @@ from cbr.engine.costs import read_costs
 from cbr.engine.following import asked
 from cbr.features.doubts import unusable
 from cbr.models.opinion import with_second_opinion
+from cbr.retrieve.own import method_typed
 
 SCRIPT_WAITS_SECONDS = 5
 COLUMNS = (
@@ -65,7 +66,7 @@ def diagnose(
     if table and (fields or plot or after):
         raise InputError("--table answers whole rows. Leave out the other evidence and --plot.")
     query_options = QueryOptions(
-        method,
+        method and method_typed(method),
         k,
         opt.filters(where),
         opt.numbers("--weight", weight),

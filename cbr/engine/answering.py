@@ -12,6 +12,7 @@ from casebase.store.cases import STORED, Selection, find_ids, get_case
 from casebase.store.documents import setting
 from casebase.store.queries import KeptQuery
 from cbr.answer import Answer
+from cbr.diagnoser import Diagnoser
 from cbr.engine.embedding import absence_notes
 from cbr.engine.investigations import stage_of
 from cbr.engine.open_base import OpenBase
@@ -25,6 +26,7 @@ from cbr.plant.condition import Standing
 from cbr.plant.grading import graded
 from cbr.retrieve.knn import WeightedNeighbours, check_weights
 from cbr.retrieve.method import Method
+from cbr.retrieve.own import OwnMethod
 from cbr.retrieve.registry import DEFAULT, method_named
 from cbr.reuse.risk import Costs, least_risk
 from cbr.reuse.setbacks import after_failures
@@ -86,7 +88,12 @@ class Answerer:
             if query_options.where
             else None
         )
-        self._diagnoser = base.memory.diagnoser(method_for(base, query_options))
+        method = method_for(base, query_options)
+        self._diagnoser = (
+            Diagnoser.fit(method, base.library())
+            if isinstance(method, OwnMethod)
+            else base.memory.diagnoser(method)
+        )
         library = self._diagnoser.library
         self._types = MachineTypes(library)
         self._text_notes = [] if library.embed else absence_notes(base.store)

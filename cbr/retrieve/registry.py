@@ -1,4 +1,4 @@
-"""The methods that users select by name."""
+"""The built-in methods. No other code is loaded here: a name may come from a stranger."""
 
 from importlib import import_module
 
@@ -24,7 +24,10 @@ NAMES = tuple(_HOMES)
 
 def method_named(name: str, **options: object) -> Method:
     if name not in _HOMES:
-        raise InputError(f"There is no method called {name}. Choose from {', '.join(NAMES)}.")
+        raise InputError(
+            f"There is no method called {name}. Choose from {', '.join(NAMES)}. A method of your"
+            " own is loaded only by a command that names it, never by a base or the server."
+        )
     module, attribute = _HOMES[name]
     method: Method = getattr(import_module(module), attribute)(**options)
     return method

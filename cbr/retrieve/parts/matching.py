@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from casebase.errors import InputError
 from casebase.features import Learned
 from cbr.answer import Reason
 from cbr.features.extract import Query
@@ -28,6 +29,7 @@ from cbr.similarity.cache import places_in, stamps
 from cbr.similarity.reasons import SHOWN, feature_reason, rounded
 
 THRESHOLD_CASES, THRESHOLD_PROBES = 5000, 100  # bound the time that the novelty threshold takes
+ROUNDING = 1e-6  # by which a similarity may pass 0 or 1
 ENOUGH_FEATURES = 0.75  # of those that a stored case usually has
 
 
@@ -66,14 +68,33 @@ class FeatureMatcher:
     def scorer(self, learned: Learned, library: Library, earlier: Scorer | None) -> Scorer:
         return _Rows(self, learned, library)
 
+    def compare(self, learned: Learned, query: np.ndarray, cases: np.ndarray) -> np.ndarray:
+        """Checked, since a user's similarity may be a distance, which would rank the worst first.
+
+        NaN, as for two rows with no feature in common, is no likeness.
+        """
+        if not len(cases):
+            return np.zeros(0)
+        found = np.asarray(self.similarity.compare(learned, query, cases), float)
+        found, name = np.where(np.isnan(found), 0, found), type(self.similarity).__name__
+        if found.shape != (len(cases),):
+            raise InputError(
+                f"{name}.compare gave the shape {found.shape} for {len(cases):,} cases. It must"
+                " give one number for each."
+            )
+        if len(outside := found[abs(found - 0.5) > 0.5 + ROUNDING]):
+            raise InputError(
+                f"{name}.compare gave {outside[0]:g}. A similarity lies between 0 and 1: for a"
+                " distance d, give 1 / (1 + d)."
+            )
+        return found.clip(0, 1)
+
     def _threshold(
         self, similarity: Learned, cases: np.ndarray, labels: np.ndarray
     ) -> float | None:
         cases = cases[stratified_sample(labels, THRESHOLD_CASES)]
         probes = cases[:: -(-len(cases) // THRESHOLD_PROBES) or 1]
-        return usual_threshold(
-            self.similarity.compare(similarity, probe, cases) for probe in probes
-        )
+        return usual_threshold(self.compare(similarity, probe, cases) for probe in probes)
 
 
 class _Rows:
@@ -127,7 +148,7 @@ class _Rows:
         return Scores(values, lambda best: [self._why(query, asked, r) for r in best], judge=judge)
 
     def _compare(self, asked: np.ndarray, cases: np.ndarray) -> np.ndarray:
-        return self.method.similarity.compare(self.learned["similarity"], asked, cases)
+        return self.method.compare(self.learned["similarity"], asked, cases)
 
     def _why(self, query: Query, asked: np.ndarray, row: int) -> list[Reason]:
         """A feature's share is the similarity lost were the case's value that of a stranger."""
