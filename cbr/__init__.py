@@ -14,6 +14,7 @@ _HOMES = {
     "CaseBasedClassifier": "cbr.classifier",
     "InputError": "casebase.errors",
     "NearestCases": "cbr.retrieve.search.nearest",
+    "to_frame": "cbr.frames",
 }
 __all__ = ["open", *_HOMES]
 

@@ -1,28 +1,29 @@
-"""The engine as a scikit-learn estimator, for a matrix of measurements."""
+"""The engine as a scikit-learn estimator, for a matrix or a frame."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_consistent_length, column_or_1d
+from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from casebase.model import MEASUREMENTS, Evidence, Measurement
+from casebase.in_memory import is_frame, is_missing
 from cbr.answer import Answer
-from cbr.diagnoser import Diagnoser
+from cbr.classifier_rows import Rows, kinds_of
+from cbr.diagnoser import Diagnoser, learn
 from cbr.kinds import extract
-from cbr.library import Library
 from cbr.retrieve.method import Method
 from cbr.retrieve.registry import DEFAULT, method_named
 
-_NUMBERS: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
-
 
 class CaseBasedClassifier(ClassifierMixin, BaseEstimator):
-    """Classifies by the vote of the most similar training rows. NaN is a missing value.
+    """Classifies by the vote of the most similar training rows.
+
+    A column holds numbers, categories, text or lists of codes, and any value may be missing.
+    Strings are text if they run to several words, and otherwise categories.
 
     Parameters
     ----------
@@ -30,6 +31,8 @@ class CaseBasedClassifier(ClassifierMixin, BaseEstimator):
         A name or a Method object; by default, the one that `cbr diagnose` uses.
     k
         How many rows vote; by default, the method's own number.
+    categorical, text
+        Columns to read as such whatever they hold, by name or by position.
 
     Examples
     --------
@@ -38,9 +41,17 @@ class CaseBasedClassifier(ClassifierMixin, BaseEstimator):
     ['hot']
     """
 
-    def __init__(self, method: str | Method = DEFAULT, k: int | None = None) -> None:
+    def __init__(
+        self,
+        method: str | Method = DEFAULT,
+        k: int | None = None,
+        categorical: Collection[str | int] = (),
+        text: Collection[str | int] = (),
+    ) -> None:
         self.method = method
         self.k = k
+        self.categorical = categorical
+        self.text = text
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Keep the rows as cases, and learn how to compare them.
@@ -48,7 +59,7 @@ class CaseBasedClassifier(ClassifierMixin, BaseEstimator):
         Parameters
         ----------
         X
-            A row of numbers for each case.
+            A row for each case.
         y
             Each row's class.
         groups
@@ -56,24 +67,22 @@ class CaseBasedClassifier(ClassifierMixin, BaseEstimator):
         """
         if self.k is not None and (not isinstance(self.k, int | np.integer) or self.k < 1):
             raise ValueError(f"k is the number of rows that vote: 1 or more, not {self.k!r}.")
-        values, targets = validate_data(self, X, y, copy=True, **_NUMBERS)
+        targets, table = validate_data(self, y=y), self._table(X, reset=True)
+        check_consistent_length(table, targets)
         check_classification_targets(targets)
         self.classes_, labels = np.unique(targets, return_inverse=True)
         self.class_prior_ = np.bincount(labels) / len(labels)
-        columns: dict[str, Any] = {"id": np.arange(len(values))}
+        columns: dict[str, Any] = {}
         if groups is not None:
-            check_consistent_length(values, groups)
+            check_consistent_length(table, groups)
             machines = column_or_1d(np.asarray(groups, object)).tolist()
-            columns["machine"] = [str(m) if m is not None and m == m else None for m in machines]
-        numbered_names = [f"x{column}" for column in range(self.n_features_in_)]
-        library = Library.from_matrix(
-            values,
-            [str(each) for each in self.classes_[labels]],
-            list(getattr(self, "feature_names_in_", numbered_names)),
-            **columns,
-        )
+            columns["machine"] = [None if is_missing(m) else str(m) for m in machines]
+        self.kinds_ = kinds_of(table, self._names, self.categorical, self.text)
+        rows = Rows.read(table, self._names, self.kinds_)
+        library = rows.library([str(each) for each in self.classes_[labels]], **columns)
         method = method_named(self.method) if isinstance(self.method, str) else self.method
-        self.diagnoser_ = Diagnoser.fit(method, library)
+        self.learned_ = learn(method, library)
+        self.diagnoser_ = Diagnoser.bind(method, self.learned_, library)
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -89,7 +98,7 @@ class CaseBasedClassifier(ClassifierMixin, BaseEstimator):
         return predicted
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """Calibrated confidences. A row that is all NaN gets the classes' shares.
+        """Calibrated confidences. A row without any value gets the classes' shares.
 
         Parameters
         ----------
@@ -110,19 +119,43 @@ class CaseBasedClassifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A bound method holds caches that cannot be pickled, so it is bound anew on loading."""
+        state = dict(super().__getstate__())
+        if diagnoser := state.pop("diagnoser_", None):
+            state["unbound"] = diagnoser.method, diagnoser.library
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        unbound = state.pop("unbound", None)
+        super().__setstate__(state)
+        if unbound:
+            self.diagnoser_ = Diagnoser.bind(unbound[0], self.learned_, unbound[1])
+
+    @property
+    def _names(self) -> list[str]:
+        numbered = [f"x{column}" for column in range(self.n_features_in_)]
+        return list(getattr(self, "feature_names_in_", numbered))
+
+    def _table(self, X: Any, reset: bool) -> Any:
+        """A frame stays one, so that each column keeps its type."""
+        table = X
+        if not is_frame(X) or X.empty:
+            dtype = object if isinstance(X, list | tuple) else None
+            table = check_array(X, dtype=dtype, ensure_all_finite=False, estimator=self)
+        validate_data(
+            self, X if hasattr(X, "columns") else table, reset=reset, skip_check_array=True
+        )
+        return table
 
     def _answers(self, X: ArrayLike, explain: bool) -> Iterator[Answer]:
         check_is_fitted(self)
-        names = self.diagnoser_.library.tables[MEASUREMENTS].names
-        for row in validate_data(self, X, reset=False, **_NUMBERS):
-            known: dict[str, Measurement] = {
-                name: value
-                for name, value in zip(names, row.tolist(), strict=True)
-                if value == value
-            }
-            query = extract(Evidence(measurements=known))
+        rows = Rows.read(self._table(X, reset=False), self._names, self.kinds_)
+        for row in range(len(rows)):
+            query = extract(rows.evidence(row))
             yield self.diagnoser_.answer(query, k=self.k, explain=explain)
 
     def _chances(self, answer: Answer) -> np.ndarray:

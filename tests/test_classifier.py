@@ -1,8 +1,11 @@
+import pickle
+
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 from sklearn.model_selection import cross_val_score
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
 
 import cbr
 
@@ -14,6 +17,7 @@ X, Y = load_iris(return_X_y=True)
 def test_passes_the_estimator_checks(options):
     results = check_estimator(cbr.CaseBasedClassifier(**options), on_skip=None)
     assert sum(each["status"] == "passed" for each in results) > 40
+    check_dataframe_column_names_consistency("CaseBasedClassifier", cbr.CaseBasedClassifier("knn"))
 
 
 def test_learns_iris_with_values_missing():
@@ -35,3 +39,49 @@ def test_an_empty_row_gets_the_class_shares():
     empty = np.full((1, 4), np.nan)
     assert model.predict_proba(empty)[0] == pytest.approx([2 / 7, 5 / 7])
     assert model.explain(empty)[0].status == "unknown"
+
+
+SAID = {
+    "seal": "oil leaks at the shaft",
+    "belt": "squeals when it starts",
+    "fan": "shakes at speed",
+}
+FAULTS = np.array(10 * list(SAID))
+TELLING = {
+    "category": [f"{name}-like" for name in FAULTS],
+    "numbered": pd.Categorical(10 * [1, 2, 3]),
+    "text": [f"{SAID[name]}, unit {at}" for at, name in enumerate(FAULTS)],
+    "codes": [[f"E{at % 3}", f"W{at % 7}"] for at in range(30)],
+}
+
+
+@pytest.mark.parametrize("alone", [True, False])
+@pytest.mark.parametrize("name", TELLING)
+def test_each_kind_of_column_tells_the_class(name, alone):
+    frame = pd.DataFrame({"clue": TELLING[name]})
+    if not alone:
+        frame["noise"] = pd.array([None, *np.random.default_rng(0).random(29)], "Float64")
+        frame["when"] = pd.Timestamp("2025-01-01", tz="UTC")
+    frame.loc[3, "clue"] = None
+    model = pickle.loads(pickle.dumps(cbr.CaseBasedClassifier().fit(frame[:24], FAULTS[:24])))
+    assert model.kinds_[0] == name.replace("numbered", "category")
+    assert model.predict(frame[24:]).tolist() == FAULTS[24:].tolist()
+    assert model.explain(frame[24:25])[0].cases[0].why
+
+
+@pytest.mark.parametrize("wrap", [list, np.array, lambda rows: np.array(rows, object)])
+def test_mixed_rows_need_no_frame(wrap):
+    rows = [[20.0, "day"], [22.0, "night"], [90.0, "day"], [95.0, "night"]]
+    model = cbr.CaseBasedClassifier("knn", k=1).fit(wrap(rows), ["fine", "fine", "hot", "hot"])
+    assert model.kinds_ == ["number", "category"]
+    assert model.predict(wrap([[91.0, "never seen"]])).tolist() == ["hot"]
+    with pytest.raises(ValueError, match="x0 held numbers"):
+        model.predict(wrap([["warm", "day"]]))
+
+
+def test_columns_can_be_declared():
+    frame = pd.DataFrame({"gear": [1, 2, 1, 2], "note": ["leak", "hum", "leaks", "hums"]})
+    model = cbr.CaseBasedClassifier("knn", categorical=["gear"], text=[1]).fit(frame, [0, 1, 0, 1])
+    assert model.kinds_ == ["category", "text"]
+    with pytest.raises(ValueError, match="no column 'gears'"):
+        model.set_params(categorical=["gears"]).fit(frame, [0, 1, 0, 1])

@@ -47,16 +47,7 @@ def with_commands() -> typer.Typer:
     return app
 
 
-def _import_sqlite_utils() -> None:
-    """Where pandas is installed, sqlite-utils loads it, which would double our time to start."""
-    if "pandas" not in sys.modules:
-        sys.modules["pandas"] = None  # type: ignore[assignment]
-        import_module("sqlite_utils")
-        del sys.modules["pandas"]
-
-
 def main(arguments: list[str] | None = None) -> None:
-    _import_sqlite_utils()
     try:
         with_commands()(arguments, prog_name="cbr")
     except InputError as error:

@@ -13,7 +13,7 @@ from cbr.cli.options import option
 from cbr.cli.output import emit_each, note, say, say_table
 from cbr.engine.base import Base
 from cbr.engine.remaining_life import Lives
-from cbr.engine.uncompared import caveats, partly_compared
+from cbr.retrieve.own import method_typed
 
 
 @app.command()
@@ -24,7 +24,9 @@ def evaluate(
     ] = None,
     split: Annotated[str | None, option("group|k-fold|leave-one-out|time", "How to split.")] = None,
     folds: Annotated[str | None, option("N|FILE", "How many folds, or a table of them.")] = None,
-    method: Annotated[list[str] | None, option("NAME", "A method to score; repeatable.")] = None,
+    method: Annotated[
+        list[str] | None, option("NAME", "A method to score, or your own MODULE:NAME; repeatable.")
+    ] = None,
     baselines: Annotated[bool, typer.Option(help="Also score plain k-NN and a forest.")] = True,
     where: opt.Where = None,
     sample: Annotated[int | None, option("N", "Ask only this many held-out cases.")] = None,
@@ -61,7 +63,7 @@ def evaluate(
             return
         evaluation = of_base.evaluate(
             base,
-            method or (),
+            list(map(method_typed, method or ())),
             split=split,
             group=group,
             folds=int(folds) if folds and folds.removeprefix("-").isdecimal() else folds,
@@ -82,7 +84,7 @@ def evaluate(
             for table in tables:
                 say()
                 say_table(*table)
-        for caveat in summary.caveats(evaluation) + caveats(partly_compared(base)):
+        for caveat in summary.caveats(evaluation):
             note(f"Note: {caveat}")
         if Lives(base).fleets:
             note("Note: the base also has past lives. --lives measures remaining life on them.")

@@ -11,9 +11,8 @@ from typing import Self
 
 from casebase.errors import InputError
 from casebase.export import Format
-from casebase.fields import files_in
 from casebase.further import check_built
-from casebase.limits import MAX_TABLE_BYTES
+from casebase.in_memory import TableSource, is_frame, plain_fields, table_file
 from casebase.model import Case, Evidence, name_key
 from casebase.store import cases
 from casebase.store.backup import back_up
@@ -30,6 +29,7 @@ from casebase.tables import CaseTable, TableOptions
 from cbr.answer import Answer
 from cbr.engine.answering import Answerer, QueryOptions, method_for
 from cbr.engine.confirming import confirm, correct_case
+from cbr.engine.costs import read_costs
 from cbr.engine.exporting import export_base
 from cbr.engine.extraction import Extractor, Row
 from cbr.engine.failures import explained
@@ -175,7 +175,7 @@ class Base(OpenBase):
         weights
             Use weighted k-NN with these weights, by feature.
         costs
-            `costs[truth][action]`, to also give the decision of least risk.
+            `costs[truth][action]`, or a frame with a row per truth: for the decision of least risk.
         keep
             Keep the query for `confirm`.
         after, correct
@@ -184,7 +184,8 @@ class Base(OpenBase):
             Values by name, for names that cannot be keywords.
         **fields
             Fields of the case table, such as `recording` or `codes`, or measurements.
-            `inspection` takes a list, with the fields of each point and direction.
+            A recording, spectrum or series is a path, an array, or a pandas Series or DataFrame.
+            `inspection` takes a list or a frame, with the fields of each point and direction.
 
         Examples
         --------
@@ -195,10 +196,37 @@ class Base(OpenBase):
         >>> answer.diagnoses[0].diagnosis
         'cavitation'
         """
+        costs = read_costs(costs) if is_frame(costs) else costs
         query_options = QueryOptions(method, k, where or {}, weights or {}, costs)
-        evidence, earlier = asked(self, {**(measurements or {}), **fields}, after, correct)
+        fields = plain_fields(fields if measurements is None else {**measurements, **fields})
+        evidence, earlier = asked(self, fields, after, correct)
         query_options = replace(query_options, follows=earlier, corrects=correct)
         return self.answer(self.query(evidence), query_options, keep)
+
+    def diagnose_table(
+        self,
+        table: "CaseTable | TableSource",
+        *,
+        method: str | Method | None = None,
+        k: int | None = None,
+        where: Mapping[str, object] | None = None,
+        keep: bool = False,
+    ) -> list[Answer]:
+        """Answer each row, or each inspection, in order. A diagnosis in the table is not read.
+
+        Parameters
+        ----------
+        table
+            A file, a DataFrame, or what `table` made of one with `solved=False`.
+        method, k, where
+            As for `diagnose`.
+        keep
+            Keep the queries for `confirm`.
+        """
+        table = table if isinstance(table, CaseTable) else self.table(table, solved=False)
+        query_options = QueryOptions(method, k, where or {})
+        answers = self.answers(table.queries(), table.name, query_options, keep)
+        return [replace(each, warnings=[*table.hints, *each.warnings]) for each in answers]
 
     def evidence(self, fields: Mapping[str, object]) -> Evidence:
         """Read and check the fields of a query.
@@ -208,7 +236,7 @@ class Base(OpenBase):
         fields
             Fields of the case table, and measurements.
         """
-        return read_evidence(self, fields)
+        return read_evidence(self, plain_fields(fields))
 
     def answer(self, query: Query, query_options: QueryOptions, keep: bool = True) -> Answer:
         """Answer a query whose features are at hand.
@@ -360,7 +388,7 @@ class Base(OpenBase):
 
     def table(
         self,
-        path: str | Path,
+        path: TableSource,
         mapping: Mapping[str, str] | None = None,
         ignore: Collection[str] = (),
         options: TableOptions | None = None,
@@ -368,12 +396,12 @@ class Base(OpenBase):
         fresh: bool = False,
         readings: bool = False,
     ) -> CaseTable:
-        """A table of cases, or of queries, on disk.
+        """A table of cases, or of queries.
 
         Parameters
         ----------
         path
-            CSV, TSV, xlsx or JSON Lines. Paths in it are relative to it.
+            CSV, TSV, xlsx or JSON Lines, with paths relative to it; or a pandas DataFrame.
         mapping
             The field to read a column as, by column.
         ignore
@@ -387,21 +415,22 @@ class Base(OpenBase):
         readings
             The rows are readings, for `import_readings`.
         """
-        file = files_in(Path(), MAX_TABLE_BYTES)(str(path))
-        attach = files_in(Path(path).parent)
+        given = table_file(path, mapping, ignore)
+        known = self.measurement_types()
+        mapping = {k: v for k, v in given.mapping.items() if k not in known} | dict(mapping or {})
         return case_table(
-            self, file, attach, mapping or {}, ignore, options, solved, fresh, readings
+            self, given.file, given.attach, mapping, ignore, options, solved, fresh, readings
         )
 
     def import_table(
-        self, table: CaseTable | str | Path, update: bool = False, preview: bool = False
+        self, table: "CaseTable | TableSource", update: bool = False, preview: bool = False
     ) -> ImportReport:
         """Add a case for each row: all rows or none.
 
         Parameters
         ----------
         table
-            A file, or what `table` made of one.
+            A file, a DataFrame, or what `table` made of one.
         update
             Take over the cells that changed in the table since the last import.
         preview
@@ -433,7 +462,7 @@ class Base(OpenBase):
             Fields of the case table, `diagnosis` among them, or measurements. `inspection` is as
             for `diagnose`, and several faults are lists, as for `confirm`.
         """
-        return add_fields(self, fields).case
+        return add_fields(self, plain_fields(fields)).case
 
     def add_case(self, case: Case) -> Case:
         """Add one solved case that is already built, as with several findings.
@@ -474,7 +503,7 @@ class Base(OpenBase):
         revision
             Refuse if the case is no longer at this revision.
         """
-        return edit_case(self, case_id, fields, revision).case
+        return edit_case(self, case_id, plain_fields(fields), revision).case
 
     def remove(self, *case_ids: int) -> None:
         """Remove cases. `undo` brings them back.

@@ -1,19 +1,17 @@
 """Reading a table of what wrong decisions cost."""
 
-from pathlib import Path
-
 import numpy as np
 
 from casebase.errors import InputError
-from casebase.fields import files_in
+from casebase.in_memory import TableSource, table_file
 from casebase.model import spelling_key
 from casebase.tables import read_table
 from cbr.reuse.risk import Costs
 
 
-def read_costs(path: Path) -> Costs:
+def read_costs(source: TableSource) -> Costs:
     """A row per true diagnosis, named in the first column, and a column per action."""
-    table = read_table(files_in(Path())(str(path)))
+    table = read_table(table_file(source).file)
     if len(table.header) < 2 or not len(table):
         raise InputError(f"{table.name} needs a row per diagnosis and a column per decision.")
     actions = table.header[1:]

@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from casebase.errors import InputError
+from casebase.in_memory import FRAME, TableSource, is_frame, table_file
 from casebase.inspection import joined
-from casebase.model import Attachment, Evidence, name_key
+from casebase.model import Evidence, name_key
 from casebase.tables import TableOptions
 from cbr.engine.answering import Answerer, QueryOptions
 from cbr.engine.base import Base
@@ -29,7 +30,7 @@ KEPT_TOGETHER = 100
 
 def diagnose_route(
     base: Base,
-    source: str | Path,
+    source: TableSource,
     fields: Mapping[str, object] | None = None,
     *,
     keep: bool = True,
@@ -45,7 +46,8 @@ def diagnose_route(
     base
         From `cbr.open`.
     source
-        A folder of recordings, spectra and tables of overall levels, or a query table.
+        A folder of recordings, spectra and tables of overall levels, or a query table,
+        which may be a DataFrame.
     fields
         For every file of a folder, such as `{"unit": "g"}`.
     keep
@@ -55,15 +57,16 @@ def diagnose_route(
     mapping, ignore, options
         For a table, as for `Base.table`.
     """
-    source, hints = Path(source), []
-    if source.is_dir():
-        readings = folder_readings(base, RouteFolder.on_disk(source, base.attach), fields or {})
+    path, hints = Path(FRAME if is_frame(source) else source), []
+    if not is_frame(source) and path.is_dir():
+        readings = folder_readings(base, RouteFolder.on_disk(path, base.attach), fields or {})
     elif fields:
-        raise InputError(f"--set is for a folder. Give {source} a column instead.")
+        raise InputError(f"--set is for a folder. Give {path} a column instead.")
     else:
         table = base.table(source, mapping, ignore, options, solved=False)
-        readings, hints = table_readings(table, Attachment.from_path(source), options), table.hints
-    return replace(diagnose_readings(base, readings, hints, keep, healthy), source=source)
+        file = table_file(source, mapping, ignore).file
+        readings, hints = table_readings(table, file, options), table.hints
+    return replace(diagnose_readings(base, readings, hints, keep, healthy), source=path)
 
 
 def diagnose_readings(

@@ -7,7 +7,7 @@ import numpy as np
 
 from casebase.cells.text import quoted
 from casebase.errors import InputError
-from casebase.fields import files_in
+from casebase.in_memory import TableSource, table_file
 from casebase.model import diagnosis_key, spelling_key
 from casebase.tables import Table, read_table, write_csv
 from cbr.evaluate.matrix import FeatureMatrix
@@ -34,9 +34,11 @@ def write_folds(evaluation: Evaluation, path: str | Path) -> None:
     write_csv(Path(path), header, rows)
 
 
-def read_folds(path: Path, library: Library, own_ids: Callable[[], list[Hashable]]) -> Split:
+def read_folds(
+    source: TableSource, library: Library, own_ids: Callable[[], list[Hashable]]
+) -> Split:
     """A table with `case` or `id`, and `fold` or `period`; perhaps `group` and `diagnosis`."""
-    table = read_table(files_in(Path())(str(path)))
+    table = read_table(table_file(source).file)
     header = set(map(spelling_key, table.header))
     if not header & {"case", "id"} or not header & {"fold", "period"}:
         raise InputError(

@@ -3,17 +3,17 @@
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from difflib import get_close_matches
-from os import PathLike
-from pathlib import Path
 
 import numpy as np
 
 from casebase.cells.text import listed, quoted
 from casebase.errors import InputError
 from casebase.flattened import prefixed_fields, without_prefix
+from casebase.in_memory import TableSource
 from casebase.model import spelling_key
 from casebase.store.cases import STORED, Selection, find_ids
 from cbr.engine.base import Base
+from cbr.engine.uncompared import caveats, partly_compared
 from cbr.evaluate import splits
 from cbr.evaluate.baselines import BASELINES, BaselineModel
 from cbr.evaluate.files import read_folds
@@ -34,7 +34,7 @@ def evaluate(
     *,
     split: str | None = None,
     group: str | None = None,
-    folds: int | str | PathLike[str] | None = None,
+    folds: "int | TableSource | None" = None,
     baselines: bool = True,
     where: Mapping[str, object] | None = None,
     sample: int | None = None,
@@ -55,7 +55,7 @@ def evaluate(
     group
         The field whose values are held out together.
     folds
-        Their number, or the path of a table of them.
+        Their number, or a table of them: a path or a DataFrame.
     baselines
         Whether plain k-NN and a random forest compete too.
     where
@@ -80,7 +80,7 @@ def evaluate(
     tested = ~library["simulated"] | library["simulated"].all()
     chosen = split_of(base, library.take(tested), split, group, folds, seed).within(tested)
     asked = np.isin(chosen.folds, chosen.numbers)
-    notes = _notes(library, tested)
+    notes = _notes(library, tested) + caveats(partly_compared(base))
     if sample is not None and sample < asked.sum():
         notes.append(f"Only {sample:,} of {asked.sum():,} held-out cases were asked, at random.")
         asked[np.random.default_rng(seed).permutation(np.flatnonzero(asked))[sample:]] = False
@@ -141,15 +141,15 @@ def split_of(
     library: Library,
     split: str | None,
     group: str | None,
-    folds: int | str | PathLike[str] | None,
+    folds: "int | TableSource | None",
     seed: int,
 ) -> splits.Split:
     if split not in (None, *SPLITS):
         raise InputError(f"There is no split called {split}. Choose from {', '.join(SPLITS)}.")
-    if isinstance(folds, str | PathLike):
+    if not isinstance(folds, int | np.integer | None):
         if split or group:
             raise InputError("A table of folds settles the split. Leave out --split and --group.")
-        return read_folds(Path(folds), library, lambda: _field(base, library, "id"))
+        return read_folds(folds, library, lambda: _field(base, library, "id"))
     if group and split not in (None, "group"):
         raise InputError(f"--group splits by group, not {split}. Leave out --split or --group.")
     if group or split == "group":

@@ -1,7 +1,7 @@
 """Running methods and baselines over the folds of a library."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
@@ -36,8 +36,10 @@ class Result:
     replies: list[Reply]  # in the order of Evaluation.rows
 
 
-@dataclass(frozen=True, eq=False)
-class Evaluation:
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(Mapping[str, MethodScores]):
+    """Each method's scores, by its label."""
+
     library: Library
     split: Split
     rows: np.ndarray  # the cases that were asked
@@ -47,6 +49,16 @@ class Evaluation:
 
     def __getitem__(self, method: str) -> MethodScores:
         return {result.method: result.scores for result in self.results}[method]
+
+    def __iter__(self) -> Iterator[str]:
+        return (result.method for result in self.results)
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def __repr__(self) -> str:
+        right = ", ".join(f"{name} {scores.accuracy:.1%}" for name, scores in self.items())
+        return f"<Evaluation ({self.split.description}): {right}>"
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """As in `--json`: an object for each method."""
