@@ -1,6 +1,7 @@
 """From bytes to text."""
 
 import io
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,21 +15,25 @@ _MEND = "Save it as UTF-8 or, for a table, name its encoding with --encoding."
 def encoding_of(name: str, data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    # All of the file must decode, but little is judged for looking like prose: notes full of
-    # symbols do not, and valid UTF-8 would be turned down.
-    matches = from_bytes(
-        data, steps=1, chunk_size=16, cp_isolation=_LIKELY, preemptive_behaviour=False
-    )
-    # Other text is hardly ever valid UTF-8, however much likelier its letters look.
-    match = next((each for each in matches if each.encoding == "utf_8"), matches.best())
+    # All of the file must decode, but it need not look like prose, as a table of symbols does not.
+    # So the first of the likely encodings that fits is taken, or that of a byte-order mark.
+    match = from_bytes(
+        data,
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        cp_isolation=_LIKELY,
+        preemptive_behaviour=False,
+    ).best()
     if match is None:
         raise InputError(f"{name} is not text in a known encoding. {_MEND}")
     return match.encoding
 
 
 @contextmanager
-def text_of(name: str, data: bytes, encoding: str) -> Iterator[io.TextIOWrapper]:
+def text_of(name: str, data: bytes, encoding: str | None = None) -> Iterator[io.TextIOWrapper]:
     """The text as a stream of lines, after any byte-order mark."""
+    encoding = encoding or encoding_of(name, data)
     try:
         stream = io.TextIOWrapper(io.BytesIO(data), encoding)
     except LookupError:

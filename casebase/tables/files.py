@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from casebase.cells.text import cell_text
-from casebase.decoding import encoding_of, text_of
+from casebase.decoding import text_of
 from casebase.foreign import TABLE, check_not_foreign
 from casebase.limits import MAX_TABLE_BYTES, check_size
 from casebase.model import Attachment, spelling_key
@@ -35,8 +35,7 @@ def read_table(
     keys = set(map(spelling_key, expected))
     if data.startswith(SIGNATURES):
         return read_workbook(name, data, options, keys)
-    encoding = options.encoding or encoding_of(name, data)
-    with text_of(name, data, encoding) as text:
+    with text_of(name, data, options.encoding) as text:
         start = text.tell()
         opening = "".join(text.read(1000).split())
         text.seek(start)
@@ -44,8 +43,8 @@ def read_table(
             table = read_json_lines(name, text, options)
         else:
             table = read_delimited(name, text, options, keys)
-    if not options.encoding and not encoding.startswith(("utf", "ascii")):
-        table.notes.append(f"Read as {encoding} text. If letters look wrong, give --encoding.")
+    if not options.encoding and not text.encoding.startswith(("utf", "ascii")):
+        table.notes.append(f"Read as {text.encoding} text. If letters look wrong, give --encoding.")
     return table
 
 

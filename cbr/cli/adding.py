@@ -60,7 +60,7 @@ def import_table(
             _say_columns(cases)
         report = replace(base, scheduler=scheduler).import_table(cases, update, preview)
         if json:
-            emit({**vars(report), "columns": cases.columns, "hints": cases.hints})
+            emit({**vars(report), "columns": cases.columns})
         else:
             if not preview:
                 _say_columns(cases)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from casebase.assemble import Attach
@@ -42,6 +42,7 @@ FIGURES = re.compile(r"\d+\.\d+|[\d,]+(?= ?(rpm|Hz|%|times))")
 class ImportReport(Imported):
     warnings: list[str]
     unlabelled: int = 0  # of the table's cases, those without a diagnosis
+    hints: list[str] = field(default_factory=list)  # on how the table was read
 
 
 @dataclass(frozen=True)
@@ -181,9 +182,8 @@ def import_table(base: OpenBase, table: CaseTable, update: bool, preview: bool) 
         carried=carried,
         preview=preview,
     )
-    return replace(
-        report, unlabelled=table.unlabelled, warnings=arrivals.warnings + report.warnings
-    )
+    warnings = arrivals.warnings + report.warnings
+    return replace(report, unlabelled=table.unlabelled, warnings=warnings, hints=table.hints)
 
 
 def import_rows(

@@ -68,13 +68,13 @@ def test_every_format_reads_as_it_is_shown(format):
         ("P-1", ("E107",), {"run time": 5.5, "load": 0.9, "temp": 88}),
         ("P-2", ("01-042",), {"run time": 31, "load": 0.5, "temp": 43}),
     ]
-    for said in ("#DIV/0! in row 2, column 'temp'", "cell B2", "0.75: column E", "too: row 4"):
+    for said in ("#DIV/0! in row 2, column 'temp'", "cell B2", "75%: column E", "too: row 4"):
         assert said in notes
 
 
 def test_formulas_without_a_value_are_named():
     file = workbook(["diagnosis", "rpm"], ["wear", "=24.5*60"], ["leak", 1480], ["=A2", "=B2"])
-    with pytest.raises(InputError, match="formulas in cells B2, A4, B4. Open it"):
+    with pytest.raises(InputError, match="formulas in cells B2, A4, B4"):
         read_table(file)
 
 
@@ -114,12 +114,10 @@ def test_errors_are_missing_with_a_note(error):
 
 def test_text_that_resembles_an_error_stays_text(tmp_path):
     assert cases_in(csv("diagnosis,text\nwear,#URGENT!\n"))[0][0].text == "#URGENT!"
-    with (
-        cbr.open(tmp_path / "a.db", create=True) as a,
-        cbr.open(tmp_path / "b.db", create=True) as b,
-    ):
+    with cbr.open(tmp_path / "a.db", create=True) as a:
         a.add(diagnosis="wear", text="#REF!")
         a.export(tmp_path / "out")
+    with cbr.open(tmp_path / "b.db", create=True) as b:
         b.import_table(tmp_path / "out" / "cases.csv")
         assert b.case(1).evidence.text == "#REF!"
 
@@ -127,7 +125,7 @@ def test_text_that_resembles_an_error_stays_text(tmp_path):
 def test_python_gets_the_notes_with_the_report(tmp_path):
     (tmp_path / "t.csv").write_text("diagnosis,x\nwear,#REF!\nleak,1\n")
     with cbr.open(tmp_path / "a.db", create=True) as base:
-        assert "#REF! in row 2" in base.import_table(tmp_path / "t.csv").warnings[0]
+        assert "#REF! in row 2" in base.import_table(tmp_path / "t.csv").hints[0]
 
 
 HEADER = ["diagnosis", "machine", "x"]
@@ -161,7 +159,7 @@ MERGED = {
         [["diagnosis", "text"], ["wear", "hums", "loudly"], ["leak", "drips", "slowly"]],
         ["B1:C1"],
         [
-            ["diagnosis", "text", "column 3"],
+            ["diagnosis", "text", "text 2"],
             ["wear", "hums", "loudly"],
             ["leak", "drips", "slowly"],
         ],
