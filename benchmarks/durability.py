@@ -1,6 +1,6 @@
-"""Does a base survive kills and crowds? `python -m benchmarks.durability`; needs `fork`.
+"""Does a base survive kills and crowds? `python -m benchmarks.durability`
 
-Exits with an error if a case was lost or a base damaged.
+Needs `fork` and mosquitto. Exits with an error if a case or an alarm was lost or a base damaged.
 """
 
 import argparse
@@ -8,6 +8,7 @@ from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.durability_alarms import kill_monitors
 from benchmarks.durability_crowd import READERS, WRITERS, crowd
 from benchmarks.durability_kills import kill_each_operation
 from benchmarks.timing import print_header, print_row
@@ -20,6 +21,7 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=60, help="for each of five operations")
     parser.add_argument("--crowds", type=int, default=10, help="races to create a base")
     parser.add_argument("--rounds", type=int, default=3, help="of work for each process")
+    parser.add_argument("--alarms", type=int, default=20, help="kills of a monitor")
     arguments = parser.parse_args()
     total = Counter[str]()
     with TemporaryDirectory() as folder:
@@ -33,8 +35,12 @@ def main() -> None:
         print_header("Races", "Writers", "Readers", "Cases acknowledged", "Lost", "Damaged")
         print_row([arguments.crowds, WRITERS, READERS, *(seen[each] for each in OUTCOMES)])
         total += seen
-    if total["lost"] or total["damaged"]:
-        raise SystemExit("A base lost a case or was damaged.")
+        seen = kill_monitors(Path(folder), arguments.alarms)
+        print_header("Monitors killed", "Before the messages were stored", "Lost", "Repeated")
+        print_row(seen[each] for each in ("kills", "before it was stored", "lost", "repeated"))
+        total += seen
+    if total["lost"] or total["damaged"] or total["repeated"]:
+        raise SystemExit("A case or an alarm was lost or repeated, or a base was damaged.")
 
 
 if __name__ == "__main__":

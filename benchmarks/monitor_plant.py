@@ -17,7 +17,8 @@ from benchmarks.timing import print_header, print_row
 from casebase.model import Case, Evidence
 from cbr.monitor.feed import open_feed
 from cbr.monitor.options import Watching
-from cbr.monitor.watch import Audience, watch
+from cbr.monitor.stream import Audience
+from cbr.monitor.watch import watch
 
 NAMED_WITHIN = 80
 COMPARED_RUNS = (0, 1, 11)

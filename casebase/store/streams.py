@@ -1,8 +1,9 @@
 """Watched streams and their recent readings."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import orjson
@@ -45,7 +46,7 @@ class JudgedWindow:
 
 def list_streams(store: Store) -> list[Stream]:
     """The latest pass over each source, running ones first."""
-    found = _streams(store, "id IN (SELECT max(id) FROM streams GROUP BY name)", [])
+    found = _streams(store, "id IN (SELECT max(id) FROM streams GROUP BY name) AND NOT split", [])
     return sorted(found, key=lambda each: (not each.running, 0 if each.running else -each.seen_at))
 
 
@@ -71,13 +72,24 @@ def new_pass(store: Store, name: str) -> int:
     return int(store.execute(sql, [name, time.time()]).fetchall()[0][0])
 
 
-def mark_stream(
-    store: Store, stream_id: int, sensors: Sequence[str], row: int, running: bool
-) -> None:
+def mark_stream(store: Store, stream: Stream) -> None:
+    """What a restarted monitor does not know yet stays as it was."""
     store.execute(
-        "UPDATE streams SET sensors = ?, row = ?, seen_at = ?, running = ? WHERE id = ?",
-        [to_json(sensors), row, time.time(), running, stream_id],
+        """
+        UPDATE streams SET sensors = iif(?2 = '[]', sensors, ?2), row = ?3, seen_at = ?4,
+            running = ?5, source = ?6, machine = ?7, live = ?8, trouble = ?9,
+            heard_at = coalesce(?10, heard_at), split = 0
+        WHERE id = ?1
+        """,
+        [
+            *(stream.id, to_json(stream.sensors), stream.row, stream.seen_at, stream.running),
+            *(stream.source, stream.machine, stream.live, stream.trouble, stream.heard_at),
+        ],
     )
+
+
+def mark_split(store: Store, name: str) -> None:
+    store.execute("UPDATE streams SET split = 1, running = 0, live = 0 WHERE name = ?", [name])
 
 
 def save_state(store: Store, stream_id: int, state: bytes | None) -> None:
@@ -86,6 +98,25 @@ def save_state(store: Store, stream_id: int, state: bytes | None) -> None:
     store.execute("DELETE FROM stream_states WHERE stream_id = ?", [stream_id])
     if state:
         store.execute("INSERT INTO stream_states VALUES (?, ?)", [stream_id, state])
+
+
+def add_lines(store: Store, stream_id: int, lines: bytes) -> None:
+    store.execute("INSERT INTO stream_lines VALUES (NULL, ?, ?)", [stream_id, lines])
+
+
+def lines_since_state(store: Store, stream_id: int) -> list[bytes]:
+    sql = "SELECT lines FROM stream_lines WHERE stream_id = ? ORDER BY id"
+    return [lines for (lines,) in store.execute(sql, [stream_id])]
+
+
+def subscription_of(store: Store, source: str) -> dict[str, Any] | None:
+    saved = store.value("SELECT position FROM subscriptions WHERE source = ?", [source])
+    return orjson.loads(saved) if saved else None
+
+
+def save_subscription(store: Store, source: str, position: Mapping[str, Any]) -> None:
+    saved = orjson.dumps(position).decode()
+    store.execute("INSERT OR REPLACE INTO subscriptions VALUES (?, ?)", [source, saved])
 
 
 def add_readings(store: Store, stream_id: int, readings: Iterable[JudgedWindow]) -> None:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from cbr.monitor.options import FaultModel
 
 REPEAT_WARNINGS_AFTER = 600  # seconds
-WARNINGS_REMEMBERED = 200
+WARNINGS_REMEMBERED = 5000
 
 
 @app.command()
@@ -71,12 +71,13 @@ def monitor(
     keep_mb: Annotated[float, option("MB", "The most raw samples to keep in the base.")] = 50,
     json: opt.Json = False,
 ) -> None:
-    """Watch a running machine: alert when something is wrong, and name the fault it is like."""
+    """Watch running machines: alert when something is wrong, and name the fault it is like."""
     from cbr.monitor.feed import open_feed
     from cbr.monitor.options import Watching
     from cbr.monitor.receivers import Command, Publisher, Receiver, Webhook
     from cbr.monitor.sources.mqtt import Topic
-    from cbr.monitor.watch import Audience, watch
+    from cbr.monitor.stream import Audience
+    from cbr.monitor.watch import watch
 
     if detector not in ("cases", "model"):
         raise InputError(f"--detector is cases or model, not {detector}.")
@@ -106,7 +107,7 @@ def monitor(
         feed = open_feed(base, source, watching, warn, name, replay or speed is not None, once)
         if not (feed.ends or once):
             note(f"Following {feed.name}. Stop with Ctrl+C.")
-        show = emit if json else partial(_say_alert, str(base_path))
+        show = emit if json else partial(_say_alert, str(base_path), feed.name)
         watch(base, feed, watching, Audience(show, warn, note, receivers, stop=stop))
 
 
@@ -114,7 +115,10 @@ def _chosen_model(base: Base) -> "FaultModel":
     from cbr.models.opinion import chosen_model
 
     if (model := chosen_model(base)) is None:
-        raise InputError(f"No model is chosen for {base.path}. Run `cbr models rank` first.")
+        raise InputError(
+            f"No model is chosen for {base.path}. Choose one with `cbr models use`, such as the"
+            " best of `cbr models rank`."
+        )
     return model
 
 
@@ -148,12 +152,12 @@ def _without_repeats() -> Callable[[str], None]:
     return warn
 
 
-def _say_alert(base_path: str, line: dict[str, Any]) -> None:
+def _say_alert(base_path: str, source: str, line: dict[str, Any]) -> None:
     clock = time.strftime("%Y-%m-%d %H:%M:%S")
-    say(
-        f"{clock}  Alert {line['episode']} {line['event']} at row {line['row']}: {line['headline']}"
-    )
-    if line["event"] != "closed" and line["kind"] != "silent sensor":
+    whose = line["machine"] or line["stream"].removeprefix(source).strip()
+    event = f"Alert {line['episode']}{whose and f' on {whose}'} {line['event']}"
+    say(f"{clock}  {event} at row {line['row']}: {line['headline']}")
+    if line["event"] != "closed" and line["query_id"]:
         details = {
             "Departed": ", ".join(line["sensors"]),
             "Like cases": ", ".join(map(str, line["cases"])),

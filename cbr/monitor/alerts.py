@@ -14,7 +14,7 @@ def headline(finding: AlertDetails) -> str:
     if finding.kind == "silent sensor":
         return f"Silent: {', '.join(finding.sensors) or 'the whole stream'}"
     if finding.kind == "lost data":
-        return "Readings were lost"
+        return f"Readings were lost: {finding.problem}"
     if finding.kind == "sensor fault":
         return f"Check the sensor: {finding.problem}"
     if finding.diagnosis is None:

@@ -1,6 +1,7 @@
 """A stream's time column, and putting up with late, repeated and missing samples."""
 
 import math
+import re
 import zlib
 from collections import deque
 from dataclasses import dataclass, field, replace
@@ -14,12 +15,17 @@ from casebase.cells.text import CellError
 from casebase.read.axes import seconds_per_unit
 from casebase.read.grid_layout import CLOCK
 from cbr.features.series import sensor_key
+from cbr.monitor.records import letters
 from cbr.monitor.rows import Rows
 from cbr.monitor.sources.source import Warn
 
 REMEMBERED = 2000
 LATE_IN_A_ROW = 10  # then it is the clock that was set back
-STEPS_KEPT = 50
+STEPS_KEPT, COUNTS_KEPT = 50, 3
+_COUNTER = re.compile(
+    r"(msg|message|sample|packet|frame|row)?(seq|sequence|counter|count|cnt|index|idx|id|n|i|no)?"
+    r"(no|nr|num|number|id)?(?<=.)"
+)
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,21 @@ class Clock:
         return sum(_seconds(cells[at]) for at in self.words) if self.words else math.nan
 
 
+def counter_in(titles: list[str], taken: list[str]) -> int | None:
+    """The column that may number the messages."""
+    keys = set(map(sensor_key, taken))
+    named = (at for at, title in enumerate(titles) if _COUNTER.fullmatch(letters(title)))
+    return next((at for at in named if sensor_key(titles[at]) not in keys), None)
+
+
+def skipped_by(counts: np.ndarray, before: list[float]) -> np.ndarray:
+    """Before each row, how many a counter left out that had gone in even steps until then."""
+    steps = np.diff([*[math.nan] * (COUNTS_KEPT - len(before)), *before, *counts])
+    earlier, usual, step = steps[:-2], steps[1:-1], steps[2:]
+    with np.errstate(all="ignore"):
+        return np.where((earlier == usual) & (usual > 0) & (step > usual), step // usual - 1, 0)
+
+
 @dataclass
 class Order:
     latest: float | None = None
@@ -60,6 +81,7 @@ class Order:
     steps: deque[float] = field(default_factory=lambda: deque(maxlen=STEPS_KEPT))
     dropped: int = 0
     late: Rows | None = None  # rows that may yet prove to follow a clock that was set back
+    usual_gap: float = 0  # the most rows that the sender has left out, as between cycles
 
     @property
     def step(self) -> float | None:

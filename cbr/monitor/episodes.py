@@ -100,6 +100,13 @@ class Episodes:
             episode.finding = finding
             yield Transition(episode, "renamed", row, finding)
 
+    def lost(self, row: int, problem: str) -> Iterator[Transition]:
+        """Readings that never came are over at once, but somebody must hear of them."""
+        finding = AlertDetails("lost data", [], problem=problem)
+        fingerprint = _digest(repr((self.stream, row, problem)).encode())
+        episode = Episode(fingerprint, row, finding, row=row, last_kept_row=row)
+        yield from (Transition(episode, event, row, finding) for event in ("opened", "closed"))
+
     def _fingerprint(self, window: Window) -> str:
         rows = window.recent
         place = repr((self.stream, window.row)).encode()

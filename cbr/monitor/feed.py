@@ -9,7 +9,7 @@ from cbr.engine.base import Base
 from cbr.monitor.examples import Examples
 from cbr.monitor.options import Watching
 from cbr.monitor.sources.files import Folder, GrowingFile
-from cbr.monitor.sources.mqtt import Subscription, Topic
+from cbr.monitor.sources.mqtt import Topic
 from cbr.monitor.sources.piped import Piped, Recorded
 from cbr.monitor.sources.source import Source, Warn
 from cbr.monitor.views.waveform_cases import described
@@ -20,11 +20,12 @@ RECORDING_SUFFIXES = {f".{suffix}" for suffix in SUFFIXES} - {".csv", ".tsv", ".
 
 @dataclass(frozen=True)
 class Feed:
-    source: Source
+    source: Source | Topic
     name: str
     resumes: bool = True  # after a restart, its rows follow on from those before
     ends: bool = False  # its end is the end of the stream
     replays: bool = False
+    live: bool = True  # it is meant to go on, so that its stop is a warning
 
 
 def open_feed(
@@ -38,20 +39,18 @@ def open_feed(
 ) -> Feed:
     path = Path(address)
     if address == "-":
-        return Feed(Piped(), name or "standard input", False, ends=not name, replays=replay)
+        return Feed(Piped(), name or "standard input", False, not name, replay, live=not replay)
     if "://" in address:
         if replay or once:
             raise InputError("A broker is live. Leave out --replay, --speed and --once.")
         topic = Topic.parse(address)
-        name = name or str(topic)
-        sensors = Examples.of(base, watching).sensors()
-        return Feed(Subscription(topic, f"{base.store.path.resolve()} {name}", sensors, warn), name)
+        return Feed(topic, name or str(topic))
     if not path.exists():
         raise InputError(f"{path}: no such file or folder. Give - for standard input.")
     is_recording = path.is_file() and path.suffix.lower() in RECORDING_SUFFIXES
     if not (replay or is_recording) and (path.is_dir() or path.is_file()):
         source = Folder(path, once) if path.is_dir() else GrowingFile(path, once, warn)
-        return Feed(source, name or str(path.resolve()))
+        return Feed(source, name or str(path.resolve()), live=not once)
     recorded: Source = Folder(path, once=True) if path.is_dir() else Piped(path)
     if is_recording:
         if RECORDING not in (examples := Examples.of(base, watching)).kinds:
@@ -59,4 +58,6 @@ def open_feed(
         file = described(examples, watching, base.attach(address)).recording
         assert file
         recorded = Recorded(file)
-    return Feed(recorded, f"replay of {name or path.name}", False, ends=True, replays=True)
+    return Feed(
+        recorded, f"replay of {name or path.name}", False, ends=True, replays=True, live=False
+    )

@@ -8,6 +8,7 @@ import numpy as np
 
 from casebase.errors import InputError
 from casebase.model import RECORDING, SERIES, Attachment
+from casebase.names import field_named
 from casebase.read import read_series
 from casebase.store.changes import last_change
 from casebase.store.streams import JudgedWindow
@@ -31,6 +32,16 @@ from cbr.monitor.windows import Sliding
 
 Output = JudgedWindow | Transition | Verdict
 SAME_RATE = 0.02
+SMALLEST_GAP = 5  # rows
+OVERFLOW = (
+    "Unless they were never sent, the broker dropped them while this monitor was away: its backlog"
+    " overflowed (mosquitto keeps max_queued_messages, 1,000), or they were sent with QoS 0."
+)
+
+
+def named_sensors(examples: Examples, watching: Watching) -> dict[str, str]:
+    """Those to look for in a stream. A waveform's channels may be called anything."""
+    return {} if "channel" in map(field_named, watching.fields) else examples.sensors()
 
 
 class Monitor:
@@ -43,13 +54,18 @@ class Monitor:
         self.view: View | None = None
         self._base, self._watching, self._warn, self._tell = base, watching, warn, tell
         self._change, self._examples = last_change(base.store), Examples.of(base, watching)
-        self._parser = Parser(state.place, self._examples.sensors(), self._choose, warn)
+        self.parser = Parser(
+            state.place, named_sensors(self._examples, watching), self._choose, warn
+        )
         self._has_judged = False
+        self.usable_rows = 0  # that had a reading, and were neither late nor repeated
+        self.unjudged: str | None = None  # why the last window was not judged
+        self.may_have_lost = False  # what a broker held back just now may be incomplete
 
     def take(self, item: Item) -> Iterator[Output]:
         self._catch_up()
         if isinstance(item, bytes):
-            for rows in self._parser.rows(item):
+            for rows in self.parser.rows(item):
                 yield from self._rows(rows)
         elif isinstance(item, Arrival):
             yield from self._file(item)
@@ -61,7 +77,7 @@ class Monitor:
             yield from self._rows(rows)
 
     def finish(self) -> Iterator[Output]:
-        self._parser.finish()
+        self.parser.finish()
         if self.view and (rest := self.state.buffer.rows):
             for window in self.view.plan.cutter.cut(self.state.buffer, rest[:0], ended=True):
                 yield from self._judged(Look(window, self.view.query))
@@ -110,8 +126,25 @@ class Monitor:
             rows = state.order.sift(rows, drop_late, self._warn)
         elif not self._has_judged:
             self._check_rate(rows.times)
+        self.usable_rows += int(np.isfinite(rows.values).any(axis=1).sum())
+        yield from self._gaps(rows)
         for window in plan.cutter.cut(state.buffer, rows) if rows else ():
             yield from self._judged(Look(window, self.view.query))
+
+    def _gaps(self, rows: Rows) -> Iterator[Transition]:
+        """Only one that is unusual for this stream counts: many a logger pauses between cycles."""
+        order = self.state.order
+        for at in np.flatnonzero(np.isfinite(rows.missed) & (rows.missed >= SMALLEST_GAP)):
+            missed, row = rows.missed[at], int(rows.numbers[at])
+            gap = f"About {missed:,.0f} rows are missing before row {row}"
+            if missed > 2 * order.usual_gap and self.may_have_lost:
+                self.may_have_lost = False
+                self._warn(f"{gap}. {OVERFLOW}")
+                yield from self.state.episodes.lost(row, f"about {missed:,.0f} rows")
+                continue
+            if missed > 2 * order.usual_gap:
+                self._warn(f"{gap}.")
+            order.usual_gap = max(order.usual_gap, float(missed))
 
     def _check_rate(self, times: np.ndarray) -> None:
         """At a wrong rate every frequency would be wrong."""
@@ -144,10 +177,12 @@ class Monitor:
             ):
                 raise InputError(f"{arrival.path.name} has other sensors than the files before it.")
         except (InputError, OSError) as error:
-            self._warn(f"{str(error).rstrip('.')}. The file was skipped.")
+            self.unjudged = f"{str(error).rstrip('.')}. The file was skipped."
+            self._warn(self.unjudged)
             if " is silent" in str(error):
                 yield from self.state.episodes.silent([], place.row, arrival.path.name)
             return
+        self.usable_rows += 1
         rows = replace(Rows.of(values), numbers=np.full(len(values), place.row))
         yield from self._judged(Look(Window(rows, len(rows), len(rows)), lambda _: query), True)
 
@@ -189,8 +224,9 @@ class Monitor:
                         self._warn(warning)
                     yield change
                 yield verdict
-                self._has_judged = True
+                self._has_judged, self.unjudged = True, None
         except InputError as error:
             if not silent:
-                self._warn(f"A window was not judged: {error}")
+                self.unjudged = f"A window was not judged: {error}"
+                self._warn(self.unjudged)
         yield JudgedWindow(window.row, time.time(), departure, probability, view.to_keep(window))

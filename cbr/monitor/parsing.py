@@ -1,21 +1,19 @@
 """Lines of CSV or JSON as rows of samples. A bad line is skipped, never fatal."""
 
 import math
-from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
-import orjson
 
 from casebase.cells.numbers import JOIN, NO_NUMBER, SWITCH_STATES, plain_numbers, to_number
-from casebase.cells.text import cell_text, tidy
+from casebase.cells.text import cell_text, listed, quoted, tidy
 from casebase.decoding import encoding_of
 from casebase.errors import InputError
 from casebase.tables.sniffing import NO_SEPARATOR, SPACES, find_separator, split_line
 from cbr.features.series import sensor_key
-from cbr.monitor.clock import Clock
+from cbr.monitor.clock import COUNTS_KEPT, Clock, counter_in, skipped_by
+from cbr.monitor.records import SensorNames
 from cbr.monitor.rows import Rows
 from cbr.monitor.sources.source import Warn
 
@@ -41,6 +39,7 @@ class Place:
     separator: str = ","
     titles: list[str] = field(default_factory=list)
     missed: int = 0  # lines skipped since the last good one
+    counts: list[float] = field(default_factory=list)  # the last values of its counter
 
 
 class Parser:
@@ -49,7 +48,7 @@ class Parser:
     def __init__(
         self,
         place: Place,
-        known: Collection[str],
+        known: Mapping[str, str],
         choose: Callable[[list[str], list[str], bool], Wanted],
         warn: Warn,
     ) -> None:
@@ -57,6 +56,10 @@ class Parser:
         self._wanted: Wanted | None = None
         self._clock: Clock | None = None
         self._above: list[bytes] = []
+        self._names = SensorNames(known)
+        self._counter: int | None = None
+        self._layout: list[str] = []  # the titles that the clock and the counter were found in
+        self.unusable: str | None = None  # the last line, if it was skipped
 
     def rows(self, data: bytes) -> Iterator[Rows]:
         while data and not self._clock and not data.startswith(b"{"):  # the header and a first row
@@ -69,6 +72,11 @@ class Parser:
 
     def finish(self) -> None:
         """The stream has ended. If it had lines but no row, `choose` says what is wrong."""
+        if self.unusable and self._wanted is None and not self._above:
+            raise InputError(
+                f"The stream's lines, such as {self.unusable}, name none of the base's sensors"
+                f" ({listed(list(self._known.values()))})."
+            )
         if self._above and self._wanted is None:
             self._set_header(self._above[0])
             self._choose(self.place.titles, [""] * len(self.place.titles), False)
@@ -76,7 +84,13 @@ class Parser:
     def _plain(self, data: bytes) -> Rows | None:
         """The quick way, for nothing but numbers as programs write them."""
         place, wanted = self.place, self._wanted
-        if not wanted or wanted.labels or not self._clock or place.missed:
+        if (
+            not wanted
+            or wanted.labels
+            or not self._clock
+            or self._layout != place.titles
+            or place.missed
+        ):
             return None
         data, count = data.replace(b"\r\n", b"\n"), data.count(b"\n")
         frame = (place.separator * (len(place.titles) - 1) + "\n").encode()
@@ -91,29 +105,54 @@ class Parser:
         values[~(np.abs(values) < OVERLOAD) | (np.array(columns) < 0)] = np.nan
         rows = replace(Rows.of(values, place.row), times=self._clock.of_table(table))
         place.row += len(rows)
-        return rows
+        return rows if self._counter is None else self._counted(rows, table[:, self._counter])
+
+    def _counted(self, rows: Rows, counts: np.ndarray) -> Rows:
+        skipped = skipped_by(counts, self.place.counts)
+        last = [*self.place.counts, *counts[-COUNTS_KEPT:].tolist()][-COUNTS_KEPT:]
+        self.place.counts = last if np.isfinite(last).all() else []
+        return replace(rows, missed=np.maximum(rows.missed, skipped))
 
     def _line_by_line(self, data: bytes) -> Iterator[Rows]:
-        place, found = self.place, []
+        place, found, counts = self.place, [], []
         for line in filter(bytes.strip, data.splitlines()):
             for titles, cells, is_json in self._records(line):
                 place.row += 1
                 if (row := self._row(titles, cells, is_json)) is None:
                     place.skipped, place.missed = place.skipped + 1, place.missed + 1
+                    self.unusable = quoted(line.decode(errors="replace").strip())
                     if math.log10(place.skipped).is_integer():
-                        self._warn(f"Row {place.row} is malformed; {place.skipped} skipped so far.")
+                        self._warn(
+                            f"Row {place.row} is malformed or holds no reading: {self.unusable}."
+                            f" {place.skipped} skipped so far."
+                        )
                 else:
                     found.append((row[0], place.row, row[1], row[2], place.missed))
-                    place.missed = 0
+                    counts.append(row[3])
+                    place.missed, self.unusable = 0, None
         if found:
             kinds = (float, int, float, str, float)
-            yield Rows(*map(np.array, zip(*found, strict=True), kinds))
+            rows = Rows(*map(np.array, zip(*found, strict=True), kinds))
+            yield rows if self._counter is None else self._counted(rows, np.array(counts))
 
     def _records(self, line: bytes) -> Iterator[tuple[list[str], list[str], bool]]:
         text = line.decode("utf-8-sig", "replace")
         if text.lstrip().startswith(("{", "[{")):
-            for record in _objects(text):
-                yield list(record), [cell_text(value) for value in record.values()], True
+            records = self._names.records(text)
+            if len({each.path for each in records if each.readings}) > 1:
+                raise InputError(
+                    f"A line gives one sensor under several names: {quoted(text.strip())}."
+                    " A file holds one machine; send several through a broker."
+                )
+            for record in records:
+                fields = {
+                    sensor_key(k): (k, v) for k, v in (record.others | record.readings).items()
+                }
+                is_usable = record.readings or not self._names
+                titles = [title for title, _ in fields.values() if is_usable]
+                yield titles, [cell_text(value) for _, value in fields.values() if is_usable], True
+            if not records:
+                yield [], [], True
         elif self._is_header(text):
             self._set_header(line)
         elif (self.place.titles or self._begins_data(line, text)) and not text.startswith("# "):
@@ -157,7 +196,7 @@ class Parser:
 
     def _row(
         self, titles: list[str], cells: list[str], is_json: bool
-    ) -> tuple[list[float], float, list[str]] | None:
+    ) -> tuple[list[float], float, list[str], float] | None:
         if not cells or len(cells) < len(titles) - (not titles[-1]) or any(cells[len(titles) :]):
             return None
         cells = [*cells, ""]  # what a column that the line lacks reads as
@@ -168,20 +207,11 @@ class Parser:
         is_blank = NO_NUMBER.issuperset(cells[at] for at in columns) and max(columns) >= 0
         if all(map(math.isnan, values)) and not is_blank:
             return None
-        if is_json or not self._clock:
-            self._clock = Clock.find(titles, cells, wanted.sensors + wanted.labels)
-        time = self._clock.of_cells(cells)
-        self._clock = None if is_json else self._clock
-        return values, time, labels
-
-
-def _objects(text: str) -> list[dict[str, Any]]:
-    """An empty one stands for what is malformed."""
-    with suppress(orjson.JSONDecodeError):
-        found = orjson.loads(text)
-        listed = found if isinstance(found, list) else [found]
-        return [each if isinstance(each, dict) else {} for each in listed]
-    return [{}]
+        if not self._clock or titles != self._layout:
+            taken, self._layout = wanted.sensors + wanted.labels, titles
+            self._clock, self._counter = Clock.find(titles, cells, taken), counter_in(titles, taken)
+        count = math.nan if self._counter is None else _number(cells[self._counter])
+        return values, self._clock.of_cells(cells), labels, count
 
 
 def _cells(text: str) -> list[str]:

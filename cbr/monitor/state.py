@@ -30,6 +30,8 @@ class State:
     run_in: RunIn = field(default_factory=RunIn)
     runs: Runs = field(default_factory=Runs)
     suspicion: Suspicion = field(default_factory=Suspicion)
+    topic: str = ""  # if it comes from a broker
+    waits: list[float] = field(default_factory=list)  # seconds, between the last arrivals
 
     def follow(self, plan: str) -> None:
         """Other sensors or windows make the samples in hand useless."""
@@ -56,12 +58,15 @@ class State:
                 deque(order["steps"], STEPS_KEPT),
                 order["dropped"],
                 _rows(order["late"]),
+                order.get("usual_gap", 0),
             ),
             saved["plan"],
             Buffer(_rows(buffer["rows"]), buffer["count"]),
             RunIn(**saved["run_in"]),
             Runs(**saved["runs"]),
             Suspicion(**saved["suspicion"]),
+            saved.get("topic", ""),
+            saved.get("waits", []),
         )
 
 

@@ -1,115 +1,189 @@
 """Running a monitor on a source until that ends, or the monitor is told to stop."""
 
 import hashlib
-import math
 import sqlite3
-import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import replace
+from functools import cache, lru_cache
 from pathlib import Path
 
 from casebase.errors import ConflictError
-from casebase.store.streams import JudgedWindow
+from casebase.model import name_key
+from casebase.store import streams
+from casebase.store.named_machines import named_machines
+from casebase.store.sample_cap import cap_samples
+from casebase.store.waiting import is_busy
 from cbr.engine.base import Base
 from cbr.monitor.courier import Courier, couriers_for
-from cbr.monitor.detect.silence import StreamSilence
+from cbr.monitor.examples import Examples
 from cbr.monitor.feed import Feed
-from cbr.monitor.journal import Journal, Line
-from cbr.monitor.judge import Verdict
-from cbr.monitor.monitor import Monitor, Output
+from cbr.monitor.journal import Line
+from cbr.monitor.monitor import named_sensors
 from cbr.monitor.options import Watching
-from cbr.monitor.receivers import Receiver
-from cbr.monitor.sources.files import Folder
-from cbr.monitor.sources.source import Warn
+from cbr.monitor.records import SensorNames
+from cbr.monitor.sources.mqtt import Topic
+from cbr.monitor.sources.sorting import Sorter
+from cbr.monitor.sources.source import Source
+from cbr.monitor.sources.subscription import Subscription
+from cbr.monitor.stream import Audience, Watched
 
-
-@dataclass(frozen=True)
-class Audience:
-    show: Callable[[Line], None]
-    warn: Warn
-    tell: Callable[[str], None]
-    receivers: Sequence[Receiver] = ()
-    each_window: Callable[[Verdict], None] | None = None
-    stop: threading.Event = field(default_factory=threading.Event)
+NEWS_EVERY, HEARTBEAT = 1.0, 5.0  # seconds
+TRIM_AFTER = 0.1  # of the cap
 
 
 def watch(base: Base, feed: Feed, watching: Watching, audience: Audience) -> None:
     base.store.require_writable()
+    examples = Examples.of(base, watching)
     with ExitStack() as stack:
-        name = stack.enter_context(_claimed(base.store.path, feed))
-        most_bytes = round(min(watching.keep_megabytes, 1e9) * 1e6)
-        journal = Journal(base, name, feed.resumes, most_bytes)
-        monitor = Monitor(base, watching, journal.state, audience.warn, audience.tell)
-        couriers = couriers_for(base.store, name, audience.receivers, audience.warn)
+        feed = replace(feed, name=stack.enter_context(_claimed(base.store.path, feed)))
+        couriers = couriers_for(base.store, feed.name, audience.receivers, audience.warn)
         for courier in couriers:
             courier.start()
             stack.callback(courier.finish)
-        _Run(journal, monitor, watching, audience, couriers).follow(feed)
+        run = _Run(base, feed, watching, replace(audience, tell=cache(audience.tell)), couriers)
+        if isinstance(feed.source, Topic):
+            run.subscribe(feed.source, examples)
+        else:
+            run.follow(feed.source, examples.machine)
 
 
 class _Run:
+    """The streams of one source. They are written in one transaction."""
+
     def __init__(
         self,
-        journal: Journal,
-        monitor: Monitor,
+        base: Base,
+        feed: Feed,
         watching: Watching,
         audience: Audience,
         couriers: list[Courier],
     ) -> None:
-        self._journal, self._monitor, self._watching = journal, monitor, watching
+        self._base, self._feed, self._watching = base, feed, watching
         self._audience, self._couriers = audience, couriers
-        self._due: tuple[float, int] | None = None  # when a replay's last row was due
+        self._streams: dict[str, Watched] = {}
+        self._subscription: Subscription | None = None
+        self._most_bytes = self._untrimmed = round(min(watching.keep_megabytes, 1e9) * 1e6)
+        self._written = self._beaten = time.monotonic() - HEARTBEAT
 
-    def follow(self, feed: Feed) -> None:
-        monitor, state = self._monitor, self._monitor.state
-        silence = StreamSilence(self._watching.silence, time.monotonic())
-        is_folder = isinstance(feed.source, Folder)
-        for item in feed.source.items(state.position):
-            row = state.place.row - state.place.skipped
-            self._take(monitor.take(item))
-            if state.place.row - state.place.skipped > row:
-                silence.heard(time.monotonic())
-            elif silence.is_silent(time.monotonic(), None if is_folder else monitor.step):
-                self._take(state.episodes.silent([], state.place.row, time.time()))
-            if self._audience.stop.is_set():
-                self._write(running=False)
+    def follow(self, source: Source, machine: str | None) -> None:
+        feed, stop = self._feed, self._audience.stop
+        stream = self._stream("", machine)
+        for item in source.items(stream.journal.state.position):
+            stream.take(item, self._write_if_due)
+            if stop.is_set():
                 break
-            if self._journal.is_due():
-                self._write()
+            self._write_if_due()
         else:
-            if feed.ends:
-                self._take(monitor.finish())
+            stream.finish()
+        self._write(running=False)
+        if feed.ends and (feed.replays or not stop.is_set()):
+            stream.journal.end()
+
+    def subscribe(self, topic: Topic, examples: Examples) -> None:
+        store, name, warn = self._base.store, self._feed.name, self._audience.warn
+        sensors = SensorNames(named_sensors(examples, self._watching))
+        sorter = Sorter(topic.topic, sensors, _known_machines(self._base), examples.machine, warn)
+        session = f"{store.path.resolve()} {name}"
+        subscription = self._subscription = Subscription(topic, session, sorter, warn)
+        if position := streams.subscription_of(store, name):
+            subscription.resume(position)
+        with closing(subscription.mail()) as deliveries:
+            for mail in deliveries:
+                trays = sorter.sorted.trays
+                for label in trays or [""]:
+                    machine = trays[label].machine if trays else examples.machine
+                    stream = self._stream(label, machine)
+                    stream.receive(mail.posts.get(label), mail.is_backlog)
+                if trays and "" not in trays:
+                    self._give_way()
+                if self._audience.stop.is_set():
+                    break
+                self._write_if_due()
             self._write(running=False)
-        if feed.ends and (feed.replays or not self._audience.stop.is_set()):
-            self._journal.end()
 
-    def _take(self, outputs: Iterable[Output]) -> None:
-        for output in outputs:
-            if not isinstance(output, Verdict):
-                self._journal.add(output)
-            elif self._audience.each_window:
-                self._audience.each_window(output)
-            if isinstance(output, JudgedWindow) and math.isfinite(self._watching.speed):
-                self._wait_for(output.row)
+    def _stream(self, label: str, machine: str | None) -> Watched:
+        if label not in self._streams:
+            self._streams[label] = Watched(
+                self._base, self._feed, label, machine, self._watching, self._audience
+            )
+        return self._streams[label]
 
-    def _wait_for(self, row: int) -> None:
-        """A replay shows each window when its last row would have come."""
-        due, earlier = self._due or (time.monotonic(), 0)
-        due += (row - earlier) * (self._monitor.step or 1) / self._watching.speed
-        self._due = due, row
-        self._audience.stop.wait(min(due - time.monotonic(), threading.TIMEOUT_MAX))
-        if self._journal.is_due():
+    def _give_way(self) -> None:
+        """The subscription's own stream stands for its machines only until the first is heard."""
+        if own := self._streams.get(""):
+            own.give_way()
+            self._write()
+            del self._streams[""]
+            own.journal.end()
+            with self._base.store.writing():
+                streams.mark_split(self._base.store, self._feed.name)
+
+    def _write_if_due(self) -> None:
+        now, subscription = time.monotonic(), self._subscription
+        trouble = subscription.trouble if subscription else None
+        unsent = next((courier.trouble for courier in self._couriers if courier.trouble), None)
+        for stream in self._streams.values():
+            stream.check(now, trouble, unsent)
+        has_news = any(each.has_news for each in self._streams.values())
+        has_news |= bool(subscription and subscription.has_news)
+        if (
+            now - self._written >= (NEWS_EVERY if has_news else HEARTBEAT)
+            or any(each.journal.has_changes for each in self._streams.values())
+            or (subscription and subscription.is_held_up)
+        ):
             self._write()
 
     def _write(self, running: bool = True) -> None:
-        view = self._monitor.view
-        lines = self._journal.write(view.plan.sensors if view else [], running)
+        """While another program holds the base, all stays in memory and with the broker."""
+        beats = not running or time.monotonic() - self._beaten >= HEARTBEAT
+        due = [each for each in self._streams.values() if beats or each.has_news]
+        while True:
+            try:
+                with self._base.store.writing(patience=1):
+                    lines = self._store(due, running)
+                break
+            except sqlite3.OperationalError as error:
+                if not is_busy(error):
+                    raise
+                self._audience.warn(f"Another program holds {self._base.path}. Waiting for it.")
+                time.sleep(1)
+        self._written = time.monotonic()
+        self._beaten = self._written if beats else self._beaten
+        for stream in due:
+            stream.committed()
+        if self._subscription:
+            self._subscription.acknowledge()
         for courier in self._couriers if lines else ():
             courier.news.set()
         for line in lines:
             self._audience.show(line)
+
+    def _store(self, due: list[Watched], running: bool) -> list[Line]:
+        store = self._base.store
+        lines = [line for stream in due for line in stream.write(running)]
+        if self._subscription and (self._subscription.has_news or not running):
+            streams.save_subscription(store, self._feed.name, self._subscription.position)
+        for stream in due:
+            self._untrimmed += stream.journal.sample_bytes
+            stream.journal.sample_bytes = 0
+        if self._untrimmed >= TRIM_AFTER * self._most_bytes:
+            cap_samples(store, round((1 - TRIM_AFTER) * self._most_bytes))
+            self._untrimmed = 0
+        return lines
+
+
+def _known_machines(base: Base) -> Callable[[str], str | None]:
+    register = base.register()
+    named = {key: each.name for key, each in named_machines(base.store).items()}
+
+    @lru_cache(50_000)
+    def known(name: str) -> str | None:
+        found = register.find(name)
+        return found.name if found else named.get(name_key(register.names.machine(name)))
+
+    return known
 
 
 @contextmanager

@@ -6,7 +6,8 @@ from casebase.store.queries import get_query
 from casebase.store.sample_cap import stored_bytes
 from cbr.monitor.feed import open_feed
 from cbr.monitor.options import Watching
-from cbr.monitor.watch import Audience, watch
+from cbr.monitor.stream import Audience
+from cbr.monitor.watch import watch
 
 SURGE = (14, 0, 0)
 
@@ -127,6 +128,10 @@ def test_stored_samples_keep_to_their_cap_and_alerts_stay(cli, replay, day_one, 
     replay(day_one, pump.csv(rows), "--keep-mb", "0.03")
     with cbr.open(day_one) as base:
         assert 10_000 < stored_bytes(base.store) <= 30_000
+    assert all(each["query_id"] for each in cli("alerts", "list", day_one, "--json").json)
+    replay(day_one, pump.csv(pump.rows(100)), "--keep-mb", "0.01")
+    with cbr.open(day_one) as base:
+        assert stored_bytes(base.store) <= 10_000
         files = base.store.value("SELECT count(*) FROM attachments")
     alerts = cli("alerts", "list", day_one, "--json").json
     assert len(alerts) == 12 and alerts[0]["query_id"] and not alerts[-1]["query_id"]

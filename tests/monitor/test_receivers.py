@@ -1,19 +1,14 @@
 import json
-import os
 import shlex
-import shutil
-import socket
-import subprocess
 import sys
 import threading
-from contextlib import suppress
+import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import numpy as np
 import pytest
 
-import cbr
 from casebase.model import Attachment, Case, Evidence
-from casebase.store.streams import list_streams
 
 SURGE = (14, 0, 0)
 LAMP = """
@@ -41,8 +36,12 @@ def hook():
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            server.asked.append((self.path, server.status, body["event"]))
-            self.send_response(server.status)
+            status = server.status(body) if callable(server.status) else server.status
+            server.asked.append((self.path, status, body["event"]))
+            server.times.append(time.monotonic())
+            server.taken += [(body["episode"], body["event"])] * (status == 200)
+            self.send_response(status)
+            self.send_header("Retry-After", server.retry_after)
             self.send_header("Location", "/elsewhere")
             self.end_headers()
 
@@ -51,6 +50,7 @@ def hook():
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked, server.address = [], f"http://127.0.0.1:{server.server_port}/a?key=secret"
+        server.times, server.taken, server.retry_after = [], [], ""
         threading.Thread(target=server.serve_forever, args=[0.02]).start()
         yield server
         server.shutdown()
@@ -73,87 +73,36 @@ def test_a_webhook_follows_no_redirect(replay, day_one, pump, hook):
     assert {path for path, *_ in hook.asked} == {"/a?key=secret"}
 
 
-class Broker:
-    """Mosquitto on loopback."""
-
-    def __init__(self, folder, wait_for):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
-        self._settings, self._log = folder / "mosquitto.conf", folder / "mosquitto.log"
-        self._settings.write_text(
-            f"listener {self.port} 127.0.0.1\nallow_anonymous true\nlog_type subscribe\n"
-        )
-        self._wait_for = wait_for
-
-    def start(self):
-        program = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin")
-        assert program, "install Mosquitto"
-        with self._log.open("w") as log:
-            self.process = subprocess.Popen([program, "-c", self._settings], stderr=log)
-        self._wait_for(self._listens)
-
-    def stop(self):
-        self.process.terminate()
-        self.process.wait()
-
-    def await_subscription(self, topic):
-        self._wait_for(lambda: topic in self._log.read_text())
-
-    def publish(self, messages):
-        from paho.mqtt.publish import multiple
-
-        multiple([(topic, payload, 1) for topic, payload in messages], "127.0.0.1", self.port)
-
-    def _listens(self):
-        with suppress(ConnectionError), socket.create_connection(("127.0.0.1", self.port)):
-            return True
-
-
-@pytest.fixture
-def broker(tmp_path, wait_for):
-    (broker := Broker(tmp_path, wait_for)).start()
-    yield broker
-    broker.stop()
-
-
-@pytest.mark.full
-def test_mqtt_survives_restarts_of_the_broker_and_the_monitor(
-    broker, start, day_one, pump, wait_for
+@pytest.mark.parametrize("status", [401, 404, 408, 400])
+def test_a_webhook_with_a_new_key_gets_what_the_old_one_missed(
+    cli, day_one, pump, hook, tmp_path, status
 ):
-    from paho.mqtt.subscribe import simple
+    text = pump.csv(pump.event(SURGE))
+    for hook.status, key, end in ((status, "1", len(text) // 2), (200, "2", len(text))):
+        (tmp_path / "log.csv").write_text(text[:end])
+        cli("monitor", day_one, "log.csv", "--once", "--webhook", hook.address + key)
+    assert hook.taken == [(1, "opened"), (1, "closed")]
 
-    def as_json(rows):
-        names = pump.header.split(",")
-        return [("pump/all", json.dumps(dict(zip(names, row, strict=True)))) for row in rows]
 
-    address = f"mqtt://127.0.0.1:{broker.port}"
-    arguments = day_one, f"{address}/pump/#", "--publish", f"{address}/alerts"
-    monitor = start(*arguments)
-    broker.await_subscription("pump/#")
-    broker.publish([("pump/all", b"\xff junk"), *as_json(pump.event(SURGE)[:260].tolist())])
-    assert monitor.until(event="opened")[0]["sensors"] == ["flow"]
+def test_a_receiver_that_is_added_hears_of_open_alerts_only(cli, day_one, pump, hook, tmp_path):
+    text, hook.status = pump.csv(np.vstack([pump.event(SURGE), pump.event("leak")])), 200
+    for end, more in ((len(text) * 3 // 4, ()), (len(text), ("--webhook", hook.address))):
+        (tmp_path / "log.csv").write_text(text[:end])
+        cli("monitor", day_one, "log.csv", "--once", *more)
+    assert hook.taken == [(2, "opened"), (2, "closed")]
 
-    broker.stop()
-    broker.start()
-    broker.await_subscription("pump/#")
-    heard = []
-    threading.Thread(
-        target=lambda: heard.append(simple("alerts", hostname="127.0.0.1", port=broker.port)),
-        daemon=True,
-    ).start()
-    broker.await_subscription("alerts")
-    broker.publish(
-        (f"pump/{name}", value)
-        for row in pump.rows(200).tolist()
-        for name, value in zip(pump.header.split(","), row, strict=True)
-    )
-    (closed,) = monitor.until(event="closed")
-    wait_for(lambda: heard)
-    assert closed["episode"] == json.loads(heard[0].payload)["episode"] == 1
-    monitor.stop()
 
-    broker.publish([("pump/all", pump.csv(pump.event("leak")))])  # while no monitor runs
-    lines = start(*arguments).until(event="closed")
-    assert [(line["episode"], line["sensors"]) for line in lines] == [(2, ["pressure"])] * 2
-    with cbr.open(day_one) as base:
-        assert len(list_streams(base.store)) == 1
+def test_a_refused_event_holds_up_only_its_own_alert(replay, day_one, pump, hook):
+    hook.status = lambda body: 422 if (body["episode"], body["event"]) == (1, "opened") else 200
+    text = pump.csv(np.vstack([pump.event(SURGE), pump.event("leak")]))
+    assert "422" in replay(day_one, text, "--webhook", hook.address).err
+    assert hook.taken == [(2, "opened"), (2, "closed")]
+    hook.status = 200
+    replay(day_one, pump.csv(pump.rows(20)), "--webhook", hook.address)
+    assert hook.taken[2:] == [(1, "opened"), (1, "closed")]
+
+
+def test_a_busy_webhook_is_left_alone_for_as_long_as_it_asks(replay, day_one, pump, hook):
+    hook.status, hook.retry_after = lambda _: 200 if hook.asked else 429, "2"
+    replay(day_one, pump.csv(pump.event(SURGE)), "--webhook", hook.address)
+    assert hook.taken == [(1, "opened"), (1, "closed")] and hook.times[1] - hook.times[0] >= 2

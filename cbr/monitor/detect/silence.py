@@ -8,7 +8,7 @@ import numpy as np
 FEWEST_MISSING, FEWEST_FROZEN = 10, 30  # rows
 TIMES_HEALTHY = 3
 LIVELY = 10  # a sensor that never holds a value longer than this is not meant to
-SHORTEST_WAIT = 30.0  # seconds
+SHORTEST_WAIT, LONGEST_FIRST_WAIT = 30.0, 3600.0  # seconds
 WAITS_KEPT = 20
 
 
@@ -67,11 +67,16 @@ class StreamSilence:
                 self._first, self._longest = now, 0.0
         self.last = now
 
-    def is_silent(self, now: float, step: float | None) -> bool:
+    def is_silent(self, now: float, step: float | None, in_trouble: bool = False) -> bool:
         self._has_idled = True
-        usual = max([*self.waits, step or 0])
-        limit = self.limit or (max(SHORTEST_WAIT, TIMES_HEALTHY * usual) if usual else np.inf)
+        usual = self.usual(step)
+        first = SHORTEST_WAIT if in_trouble else LONGEST_FIRST_WAIT
+        limit = self.limit or (max(SHORTEST_WAIT, TIMES_HEALTHY * usual) if usual else first)
         return now - self.last > limit
+
+    def usual(self, step: float | None) -> float:
+        """The longest recent wait; 0 while the stream has shown no rhythm."""
+        return max([*self.waits, step or 0])
 
 
 def runs_of(mask: np.ndarray) -> np.ndarray:

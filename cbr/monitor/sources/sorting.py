@@ -1,0 +1,291 @@
+"""Sorting a broker's messages into the streams of machines, and their readings into rows."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import orjson
+
+from casebase.cells.numbers import to_number
+from casebase.cells.text import quoted
+from casebase.model import name_key
+from casebase.tables.sniffing import SPACES, find_separator, split_line
+from cbr.monitor.records import VALUE, Path, Record, SensorNames, common_start, letters
+from cbr.monitor.sources.source import Warn
+
+MOST_STREAMS, MOST_ORIGINS, MOST_HELD = 1000, 20_000, 50_000
+EXAMPLES_SHOWN = 20
+SHORTEST_PAUSE = 0.25  # seconds
+_NO_MACHINE = VALUE | {"all", "header", "columns", "csv", "rows", "samples", "stream", "tele"}
+_WHOSE = re.compile(r"(machine|device|asset|equipment)(id|name)?")
+_WHOLE_ROWS = "*"  # in place of the sensors of CSV, which is never joined with other messages
+
+
+@dataclass
+class Origin:
+    """Where readings come from: what the wildcards matched, short of the sensor's name."""
+
+    sensors: list[str] = field(default_factory=list)
+    stream: str | None = None  # open until it is plain whether it is a machine or a part of one
+
+
+@dataclass
+class Tray:
+    """A stream's next row, as far as it has come."""
+
+    machine: str | None
+    readings: dict[str, Any] = field(default_factory=dict)
+    others: dict[str, Any] = field(default_factory=dict)
+    sensors: list[str] = field(default_factory=list)
+    header: str = ""  # the last that its CSV was given
+
+
+@dataclass
+class Sorted:
+    """What must outlast a restart. The stream "" is the subscription's own."""
+
+    origins: dict[str, Origin] = field(default_factory=dict)
+    trays: dict[str, Tray] = field(default_factory=dict)
+    held: list[tuple[str, dict[str, Any], dict[str, Any], float]] = field(default_factory=list)
+    headers: dict[str, str] = field(default_factory=dict)  # by origin, the latest last
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        origins = {key: Origin(**each) for key, each in saved["origins"].items()}
+        trays = {key: Tray(**each) for key, each in saved["trays"].items()}
+        return cls(origins, trays, saved["held"], saved["headers"])
+
+
+@dataclass
+class Post:
+    """What has come for one stream."""
+
+    lines: list[bytes] = field(default_factory=list)
+    unusable: list[str] = field(default_factory=list)  # messages since the last line
+
+
+@dataclass
+class _Rounds:
+    """Sensors that publish in turn: a round begins with the one that follows the long pause."""
+
+    last: float = math.nan
+    came: dict[str, tuple[float, bool]] = field(default_factory=dict)
+
+    def begins(self, sensor: str, at: float) -> bool:
+        """Only if it did so last time too, since the network pauses anywhere."""
+        before, did = self.came.get(sensor, (-math.inf, False))
+        pause, self.last = at - self.last, at
+        does = pause > SHORTEST_PAUSE and (math.isinf(before) or pause > 0.6 * (at - before))
+        self.came[sensor] = at, does
+        return does and did
+
+
+class Sorter:
+    """Origins are one machine's parts unless they give the same sensor, or name other machines.
+
+    `known` gives the base's name for a machine. With `only`, other known machines are left out.
+    """
+
+    def __init__(
+        self,
+        pattern: str,
+        names: SensorNames,
+        known: Callable[[str], str | None],
+        only: str | None,
+        warn: Warn,
+    ) -> None:
+        self.sorted = Sorted()
+        self.trouble: str | None = None
+        self._pattern, self._names, self._warn = pattern.split("/"), names, warn
+        self._base_knows, self._only = known, only
+        self._posts: dict[str, Post] = {}
+        self._rounds: dict[str, _Rounds] = {}
+        self._shown: set[str] = set()
+
+    def posts(self) -> dict[str, Post]:
+        """By stream, since the last call."""
+        posts, self._posts = self._posts, {}
+        return posts
+
+    def take(self, topic: str, payload: bytes, retained: bool, at: float) -> None:
+        """A retained message is old, and comes again on each connection. Only a header counts."""
+        levels, text = tuple(topic.split("/")), payload.decode("utf-8-sig", "replace").strip()
+        if self._only and self._is_others(self._origin(levels, len(levels))):
+            return
+        records = self._records(levels, text)
+        if not (records or self._csv(levels, text, retained) or retained):
+            self._unusable(levels, f"{quoted(text)} on {quoted(topic)}")
+        for record in () if retained else records:
+            whose = (str(v) for k, v in record.others.items() if v and _WHOSE.fullmatch(letters(k)))
+            if not self._is_others(origin := (*self._origin(record.path, len(levels)), *whose)):
+                self._sort("/".join(origin), record.readings, record.others, at)
+
+    def _records(self, levels: Path, text: str) -> list[Record]:
+        if self._known(levels[-1]) and self._names.find(levels[:-1]):  # as in plant/pressure/P-101
+            found = self._records(levels[:-1], text)
+            return [replace(each, others={"machine": levels[-1]} | each.others) for each in found]
+        if text.startswith(("{", "[")):
+            found = self._names.records(text, levels)
+            return [each for each in found if each.readings or (each.others and not self._names)]
+        sensor = self._names.find(levels)
+        if (
+            sensor
+            and "\n" not in text
+            and (to_number(text) is not None or not find_separator([text]))
+        ):
+            return [Record(sensor[0], {sensor[1]: text.strip('"')[:200]})]
+        return []
+
+    def _csv(self, levels: Path, text: str, retained: bool) -> bool:
+        """Whether it is a header or rows. Rows without a header of their own take the latest."""
+        if not text or text.startswith(("{", "[")):
+            return False
+        origin, headers = "/".join(self._origin(levels, len(levels))), self.sorted.headers
+        first, *rest = lines = text.splitlines()
+        is_only_topic = not {"+", "#"} & set(self._pattern)
+        titles, cells = _cells(first), _cells(lines[-1])
+        names_some = sum(bool(self._names.find((each,))) for each in titles) > (len(titles) > 2)
+        has_numbers = any(to_number(cell) is not None for cell in cells)
+        is_header = all(to_number(each) is None for each in titles) and (
+            names_some or has_numbers or (not self._names and (retained or not headers))
+        )
+        if is_header and (headers.pop(origin, "") != "" or len(headers) < MOST_STREAMS):
+            headers[origin] = first
+        header = headers.get(origin) or next(reversed(headers.values()), "")
+        fits = rest or is_only_topic or (header and len(_cells(header)) == len(cells))
+        if retained or not (has_numbers and fits):
+            return is_header
+        if (stream := self._noted(origin, [_WHOLE_ROWS], True)) is not None:
+            tray, body = self.sorted.trays[stream], rest if is_header else lines
+            self._post(
+                stream, "\n".join(body if header == tray.header else [header, *body]).encode()
+            )
+            tray.header = header
+        return True
+
+    def _sort(
+        self, origin: str, readings: dict[str, Any], others: dict[str, Any], at: float
+    ) -> None:
+        stream = self._noted(origin, readings, len(readings) == len(self._names))
+        if stream is not None:
+            self._fill(stream, readings, others, at)
+        elif origin in self.sorted.origins and len(self.sorted.held) < MOST_HELD:
+            self.sorted.held.append((origin, readings, others, at))
+
+    def _noted(self, key: str, sensors: Iterable[str], is_whole: bool) -> str | None:
+        """The origin's stream. It is settled when a sensor comes again, as all have then come."""
+        origins = self.sorted.origins
+        if key not in origins and (
+            len(origins) >= MOST_ORIGINS or len(self.sorted.trays) >= MOST_STREAMS
+        ):
+            self.trouble = f"Over {MOST_STREAMS:,} machines: {quoted(key)} is not watched."
+            return None
+        origin = origins.setdefault(key, Origin())
+        new = [sensor for sensor in sensors if sensor not in origin.sensors]
+        origin.sensors += new
+        if origin.stream is None and (is_whole or not new):
+            self._settle(_path(key))
+        return origin.stream
+
+    def _settle(self, path: Path) -> None:
+        origins, trays = self.sorted.origins, self.sorted.trays
+        machine = self._machine(path)
+        group = {_path(key): each for key, each in origins.items()}
+        for depth in range(len(path) + 1):
+            group = {other: each for other, each in group.items() if other[:depth] == path[:depth]}
+            sensors = [sensor for each in group.values() for sensor in each.sensors]
+            is_apart = len(set(sensors)) == len(sensors) and _WHOLE_ROWS not in sensors
+            if is_apart and all(self._machine(other) == machine for other in group):
+                break
+        else:
+            group = {path: group[path]}
+        stream = next((each.stream for each in group.values() if each.stream is not None), None)
+        if stream is None:
+            shared = common_start(list(group))
+            stream = "" if self._only and "" not in trays else "/".join(shared)
+            if machine:  # it may have a stream that has had nothing to use so far
+                idle = (
+                    n for n, tray in trays.items() if tray.machine == machine and not tray.sensors
+                )
+                stream = next(idle, stream)
+            tags = [level for level in shared if re.search(r"\d", level)]
+            own = self._only if not stream else machine or next(reversed(tags), None)
+            trays.setdefault(stream, Tray(own))
+        tray = trays[stream]
+        for each in group.values():
+            each.stream = stream if each.stream is None else each.stream
+            tray.sensors += [sensor for sensor in each.sensors if sensor not in tray.sensors]
+        held, self.sorted.held = self.sorted.held, []
+        for message in held:
+            if (its := origins[message[0]].stream) is None:
+                self.sorted.held.append(message)
+            else:
+                self._fill(its, *message[1:])
+
+    def _fill(
+        self, stream: str, readings: dict[str, Any], others: dict[str, Any], at: float
+    ) -> None:
+        """A row ends when it is full, when a sensor comes again, or at the pause between rounds."""
+        tray, rounds = self.sorted.trays[stream], self._rounds.setdefault(stream, _Rounds())
+        begins = rounds.begins(next(iter(readings), ""), at)
+        if readings.keys() & tray.readings or (begins and tray.readings):
+            self._end_row(stream)
+        tray.sensors += [sensor for sensor in readings if sensor not in tray.sensors]
+        tray.readings, tray.others = tray.readings | readings, others | tray.others
+        if len(tray.readings) == len(set(tray.sensors) - {_WHOLE_ROWS}):
+            self._end_row(stream)
+
+    def _end_row(self, stream: str) -> None:
+        tray = self.sorted.trays[stream]
+        self._post(stream, orjson.dumps(tray.others | tray.readings))
+        tray.readings, tray.others = {}, {}
+
+    def _post(self, stream: str, lines: bytes) -> None:
+        post = self._posts.setdefault(stream, Post())
+        post.lines.append(lines + b"\n")
+        post.unusable.clear()
+
+    def _unusable(self, levels: Path, example: str) -> None:
+        """A known machine that sends nothing else gets a stream, which shows that."""
+        if levels[-1] not in self._shown and len(self._shown) < EXAMPLES_SHOWN:
+            self._shown.add(levels[-1])
+            self._warn(f"Left out, as it holds no reading of the base's sensors: {example}.")
+        path, trays = self._origin(levels, len(levels)), self.sorted.trays
+        if (machine := self._machine(path)) and not self._only:
+            stream = next((name for name, tray in trays.items() if tray.machine == machine), None)
+            if stream is None:
+                ends = [end for end, level in enumerate(path, 1) if self._known(level)]
+                trays[stream := "/".join(path[: ends[-1]])] = Tray(machine)
+        else:
+            starts = ("/".join(path[:end]) for end in range(len(path), 0, -1))
+            stream = next((start for start in starts if start in trays), "")
+        self._posts.setdefault(stream, Post()).unusable.append(example)
+
+    def _origin(self, path: Path, levels: int) -> Path:
+        """Without the levels that the pattern spells out, and the words that name no machine."""
+        fixed = {at for at, level in enumerate(self._pattern[:levels]) if level not in "+#"}
+        free = (level for at, level in enumerate(path) if at not in fixed)
+        return tuple(level for level in free if level and level.casefold() not in _NO_MACHINE)
+
+    def _known(self, name: str) -> str | None:
+        is_own = self._only and name_key(name) == name_key(self._only)
+        return self._only if is_own else self._base_knows(name)
+
+    def _machine(self, path: Path) -> str | None:
+        return next(filter(None, map(self._known, reversed(path))), None)
+
+    def _is_others(self, path: Path) -> bool:
+        if not self._only or (machine := self._machine(path)) in (None, self._only):
+            return False
+        self._warn(f"The messages of {machine} are left out, since this watches {self._only}.")
+        return True
+
+
+def _path(key: str) -> Path:
+    return tuple(key.split("/")) if key else ()
+
+
+def _cells(line: str) -> list[str]:
+    return split_line(line, find_separator([line]) or SPACES)

@@ -1,0 +1,127 @@
+"""From messages as devices send them to each machine's rows."""
+
+import json
+
+import orjson
+import pytest
+
+from cbr.monitor.records import SensorNames
+from cbr.monitor.sources.sorting import Sorted, Sorter
+
+SENSORS = {"flow": "flow", "oil pressure [bar]": "Oil pressure [bar]"}
+ROWS = [(1, 2), (3, 4), (5, 6)]
+
+
+def new_sorter(pattern="pump/#", only=None, warn=print):
+    return Sorter(pattern, SensorNames(SENSORS), {"east": "East", "P-1": "P-1"}.get, only, warn)
+
+
+def sorted_rows(messages, sorter=None):
+    """Each stream's rows. The sorter is saved and restored after every message."""
+    sorter = sorter or new_sorter()
+    for topic, payload, *at in messages:
+        sorter.take(topic, str(payload).encode(), False, *(at or [0]))
+        sorter.sorted = Sorted.from_json(orjson.loads(orjson.dumps(sorter.sorted)))
+    return {
+        stream: [
+            tuple(row.get(name) and float(row[name]) for name in SENSORS.values())
+            for row in map(json.loads, post.lines)
+        ]
+        for stream, post in sorter.posts().items()
+        if post.lines
+    }
+
+
+SHAPES = {
+    "a topic each": ("flow|F", "oil_pressure|P"),
+    "a value each": ('flow|{"value": F, "unit": "l/s"}', 'oil/pressure|{"val": P, "ts": 1}'),
+    "states": ("flow/state|F", "oilPressure/state|P", "flow/setpoint|9", "set/flow|9"),
+    "flat": ('data|{"flow": F, "Oil pressure [bar]": P, "rssi": nan, "note": "nan"}',),
+    "nested": ('data|{"sensors": {"flow": {"value": F, "max": 9}, "oil": {"pressure": P}}}',),
+    "with limits": ('data|{"limits": {"flow": 9}, "flow": F, "oil_pressure": P, "tags": [1, 2]}',),
+    "named": ('data|[{"name": "flow", "value": F}, {"name": "oil pressure", "value": P}]',),
+    "one by one": ('data|{"sensor": "flow", "value": F}', 'data|{"tag": "oil.pressure", "v": P}'),
+    "parts": ('inlet|{"flow": F}', 'lube|{"oil_pressure": P}'),
+    "parts by topic": ("inlet/flow|F", "lube/oil_pressure|P"),
+}
+
+
+def messages_of(shape, start, rows):
+    return [
+        (start + topic, payload.replace("F", str(flow)).replace(" P", f" {pressure}"))
+        if payload != "P"
+        else (start + topic, pressure)
+        for flow, pressure in rows
+        for topic, payload in (each.split("|") for each in SHAPES[shape])
+    ]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_every_shape_gives_one_machine_the_same_rows(shape):
+    status = [("pump/status", "online"), ("pump/info", '{"uptime": 5}'), ("pump/uptime", 7)]
+    assert sorted_rows(status + messages_of(shape, "pump/", ROWS)) == {"": ROWS}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("names", [("P-1", "east"), ("north", "south"), ("hall/X7", "hall/X8")])
+def test_machines_are_kept_apart(shape, names):
+    wanted = {names[0]: ROWS, names[1]: [(10 * a, 10 * b) for a, b in ROWS]}
+    each = [messages_of(shape, f"pump/{name}/", rows) for name, rows in wanted.items()]
+    assert sorted_rows([message for pair in zip(*each, strict=True) for message in pair]) == wanted
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        [("pump/data", '{"machine": "M", "flow": 1, "oil_pressure": 2}')],
+        [("pump/data", '{"M": {"flow": 1, "oil_pressure": 2}}')],
+        [("pump/flow/M", 1), ("pump/oil_pressure/M", 2)],
+    ],
+)
+def test_a_machine_may_be_named_elsewhere(messages):
+    both = [
+        (topic.replace("M", name), str(payload).replace("M", name))
+        for name in ("P-1", "east")
+        for topic, payload in messages
+    ]
+    sorter = new_sorter()
+    assert sorted_rows(both * 2, sorter) == {"P-1": [(1, 2)] * 2, "east": [(1, 2)] * 2}
+    assert [tray.machine for tray in sorter.sorted.trays.values()] == ["P-1", "East"]
+
+
+def test_a_monitor_of_one_machine_leaves_the_others_out():
+    warnings = []
+    messages = messages_of("flat", "pump/east/", [(7, 8)]) + messages_of("flat", "pump/P-1/", ROWS)
+    assert sorted_rows(messages, new_sorter(only="P-1", warn=warnings.append)) == {"": ROWS}
+    assert "East are left out" in warnings[0]
+
+
+def test_rows_fall_into_step_with_the_pauses_between_rounds():
+    messages = messages_of("a topic each", "pump/", [(9, 9), (9, 9), *ROWS])
+    timed = [(*message, at // 2 + at % 2 / 100) for at, message in enumerate(messages)]
+    assert sorted_rows(timed[1:])[""][-3:] == ROWS
+    stalled = [(*message, at / 100 + 5 * (at > 6)) for at, message in enumerate(messages)]
+    assert sorted_rows(stalled)[""][-3:] == ROWS
+
+
+def test_csv_takes_a_kept_header_and_no_kept_row():
+    sorter = new_sorter()
+    for topic, payload, retained in (
+        ("pump/header", b"time,flow,oil_pressure", True),
+        ("pump/a1", b"0,9,9", True),
+        ("pump/status", b"up 5", False),
+        *((f"pump/{name}", b"1,2,3", False) for name in ("a1", "a2", "a1")),
+    ):
+        sorter.take(topic, payload, retained, 0)
+    lines = {stream: b"".join(post.lines) for stream, post in sorter.posts().items() if post.lines}
+    first = b"time,flow,oil_pressure\n1,2,3\n"
+    assert lines == {"a1": first + b"1,2,3\n", "a2": first}
+
+
+def test_what_cannot_be_used_is_shown_once_and_laid_at_its_machines_door():
+    warnings = []
+    sorter = new_sorter(warn=warnings.append)
+    assert not sorted_rows([("pump/P-1/data", '{"flw": 1}')] * 2, sorter)
+    assert len(warnings) == 1 and """'{"flw": 1}' on 'pump/P-1/data'""" in warnings[0]
+    assert sorter.sorted.trays["P-1"].machine == "P-1"
+    assert sorted_rows(messages_of("flat", "pump/P-1/", ROWS), sorter) == {"P-1": ROWS}
