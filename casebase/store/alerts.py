@@ -1,26 +1,34 @@
 """Alerts and their evidence."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import orjson
 
 from casebase.errors import NotFoundError
-from casebase.model import Evidence
+from casebase.model import Evidence, diagnosis_key, name_key
 from casebase.store.cases import LARGEST_ID, select_rows
-from casebase.store.changes import now
+from casebase.store.changes import Change, now
 from casebase.store.connection import Store
 from casebase.store.queries import get_query, keep_query, replace_query
+from casebase.store.renames import machine_names
 from casebase.store.rows import to_json
 
 LEAD_READINGS, MOST_LEAD_READINGS, LEAD_SECONDS = 60, 2000, 300
 _SELECT = """
-    SELECT alerts.*, streams.name AS stream, cases.id AS case_id, cases.diagnosis AS found
+    SELECT alerts.*, streams.name AS stream, cases.id AS case_id, cases.diagnosis AS found,
+        readings.machine, streams.machine AS watched
     FROM alerts JOIN streams ON streams.id = stream_id
     LEFT JOIN queries ON queries.id = query_id
+    LEFT JOIN readings ON readings.id = reading_id
     LEFT JOIN cases ON cases.id = queries.case_id AND cases.state != 'removed'
 """
+_STANDS = "(acknowledged_by IS NULL OR alerts.state = 'open')"
+_MOST_PRESSING = (
+    "acknowledged_by NOT NULL, finding ->> 'kind' NOT IN ('known fault', 'novel anomaly'),"
+    " alerts.state != 'open', alerts.id DESC"
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,9 @@ class AlertDetails:
     def faults(self) -> list[str]:
         return [self.diagnosis, *self.also] if self.diagnosis else []
 
+    def __str__(self) -> str:
+        return ": ".join(filter(None, [self.kind, " and ".join(self.faults)]))
+
 
 @dataclass(frozen=True)
 class Alert:
@@ -63,6 +74,14 @@ class Alert:
     acknowledged_by: str | None
     case_id: int | None  # the case that it became
     found: str | None  # that case's diagnosis
+    machine: str | None
+
+
+class AlertCounts(NamedTuple):
+    standing: int
+    unacknowledged: int
+    open: int
+    latest: int  # the number of the last unacknowledged one
 
 
 def get_alert(store: Store, episode: int) -> Alert:
@@ -72,9 +91,46 @@ def get_alert(store: Store, episode: int) -> Alert:
 
 
 def list_alerts(store: Store, limit: int = -1, offset: int = 0) -> list[Alert]:
-    """Open ones first, then the newest."""
-    order = "ORDER BY alerts.state != 'open', alerts.id DESC LIMIT ? OFFSET ?"
-    return _alerts(store, order, limit, offset)
+    """Unacknowledged ones first, then open ones, then the newest."""
+    order = "ORDER BY acknowledged_by NOT NULL, state != 'open', id DESC"
+    page = f"SELECT id FROM alerts {order} LIMIT ? OFFSET ?"
+    found = _alerts(store, f"WHERE alerts.id IN ({page}) ORDER BY alerts.id DESC", limit, offset)
+    return sorted(found, key=lambda each: (bool(each.acknowledged_by), each.state != "open"))
+
+
+def standing_alerts(store: Store, limit: int = -1) -> list[Alert]:
+    """Those that are unacknowledged or open. A machine's fault comes before a sensor's."""
+    first = f"SELECT id FROM alerts WHERE {_STANDS} ORDER BY {_MOST_PRESSING} LIMIT ?"
+    return _alerts(store, f"WHERE alerts.id IN ({first}) ORDER BY {_MOST_PRESSING}", limit)
+
+
+def count_alerts(store: Store) -> AlertCounts:
+    row = store.execute(
+        "SELECT count(*), total(acknowledged_by IS NULL), total(state = 'open'),"
+        f" max(iif(acknowledged_by IS NULL, id, 0)) FROM alerts WHERE {_STANDS}"
+    ).fetchone()
+    return AlertCounts(*(int(each or 0) for each in row))
+
+
+def alerts_of_pass(store: Store, stream_id: int, from_row: int) -> list[Alert]:
+    """Those that reach this row or a later one."""
+    which = "WHERE stream_id = ? AND (alerts.row >= ? OR alerts.state = 'open')"
+    return _alerts(store, which, stream_id, from_row)
+
+
+def alert_of_investigation(store: Store, investigation: int) -> Alert | None:
+    its = "WHERE query_id IN (SELECT id FROM queries WHERE investigation = ?)"
+    return next(iter(_alerts(store, its, investigation)), None)
+
+
+def alerts_without_reading(store: Store, machine: str) -> list[Alert]:
+    """Those that are of this machine by their stream alone, as a silent sensor's is."""
+    names, rows = machine_names(store), store.execute("SELECT DISTINCT machine FROM streams")
+    its = [name for (name,) in rows if name_key(names.machine(name)) == name_key(machine)]
+    streams = "SELECT id FROM streams WHERE machine IN (SELECT value FROM json_each(?))"
+    return _alerts(
+        store, f"WHERE stream_id IN ({streams}) AND readings.machine IS NULL", to_json(its)
+    )
 
 
 def confirmed_alerts(store: Store) -> list[Alert]:
@@ -84,7 +140,7 @@ def confirmed_alerts(store: Store) -> list[Alert]:
 def open_alert(
     store: Store, stream_id: int, fingerprint: str, row: int, finding: AlertDetails
 ) -> int:
-    """An alert that a replay raises again keeps its number."""
+    """An alert that a replay raises again keeps its number, and its finding if it has one."""
     first_row = store.value(
         """
         SELECT coalesce(min(row), ?2) FROM (
@@ -96,11 +152,16 @@ def open_alert(
         [stream_id, row, MOST_LEAD_READINGS, LEAD_READINGS, LEAD_SECONDS],
     )
     known = store.value("SELECT id FROM alerts WHERE fingerprint = ?", [fingerprint])
+    if known and not get_alert(store, known).case_id:
+        _raise_again(store, known)
     opened = store.execute(
         """
-        INSERT INTO alerts VALUES (?1, ?2, ?3, 'open', ?4, NULL, ?5, ?6, ?6, ?7, ?6, NULL, NULL)
+        INSERT INTO alerts (
+            id, stream_id, fingerprint, state, opened_at, finding,
+            start_row, row, first_row, last_row
+        ) VALUES (?1, ?2, ?3, 'open', ?4, ?5, ?6, ?6, ?7, ?6)
         ON CONFLICT (id) DO UPDATE SET stream_id = ?2, state = 'open', closed_at = NULL,
-            finding = ?5, row = ?6, first_row = ?7, last_row = ?6, acknowledged_by = NULL
+            finding = ?5, row = ?6, first_row = ?7, last_row = ?6
         RETURNING id
         """,
         [known, stream_id, fingerprint, now(), to_json(finding), row, first_row],
@@ -111,12 +172,34 @@ def open_alert(
 def update_alert(
     store: Store, episode: int, stream_id: int, row: int, last_row: int, finding: AlertDetails
 ) -> None:
-    """The rows of a later pass over the source say nothing about where an alert began."""
+    """The rows of a later pass over the source say nothing about where an alert began.
+
+    An alert that ended when its stream was retired is open again.
+    """
+    before = get_alert(store, episode)
+    if before.state == "ended" or _is_news(finding, before):
+        _raise_again(store, episode)
     store.execute(
         "UPDATE alerts SET finding = ?5, row = iif(stream_id = ?2, ?3, row),"
         " last_row = iif(stream_id = ?2, ?4, last_row) WHERE id = ?1",
         [episode, stream_id, row, last_row, to_json(finding)],
     )
+    if before.state == "ended":
+        store.execute("UPDATE alerts SET state = 'open', closed_at = NULL WHERE id = ?", [episode])
+
+
+def _is_news(finding: AlertDetails, before: Alert) -> bool:
+    """Whoever acknowledged an anomaly has not seen a leak, nor that a further sensor is silent."""
+    was = before.finding
+    if finding.kind == "silent sensor":
+        return bool(was.sensors) and not (finding.sensors and {*finding.sensors} <= {*was.sensors})
+    known = {diagnosis_key(name) for name in (*was.faults, before.found or "")}
+    return not known.issuperset(map(diagnosis_key, finding.faults))
+
+
+def _raise_again(store: Store, episode: int) -> None:
+    sql = "UPDATE alerts SET acknowledged_by = NULL, acknowledged_in = NULL WHERE id = ?"
+    store.execute(sql, [episode])
 
 
 def close_alert(store: Store, episode: int) -> None:
@@ -132,10 +215,21 @@ def end_alerts(store: Store, stream: str) -> None:
     )
 
 
-def acknowledge_alert(store: Store, episode: int, author: str) -> None:
-    with store.writing():
-        get_alert(store, episode)
-        store.execute("UPDATE alerts SET acknowledged_by = ? WHERE id = ?", [author, episode])
+def acknowledge_alerts(change: Change, episodes: Sequence[int]) -> None:
+    """The first to acknowledge one stays on record."""
+    change.store.execute(
+        "UPDATE alerts SET acknowledged_in = ?1,"
+        " acknowledged_by = (SELECT author FROM changes WHERE id = ?1)"
+        " WHERE acknowledged_by IS NULL AND id IN (SELECT value FROM json_each(?2))",
+        [change.id, to_json(episodes)],
+    )
+
+
+def restore_alarms(store: Store, change_id: int) -> None:
+    """Those that this change acknowledged."""
+    sql = "SELECT id FROM alerts WHERE acknowledged_in = ?"
+    for (episode,) in store.execute(sql, [change_id]).fetchall():
+        _raise_again(store, episode)
 
 
 def keep_evidence(
@@ -152,9 +246,11 @@ def keep_evidence(
 
 
 def _alerts(store: Store, rest: str, *values: object) -> list[Alert]:
-    found = []
+    found, names = [], machine_names(store)
     for row in select_rows(store, f"{_SELECT} {rest}", values):
-        del row["fingerprint"]
+        del row["fingerprint"], row["acknowledged_in"]
+        watched = names.machine(row.pop("watched"))
+        row["machine"] = row["machine"] or watched
         row["finding"] = AlertDetails.from_json(orjson.loads(row["finding"]))
         row["query_id"] = row["query_id"] and f"q{row['query_id']}"
         found.append(Alert(row.pop("id"), **row))

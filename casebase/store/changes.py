@@ -25,7 +25,9 @@ def now() -> str:
 
 
 def last_change(store: Store) -> int:
-    return int(store.value("SELECT coalesce(max(id), 0) FROM changes"))
+    """Passes over those that give nobody a reason to load or learn anything again."""
+    sql = "SELECT id FROM changes WHERE action NOT IN ('acknowledge', 'retire') ORDER BY id DESC"
+    return int(store.value(f"{sql} LIMIT 1") or 0)
 
 
 def purged_since(store: Store, change_id: int) -> bool:

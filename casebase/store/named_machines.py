@@ -1,14 +1,17 @@
-"""The machines that cases and readings name. Kept queries and alerts have a reading each."""
+"""The machines that cases, readings and streams name. A kept query has a reading."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import orjson
 
+from casebase.machine_names import MachineNames
+from casebase.model import name_key
 from casebase.store.changes import now
 from casebase.store.connection import Store
 from casebase.store.documents import MACHINES, REMOVED_MACHINES
 from casebase.store.lives import last_reading
+from casebase.store.renames import machine_names
 
 _CASES = "FROM cases WHERE machine_id = machines.id AND state != 'removed'"
 STANDING_READINGS = "readings LEFT JOIN changes ON changes.id = created_in"
@@ -32,7 +35,23 @@ def named_machines(store: Store, key: str | None = None) -> dict[str, Named]:
         """,
         [key],
     )
-    return {key: Named(name, cases) for key, cases, name in rows if name}
+    named = {key: Named(name, cases) for key, cases, name in rows if name}
+    return {its: each for its, each in _watched(store).items() if key in (None, its)} | named
+
+
+def _watched(store: Store) -> dict[str, Named]:
+    """Those of live streams and standing alerts. A monitor may go by a former name."""
+    rows = store.execute(
+        """
+        SELECT DISTINCT machine FROM streams WHERE machine NOT NULL AND id IN (
+            SELECT stream_id FROM alerts WHERE acknowledged_by IS NULL OR state = 'open' UNION
+            SELECT id FROM streams WHERE live AND (retired_at >= seen_at) IS NOT TRUE
+            AND id IN (SELECT max(id) FROM streams GROUP BY name))
+        """
+    ).fetchall()
+    names = machine_names(store) if rows else MachineNames()
+    today = (names.machine(name) or name for (name,) in rows)
+    return {name_key(name): Named(name, 0) for name in today}
 
 
 def registered_as(store: Store, key: str) -> dict[str, Any]:

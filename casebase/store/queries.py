@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from casebase.errors import NotFoundError
-from casebase.model import REDUNDANT, Case, Evidence
+from casebase.model import MEASUREMENTS, REDUNDANT, SIGNALS, Case, Evidence
 from casebase.store.attachments import drop_unused
 from casebase.store.cases import get_case, select_rows
 from casebase.store.changes import now
@@ -28,6 +28,17 @@ _UNCONFIRMED = (
     "cases.id IS NULL AND queries.at <= ? AND queries.id ="
     " (SELECT max(id) FROM queries AS its WHERE its.investigation = queries.investigation)"
 )
+_OF_STANDING_ALERT = """
+    SELECT investigation FROM alerts JOIN queries ON queries.id = query_id
+    WHERE acknowledged_by IS NULL OR state = 'open'
+"""
+# Trends, remaining lives and the plant's condition rest on what was measured on a machine.
+_IN_TREND = """
+    SELECT investigation FROM queries JOIN readings ON readings.id = reading_id
+    WHERE machine_id NOT NULL AND EXISTS (
+        SELECT 1 FROM json_each(observations) AS seen
+        WHERE seen.value ->> 'kind' IN (SELECT value FROM json_each(?)))
+"""
 
 
 @dataclass(frozen=True)
@@ -35,6 +46,7 @@ class Purged:
     queries: int
     files: int
     bytes: int
+    kept: int  # old enough, but needed by an alert or a trend
 
 
 @dataclass(frozen=True)
@@ -162,21 +174,26 @@ def open_queries(
     return find_queries(store, which, _days_ago(older_than), limit, offset)
 
 
-def purge_queries(store: Store, older_than: float = 0) -> Purged:
-    """Delete unconfirmed queries for good, closed ones too, with the files that only they used."""
+def purge_queries(store: Store, older_than: float = 0, readings: bool = False) -> Purged:
+    """Delete unconfirmed queries for good, closed ones too, with the files that only they used.
+
+    The evidence of an open or unacknowledged alert stays. So do a machine's `readings`, unless
+    they are asked for.
+    """
     with store.writing():
         rows = store.execute(
-            "SELECT id FROM queries WHERE investigation IN"
+            f"SELECT id, investigation IN ({_OF_STANDING_ALERT} UNION {_IN_TREND}) FROM queries"
+            " WHERE investigation IN"
             f" (SELECT investigation FROM ({_WITH_CASE} WHERE {_UNCONFIRMED}))",
-            [_days_ago(older_than)],
-        )
-        queries = [number for (number,) in rows]
+            [to_json([] if readings else [*SIGNALS, MEASUREMENTS]), _days_ago(older_than)],
+        ).fetchall()
+        queries = [number for number, is_needed in rows if not is_needed]
         sizes = drop_queries(store, queries)
     # Rewriting the file is slow, and SQLite fills a little free space again by itself.
     if store.value("PRAGMA freelist_count") > store.value("PRAGMA page_count") / 10:
         with store.best_effort():
             store.execute("VACUUM")
-    return Purged(len(queries), len(sizes), sum(sizes))
+    return Purged(len(queries), len(sizes), sum(sizes), len(rows) - len(queries))
 
 
 def removed_case(store: Store, query: KeptQuery) -> Case | None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from casebase.errors import ConflictError
 from casebase.machine_facts import TOGETHER
+from casebase.store.alerts import restore_alarms
 from casebase.store.cases import select_rows
 from casebase.store.changes import Change
 from casebase.store.columns import CASE_COLUMNS, FINDING_COLUMNS, Row
@@ -16,6 +17,7 @@ from casebase.store.origins import versions
 from casebase.store.renames import machine_names, with_machine_names
 from casebase.store.renaming import rename_history, restore_readings, way_back
 from casebase.store.rows import case_from_row, case_row, from_json
+from casebase.store.stream_status import restore_streams
 
 STANDING = "undone_by IS NULL AND action NOT IN ('undo', 'purge')"
 _STATE = ("state", "state_reason")
@@ -40,6 +42,8 @@ def revert(by: Change, change_id: int) -> None:
     store = by.store
     _revert_documents(by, change_id)
     _revert_readings(store, change_id)
+    restore_alarms(store, change_id)
+    restore_streams(store, change_id)
     store.execute(
         "UPDATE cases SET state = 'removed', changed_in = ?, revision = revision + 1"
         " WHERE changed_in >= ? AND created_in = ?",

@@ -15,6 +15,12 @@ from cbr.engine.new_names import check_diagnoses
 from cbr.engine.queries import kept_query
 
 Faults = Annotated[list[str], option("FAULT", opt.FAULTS)]
+Correct = Annotated[
+    bool, typer.Option("--correct", help="Replace the finding that an alert already has.")
+]
+New = Annotated[
+    bool, typer.Option("--new", help="A diagnosis that is much like a known one is meant.")
+]
 Points = Annotated[
     list[str] | None, option("NAME", "Where the fault is, if not where the answer put it.")
 ]
@@ -27,9 +33,8 @@ def confirm(
     query_id: Annotated[str, typer.Argument(metavar="QUERY_ID", help="Such as q17.")],
     solution: Annotated[dict, Group(dict, diagnosis=Faults, **opt.SOLUTION, point=Points)],
     notes: Annotated[str | None, option("WORDS", "Anything else.")] = None,
-    new: Annotated[
-        bool, typer.Option("--new", help="A diagnosis that is much like a known one is meant.")
-    ] = False,
+    new: New = False,
+    correct: Correct = False,
     json: opt.Json = False,
 ) -> None:
     """Record what was found; a query and its follow-ups become one case.
@@ -44,7 +49,7 @@ def confirm(
         check_diagnoses(base, solution["diagnosis"], new)
         if solution["diagnosis"][1:]:  # "" is then only a gap
             solution = {k: v and [each or None for each in v] for k, v in solution.items()}
-        case = base.confirm(query_id, **solution, notes=notes)
+        case = base.confirm(query_id, **solution, notes=notes, correct=correct)
         if len(case.findings) < len(before):
             was = " + ".join(map(diagnosis_at, before))
             warn([f"Case {case.id} has fewer findings: it was {was}. `cbr undo` goes back."])

@@ -76,19 +76,27 @@ def queries(
     purge: Annotated[
         bool, typer.Option("--purge", help="Delete them and their files. This cannot be undone.")
     ] = False,
+    readings: Annotated[
+        bool, typer.Option("--readings", help="Also purge machines' readings, which trends show.")
+    ] = False,
     json: opt.Json = False,
 ) -> None:
-    """List the queries that nobody has confirmed, or purge them."""
+    """List the queries that nobody has confirmed, or purge them.
+
+    The evidence of an open or unacknowledged alert is never purged.
+    """
     with opt.open_base(base_path) as base:
         if not purge:
             _list_queries(open_queries(base, older_than=older_than), json)
             return
-        purged = purge_queries(base, older_than)
+        purged = purge_queries(base, older_than, readings)
     if json:
         emit(asdict(purged))
     else:
         files = f"{purged.files:,} ({purged.bytes / 1e6:,.1f} MB)"
         say(f"Open queries purged: {purged.queries:,}. Files freed: {files}.")
+        if purged.kept:
+            say(f"Kept for alerts{'' if readings else ' and trends'}: {purged.kept:,}.")
 
 
 def _list_queries(kept: list[KeptQuery], json: bool) -> None:

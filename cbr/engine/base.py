@@ -28,7 +28,7 @@ from casebase.store.waiting import PATIENCE_SECONDS, is_busy
 from casebase.tables import CaseTable, TableOptions
 from cbr.answer import Answer
 from cbr.engine.answering import Answerer, QueryOptions, method_for
-from cbr.engine.confirming import confirm, correct_case
+from cbr.engine.confirming import confirm, correct_case, revision_on_record
 from cbr.engine.costs import read_costs
 from cbr.engine.exporting import export_base
 from cbr.engine.extraction import Extractor, Row
@@ -349,6 +349,7 @@ class Base(OpenBase):
         component: PerFinding = None,
         point: PerFinding = None,
         notes: str | None = None,
+        correct: bool = False,
     ) -> Case:
         """Record what was found: the query becomes a case. Confirming again corrects it.
 
@@ -370,6 +371,8 @@ class Base(OpenBase):
             The part at fault, and where it is: by default where the answer put that diagnosis.
         notes
             Anything else.
+        correct
+            Needed to replace the finding of a monitor's alert.
 
         Examples
         --------
@@ -382,7 +385,8 @@ class Base(OpenBase):
         """
         solution = {"diagnosis": diagnosis, "repair": repair, "outcome": outcome}
         solution |= {"severity": severity, "component": component, "finding_point": point}
-        return confirm(self, query_id, solution, notes)
+        seen = revision_on_record(self, query_id) if correct else None
+        return confirm(self, query_id, solution, notes, seen=seen)
 
     # Adding
 

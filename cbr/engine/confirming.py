@@ -19,6 +19,7 @@ from casebase.model import (
     diagnosis_key,
     name_key,
 )
+from casebase.store.alerts import acknowledge_alerts, alert_of_investigation
 from casebase.store.cases import get_case, usual_spelling
 from casebase.store.changes import changing
 from casebase.store.documents import SETTINGS, setting
@@ -29,6 +30,7 @@ from casebase.store.renames import Renames
 from cbr.engine.answering import QueryOptions, method_for
 from cbr.engine.attempts import UNKNOWN, Attempts, with_attempt, with_next_attempt
 from cbr.engine.extraction import packed
+from cbr.engine.on_record import UNSEEN, already_found, only_adds, require_seen
 from cbr.engine.open_base import OpenBase
 from cbr.features.extract import FEATURE_VERSION, Query
 from cbr.healthy import Healthy
@@ -52,10 +54,13 @@ def confirm(
     solution: Mapping[str, object],
     notes: str | None,
     attempts: Sequence[Attempts | None] = (),
+    seen: int | None = None,
 ) -> Case:
     """`solution` names all that was found. Confirming again corrects it or adds repair attempts.
 
     None leaves what is on record, and "" clears it. `attempts` has an entry for each finding.
+    `seen` is the revision of the case that the caller saw. Without it, an alert's finding can only
+    be added to, since anyone on the shift may have recorded that.
     """
     store = base.store
     stated = [_stated(base, *each) for each in zip_longest(by_position(solution), attempts)]
@@ -69,6 +74,11 @@ def confirm(
     state, reason = _fate(base, query, extracted, found)
     with store.writing():
         asked, (query, before) = query, _source(base, query_id, found)
+        alert = alert_of_investigation(store, query.investigation)
+        if before.id and seen is not None:
+            if alert and seen != before.revision:
+                raise already_found(store, alert, before)
+            require_seen(query, before, seen)
         findings = (
             replace(each, diagnosis=usual_spelling(store, each.diagnosis))
             for each in _revised(before.findings, stated, query.answer.get("findings", []))
@@ -77,6 +87,8 @@ def confirm(
         case = case if notes is None else replace(case, notes=notes or None)
         if case.diagnosis in healthy and before.diagnosis not in healthy:
             case = _without_repairs_of(before, case)
+        if alert and before.id and seen is None and not only_adds(before, case):
+            raise already_found(store, alert, before)
         corrected = _keys(before.findings) != _keys(found)
         if case.id and case == get_case(store, case.id):
             return case
@@ -85,8 +97,13 @@ def confirm(
         if not case.id and (gone := removed_case(store, query)):
             # A second case would be a double if the removal were then undone.
             case = replace(case, id=gone.id, revision=gone.revision)
-        summary = f"confirmed {query.id} as {diagnoses_of(case)}"
-        with changing(store, base.author, "confirm", summary) as change:
+        is_dismissal = alert and case.diagnosis in healthy
+        action = "dismiss" if is_dismissal else "confirm"
+        what = f"alert {alert.episode} ({query.id})" if alert else query.id
+        summary = f"{action}ed {what} as {diagnoses_of(case)}"
+        with changing(store, base.author, action, summary) as change:
+            if alert:
+                acknowledge_alerts(change, [alert.episode])
             if case.id:
                 change.update(case)
             else:
@@ -95,6 +112,12 @@ def confirm(
                     save_features(store, case.id, FEATURE_VERSION, packed(extracted))
             link_case(store, query, case.id)
         return get_case(store, case.id)
+
+
+def revision_on_record(base: OpenBase, query_id: str) -> int:
+    """For someone who means to replace whatever was found."""
+    case_id = get_query(base.store, query_id).case_id
+    return get_case(base.store, case_id).revision if case_id else UNSEEN
 
 
 def correct_case(base: OpenBase, earlier: KeptQuery, query_id: str) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Literal
 from casebase.errors import ConflictError
 from casebase.model import Case, Finding
 from casebase.store import investigations as stored
+from casebase.store.alerts import acknowledge_alerts, alert_of_investigation
 from casebase.store.cases import get_case
 from casebase.store.history import undo
 from casebase.store.investigations import Closing
@@ -141,6 +142,8 @@ def close(base: OpenBase, query_ids: Sequence[str], why: str | None = None) -> l
         for each in closed.values():  # a change each, so that each can be reopened alone
             with base.changing("close", f"closed {each.id}") as change:
                 stored.close(change, each.latest, (why or "").strip() or None)
+                if alert := alert_of_investigation(base.store, each.latest.investigation):
+                    acknowledge_alerts(change, [alert.episode])
         return [investigation_of(base, each) for each in closed]
 
 

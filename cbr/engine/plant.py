@@ -28,6 +28,7 @@ from cbr.engine.plant_status import (
 from cbr.engine.present import MILD, OpenWork, Present
 from cbr.engine.remaining_life import DAYS_IN_TREND, Lives
 from cbr.engine.sightings import PlaceKey, Sighting, Sources, sightings_of
+from cbr.engine.watched import Watch, watches
 from cbr.features.place import SLIGHT_VELOCITY, Place
 from cbr.healthy import Healthy
 from cbr.plant.machine import Machine
@@ -88,14 +89,14 @@ def status_of(base: Base, machine: str) -> MachineStatus:
     machine
         Its name.
     """
-    judge = _Judge(base, base.register().healthy, Lives(base))
+    judge = _Judge(base, base.register().healthy, Lives(base), watches(base))
     with base.store.reading():
         return judge.judge(known_machine(base, machine).machine).status
 
 
 def plant_machines(base: Base) -> dict[str, Machine]:
     """By `name_key`. Neither the removed ones, nor those of the starter library."""
-    made_up = records.only_in_textbook(base.store)
+    made_up = records.only_in_textbook(base.store) - watches(base).keys()
     return {
         key: each.machine
         for key, each in known_machines(base).items()
@@ -121,12 +122,15 @@ def _bring_up_to_date(base: Base, memory: PlantMemory) -> None:
     """The state is noted first: what changes while this works is then done again next time."""
     store = base.store
     with store.reading():
-        if (state := (last_change(store), records.all_revisions(store))) == memory.state:
+        state, watch = (last_change(store), records.all_revisions(store)), watches(base)
+        watched: dict[str, object] = {key: each.gist for key, each in watch.items()}
+        if (state, watched) == (memory.state, memory.watched):
             return
         revisions, documents = records.revisions(store), records.all_documents(store)
         was_purged = purged_since(store, memory.state[0])  # which may have reset a revision
     lives = Lives(base)
     revised = {key for key, _ in revisions.items() ^ memory.revisions.items()}
+    revised |= {key for key, _ in watched.items() ^ memory.watched.items()}
     old, healthy, fleets = memory.judged, memory.healthy, lives.fleets
     if was_purged or documents != memory.documents or len(revised) > FEW_MACHINES:
         machines, healthy = plant_machines(base), base.register().healthy
@@ -134,24 +138,28 @@ def _bring_up_to_date(base: Base, memory: PlantMemory) -> None:
     else:
         machines = {key: each.machine for key, each in old.items() if key not in revised}
         for key in revised:
-            made_up = records.only_in_textbook(store, key)
+            made_up = records.only_in_textbook(store, key) - watch.keys()
             if (known := find_machine(base, key)) and _is_in_plant(known, key in made_up):
                 machines[key] = known.machine
     if (fleets or memory.fleets) and fleets is not memory.fleets:  # every estimate may differ
         old = {}
     judged = {k: j for k, j in old.items() if k not in revised and j.machine == machines.get(k)}
     if waiting := [key for key in machines if key not in judged]:
-        judge = _Judge(base, healthy, lives)
+        judge = _Judge(base, healthy, lives, watch)
         for key in base.progress(waiting, "Machines", len(waiting)):
             with store.reading():  # a machine at a time, so that writers get their turn
                 judged[key] = judge.judge(machines[key])
     memory.ranked = [judged[k].status for k in sorted(judged, key=lambda k: (judged[k].gravity, k))]
     memory.judged, memory.healthy, memory.fleets = judged, healthy, fleets
     memory.state, memory.revisions, memory.documents = state, revisions, documents
+    memory.watched = watched
 
 
 class _Judge:
-    def __init__(self, base: Base, healthy: Healthy, lives: Lives) -> None:
+    def __init__(
+        self, base: Base, healthy: Healthy, lives: Lives, watch: Mapping[str, Watch]
+    ) -> None:
+        self._watch = watch
         self._base, self._sources, self.healthy = base, Sources(base), healthy
         self._lives, self.fleets = lives, lives.fleets  # read now, outside any transaction
 
@@ -165,7 +173,8 @@ class _Judge:
     def judge(self, machine: Machine) -> Judged:
         sightings = sightings_of(self._sources, machine)
         work = self._work.get(name_key(machine.name), [])
-        present = Present(machine, sightings, work, self.healthy)
+        watch = self._watch.get(name_key(machine.name), Watch([], set()))
+        present = Present(machine, sightings, work, self.healthy, watch)
         verdicts, condition = present.verdicts, present.condition
         places = sorted(present.levels, key=lambda each: _load(machine, each[0]), reverse=True)
         history = _history(sightings, places[0][0].key) if places else []
@@ -186,7 +195,7 @@ class _Judge:
             trend=_course(_since_repair(history, present.last_repair)),
             history=history,
             open_work=[Work(f"q{number}", stage, STAGES[stage]) for number, stage in stages],
-            open_alerts=[each.brief.alert or 0 for each in present.alerts],
+            open_alerts=[each.episode for each in watch.alerts],
             life=life if life and life.basis else None,
         )
         pressures = zip(*(each.pressure for each in verdicts), strict=True)

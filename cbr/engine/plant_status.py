@@ -109,7 +109,7 @@ class MachineStatus:
     trend, history
         "rising", "steady" or "falling" at the first of those places, and its last days and levels.
     open_work, open_alerts
-        Its investigations, and the numbers of the monitor's alerts.
+        Its investigations, and the numbers of the alerts that are open or unacknowledged.
     life
         How long it has left, if its readings give a date.
     """
@@ -162,6 +162,7 @@ class PlantMemory:
     lock: threading.Lock = field(default_factory=threading.Lock)
     state: tuple[int, int] = (0, -1)  # the last change, and the sum of the revisions
     revisions: dict[str, int] = field(default_factory=dict)
+    watched: dict[str, object] = field(default_factory=dict)  # what the monitors said of each
     documents: list[tuple[str, str, str]] | None = None
     healthy: Healthy = field(default_factory=Healthy)
     judged: dict[str, Judged] = field(default_factory=dict)  # by `name_key`

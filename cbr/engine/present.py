@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from casebase.model import Finding, diagnosis_key, name_key
-from casebase.store.alerts import get_alert
+from casebase.store.alerts import Alert
 from cbr.answer import Answer, Diagnosis, FoundFault
 from cbr.condition import Condition
 from cbr.engine import route_text as text
@@ -17,6 +17,7 @@ from cbr.engine.plant_status import CONDITIONS, UNMEASURED, Certainty, PresentFa
 from cbr.engine.priority import faults_in, pressure, priority_of
 from cbr.engine.route_visits import Visit
 from cbr.engine.sightings import PlaceKey, Sighting
+from cbr.engine.watched import Watch
 from cbr.features.doubts import unusable
 from cbr.features.place import Place
 from cbr.healthy import Healthy
@@ -24,6 +25,11 @@ from cbr.plant.condition import against_limits
 from cbr.plant.machine import Machine
 
 MILD = ("partial", "ok")
+BLIND = {
+    "stopped": "its monitor has stopped",
+    "trouble": "its monitor is in trouble",
+    "waiting": "its monitor has judged nothing yet",
+}
 OpenWork = tuple[int, tuple[Finding, ...]]  # an investigation's number, and its case's findings
 
 
@@ -91,12 +97,15 @@ class Present:
         sightings: Sequence[Sighting],
         work: Sequence[OpenWork],
         healthy: Healthy,
+        watch: Watch,
     ) -> None:
         self._machine, self._healthy = machine, healthy
         self._since, self._open = _Since(machine), {number for number, _ in work}
         self.levels: list[tuple[Place, str]] = []
-        self.alerts = [each for each in sightings if each.brief.alert_state == "open"]
-        found = [*self._of_work(work), *map(self._of_alert, self.alerts), *self._walk(sightings)]
+        found = [*self._of_work(work), *map(_of_alert, watch.alerts), *self._walk(sightings)]
+        found += [Verdict("watch", note=BLIND[state]) for state in BLIND if state in watch.streams]
+        if not found and "watching" in watch.streams:
+            found = [Verdict("ok", note="watched by a monitor")]
         # That all was well is news only from the last day. Anything worse stands until overtaken.
         last = max((each.day for each in found), default="")
         standing = [each for each in found if each.priority not in MILD or each.day == last]
@@ -124,11 +133,6 @@ class Present:
                         each.diagnosis, "confirmed", each.point, each.severity, f"q{number}"
                     )
                     yield Verdict("watch" if stage == "outcome" else "fault", faults=[fault])
-
-    def _of_alert(self, sighting: Sighting) -> Verdict:
-        """Its evidence is judged like any reading, and may call for more."""
-        alert = get_alert(sighting.sources.store, sighting.brief.alert or 0)
-        return Verdict("watch", note=f"monitor alert: {alert.finding.kind}")
 
     def _of_skipped(self, sightings: Sequence[Sighting]) -> Iterable[Verdict]:
         """As on a route, a machine is not `ok` for having had a point left out."""
@@ -293,6 +297,12 @@ class Present:
         else:
             actions = []
         return Verdict(priority, sighting.day, faults, note, actions, pressure(answer, healthy))
+
+
+def _of_alert(alert: Alert) -> Verdict:
+    """While it is open, its evidence is also judged like any reading, and may call for more."""
+    unseen = "" if alert.acknowledged_by else ", not acknowledged"
+    return Verdict("watch", note=f"monitor alert: {alert.finding}{unseen}")
 
 
 def _fault(found: FoundFault, answer: Answer, sighting: Sighting) -> PresentFault:

@@ -18,6 +18,9 @@ def open_queries(
     return queries.open_queries(base.store, limit, offset, older_than)
 
 
-def purge_queries(base: Base, older_than: float) -> Purged:
-    """Delete open queries for good, with the files that only they used."""
-    return queries.purge_queries(base.store, older_than)
+def purge_queries(base: Base, older_than: float, readings: bool = False) -> Purged:
+    """Delete open queries for good, with the files that only they used.
+
+    Those of standing alerts stay, and so do the `readings` of trends unless they are asked for.
+    """
+    return queries.purge_queries(base.store, older_than, readings)

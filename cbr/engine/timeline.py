@@ -6,7 +6,7 @@ from functools import partial
 from typing import Literal
 
 from casebase.model import VELOCITY, Finding, Outcome
-from casebase.store.alerts import get_alert
+from casebase.store.alerts import Alert, alerts_without_reading, get_alert
 from casebase.store.investigations import closing_of
 from casebase.store.lives import life_ends
 from casebase.store.machine_records import earlier_findings, readings_in_brief
@@ -103,6 +103,10 @@ def timeline_of(base: Base, machine: str, limit: int | None = None, offset: int 
         entries = [
             *(entry for each in readings for entry in _of_reading(each, healthy)),
             *(entry for each in cases for entry in _of_case(each)),
+            *(
+                ((each.opened_at[:19], each.opened_at, _LAST, each.episode), partial(_alert, each))
+                for each in alerts_without_reading(base.store, found.name)
+            ),
         ]
         entries.sort(key=lambda each: each[0], reverse=True)
         return Timeline([load() for _, load in entries[offset:][:limit]], len(entries))
@@ -133,11 +137,15 @@ def _reading(reading: Sighting, healthy: Healthy) -> Event:
         detail = None if is_level else event.detail
         event = replace(event, summary=f"imported{at_age}".rstrip(), detail=detail)
     if brief.alert:
-        alert = get_alert(reading.sources.store, brief.alert)
-        said = ": ".join(filter(None, [alert.finding.kind, alert.finding.diagnosis]))
-        detail = f"{alert.state}; stream {alert.stream}"
-        event = replace(event, kind="alert", summary=said, detail=detail, alert=brief.alert)
+        event = replace(_alert(get_alert(reading.sources.store, brief.alert)), date=brief.at)
     return _with_level(replace(event, case_id=brief.case), reading)
+
+
+def _alert(alert: Alert) -> Event:
+    said, detail = str(alert.finding), f"{alert.state}; stream {alert.stream}"
+    return Event(
+        alert.opened_at, "alert", said, detail, query_id=alert.query_id, alert=alert.episode
+    )
 
 
 def _with_level(event: Event, sighting: Sighting) -> Event:

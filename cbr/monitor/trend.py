@@ -1,15 +1,15 @@
-"""Watched streams, and their readings thinned out for a chart."""
+"""A stream's readings, thinned out for a chart."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from casebase.store.alerts import get_alert, list_alerts
-from casebase.store.streams import JudgedWindow, Stream, get_stream, list_streams, readings_between
+from casebase.store.alerts import Alert, alerts_of_pass, get_alert
+from casebase.store.stream_status import StreamStatus, stream_statuses
+from casebase.store.streams import JudgedWindow, Stream, get_stream, readings_between
 from cbr.engine.base import Base
 
 LIVE_READINGS = 240
-MOST_ALERTS = 50
 MOST_POINTS = 600
 MOST_SENSORS = 8
 
@@ -24,7 +24,10 @@ class Trace:
 
 @dataclass(frozen=True)
 class StreamTrend:
-    """`rows`, `times`, `departure` and `probability` have an entry for each judged window."""
+    """`rows`, `times`, `departure` and `probability` have an entry for each judged window.
+
+    `episodes` are the rows from and to which an alert stood; None is the end.
+    """
 
     sensors: list[str]
     rows: list[int]
@@ -32,39 +35,36 @@ class StreamTrend:
     departure: list[float | None]
     probability: list[float | None]
     traces: list[Trace]
+    episodes: list[tuple[int, int | None]]
 
 
-def watched_streams(base: Base) -> list[Stream]:
-    """The latest pass over each source, running ones first."""
-    return list_streams(base.store)
-
-
-def stream_named(streams: list[Stream], name: str) -> Stream | None:
+def stream_named(streams: list[StreamStatus], name: str) -> StreamStatus | None:
     """Without a name, the first."""
     return next((each for each in streams if name in ("", each.name)), None)
 
 
 def live_trend(base: Base, name: str, chosen: str = "") -> StreamTrend:
-    stream = stream_named(watched_streams(base), name) or Stream(0, name, [], 0, 0, False)
-    departed = [
-        sensor
-        for alert in list_alerts(base.store, MOST_ALERTS)
-        if alert.state == "open" and alert.stream == stream.name
-        for sensor in alert.finding.sensors
-    ]
+    """Without a name, of the worst stream."""
+    stream = stream_named(stream_statuses(base.store), name) or Stream(0, name, [], 0, 0, False)
     readings = readings_between(base.store, stream.id, 0, stream.row, LIVE_READINGS)
-    return _trend(stream.sensors, readings, departed, chosen)
+    alerts = alerts_of_pass(base.store, stream.id, readings[0].row) if readings else []
+    departed = [name for each in alerts if each.state == "open" for name in each.finding.sensors]
+    return _trend(stream.sensors, readings, departed, chosen, alerts)
 
 
 def trend_around(base: Base, episode: int, chosen: str = "") -> StreamTrend:
     alert = get_alert(base.store, episode)
     readings = readings_between(base.store, alert.stream_id, alert.first_row, alert.last_row)
     sensors = get_stream(base.store, alert.stream_id).sensors
-    return _trend(sensors, readings, alert.finding.sensors, chosen)
+    return _trend(sensors, readings, alert.finding.sensors, chosen, [alert])
 
 
 def _trend(
-    sensors: list[str], readings: list[JudgedWindow], departed: list[str], chosen: str
+    sensors: list[str],
+    readings: list[JudgedWindow],
+    departed: list[str],
+    chosen: str,
+    alerts: list[Alert],
 ) -> StreamTrend:
     """The chosen sensor is drawn first, then those that departed."""
     traces = []
@@ -88,6 +88,7 @@ def _trend(
         [each.departure for each in readings],
         [each.probability for each in readings],
         traces,
+        [(each.start_row, each.row if each.state == "closed" else None) for each in alerts],
     )
 
 

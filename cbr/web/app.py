@@ -8,7 +8,7 @@ from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
 from cbr.engine.base import Base
-from cbr.web import api, monitor
+from cbr.web import api
 from cbr.web.errors import EXPECTED, refusal
 from cbr.web.guard import Guard
 from cbr.web.pages import (
@@ -18,6 +18,7 @@ from cbr.web.pages import (
     importing,
     life,
     machines,
+    monitor,
     plant,
     route,
     safekeeping,
@@ -37,6 +38,7 @@ PAGES = (
     life,
     route,
     machines,
+    monitor,
     upkeep,
     causes,
     safekeeping,
@@ -67,6 +69,5 @@ def create_app(base: Base, serving: Serving | None = None) -> FastAPI:
     for module in PAGES:
         app.include_router(module.router, include_in_schema=False)
     app.include_router(api.router)
-    app.include_router(monitor.router)
     app.mount("/static", StaticFiles(packages=[("cbr.web", "static")]))
     return app

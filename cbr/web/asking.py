@@ -6,8 +6,7 @@ from functools import partial
 
 from pydantic import TypeAdapter
 
-from casebase.errors import ConflictError, InputError
-from casebase.findings import diagnoses_of
+from casebase.errors import InputError
 from casebase.model import Case, Finding, diagnosis_key
 from cbr.answer import Answer
 from cbr.engine import confirming
@@ -15,6 +14,7 @@ from cbr.engine.answering import QueryOptions
 from cbr.engine.attempts import Attempts
 from cbr.engine.base import Base
 from cbr.engine.new_names import check_diagnoses
+from cbr.engine.on_record import UNSEEN, require_seen
 from cbr.engine.queries import KeptQuery, kept_query
 from cbr.features.extract import Query
 from cbr.models.opinion import with_second_opinion
@@ -53,7 +53,6 @@ def kept_answer(query: KeptQuery) -> Answer:
 
 
 def confirm(
-    site: Site,
     base: Base,
     query_id: str,
     revision: int | None,
@@ -65,21 +64,16 @@ def confirm(
 
     `stated` is given the findings on record.
     """
-    with site.confirming:
-        query = kept_query(base, query_id)
-        before = base.case(query.case_id) if query.case_id else None
-        if before and before.revision != revision:
-            raise ConflictError(
-                f"{query.id} is already confirmed as {diagnoses_of(before)} (case {before.id},"
-                f" revision {before.revision}). Load it again to see that; then you can correct it."
-            )
-        if not (found := stated(before.findings if before else ())):
-            raise InputError("A case needs a diagnosis. Say what the fault turned out to be.")
-        unknown = check_diagnoses(base, [each.diagnosis for each in found], new)
-        solution = {name: [vars(each)[name] for each in found] for name in vars(found[0])}
-        attempts = solution.pop("attempts")
-        case = confirming.confirm(base, query.id, solution, notes, attempts)
-        return Confirmed(case, case != before, unknown)
+    query = kept_query(base, query_id)
+    if before := base.case(query.case_id) if query.case_id else None:
+        require_seen(query, before, revision)
+    if not (found := stated(before.findings if before else ())):
+        raise InputError("A case needs a diagnosis. Say what the fault turned out to be.")
+    unknown = check_diagnoses(base, [each.diagnosis for each in found], new)
+    solution = {name: [vars(each)[name] for each in found] for name in vars(found[0])}
+    attempts, seen = solution.pop("attempts"), before.revision if before else UNSEEN
+    case = confirming.confirm(base, query.id, solution, notes, attempts, seen)
+    return Confirmed(case, case != before, unknown)
 
 
 def among(statement: Statement, recorded: tuple[Finding, ...]) -> list[Statement]:

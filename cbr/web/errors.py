@@ -14,6 +14,7 @@ from starlette.requests import ClientDisconnect
 
 from casebase.cells.text import quoted
 from casebase.errors import ConflictError, InputError, NotFoundError
+from cbr.engine.failures import explained
 from cbr.web.phrasing import field_meant, for_a_page, for_the_web
 from cbr.web.rendering import is_inline, render
 from cbr.web.site import site_of
@@ -23,7 +24,7 @@ EXPECTED = (
     HTTPException,
     RequestValidationError,
     ClientDisconnect,
-    sqlite3.OperationalError,
+    sqlite3.DatabaseError,
 )
 # By the start of pydantic's name for the fault.
 _WANTED = {
@@ -79,9 +80,9 @@ def _explained(error: Exception, is_api: bool) -> tuple[int, str]:
             return status, str(error)
         case ClientDisconnect():
             return 400, "The upload broke off. Send it again."
-        case sqlite3.OperationalError():
+        case sqlite3.DatabaseError():
             logging.getLogger(__name__).error("The case base failed: %s", error)
-            return 503, f"The case base could not be read or written: {error}."
+            return 503, f"The case base {explained(error)}"
     return 500, "Something went wrong in the server. Its log has the details."
 
 

@@ -17,6 +17,7 @@ MEGABYTE = 1_000_000
 MOST_TEXT_BYTES = 4 * MEGABYTE  # a body without files is held in memory
 MOST_SIGN_IN_BYTES = 10_000
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::[0-9]{1,5})?")
+_WATCHED = ("/monitor", "/api/monitor/trend", "/plant")  # all that a wall screen asks for
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; object-src 'none';"
     " base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
@@ -84,7 +85,8 @@ class Guard:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
             return site.accounts.with_token(token.strip())
-        return site.sessions.user(request.cookies.get(site.cookie, ""))
+        is_watching = request.method == "GET" and request.scope["path"] in _WATCHED
+        return site.sessions.user(request.cookies.get(site.cookie, ""), is_watching)
 
     def _most_bytes(self, request: Request) -> int:
         if request.state.user is None:

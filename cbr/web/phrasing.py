@@ -21,7 +21,7 @@ _IN_TABLE = r"(, (?:row|line) \d.*)"
 # In this order. tests/web/test_messages.py finds any message that is missing here.
 _INSTEAD = {
     # Commands
-    r" ?`cbr ((\w+ )?list|queries|work|show|route)[^`]*` [^.]*\.": "",
+    r" ?`cbr ((\w+ )?list|alerts streams|queries|work|show|route)[^`]*` [^.]*\.": "",
     r" See `cbr [\w ]+`\.| `cbr (label|models rank)` (lists them|does that)\.": "",
     r"`cbr history` shows": "The history shows",
     r" with `cbr review`| for `confirm`": "",
@@ -72,10 +72,12 @@ _INSTEAD = {
     r"Give a spectrum with --spectrum": "Give it as a spectrum",
     r"`(channel|channel_names)`": r"\1",
     r"say that it is a new diagnosis, with --new": "say that it is a new diagnosis, with new=true",
+    r"To replace that, give --correct": "To replace that, send its revision",
 }
 # What a script can act on, and someone at a page cannot.
 _ON_A_PAGE = {
     r"say that it is a new diagnosis, with new=true": "tick “A new diagnosis”",
+    r"To replace that, send its revision": "Load the page again to correct that",
     r"^inspection, row (\d+)": r"Further point \1",
     r"Give it as NAME=VALUE": "Type its name beside it",
     r"start the server with a higher --max-upload": f"ask {_KEEPER} to allow more",

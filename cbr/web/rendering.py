@@ -1,5 +1,6 @@
 """Pages from templates, which escape everything, and JSON."""
 
+from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urlencode
 
@@ -20,6 +21,7 @@ from cbr.engine.listing import (
     rows_in_brief,
     stored_text,
 )
+from cbr.monitor.alerts import headline
 from cbr.web.phrasing import for_a_page, label
 from cbr.web.site import site_of
 
@@ -38,10 +40,11 @@ def link(path: str, **parameters: object) -> str:
     return f"{path}?{query}" if query else path
 
 
-_TEMPLATES.globals |= {"wording": wording, "link": link}
+_TEMPLATES.globals |= {"wording": wording, "link": link, "headline": headline}
 _TEMPLATES.filters |= {
     "thousands": "{:,}".format,
     "counted": counted,
+    "stamp": lambda seconds: datetime.fromtimestamp(int(seconds), UTC).isoformat(),
     "files": files_of,
     "in_brief": evidence_in_brief,
     "for_the_web": for_a_page,

@@ -1,29 +1,33 @@
-"""Who is signed in. Sessions are held in memory, so a restart signs everyone out."""
+"""Who is signed in. A session is a file beside the accounts, so it outlasts the server."""
 
+import hashlib
+import os
 import secrets
 import threading
 import time
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import orjson
 from fastapi import HTTPException
 
 from cbr.web.accounts import Accounts, User
 
 SESSION_SECONDS = 12 * 3600
+SCREEN_SECONDS = 4 * 86400  # a screen or its server may be off for a long weekend
+RENEW_SECONDS = 3600
 MOST_FAILURES = 5
 FAILURE_SECONDS = 60
 
 
-@dataclass(frozen=True)
-class _Session:
-    user: User
-    ends: float
-
-
 class Sessions:
+    """A file is named by the hash of its secret, and was last touched when its screen watched."""
+
     def __init__(self, accounts: Accounts) -> None:
-        self._accounts = accounts
-        self._open: dict[str, _Session] = {}
+        self._accounts, self._folder = accounts, accounts.path.with_suffix(".sessions")
         self._failures: list[tuple[float, str]] = []
         self._checking = threading.Lock()  # a hash takes 32 MB, and guesses must be counted in turn
 
@@ -38,20 +42,54 @@ class Sessions:
             if user is None:
                 self._failures.append((now, address))
                 raise HTTPException(401, "The name or the password is wrong.")
-            for secret, session in list(self._open.items()):
-                if session.ends < now:
-                    self.sign_out(secret)
             secret = secrets.token_urlsafe(32)
-            self._open[secret] = _Session(user, now + SESSION_SECONDS)
+            try:
+                self._begin(secret, user, now)
+            except OSError:  # a read-only folder, or a full disk
+                self._folder = Path(self._scratch.name)
+                self._begin(secret, user, now)
             return secret
 
     def sign_out(self, secret: str) -> None:
-        self._open.pop(secret, None)
+        with suppress(FileNotFoundError):
+            self._file(secret).unlink()
 
-    def user(self, secret: str) -> User | None:
-        """With today's role. A new password or a removal ends the user's sessions."""
-        session = self._open.get(secret)
-        if session is None or session.ends < time.time():
+    def user(self, secret: str, is_watching: bool) -> User | None:
+        """With today's role. A new password or a removal ends the user's sessions.
+
+        When its hours are over, a session can only go on watching, as a wall screen must.
+        """
+        file, now = self._file(secret), time.time()
+        try:
+            name, password, began = orjson.loads(file.read_bytes())
+            unused = now - file.stat().st_mtime
+        except (OSError, ValueError):
             return None
-        user = self._accounts.find(session.user.name)
-        return user if user and user.password == session.user.password else None
+        user = self._accounts.find(name)
+        if user is None or _digest(user.password) != password or unused > SCREEN_SECONDS:
+            return None
+        if is_watching and unused > RENEW_SECONDS:
+            with suppress(OSError):
+                os.utime(file, (now, now))
+        if now < began + SESSION_SECONDS:
+            return user
+        return replace(user, role="viewer") if is_watching else None
+
+    @cached_property
+    def _scratch(self) -> TemporaryDirectory[str]:
+        return TemporaryDirectory(ignore_cleanup_errors=True)
+
+    def _begin(self, secret: str, user: User, now: float) -> None:
+        self._folder.mkdir(0o700, exist_ok=True)
+        for file in self._folder.iterdir():
+            with suppress(FileNotFoundError):
+                if file.stat().st_mtime < now - SCREEN_SECONDS:
+                    file.unlink()
+        self._file(secret).write_bytes(orjson.dumps([user.name, _digest(user.password), now]))
+
+    def _file(self, secret: str) -> Path:
+        return self._folder / _digest(secret)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()

@@ -1,7 +1,6 @@
 """What all the requests to one server share."""
 
 import hashlib
-import threading
 from dataclasses import dataclass, replace
 from typing import Annotated
 
@@ -53,7 +52,6 @@ class Site:
         self.reports, self.drafts = Reports(self.workers), Drafts[Draft]()
         self.once, self.starter = Once(), Starter(self.workers)
         self.routes = Drafts[UploadedRoute]()
-        self.confirming = threading.Lock()
 
     def first_steps(self) -> FirstSteps:
         """For the welcome, which any page may include."""

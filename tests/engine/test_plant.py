@@ -20,6 +20,7 @@ from cbr.engine.queries import purge_queries
 from cbr.engine.registering import import_machines
 from cbr.engine.route import diagnose_route
 from cbr.engine.timeline import timeline_of
+from cbr.monitor.alerts import acknowledge
 from cbr.plant.machine_table import MachineTable
 from cbr.simulate.plant import MACHINES
 from cbr.simulate.vibration import RATE, simulate
@@ -256,7 +257,7 @@ def test_the_overview_follows_renaming_merging_removing_and_purging(base):
     base.undo()
     remove_machines(base, ["F-202"])
     assert conditions() == {"X-1": "trip", "F-9": "alarm"}
-    purge_queries(base, 0)
+    purge_queries(base, 0, readings=True)
     assert conditions() == {"F-9": "unmeasured"}
 
 
@@ -286,6 +287,8 @@ def test_an_alert_counts_until_the_machine_recovers(base):
     assert (state(base), status(base).open_alerts) == (("watch", ["unbalance"]), [episode])
     with base.store.writing():
         alerts.close_alert(base.store, episode)
+    assert (state(base), status(base).open_alerts) == (("watch", []), [episode])
+    acknowledge(base, episode)
     assert (state(base), status(base).open_alerts) == (("ok", []), [])
 
 

@@ -88,7 +88,7 @@ def test_day_one_faults_are_recognised_once_confirmed(cli, replay, day_one, pump
 def test_confirming_an_alert_again_keeps_every_finding(cli, replay, plant, pump):
     query = replay(plant, pump.csv(pump.event("leak"))).json[0]["query_id"]
     cli("confirm", plant, query, "--diagnosis", "leak", "--diagnosis", "surge")
-    cli("alerts", "confirm", plant, 1)
+    cli("alerts", "confirm", plant, 1, "--correct")
     [case] = cli("list", plant, "--where", "diagnosis=surge", "--json").json
     assert [each["diagnosis"] for each in case["findings"]] == ["leak", "surge"]
 

@@ -35,7 +35,7 @@ def test_an_open_alert_rings_until_it_is_acknowledged(serve, watched):
     web = serve(watched)
     page = web.get("/monitor").text
     assert "data-ringing" in page and SENSOR not in page and "&lt;b&gt;flow" in page
-    assert "No monitor is watching" in page
+    web.post("/monitor/alerts/1/acknowledge")
     web.post("/monitor/alerts/2/acknowledge")
     assert "data-ringing" not in web.get("/monitor").text
     assert web.get("/api/alerts/2").json()["state"] == "open"
@@ -77,7 +77,7 @@ def test_the_page_draws_charts_and_sounds_a_new_alarm(cli, serve, watched, tmp_p
     from playwright.sync_api import sync_playwright
 
     web, problems = serve(watched), []
-    web.post("/api/alerts/2/acknowledge")
+    web.post("/api/alerts/acknowledge")
     offline = ["--disable-background-networking", "--disable-component-update"]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline)

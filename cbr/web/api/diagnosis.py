@@ -54,10 +54,12 @@ def list_open_queries(base: Viewer, page: PageNumber = 1) -> list[dict[str, Any]
 
 @router.delete("/queries")
 def purge_open_queries(
-    base: Maintainer, older_than: Annotated[int, Query(ge=0, le=MOST_DAYS, description="In days.")]
+    base: Maintainer,
+    older_than: Annotated[int, Query(ge=0, le=MOST_DAYS, description="In days.")],
+    readings: Annotated[bool, Query(description="Also those that trends show.")] = False,
 ) -> Purged:
-    """Delete old open queries and their files. This cannot be undone."""
-    return purge_queries(base, older_than)
+    """Delete old open queries and their files for good, except those of standing alerts."""
+    return purge_queries(base, older_than, readings)
 
 
 @router.get("/queries/{query_id}")

@@ -14,7 +14,6 @@ from cbr.engine.work_listing import whole_summary, work_summary
 from cbr.web import asking
 from cbr.web.access import Technician, Viewer
 from cbr.web.browsing import PER_PAGE, PageNumber, Search
-from cbr.web.site import TheSite
 
 router = APIRouter(tags=["Work"])
 
@@ -96,7 +95,6 @@ def reopen_investigation(base: Technician, query_id: str) -> dict[str, Any]:
 
 @router.post("/queries/{query_id}/confirm")
 def confirm_query(
-    site: TheSite,
     base: Technician,
     query_id: str,
     said: Confirmation,
@@ -104,5 +102,5 @@ def confirm_query(
 ) -> dict[str, Any]:
     """Record what was found and done. A query and its follow-ups become one case."""
     stated = said.statements if said.findings else partial(asking.among, said.statement())
-    saved = asking.confirm(site, base, query_id, revision, stated, said.notes, said.new)
+    saved = asking.confirm(base, query_id, revision, stated, said.notes, said.new)
     return case_summary(saved.case) | {"new_diagnoses": saved.new_diagnoses}

@@ -1,11 +1,13 @@
 """Importing a spreadsheet: upload, preview with column mapping, progress, result."""
 
+import sqlite3
 from dataclasses import replace
 from functools import partial
 
 from fastapi import APIRouter, Request, Response
 
 from casebase.errors import InputError
+from cbr.engine.failures import explained
 from cbr.web import import_words
 from cbr.web.access import Maintainer
 from cbr.web.given import Submitted, files_of
@@ -48,6 +50,8 @@ def show_draft(request: Request, site: TheSite, base: Maintainer, key: str) -> R
             return page("import_run.html", job=job, doing="Importing", report=report)
         except InputError as error:
             failure = f"Nothing was imported. {error}"
+        except sqlite3.DatabaseError as error:
+            failure = f"Nothing was imported. The case base {explained(error)}"
     with draft.lock:
         draft.looking = looking = draft.looking or site.workers.start(
             site.workers.imports, base, draft.preview

@@ -9,9 +9,10 @@ from cbr.engine.plant import plant_of, status_of
 from cbr.engine.remaining_life import remaining_lives
 from cbr.engine.timeline import timeline_of
 from cbr.engine.trend import trend_of
+from cbr.engine.watched import overview_of
 from cbr.web.access import Viewer
 from cbr.web.browsing import PER_PAGE, PageNumber, Search
-from cbr.web.rendering import render
+from cbr.web.rendering import link, render
 
 router = APIRouter()
 
@@ -28,6 +29,7 @@ def show_plant(
         request,
         "plant.html",
         plant=plant,
+        watch=overview_of(base),
         shown=plant.machines[(page - 1) * MACHINES_A_PAGE : page * MACHINES_A_PAGE],
         asked={"search": search, "condition": condition},
         page=page,
@@ -59,6 +61,7 @@ def show_machine(
         known=known,
         entry=entry_of(base, known),
         status=status_of(base, name),
+        watch=overview_of(base, name),
         trend=trend,
         life=life,
         until=until.strip(),
@@ -66,6 +69,14 @@ def show_machine(
         page=last,
         pages=pages,
     )
+
+
+@router.get("/machines/present")
+def show_present(request: Request, base: Viewer, machine: str) -> Response:
+    """What a machine's page asks for again and again."""
+    status = status_of(base, machine)
+    watch, here = overview_of(base, status.machine), link("/machines/show", machine=status.machine)
+    return render(request, "machine_present.html", status=status, watch=watch, here=here)
 
 
 def _within(page: int, total: int, size: int) -> tuple[int, int]:

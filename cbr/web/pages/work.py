@@ -20,7 +20,6 @@ from cbr.web.case_form import typing_of
 from cbr.web.finding_form import statements_of
 from cbr.web.given import NEW, Submitted, text_of, texts_of
 from cbr.web.rendering import go, link, render
-from cbr.web.site import TheSite
 
 router = APIRouter(prefix="/queries")
 
@@ -36,10 +35,13 @@ def list_work(
 
 @router.post("/purge")
 def purge(
-    request: Request, base: Maintainer, days: Annotated[int, Form(ge=0, le=MOST_DAYS)]
+    request: Request,
+    base: Maintainer,
+    days: Annotated[int, Form(ge=0, le=MOST_DAYS)],
+    readings: Annotated[bool, Form()] = False,
 ) -> Response:
-    purge_queries(base, days)
-    return go(request, "/queries")
+    kept = purge_queries(base, days, readings).kept
+    return go(request, link("/queries", done="cleared-some" if kept else "cleared"))
 
 
 @router.post("/close")
@@ -83,7 +85,6 @@ def _confirm_page(
 @router.post("/{query_id}/confirm")
 def confirm(
     request: Request,
-    site: TheSite,
     base: Technician,
     query_id: str,
     form: Submitted,
@@ -92,7 +93,7 @@ def confirm(
     notes = text_of(form, "notes") or ("" if "notes" in form else None)
     stated = partial(statements_of, form)
     try:
-        saved = asking.confirm(site, base, query_id, revision, stated, notes, NEW in form)
+        saved = asking.confirm(base, query_id, revision, stated, notes, NEW in form)
     except ConflictError:
         return _confirm_page(request, base, query_id, form)
     done = "new-diagnosis" if saved.new_diagnoses else "confirmed" if saved.changed else "as-it-was"

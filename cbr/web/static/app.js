@@ -24,8 +24,8 @@ function showProblem(form, message, field) {
   notice.focus();
 }
 
-function showLocalTimes() {
-  for (const time of document.querySelectorAll("time[datetime]")) {
+function showLocalTimes(page = document) {
+  for (const time of page.querySelectorAll("time[datetime]")) {
     time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   }
 }
@@ -34,6 +34,7 @@ function showLocalTimes() {
 function prepare() {
   showLocalTimes();
   if (document.querySelector("[data-spectra]")) import("/static/spectra/viewer.js").then((viewer) => viewer.start());
+  if (document.querySelector("[data-trend]")) import("/static/monitor/charts.js").then((charts) => charts.drawTrend());
 }
 
 function show({ title, main }) {
@@ -73,6 +74,7 @@ addEventListener("popstate", ({ state }) => {
 // A form is sent in the background, so that a refusal loses neither typing nor chosen files.
 async function send(form, button) {
   const body = new FormData(form, button);
+  const isLive = document.body.dataset.watch && form.closest("[data-live]");
   const bytes = [...body.values()].reduce((sum, value) => sum + (value.size || 0), 0);
   const most = document.body.dataset.mostMegabytes;
   if (bytes > most * 1e6) {
@@ -85,6 +87,7 @@ async function send(form, button) {
   }
   const reply = await response.json();
   if (reply.go) {
+    if (isLive) return document.dispatchEvent(new Event("outdated")); // for live.js
     form.toggleAttribute("data-sent", true);
     return location.assign(reply.go);
   }

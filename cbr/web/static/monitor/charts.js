@@ -1,8 +1,6 @@
-// Live charts, and the alarm's sound.
-const EVERY_MS = 1500;
+// The charts of a stream's readings.
+const PATIENCE_MS = 10000;
 const LEFT = 52, BOTTOM = 17, TOP = 3;
-const panel = document.querySelector("[data-trend]");
-const choice = panel.querySelector("select");
 const short = (value) => value.toLocaleString([], { maximumSignificantDigits: 4 });
 
 function add(parent, name, attributes = {}, text = "") {
@@ -30,7 +28,7 @@ function chart(parent, trend, { title, rows, values, departed, range, limit, for
     const y = (value) => TOP + tall * (high > low ? within((high - value) / (high - low)) : 0.5);
     const band = (kind, from, to) => add(svg, "rect", { class: kind, x: x(from), y: TOP, width: x(to) - x(from), height: tall });
     band("frame", first, last);
-    for (const { dataset } of panel.querySelectorAll("#marks i")) band("episode", +dataset.from, +dataset.to || last);
+    for (const [from, to] of trend.episodes) band("episode", from, to ?? last);
     if (limit) add(svg, "line", { class: "limit", x1: LEFT, x2: width, y1: y(limit), y2: y(limit) });
     const steps = values.map((value, at) =>
       value === null || rows[at] < first ? "" : `${values[at - 1] == null || rows[at - 1] < first ? "M" : "L"}${x(rows[at])} ${y(value)}h0`);
@@ -45,12 +43,13 @@ function chart(parent, trend, { title, rows, values, departed, range, limit, for
   };
 }
 
-function draw(trend) {
-  const [scores, traces] = [".scores", ".traces"].map((name) => panel.querySelector(name));
+function draw(panel, trend) {
+  const [scores, traces, empty, choice] = [".scores", ".traces", "[data-empty]", "select"].map((name) => panel.querySelector(name));
   scores.replaceChildren();
   traces.replaceChildren();
-  panel.querySelector("[data-empty]").hidden = trend.rows.length > 0;
-  if (!trend.rows.length) return;
+  empty.textContent = trend ? "No readings are kept for this stretch." : "The readings could not be loaded.";
+  empty.hidden = trend?.rows.length > 0;
+  if (!empty.hidden) return;
   const charts = [];
   const score = (values, details) => {
     const rows = trend.rows.filter((_, at) => values[at] !== null);
@@ -60,69 +59,36 @@ function draw(trend) {
   score(trend.departure, { title: "Departure from healthy running (limit 1)", range: [0, 4], limit: 1, format: (value) => short(+value.toFixed(1)) });
   for (const trace of trend.traces) charts.push(chart(traces, trend, { title: trace.sensor, ...trace }));
   for (const paint of charts) paint();
-  if (trend.sensors.length > trend.traces.length && !choice.length) {
-    for (const name of ["", ...trend.sensors]) choice.add(new Option(name || "those that departed", name));
-    choice.value = new URL(location).searchParams.get("sensor") ?? "";
-    choice.parentElement.hidden = false;
-  }
+  offer(choice, trend.sensors.length > trend.traces.length ? trend.sensors : []);
 }
 
-async function fetched(address) {
-  const response = await fetch(address, { signal: AbortSignal.timeout(15000) });
-  if (!response.ok || response.redirected) throw new Error(response.statusText);
-  return response;
-}
-
-const drawTrend = async () => draw(await (await fetched(panel.dataset.trend)).json());
-
-// Only the parts that changed are replaced, so that focus stays and nothing is announced twice.
-const shown = new Map();
-async function updatePage() {
-  const page = new DOMParser().parseFromString(await (await fetched(location.href)).text(), "text/html");
-  document.title = page.title;
-  for (const part of page.querySelectorAll("[data-live]")) {
-    if (shown.get(part.id) === part.outerHTML) continue;
-    shown.set(part.id, part.outerHTML);
-    Object.assign(document.getElementById(part.id), { hidden: part.hidden }).replaceChildren(...part.childNodes);
-  }
-  showLocalTimes();
-}
-
-function alarmSound(button) {
-  const audio = new AudioContext();
-  let muted = false;
-  const on = () => !muted && audio.state === "running";
-  const label = () => { button.textContent = on() ? "Sound is on: mute" : "Sound is off: turn on"; };
-  // Browsers play nothing until the page has been touched.
-  document.addEventListener("click", ({ target }) => {
-    if (target === button) muted = on();
-    audio.resume().then(label);
-  });
-  audio.addEventListener("statechange", label);
-  button.hidden = false;
-  label();
-  return () => {
-    for (const [start, frequency] of on() ? [[0, 880], [0.3, 660]] : []) {
-      const tone = new OscillatorNode(audio, { type: "square", frequency });
-      tone.connect(new GainNode(audio, { gain: 0.15 })).connect(audio.destination);
-      tone.start(audio.currentTime + start);
-      tone.stop(audio.currentTime + start + 0.25);
-    }
+function offer(choice, sensors) {
+  if (choice.dataset.sensors === String(sensors)) return;
+  choice.dataset.sensors = sensors;
+  choice.parentElement.hidden = !sensors.length;
+  choice.replaceChildren(...["", ...sensors].map((name) => new Option(name || "those that departed", name)));
+  choice.value = new URL(location).searchParams.get("sensor") ?? "";
+  choice.onchange = () => {
+    const address = new URL(location);
+    address.searchParams.set("sensor", choice.value);
+    location.assign(address);
   };
 }
 
-async function keepLive() {
-  const beep = alarmSound(document.getElementById("sound")), lost = document.getElementById("lost");
-  for (;;) {
-    lost.hidden = await updatePage().then(drawTrend).then(() => true, () => false);
-    if (document.querySelector("[data-ringing]")) beep();
-    await new Promise((resume) => setTimeout(resume, EVERY_MS));
-  }
+// A refusal's status is the error's cause.
+export async function fetched(address) {
+  const response = await fetch(address, { headers: { "X-Inline": "1" }, cache: "no-store", signal: AbortSignal.timeout(PATIENCE_MS) });
+  if (!response.ok) throw new Error(response.statusText, { cause: response.status });
+  return response;
 }
 
-choice.addEventListener("change", () => {
-  const address = new URL(location);
-  address.searchParams.set("sensor", choice.value);
-  location.assign(address);
-});
-if (document.querySelector("[data-dashboard]")) keepLive(); else drawTrend();
+let isDrawing = false;
+
+export async function drawTrend() {
+  const source = document.querySelector("[data-trend]"), panel = document.getElementById("readings");
+  if (!source || isDrawing) return;
+  isDrawing = true;
+  const trend = await fetched(source.dataset.trend).then((response) => response.json()).catch(() => null);
+  isDrawing = false;
+  draw(panel, trend);
+}

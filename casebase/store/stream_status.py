@@ -1,0 +1,114 @@
+"""Whether each stream is watched, and retiring those that are no longer meant to be."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from casebase.store.changes import Change
+from casebase.store.connection import Store
+from casebase.store.renames import machine_names
+from casebase.store.rows import to_json
+from casebase.store.streams import Stream, list_streams
+
+# The worst first. A replay is `finished`, where a live stream is `stopped`.
+StreamState = Literal["stopped", "trouble", "waiting", "watching", "finished", "retired"]
+STATES: tuple[StreamState, ...] = get_args(StreamState)
+BLIND = STATES[:3]
+_ASKED = "(SELECT value FROM json_each(?1))"
+_OF_RETIRED = (
+    "stream_id IN (SELECT id FROM streams"
+    " WHERE name IN (SELECT name FROM streams WHERE retired_in = ?1))"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StreamStatus(Stream):
+    """A stream, with the number of its alerts that are unacknowledged, and of those still open."""
+
+    state: StreamState
+    unacknowledged: int
+    open_alerts: int
+
+    @property
+    def is_blind(self) -> bool:
+        return self.state in BLIND
+
+    @property
+    def is_quiet(self) -> bool:
+        return self.state == "watching" and not (self.unacknowledged or self.open_alerts)
+
+    @property
+    def can_retire(self) -> bool:
+        return self.state == "stopped" or (self.state == "finished" and self.open_alerts > 0)
+
+    @property
+    def is_past(self) -> bool:
+        return self.state in STATES[-2:] and not (self.unacknowledged or self.open_alerts)
+
+
+def stream_statuses(store: Store) -> list[StreamStatus]:
+    """The worst first, each with the name that its machine has today."""
+    with store.reading():
+        streams, names = list_streams(store), machine_names(store)
+        rows = store.execute(
+            "SELECT id, retired_at >= seen_at, EXISTS (SELECT 1 FROM judged_windows"
+            " WHERE stream_id = streams.id AND departure NOT NULL)"
+            f" FROM streams WHERE id IN {_ASKED}",
+            [to_json([each.id for each in streams])],
+        )
+        marks = {number: rest for number, *rest in rows}
+        rows = store.execute(
+            "SELECT name, sum(acknowledged_by IS NULL), sum(alerts.state = 'open')"
+            " FROM alerts CROSS JOIN streams ON streams.id = stream_id"
+            " WHERE acknowledged_by IS NULL OR alerts.state = 'open' GROUP BY name"
+        )
+        counts = {name: rest for name, *rest in rows}
+    found = []
+    for each in streams:
+        unacknowledged, open_alerts = counts.get(each.name, (0, 0))
+        found.append(
+            StreamStatus(
+                **vars(each) | {"machine": names.machine(each.machine)},
+                state=_state(each, *marks[each.id]),
+                unacknowledged=unacknowledged,
+                open_alerts=open_alerts,
+            )
+        )
+    return sorted(found, key=_gravity)
+
+
+def retire_streams(change: Change, streams: Sequence[Stream]) -> None:
+    """Nothing will tell whether their machines recovered, so their open alerts end."""
+    ids = to_json([each.id for each in streams])
+    change.store.execute(
+        f"UPDATE streams SET retired_in = ?2, retired_at = seen_at WHERE id IN {_ASKED}",
+        [ids, change.id],
+    )
+    change.store.execute(
+        "UPDATE alerts SET state = 'ended', closed_at = (SELECT at FROM changes WHERE id = ?1)"
+        f" WHERE state = 'open' AND {_OF_RETIRED}",
+        [change.id],
+    )
+
+
+def restore_streams(store: Store, change_id: int) -> None:
+    """Those that this change retired, with the alerts that it ended."""
+    store.execute(
+        "UPDATE alerts SET state = 'open', closed_at = NULL WHERE state = 'ended'"
+        f" AND closed_at = (SELECT at FROM changes WHERE id = ?1) AND {_OF_RETIRED}",
+        [change_id],
+    )
+    sql = "UPDATE streams SET retired_in = NULL, retired_at = NULL WHERE retired_in = ?"
+    store.execute(sql, [change_id])
+
+
+def _state(stream: Stream, is_retired: bool, has_judged: bool) -> StreamState:
+    if not stream.running:
+        return "retired" if is_retired else "stopped" if stream.live else "finished"
+    return "trouble" if stream.trouble else "watching" if has_judged else "waiting"
+
+
+def _gravity(stream: StreamStatus) -> tuple[object, ...]:
+    alerts = not stream.unacknowledged, not stream.open_alerts
+    latest = -stream.seen_at if stream.is_past else 0
+    return *alerts, STATES.index(stream.state), latest, (stream.machine or stream.name).casefold()
