@@ -177,7 +177,7 @@ def update_alert(
     An alert that ended when its stream was retired is open again.
     """
     before = get_alert(store, episode)
-    if before.state == "ended" or _is_news(finding, before):
+    if _is_news(finding, before):
         _raise_again(store, episode)
     store.execute(
         "UPDATE alerts SET finding = ?5, row = iif(stream_id = ?2, ?3, row),"

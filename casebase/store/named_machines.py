@@ -12,6 +12,7 @@ from casebase.store.connection import Store
 from casebase.store.documents import MACHINES, REMOVED_MACHINES
 from casebase.store.lives import last_reading
 from casebase.store.renames import machine_names
+from casebase.store.stream_status import RETIRED
 
 _CASES = "FROM cases WHERE machine_id = machines.id AND state != 'removed'"
 STANDING_READINGS = "readings LEFT JOIN changes ON changes.id = created_in"
@@ -42,10 +43,10 @@ def named_machines(store: Store, key: str | None = None) -> dict[str, Named]:
 def _watched(store: Store) -> dict[str, Named]:
     """Those of live streams and standing alerts. A monitor may go by a former name."""
     rows = store.execute(
-        """
+        f"""
         SELECT DISTINCT machine FROM streams WHERE machine NOT NULL AND id IN (
             SELECT stream_id FROM alerts WHERE acknowledged_by IS NULL OR state = 'open' UNION
-            SELECT id FROM streams WHERE live AND (retired_at >= seen_at) IS NOT TRUE
+            SELECT id FROM streams WHERE live AND NOT {RETIRED}
             AND id IN (SELECT max(id) FROM streams GROUP BY name))
         """
     ).fetchall()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from casebase.store.changes import Change
 from casebase.store.connection import Store
@@ -11,14 +11,20 @@ from casebase.store.rows import to_json
 from casebase.store.streams import Stream, list_streams
 
 # The worst first. A replay is `finished`, where a live stream is `stopped`.
-StreamState = Literal["stopped", "trouble", "waiting", "watching", "finished", "retired"]
+StreamState = Literal["stopped", "trouble", "silent", "waiting", "watching", "finished", "retired"]
 STATES: tuple[StreamState, ...] = get_args(StreamState)
-BLIND = STATES[:3]
+BLIND = STATES[:4]
+RETIRED = "(retired_at >= coalesce(heard_at, 0)) IS TRUE"
 _ASKED = "(SELECT value FROM json_each(?1))"
 _OF_RETIRED = (
     "stream_id IN (SELECT id FROM streams"
     " WHERE name IN (SELECT name FROM streams WHERE retired_in = ?1))"
 )
+
+
+class _Marks(NamedTuple):
+    is_retired: bool  # and not heard since
+    has_judged: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +45,9 @@ class StreamStatus(Stream):
 
     @property
     def can_retire(self) -> bool:
-        return self.state == "stopped" or (self.state == "finished" and self.open_alerts > 0)
+        if self.state == "silent":  # its monitor goes on for the other machines
+            return self.name != self.source
+        return self.state == "stopped" or (self.state in STATES[-2:] and self.open_alerts > 0)
 
     @property
     def is_past(self) -> bool:
@@ -51,25 +59,28 @@ def stream_statuses(store: Store) -> list[StreamStatus]:
     with store.reading():
         streams, names = list_streams(store), machine_names(store)
         rows = store.execute(
-            "SELECT id, retired_at >= seen_at, EXISTS (SELECT 1 FROM judged_windows"
+            f"SELECT id, {RETIRED}, EXISTS (SELECT 1 FROM judged_windows"
             " WHERE stream_id = streams.id AND departure NOT NULL)"
             f" FROM streams WHERE id IN {_ASKED}",
             [to_json([each.id for each in streams])],
         )
-        marks = {number: rest for number, *rest in rows}
+        marks = {number: _Marks(*rest) for number, *rest in rows}
         rows = store.execute(
-            "SELECT name, sum(acknowledged_by IS NULL), sum(alerts.state = 'open')"
+            "SELECT name, sum(acknowledged_by IS NULL), sum(alerts.state = 'open'),"
+            " max(alerts.state = 'open' AND finding ->> 'kind' = 'silent sensor'"
+            " AND finding ->> 'sensors' = '[]')"
             " FROM alerts CROSS JOIN streams ON streams.id = stream_id"
             " WHERE acknowledged_by IS NULL OR alerts.state = 'open' GROUP BY name"
         )
         counts = {name: rest for name, *rest in rows}
     found = []
+    wanted = {each.source for each in streams if each.running and not marks[each.id].is_retired}
     for each in streams:
-        unacknowledged, open_alerts = counts.get(each.name, (0, 0))
+        unacknowledged, open_alerts, is_silent = counts.get(each.name, (0, 0, False))
         found.append(
             StreamStatus(
                 **vars(each) | {"machine": names.machine(each.machine)},
-                state=_state(each, *marks[each.id]),
+                state=_state(each, marks[each.id], is_silent, each.source in wanted),
                 unacknowledged=unacknowledged,
                 open_alerts=open_alerts,
             )
@@ -102,10 +113,15 @@ def restore_streams(store: Store, change_id: int) -> None:
     store.execute(sql, [change_id])
 
 
-def _state(stream: Stream, is_retired: bool, has_judged: bool) -> StreamState:
+def _state(stream: Stream, marks: _Marks, is_silent: bool, has_siblings: bool) -> StreamState:
+    """A retired stream is back when it is heard, or when its monitor runs for nothing else."""
+    if marks.is_retired and (has_siblings or not stream.running):
+        return "retired"
     if not stream.running:
-        return "retired" if is_retired else "stopped" if stream.live else "finished"
-    return "trouble" if stream.trouble else "watching" if has_judged else "waiting"
+        return "stopped" if stream.live else "finished"
+    if stream.trouble or is_silent:
+        return "trouble" if stream.trouble else "silent"
+    return "watching" if marks.has_judged and not marks.is_retired else "waiting"
 
 
 def _gravity(stream: StreamStatus) -> tuple[object, ...]:

@@ -81,7 +81,7 @@ def overview_of(base: OpenBase, machine: str | None = None) -> Overview:
             new = [each.episode for each in alerts if not each.acknowledged_by]
             still = sum(each.state == "open" for each in alerts)
             counts = AlertCounts(len(alerts), len(new), still, max(new, default=0))
-    level: Level = "ok" if any(each.running for each in streams) else "idle"
+    level: Level = "ok" if any(each.is_quiet for each in streams) else "idle"
     if counts.unacknowledged:
         level = "alarm"
     elif counts.open or any(each.is_blind for each in streams):
@@ -101,7 +101,7 @@ def watches(base: OpenBase) -> dict[str, Watch]:
 
 
 def retire(base: OpenBase, names: Sequence[str]) -> list[StreamStatus]:
-    """Say that stopped streams are no longer meant to be watched. One that runs again is back.
+    """Say that stopped or silent streams need no watching. One that is heard again is back.
 
     Parameters
     ----------
@@ -117,7 +117,7 @@ def retire(base: OpenBase, names: Sequence[str]) -> list[StreamStatus]:
                 raise NotFoundError(
                     f"No stream is called {quoted(name)}. `cbr alerts streams` shows them."
                 )
-            if all(each.running for each in its):
+            if all(each.running and not (each.can_retire or each.is_past) for each in its):
                 raise ConflictError(f"A monitor is watching {quoted(name)}. Stop it first.")
             chosen |= {each.name: each for each in its if each.can_retire}
         if chosen:

@@ -125,6 +125,20 @@ def test_retiring_ends_a_streams_alerts_until_it_is_undone(web, base):
     assert web.get(f"/api/alerts/{episode}").json()["state"] == "open"
 
 
+def test_a_silent_machine_is_retired_while_its_monitor_goes_on(web, base):
+    def states(change):
+        with base.store.writing():
+            base.store.execute(f"UPDATE streams SET {change}")
+        return {each["machine"]: each["state"] for each in web.get("/api/monitor/streams").json()}
+
+    stream(base, "X-1")
+    alert(base, stream(base, "X-2"))
+    web.post("/monitor/retire", data={"stream": "broker X-2"})
+    assert states("seen_at = seen_at + 5") == {"X-1": "watching", "X-2": "retired"}
+    assert states("running = 0 WHERE machine = 'X-1'")["X-2"] == "waiting"
+    assert states("running = 1, heard_at = seen_at") == {"X-1": "watching", "X-2": "watching"}
+
+
 def test_a_stream_and_its_alerts_follow_their_machine(web, base):
     episode = alert(base, stream(base, "X-1"))
 

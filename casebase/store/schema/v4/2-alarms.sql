@@ -6,6 +6,6 @@ UPDATE alerts SET acknowledged_by = (
 ) WHERE acknowledged_by IS NULL;
 CREATE INDEX alerts_that_stand ON alerts (id) WHERE acknowledged_by IS NULL OR state = 'open';
 
--- A stream is retired until it gives a sign of life after `retired_at`.
+-- A stream is retired until it is heard after `retired_at`.
 ALTER TABLE streams ADD COLUMN retired_in INTEGER REFERENCES changes (id);
 ALTER TABLE streams ADD COLUMN retired_at REAL;
