@@ -26,7 +26,7 @@ from cbr.reuse.aspects import with_aspects
 from cbr.reuse.calibration import Calibration, calibrated
 from cbr.reuse.faults import FaultVote
 from cbr.reuse.next_check import next_check
-from cbr.reuse.repairs import RepairBook, is_other_type
+from cbr.reuse.repairs import RepairBook, Repairs, is_other_type
 from cbr.reuse.severity import estimate_severity
 from cbr.reuse.status import UNKNOWN_CONFIDENCE, Assessment, without_recording
 from cbr.reuse.vote import Retrieval, Tally, count_votes
@@ -58,6 +58,7 @@ class Diagnoser:
     library: Library
     retriever: Retriever
     calibration: Calibration
+    book: Repairs | None = None  # if the library does not hold all the cases
 
     @classmethod
     def fit(cls, method: Method, library: Library) -> Self:
@@ -202,8 +203,8 @@ class Diagnoser:
         return np.minimum.accumulate([chances.get(label, 0.0) for label in judged.tally.labels])
 
     @cached_property
-    def _repairs(self) -> RepairBook:
-        return RepairBook(self.library)
+    def _repairs(self) -> Repairs:
+        return self.book or RepairBook(self.library)
 
     def _diagnosis(
         self,

@@ -44,6 +44,7 @@ COLUMNS: dict[str, tuple[type, Any]] = {
     "places": (object, None),  # the levels at each point
     "healthy": (bool, False),
     "influence": (float, 1.0),  # the case's weight in a vote, from its track record
+    "stands_for": (float, 1.0),  # in an excerpt, so many of the base's cases of its diagnosis
 }
 
 

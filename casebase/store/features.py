@@ -10,6 +10,7 @@ from casebase.errors import InputError
 from casebase.features import Layout, Packed, Sensors
 from casebase.store.connection import Store
 from casebase.store.documents import BEARINGS, MACHINES, documents
+from casebase.store.loading import Which, condition_of
 from casebase.store.rows import to_json
 
 _LAYOUT = "SELECT layout FROM layouts WHERE id = ? AND json_valid(layout)"
@@ -37,13 +38,14 @@ def save_features(store: Store, case_id: int, version: int, packs: list[Packed])
         )
 
 
-def load_features(store: Store, version: int, since: int) -> Iterator[tuple[int, Packed]]:
-    """The current features of the cases that changed after a given change."""
+def load_features(store: Store, version: int, which: Which) -> Iterator[tuple[int, Packed]]:
+    """Those that are current."""
+    condition, parameter = condition_of(which)
     layouts: dict[int, Layout] = {}
     for case_id, shape, data in store.execute(
         "SELECT case_id, layout_id, packed FROM cases CROSS JOIN features ON case_id = id"
-        " WHERE changed_in > ? AND state != 'removed' AND version = ?",
-        [since, version],
+        f" WHERE {condition} AND state != 'removed' AND version = ?",
+        [parameter, version],
     ):
         if shape not in layouts and (text := store.value(_LAYOUT, [shape])):
             layouts[shape] = _layout(text)

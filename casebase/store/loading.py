@@ -5,24 +5,37 @@ from typing import Any
 
 import orjson
 
+from casebase.model import REDUNDANT
 from casebase.store.columns import DIGEST, FINDINGS, files, kind_mark
 from casebase.store.connection import Store
-from casebase.store.rows import observations_from_json
+from casebase.store.machines import MACHINE_ID
+from casebase.store.rows import observations_from_json, to_json
 
 BATCH = 5000
 # Windows of one file belong together even when the user names no source.
 _EXPRESSIONS = {"source": f"coalesce(source, (SELECT {DIGEST} FROM {files()}))"}
 
+# The cases that changed after the change with this number, or the cases with these numbers.
+Which = int | list[int]
+
+
+def condition_of(which: Which) -> tuple[str, object]:
+    """SQL for the table `cases`, and its parameter."""
+    if isinstance(which, list):
+        return "cases.id IN (SELECT value FROM json_each(?))", to_json(which)
+    return "changed_in > ?", which
+
 
 def changed_cases(
-    store: Store, since: int, columns: Sequence[str], kinds: Sequence[str]
+    store: Store, which: Which, columns: Sequence[str], kinds: Sequence[str]
 ) -> Iterator[list[Sequence[Any]]]:
     """In batches: the values of each column, then each kind's first content or None."""
     wanted = " OR ".join(["0", *["instr(observations, ?)"] * len(kinds)])
     select = [*map(_EXPRESSIONS.get, columns, columns), f"iif({wanted}, observations, NULL)"]
+    condition, parameter = condition_of(which)
     cursor = store.execute(
-        f"SELECT {', '.join(select)} FROM cases WHERE changed_in > ?",
-        [*map(kind_mark, kinds), since],
+        f"SELECT {', '.join(select)} FROM cases WHERE {condition}",
+        [*map(kind_mark, kinds), parameter],
     )
     while rows := cursor.fetchmany(BATCH):
         *cells, texts = zip(*rows, strict=True)
@@ -54,6 +67,37 @@ def changed_counts(store: Store, since: int) -> list[tuple[int, bool]]:
     ).fetchall()
     known = f"SELECT 1 FROM cases WHERE diagnosis_key = ? AND {others} IS ? AND +changed_in <= ?"
     return [(count, bool(store.value(known, [*keys, since]))) for count, *keys in changed]
+
+
+def highest_id(store: Store) -> int:
+    return int(store.value("SELECT coalesce(max(id), 0) FROM cases"))
+
+
+def ids_on_machine(store: Store, machine: str, latest: int | None) -> list[int]:
+    rows = store.execute(
+        f"SELECT id FROM cases WHERE machine_id = {MACHINE_ID.format('?')}"
+        " AND state != 'removed' ORDER BY id DESC LIMIT ?",
+        [machine, latest or -1],
+    )
+    return [key for (key,) in rows]
+
+
+def repaired_ids(store: Store, key: str, machine: str | None, latest: int | None) -> list[int]:
+    """In order, the trusted cases with this diagnosis and a repair or a further finding."""
+    trusted = "(state = 'active' OR state = 'retired' AND state_reason = ?2)"
+    trusted += f" AND (?3 IS NULL OR machine_id = {MACHINE_ID.format('?3')})"
+    further = "SELECT value ->> 'diagnosis_key' FROM json_each(other_findings)"
+    rows = store.execute(
+        f"""
+        SELECT id FROM cases INDEXED BY cases_with_repairs
+        WHERE repairs IS NOT NULL AND diagnosis_key = ?1 AND {trusted}
+        UNION SELECT id FROM cases INDEXED BY cases_with_other_findings
+        WHERE other_findings IS NOT NULL AND (diagnosis_key = ?1 OR ?1 IN ({further})) AND {trusted}
+        ORDER BY id DESC LIMIT ?4
+        """,
+        [key, REDUNDANT, machine, latest or -1],
+    )
+    return [case_id for (case_id,) in rows][::-1]
 
 
 def simulated_uuids(store: Store) -> set[str]:

@@ -2,6 +2,7 @@
 
 import io
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -16,6 +17,7 @@ from casebase.store.connection import CACHE_PATIENCE_SECONDS, Store
 # Nested dicts and lists of numbers, text and numeric arrays. Tuples come back as lists.
 _ARRAY = "$array"
 _CHECKSUM_BYTES = 4
+_PART = "{} / {}"
 
 
 @dataclass(frozen=True)
@@ -86,15 +88,50 @@ def load_snapshot(store: Store, name: str) -> Learned:
     return from_bytes(_sealed(store, name)[_CHECKSUM_BYTES:])
 
 
-def save_snapshot(store: Store, name: str, version: str, stamp: Stamp, learned: Learned) -> None:
-    data = to_bytes(learned)
+def save_snapshot(
+    store: Store,
+    name: str,
+    version: str,
+    stamp: Stamp,
+    learned: Learned,
+    parts: Mapping[str, bytes] | None = None,
+) -> bool:
+    """Whether it was saved. Its `parts` are read one by one, and last as long as its stamp."""
+    whole = {name: to_bytes(learned)}
+    whole |= {_PART.format(name, part): data for part, data in (parts or {}).items()}
     with store.best_effort(), store.writing(CACHE_PATIENCE_SECONDS):
         if purged_since(store, stamp.change_id):
-            return
-        store.execute(
-            "INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?, ?, ?)",
-            [name, version, stamp.change_id, stamp.case_count, _checksum(data) + data],
-        )
+            return False
+        if parts is not None:
+            store.execute(
+                "DELETE FROM snapshots WHERE instr(name, ?) = 1 AND (version, change_id) != (?, ?)",
+                [_PART.format(name, ""), version, stamp.change_id],
+            )
+        for its_name, data in whole.items():
+            store.execute(
+                "INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?, ?, ?)",
+                [its_name, version, stamp.change_id, stamp.case_count, _checksum(data) + data],
+            )
+        return True
+    return False
+
+
+def load_part(store: Store, name: str, version: str, stamp: Stamp, part: str) -> memoryview | None:
+    """None if it is gone or damaged."""
+    sealed = store.value(
+        "SELECT CAST(arrays AS BLOB) FROM snapshots"
+        " WHERE name = ? AND version = ? AND change_id = ?",
+        [_PART.format(name, part), version, stamp.change_id],
+    )
+    data = memoryview(sealed or b"")[_CHECKSUM_BYTES:]
+    return data if sealed and _checksum(data) == sealed[:_CHECKSUM_BYTES] else None
+
+
+def drop_snapshot(store: Store, name: str) -> None:
+    """With its parts."""
+    with store.best_effort(), store.writing(CACHE_PATIENCE_SECONDS):
+        sql = "DELETE FROM snapshots WHERE name = ? OR instr(name, ?) = 1"
+        store.execute(sql, [name, _PART.format(name, "")])
 
 
 def _sealed(store: Store, name: str) -> bytes:

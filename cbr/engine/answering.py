@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from casebase.errors import InputError
-from casebase.model import TEXT, Evidence, Finding
+from casebase.model import RECORDING, TEXT, Evidence, Finding
 from casebase.store.cases import STORED, Selection, find_ids, get_case
 from casebase.store.documents import setting
 from casebase.store.queries import KeptQuery
 from cbr.answer import Answer
 from cbr.diagnoser import Diagnoser
+from cbr.engine.case_index import LostIndexError
 from cbr.engine.embedding import absence_notes
 from cbr.engine.investigations import stage_of
 from cbr.engine.open_base import OpenBase
@@ -20,10 +21,13 @@ from cbr.engine.stretches import gravest
 from cbr.features.doubts import spoils_levels
 from cbr.features.extract import Query
 from cbr.features.speed import Speed
+from cbr.healthy import Healthy
 from cbr.kinds.recording.baselines import Baselines
 from cbr.kinds.recording.tones import with_level_compared
+from cbr.library import Library
 from cbr.plant.condition import Standing
 from cbr.plant.grading import graded
+from cbr.retrieve.candidates import is_among
 from cbr.retrieve.knn import WeightedNeighbours, check_weights
 from cbr.retrieve.method import Method
 from cbr.retrieve.own import OwnMethod
@@ -31,6 +35,8 @@ from cbr.retrieve.registry import DEFAULT, method_named
 from cbr.reuse.risk import Costs, least_risk
 from cbr.reuse.setbacks import after_failures
 from cbr.similarity.machine_types import MachineTypes
+
+CASES_FOR_TYPE = 100  # in a large base, a machine has the usual type of so many of its latest
 
 
 @dataclass(frozen=True)
@@ -72,6 +78,25 @@ def method_for(base: OpenBase, query_options: QueryOptions) -> Method:
     return chosen
 
 
+@dataclass(frozen=True, eq=False)
+class _Cases:
+    """What a query is answered from: the whole base, or the part of it that the index chose."""
+
+    diagnoser: Diagnoser
+    within: np.ndarray | None
+    history: Library  # holds the cases of the query's machine
+    healthy: Healthy
+
+    @cached_property
+    def types(self) -> MachineTypes:
+        return MachineTypes(self.history)
+
+    @cached_property
+    def baselines(self) -> Baselines:
+        history = self.history
+        return Baselines(history, self.healthy.mask(history.diagnoses, history.labels))
+
+
 class Answerer:
     """Answers any number of queries from one state of the base."""
 
@@ -88,22 +113,17 @@ class Answerer:
             if query_options.where
             else None
         )
-        method = method_for(base, query_options)
-        self._diagnoser = (
-            Diagnoser.fit(method, base.library())
-            if isinstance(method, OwnMethod)
-            else base.memory.diagnoser(method)
-        )
-        library = self._diagnoser.library
-        self._types = MachineTypes(library)
-        self._text_notes = [] if library.embed else absence_notes(base.store)
-        self._within = None if wanted is None else np.isin(library["id"], wanted)
+        self._memory, self._method = base.memory, method_for(base, query_options)
+        self._wanted = None if wanted is None else np.array(wanted, int)
+        self._text_notes = absence_notes(base.store)
         self._found: Sequence[Finding] = ()
+        self._besides = 0
         if (earlier := query_options.follows) and earlier.case_id:
             self._found = get_case(base.store, earlier.case_id).findings
             if stage_of(self._found, self._register.healthy) == "failed":
-                others = library["id"] != earlier.case_id
-                self._within = others if self._within is None else self._within & others
+                self._besides = earlier.case_id
+        self._index = base.memory.index(self._method)
+        self._whole = None if self._index else self._all_cases()
         self._warnings = ["No case passes the filter."] if wanted == [] else []
 
     def answer(self, query: Query) -> Answer:
@@ -124,25 +144,50 @@ class Answerer:
         return self._afterwards(query, answer) if self._afterwards else answer
 
     def _answer_stretch(self, query: Query) -> Answer:
-        healthy, library = self._register.healthy, self._diagnoser.library
+        healthy, cases = self._register.healthy, self._cases_for(query)
         if (evidence := query.evidence).machine and not (evidence.machine_type or evidence.signals):
-            usual = self._types.of_machine(evidence.machine)
+            usual = cases.types.of_machine(evidence.machine)
             query = replace(query, evidence=replace(evidence, machine_type=usual))
         if not query.places:
-            return self._diagnoser.answer(query, within=self._within, k=self._k, healthy=healthy)
-        standing = Standing.of(query, library, self._register, self._baselines)
-        query = with_level_compared(standing.query, library)
-        answer = self._diagnoser.answer(query, within=self._within, k=self._k, healthy=healthy)
+            return cases.diagnoser.answer(query, within=cases.within, k=self._k, healthy=healthy)
+        standing = Standing.of(query, cases.history, self._register, cases.baselines)
+        query = with_level_compared(standing.query, cases.diagnoser.library)
+        answer = cases.diagnoser.answer(query, within=cases.within, k=self._k, healthy=healthy)
         if spoils_levels(answer.doubts):
             return answer
         sound = any(each.diagnosis in healthy for each in answer.findings)
         findings = answer.findings if sound else graded(answer.findings, standing)
         return replace(answer, condition=standing.condition, findings=findings)
 
-    @cached_property
-    def _baselines(self) -> Baselines:
-        library = self._diagnoser.library
-        return Baselines(library, self._register.healthy.mask(library.diagnoses, library.labels))
+    def _cases_for(self, query: Query) -> _Cases:
+        # A level is compared with recordings too.
+        kinds = [*query.kinds, *[RECORDING] * bool(query.places)]
+        while (index := self._index) and index.covers(kinds):
+            try:
+                diagnoser = index.diagnoser(query, self._wanted, self._besides)
+            except LostIndexError:
+                self._index = self._memory.index(self._method, lost=index)
+            else:
+                latest = None if query.places else CASES_FOR_TYPE
+                history = index.excerpts.on_machine(query.evidence.machine, latest)
+                return self._cases(diagnoser, history)
+        self._whole = self._whole or self._all_cases()
+        return self._whole
+
+    def _all_cases(self) -> _Cases:
+        diagnoser = (
+            Diagnoser.fit(self._method, self._memory.library())
+            if isinstance(self._method, OwnMethod)
+            else self._memory.diagnoser(self._method)
+        )
+        return self._cases(diagnoser, diagnoser.library)
+
+    def _cases(self, diagnoser: Diagnoser, history: Library) -> _Cases:
+        ids = diagnoser.library["id"]
+        within = None if self._wanted is None else is_among(ids, self._wanted)
+        if self._besides:
+            within = (ids != self._besides) & (True if within is None else within)
+        return _Cases(diagnoser, within, history, self._register.healthy)
 
 
 def _beside_given(speed: Speed, evidence: Evidence) -> Speed:

@@ -12,7 +12,7 @@ from casebase.packed_texts import pack_texts, unpack_texts
 from casebase.store.changes import last_change
 from casebase.store.connection import Store
 from casebase.store.features import load_features
-from casebase.store.loading import changed_at_least, changed_cases
+from casebase.store.loading import Which, changed_at_least, changed_cases
 from casebase.store.snapshots import Stamp, load_snapshot, save_snapshot, snapshot_stamp
 from cbr.features.extract import FEATURE_VERSION
 from cbr.kinds import names_of
@@ -20,7 +20,7 @@ from cbr.kinds.kind import TermKind
 from cbr.library import COLUMNS
 
 # The columns that are worked out, and not stored.
-DERIVED = ("findings", "shaft_rpm", "doubts", "places", "healthy", "influence")
+DERIVED = ("findings", "shaft_rpm", "doubts", "places", "healthy", "influence", "stands_for")
 # Every start reads the cases that changed since the copy, and so many begin to be felt.
 COPY_AFTER = 1000
 MOST_FEATURE_BYTES = 200_000_000  # a copy is one value, which SQLite limits
@@ -47,18 +47,18 @@ class CaseRows:
             values += data
 
 
-def changed_rows(store: Store, since: int) -> CaseRows:
+def changed_rows(store: Store, which: Which, features: bool = True) -> CaseRows:
     stored, kinds = _stored(), names_of(TermKind)
     types = {name: COLUMNS.get(name, [object])[0] for name in (*stored, *kinds)}
     parts: dict[str, list[np.ndarray]] = {name: [np.empty(0, kind)] for name, kind in types.items()}
     with store.reading():
         # In batches, and with one copy of each repeated name, to spare a large base's memory.
-        for batch in changed_cases(store, since, stored, kinds):
+        for batch in changed_cases(store, which, stored, kinds):
             for (name, kind), cells in zip(types.items(), batch, strict=True):
                 shared = map(sys.intern, cells) if name in ("diagnosis", "state") else cells
                 parts[name].append(np.fromiter(shared, kind, len(cells)))
         rows = CaseRows(last_change(store), {n: np.concatenate(parts.pop(n)) for n in types})
-        rows.gather(load_features(store, FEATURE_VERSION, since))
+        rows.gather(load_features(store, FEATURE_VERSION, which) if features else ())
     return rows
 
 

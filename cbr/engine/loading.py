@@ -1,5 +1,6 @@
 """Reading a base's cases into a Library. Recordings stay where they are."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, partial
 
@@ -27,7 +28,7 @@ from cbr.kinds.kind import NumberKind
 from cbr.library import COLUMNS, Library, combination
 from cbr.plant.condition import as_registered
 from cbr.plant.register import Register
-from cbr.progress import Progress
+from cbr.progress import Progress, silent
 from cbr.retrieve.reduction.confidence import influence
 
 
@@ -52,13 +53,33 @@ def load_library(
         library, current = earlier.followed_by(library), np.flatnonzero(kept)
         if len(current) < len(library) or (np.diff(library["id"]) < 0).any():
             library = library.take(current[np.argsort(library["id"][current])])
-    embed = embedder_of(store)
+    library = weighed(library, register, records)
+    return replace(library, glossary=glossary, embed=embedder_of(store)), rows.change
+
+
+def load_cases(store: Store, ids: list[int], register: Register, features: bool) -> Library:
+    """These cases alone, unless they were removed."""
+    with store.reading():
+        rows = changed_rows(store, ids, features)
+        _fill_findings(store, rows.columns)
+    return _library(store, rows, register, silent, () if features else rows.columns["id"])
+
+
+def weighed(
+    library: Library,
+    register: Register,
+    records: Mapping[int, tuple[int, int]],
+    shares: Mapping[str, float] | None = None,
+) -> Library:
+    """With the columns that change while their case does not.
+
+    `shares` tell how common each diagnosis is, if not as in this library.
+    """
     columns = {
         "healthy": register.healthy.mask(library.diagnoses, library.labels),
-        "influence": _influence(library, records),
+        "influence": _influence(library, records, shares),
     }
-    columns = {**library.columns, **columns}
-    return replace(library, columns=columns, glossary=glossary, embed=embed), rows.change
+    return replace(library, columns={**library.columns, **columns})
 
 
 def _library(
@@ -148,11 +169,15 @@ def _evidence(store: Store, register: Register, case_id: int) -> Evidence:
     return register.complete(get_case(store, case_id).evidence)
 
 
-def _influence(library: Library, records: dict[int, tuple[int, int]]) -> np.ndarray:
+def _influence(
+    library: Library, records: Mapping[int, tuple[int, int]], shares: Mapping[str, float] | None
+) -> np.ndarray:
     weights = np.ones(len(library))
     rows = np.flatnonzero(np.isin(library["id"], list(records)))
     if len(rows):
         right, used = np.transpose([records[case_id] for case_id in library["id"][rows]])
-        shares = np.bincount(library.labels) / len(library)
-        weights[rows] = influence(right, used, shares[library.labels[rows]])
+        usual = np.bincount(library.labels) / len(library)
+        if shares is not None:
+            usual = np.array([shares.get(name, 0) for name in library.diagnoses])
+        weights[rows] = influence(right, used, usual[library.labels[rows]])
     return weights

@@ -9,14 +9,18 @@ from casebase.glossary import Glossary
 from casebase.store.changes import last_change, purged_since
 from casebase.store.connection import Store
 from casebase.store.glossary import glossary_of
-from casebase.store.loading import changed_at_least, changed_counts
+from casebase.store.loading import changed_at_least
 from casebase.store.snapshots import Stamp, load_snapshot, save_snapshot, snapshot_stamp
 from cbr.diagnoser import Diagnoser, learn
+from cbr.engine.case_index import CaseIndex, indexed_kinds, is_large, without_places
 from cbr.engine.case_rows import COPY_AFTER, renew_copy
 from cbr.engine.embedding import Embedder, embedder_of, vectors_kept
+from cbr.engine.index_memory import IndexMemory
 from cbr.engine.loading import load_library
 from cbr.engine.plant_status import PlantMemory
+from cbr.engine.staleness import fields_of, is_stale
 from cbr.features.extract import FEATURE_VERSION
+from cbr.kinds import KINDS
 from cbr.library import Library
 from cbr.life.fleet import Fleet
 from cbr.progress import Progress
@@ -25,10 +29,6 @@ from cbr.retrieve.pipeline import BoundPipeline
 
 # Raise the second number whenever what a method learns changes shape or meaning.
 VERSION = f"{FEATURE_VERSION}.2"
-RELEARN_AFTER = 0.05  # changed cases, as a share of the real ones that were learned from
-# Up to this many real cases, one more can change an answer, and learning anew takes seconds.
-SMALL_BASE = 100
-NEW_DIAGNOSIS_COUNTS_AS = 100  # changed cases
 
 
 @dataclass
@@ -74,6 +74,7 @@ class Memory:
         self._change = 0
         self._snapshots: dict[str, _Snapshot] = {}
         self._bound: dict[str, tuple[_Snapshot, Diagnoser]] = {}
+        self._indexes = IndexMemory(store, progress, self._index_key, self._new_index)
         self.plant, self.fleets = PlantMemory(), FleetMemory()
 
     def library(self) -> Library:
@@ -85,11 +86,7 @@ class Memory:
         bound = self._bound.get(key.name)
         if bound and bound[0] is self._ours(key) and bound[1].library is library:
             return bound[1]
-        known = self._snapshot(key)
-        if known is None or not _fields(library) <= set(known.learned["fields"]):
-            self._learn(method, key, force=True)
-        elif not self._learning.locked() and self._is_stale(key):
-            self._learn(method, key)
+        self._renew(method, key, library)
         with self._loading:
             library, change = self._current()
             key = _Key.of(method, library.glossary, library.embed)
@@ -106,11 +103,22 @@ class Memory:
             self._save(snapshot, diagnoser, change)
         return diagnoser
 
+    def index(self, method: Method, lost: CaseIndex | None = None) -> CaseIndex | None:
+        """That of a large base. `lost` is one whose cells could not be read."""
+        return self._indexes.current(method, lost) if is_large(self._store, method) else None
+
+    def prepare(self, method: Method) -> None:
+        """Do now what the next query would wait for."""
+        if not (index := self.index(method)) or not index.covers(KINDS):
+            self.diagnoser(method)
+
     def refresh(self, method: Method) -> None:
         """Learn again if the cases have changed enough. Finding that out costs little."""
-        key = _Key.of(method, glossary_of(self._store), embedder_of(self._store))
-        if self._is_stale(key):
+        if is_large(self._store, method) and self._indexes.is_stored(method):
+            self.index(method)
+        elif self._is_stale(key := self._key(method)):
             self._learn(method, key)
+            self.index(method)
 
     def _current(self) -> tuple[Library, int]:
         with self._loading:
@@ -141,11 +149,33 @@ class Memory:
         return self._ours(key)
 
     def _is_stale(self, key: _Key) -> bool:
-        if (stamp := self._stamp(key)) is None or purged_since(self._store, stamp.change_id):
-            return True
-        changed = changed_counts(self._store, stamp.change_id)
-        weight = sum(count + NEW_DIAGNOSIS_COUNTS_AS * (not known) for count, known in changed)
-        return bool(weight > RELEARN_AFTER * stamp.case_count * (stamp.case_count > SMALL_BASE))
+        return is_stale(self._store, self._stamp(key))
+
+    def _renew(self, method: Method, key: _Key, library: Library) -> None:
+        known = self._snapshot(key)
+        if known is None or not fields_of(library) <= set(known.learned["fields"]):
+            self._learn(method, key, force=True)
+        elif not self._learning.locked() and self._is_stale(key):
+            self._learn(method, key)
+
+    def _key(self, method: Method) -> _Key:
+        return _Key.of(method, glossary_of(self._store), embedder_of(self._store))
+
+    def _index_key(self, method: Method) -> _Key:
+        name, version = self._key(method)
+        return _Key(f"index of {name}", version)
+
+    def _new_index(self, method: Method, old: CaseIndex | None) -> CaseIndex | None:
+        self._renew(method, self._key(method), self.library())
+        (library, change), snapshot = self._current(), self._ours(self._key(method))
+        if not snapshot or not indexed_kinds(snapshot.learned, library):
+            return None
+        if old and old.stamp == snapshot.stamp:
+            return old
+        key, learned = self._index_key(method), snapshot.learned | {"placed_at": change}
+        for _ in self._progress([key.name], "Indexing the cases", None):
+            index = CaseIndex.build(self._store, method, key, snapshot.stamp, learned, library)
+        return index
 
     def _learn(self, method: Method, key: _Key, force: bool = False) -> None:
         before = self._ours(key)
@@ -158,7 +188,9 @@ class Memory:
             stamp, diagnoser = Stamp(change, int((~library["simulated"]).sum())), None
             for _ in self._progress([key.name], "Learning what is similar", None):
                 with vectors_kept(library.embed, self._store, stamp):
-                    learned = learn(method, library) | {"fields": sorted(_fields(library))}
+                    learned = learn(method, library) | {"fields": sorted(fields_of(library))}
+                    if indexed_kinds(learned, library) == list(library.kinds) != []:
+                        learned = without_places(learned)  # no query would read them
                     if library.embed or self._is_slow_to_start(library, 0):
                         diagnoser = Diagnoser.bind(method, learned, library)
             snapshot = self._snapshots[key.name] = _Snapshot(key, stamp, learned, change)
@@ -181,14 +213,3 @@ class Memory:
             if isinstance(diagnoser.retriever, BoundPipeline):
                 learned = diagnoser.retriever.placed()
         save_snapshot(self._store, *snapshot.key, snapshot.stamp, learned | {"placed_at": change})
-
-
-def _fields(library: Library) -> set[str]:
-    """Evidence that a snapshot must have seen to be of use."""
-    names = {f"{kind}: {name}" for kind, table in library.tables.items() for name in table.names}
-    real = (kind for kind, rows in library.kinds.items() if not library["simulated"][rows].all())
-    if not library.solved.all():
-        # See `Library.learned_from`: the first case with a cause changes what can be learned.
-        solved = {kind: library.trusted[rows].any() for kind, rows in library.kinds.items()}
-        names |= {f"{'solved' if any_ else 'unsolved'} {kind}" for kind, any_ in solved.items()}
-    return names | set(library.kinds) | {f"real {kind}" for kind in real}

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import Protocol
 
 import numpy as np
 
@@ -54,6 +55,12 @@ class _Tried:
             simulated_fixed=counts[True, "fixed"],
             simulated_not_fixed=counts[True, "not-fixed"],
         )
+
+
+class Repairs(Protocol):
+    def records(
+        self, fault: str, asked: Evidence, voters: Retrieval, within: np.ndarray | None
+    ) -> list[RepairRecord]: ...
 
 
 class RepairBook:

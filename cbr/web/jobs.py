@@ -75,7 +75,7 @@ class Workers:
         self._will_learn.clear()
         plant_of(self._base)  # the front page
         self._base.refresh()
-        self._base.memory.diagnoser(self._base.method())
+        self._base.memory.prepare(self._base.method())
 
 
 def _log_failure(future: Future[None]) -> None:

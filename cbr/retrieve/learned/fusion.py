@@ -40,7 +40,9 @@ def favouring_twins(weights: np.ndarray, twins: np.ndarray) -> np.ndarray:
     return favoured
 
 
-def fused(kinds: Sequence[KindWeights], labels: np.ndarray) -> np.ndarray:
+def fused(
+    kinds: Sequence[KindWeights], labels: np.ndarray, stands_for: np.ndarray | float = 1
+) -> np.ndarray:
     """Each kind multiplies the odds of the diagnoses, so two that each leave a doubt can settle it.
 
     A kind says nothing about a diagnosis whose cases lack it. Within a diagnosis, the cases that
@@ -50,9 +52,9 @@ def fused(kinds: Sequence[KindWeights], labels: np.ndarray) -> np.ndarray:
         return kinds[0].weights
     count = labels.max() + 1
     seen = np.logical_or.reduce([each.seen for each in kinds])
-    chances = normalised(np.bincount(labels, seen, count))
+    chances = normalised(np.bincount(labels, seen * stands_for, count))
     for each in kinds:
-        usual = normalised(np.bincount(labels, each.seen, count))
+        usual = normalised(np.bincount(labels, each.seen * stands_for, count))
         voted = np.bincount(labels, each.weights, count)
         ratio = np.divide(voted, usual, out=np.ones(count), where=usual > 0)
         chances *= (ratio + SMALLEST_RATIO) ** each.trust

@@ -82,7 +82,7 @@ class LearnedScorer:
                 signs={name: sign for each in kinds for name, sign in each.signs.items()},
             )
 
-        values = favouring_twins(fused(weights, labels), twins)
+        values = favouring_twins(fused(weights, labels, self._library["stands_for"]), twins)
         return Scores(
             values, lambda rows: explained(rows.tobytes()).reasons(), similarities, judge, twins
         )
