@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -26,6 +27,7 @@ from casebase.model import (
     Observation,
 )
 from casebase.names import (
+    FILES,
     FURTHER,
     GEOMETRY,
     REGISTERED,
@@ -76,7 +78,7 @@ def parse_field(field: str, text: str) -> object:
 
 
 def _choice(text: str, choices: dict[str, Any], expected: str) -> object:
-    key = re.sub(r"[\s_-]", "", text.casefold())
+    key = re.sub(r"[\s_.-]", "", unicodedata.normalize("NFKC", text).casefold())
     if key not in choices:
         raise CellError(f"{quoted(text)} is not understood. Write {expected}, or leave it empty.")
     return choices[key]
@@ -107,6 +109,9 @@ def assemble(
     poles = get("poles")
     if poles is not None and (poles < 2 or poles % 2):
         raise InputError(f"poles is {poles:g}. Give the number of poles, not of pairs: 2, 4, 6...")
+    if sheet := get("sheet"):
+        books = {kind: replace(values[kind], sheet=sheet) for kind in FILES if kind in values}
+        values, meta = values | books, meta if books else meta | {"sheet": sheet}
     contents = {CODES: get(CODES), TEXT: get(TEXT)}
     files = {} if plain else {kind: _named(values, kind) for kind in SIGNALS if kind in values}
     if plain:

@@ -30,6 +30,7 @@ from casebase.model import (
     spelling_key,
 )
 from casebase.names import (
+    FILES,
     GEOMETRY,
     OF_FINDING,
     OF_SENSOR,
@@ -45,7 +46,7 @@ from casebase.tables.files import Verbatim
 
 Fields = Mapping[str, object]
 _ROW = re.compile(r"row:[1-9][0-9]{0,5}(:.+)?", re.DOTALL)
-_OF_ROW = {"point", "rpm", *OF_SENSOR, *RECORDING_DETAILS, *GEOMETRY}
+_OF_ROW = {"point", "rpm", "sheet", *OF_SENSOR, *RECORDING_DETAILS, *GEOMETRY}
 
 
 def changed(
@@ -109,6 +110,8 @@ def _laid_over(
     }
     if beside or any(each.kind in files for each in described):
         dropped |= {*RECORDING_DETAILS}
+    if not given.keys().isdisjoint(FILES):
+        dropped.add("sheet")
     kept = {
         _stated(name): Verbatim(value) if isinstance(value, str) else value
         for name, value in before.items()

@@ -80,6 +80,7 @@ def prefixed_fields(case: Case, own_kinds: Mapping[str, type] = REGISTERED) -> d
     measurements = contents.pop(MEASUREMENTS, {})
     fields |= contents | {CODES: list_text(contents.get(CODES, ()), " ")} | evidence.orders
     fields |= (sensor := sensor_fields(plain))
+    fields["sheet"] = next((file.sheet for each in plain if (file := each.attachment)), None)
     fields["channel_names"] = list_text(sensor.get("channel_names", ()), ";")
     for name, value in measurements.items():
         fields[f"{'category' if isinstance(value, str) else 'number'}:{name}"] = value
@@ -108,6 +109,8 @@ def _split(
             fits = fit_one_row([*(each for each in plain if each.kind in SENSED), first])
         else:
             fits = fits and first == Observation(first.kind, first.content)
+        sheets = {file.sheet for each in (*plain, first) if (file := each.attachment)}
+        fits = fits and len(sheets) < 2
         (plain if fits else further).append(first)
         further += others
     return plain, further

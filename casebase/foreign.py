@@ -10,8 +10,9 @@ _SIGNATURES = {
     "a picture": rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|II\*\0|MM\0\*|RIFF.{4}WEBP|BM.{4}\0{4}"
     rb"|\0.{3}ftyp(hei|hev|m[is]f1|avi)|(<\?xml[^>]*>\s*)?<svg\b",
     "a PDF document": rb"%PDF-\d",
-    "sound in a format that cannot be read here": rb"\0.{3}ftypM4A|#!AMR",
-    "a video": rb"\0.{3}(ftyp|moov)|RIFF.{4}AVI |\x1aE\xdf\xa3|\0\0\x01\xba|0&\xb2u\x8ef",
+    "a recording": rb"RIFF.{4}WAVE|fLaC\0|OggS\0|ID3[\2-\4]|\0.{3}ftypM4A|#!AMR",
+    "a video": rb"\0.{3}(ftyp|moov)|RIFF.{4}AVI |\x1aE\xdf\xa3|0&\xb2u\x8ef",
+    "an MPEG video": rb"\0\0\x01\xba",
     "a text document": rb"\{\\rtf",
     "an archive": rb"\x1f\x8b\x08|7z\xbc\xaf|Rar!\x1a|BZh\d1AY|\xfd7zXZ|\(\xb5/\xfd",
     "a database": rb"SQLite format 3\0",
@@ -35,10 +36,8 @@ TABLE = "a table, such as CSV or xlsx"
 
 
 def check_not_foreign(name: str, data: bytes, wanted: str) -> None:
-    if kind := _kind(data):
+    if (kind := _kind(data)) and not (wanted == SIGNAL and kind in ("a recording", "a video")):
         raise InputError(f"{name} is {kind}. What is needed is {wanted}.{_MENDS.get(kind, '')}")
-    if wanted == TABLE and re.match(rb"(?s)RIFF.{4}WAVE|fLaC\0|OggS\0|ID3[\2-\4]", data):
-        raise InputError(f"{name} is a recording. What is needed here is {wanted}.")
 
 
 def _kind(data: bytes) -> str | None:

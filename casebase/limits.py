@@ -5,7 +5,7 @@ from casebase.errors import InputError
 MAX_FILE_BYTES = 500_000_000  # a recording or series; it is stored as one SQLite value
 MAX_TABLE_BYTES = 2_000_000_000
 MAX_SAMPLES = 120_000_000  # over all channels: ten minutes of four channels at 48 kHz
-MIN_SAMPLES = 128  # per channel
+MIN_SAMPLES = 256  # per channel
 MAX_LINES = 2_000_000  # of a spectrum; collectors give 400 to 102,400
 MIN_LINES = 50
 MAX_CHANNELS = 64

@@ -67,11 +67,14 @@ class Attachment:
         The SHA-256 of its content, in hex.
     read
         Gives its content.
+    sheet
+        The one that is meant, if the file is a workbook with several.
     """
 
     name: str
     digest: str
     read: Callable[[], bytes] = field(compare=False, repr=False)
+    sheet: str | None = None
 
     @classmethod
     def from_bytes(cls, name: str, data: bytes) -> Self:

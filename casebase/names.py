@@ -25,6 +25,7 @@ FIELDS = (
     *OF_FINDING,
     *("text", "codes", "series", "series_name", "recording", "recording_name", *_SPECTRA),
     *RECORDING_DETAILS,
+    "sheet",
     *("rpm", "line_frequency", "poles", "bearing"),
     *BEARING_ORDERS,
     *GEOMETRY,
@@ -181,6 +182,8 @@ class Names:
 
     def _is_measurement(self, field: str, name: str) -> bool:
         known = spelling_key(name) in self._by_key
+        if field == "sheet":
+            return known or self._beside.isdisjoint((*FILES, "inspection"))
         if field in OF_SENSOR:
             has_sensor = not self._beside.isdisjoint((*SIGNALS, VELOCITY))
             return "inspection" not in self._beside and (known or not has_sensor)

@@ -1,6 +1,7 @@
 """Observations and findings as JSON data, as a base and an exported table hold them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from casebase.model import CODES, Attachment, Finding, Observation, RecordingFile, Repair
@@ -19,6 +20,7 @@ def plain_observation(observation: Observation) -> Plain:
         plain["recording"] = filled({name: getattr(content, name) for name in RECORDING_DETAILS})
     if file := observation.attachment:
         plain["file"] = {"name": file.name, "digest": file.digest}
+        plain |= filled({"sheet": file.sheet})
     else:
         plain["data"] = content
     return plain
@@ -27,6 +29,8 @@ def plain_observation(observation: Observation) -> Plain:
 def observation_from(plain: Plain, attach: Callable[[Plain], Attachment]) -> Observation:
     """`attach` turns what stands under `file` into the file."""
     content = attach(plain["file"]) if "file" in plain else plain["data"]
+    if "sheet" in plain:
+        content = replace(content, sheet=str(plain["sheet"]))
     if (details := plain.get("recording")) is not None:
         names = tuple(details.get("channel_names", ()))
         content = RecordingFile(content, **details | {"channel_names": names})

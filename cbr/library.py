@@ -19,6 +19,7 @@ from casebase.model import (
     repairs_from_json,
 )
 from casebase.spending import Spending
+from cbr.features.doubts import Rule
 from cbr.features.extract import Query
 from cbr.features.table import FeatureTable
 
@@ -132,6 +133,12 @@ class Library:
     def active(self) -> np.ndarray:
         """A mask of the cases that take part in retrieval."""
         return np.asarray(self["state"] == "active", bool) & self.solved
+
+    @cached_property
+    def unread(self) -> list[int]:
+        """The numbers of the active cases with a file that is no longer read as it stands."""
+        rows = np.flatnonzero(self["doubts"].astype(bool) & self.active)
+        return [int(self["id"][row]) for row in rows if Rule.UNREAD in self["doubts"][row]]
 
     @cached_property
     def solved(self) -> np.ndarray:

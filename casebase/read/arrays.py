@@ -1,4 +1,4 @@
-"""Files of named arrays: MATLAB and NumPy."""
+"""Files of named arrays: MATLAB, HDF5 and NumPy."""
 
 import io
 import math
@@ -6,65 +6,82 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
+from casebase.cells.text import quoted
 from casebase.decoding import parsing
-from casebase.errors import InputError
 from casebase.limits import MAX_SAMPLES, check_columns, check_limit, check_samples
-from casebase.read.axes import (
-    rises,
-    rises_evenly,
-    seconds_per_unit,
-    stated_rate,
-)
+from casebase.read.axes import along_time, rises
 from casebase.read.frequency_axis import along_frequency, axis_unit
-from casebase.read.signal import SPECTRUM, Axis, Signal
-from casebase.read.speed import stated_rpm
+from casebase.read.settings import Setting, with_settings
+from casebase.read.signal import OBJECT, SPECTRUM, Axis, Signal, cut_off
 
-Variables = Iterator[tuple[str, np.ndarray]]
+Variables = Iterator[tuple[str, Any]]  # by path: an array, a text, or None for a MATLAB object
 _COMPRESSED = 15
 
 
 def read_matlab(name: str, data: bytes) -> list[Signal]:
-    with parsing(name, "a MAT file"), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        if data.startswith(b"MATLAB 7.3"):
-            import h5py
+    from scipy.io import loadmat
 
-            with h5py.File(io.BytesIO(data)) as file:
-                found = list(_hdf5_arrays(file, file, ""))
-                check_samples(name, sum(array.size for _, array in found))
-                variables = {path: array[()].T for path, array in found}
-        else:
-            from scipy.io import loadmat
+    with parsing(name, "a MAT file"), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        _check_unpacked(name, _unpacked_size(data))
+        variables = dict(_nested(loadmat(io.BytesIO(data), simplify_cells=True), ""))
+    # The library skips a variable that it cannot read, or whose name comes twice, with a warning.
+    lost = (str(each.message) for each in caught if "matlab" in each.filename)
+    notes = tuple(
+        f"{name} may be damaged: {quoted(text)}." for text in lost if '"None"' not in text
+    )
+    return _signals(name, variables, notes)
 
-            _check_unpacked(name, _unpacked_size(data))
-            variables = dict(_nested(loadmat(io.BytesIO(data), simplify_cells=True), ""))
+
+def read_hdf5(name: str, data: bytes) -> list[Signal]:
+    import h5py
+
+    is_matlab = data.startswith(b"MATLAB")
+    with parsing(name, "a MAT file" if is_matlab else "HDF5"), h5py.File(io.BytesIO(data)) as file:
+        variables = dict(_hdf5_variables(file, file, ""))
+        stored = {path: each for path, each in variables.items() if isinstance(each, h5py.Dataset)}
+        check_samples(name, sum(array.size for array in stored.values()))
+        for path, array in stored.items():
+            del variables[path]
+            variables.update(_nested(_hdf5_values(array, is_matlab), path))
     return _signals(name, variables)
 
 
 def read_numpy(name: str, data: bytes) -> list[Signal]:
     with parsing(name, "NumPy arrays of numbers"):
-        if not data.startswith(b"PK"):
-            return _signals(name, dict(_nested(_npy(name, data), "")))
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            _check_unpacked(name, sum(member.file_size for member in archive.infolist()))
-            members = [member for member in archive.namelist() if member.endswith(".npy")]
-            arrays = {member[:-4]: _npy(name, archive.read(member)) for member in members}
-    return _signals(name, dict(_nested(arrays, "")))
+        members = {"": data}
+        if data.startswith(b"PK"):
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                _check_unpacked(name, sum(member.file_size for member in archive.infolist()))
+                members = {
+                    m[:-4]: archive.read(m) for m in archive.namelist() if m.endswith(".npy")
+                }
+        arrays = {path: _npy(name, member) for path, member in members.items()}
+    whole = all(whole for _, whole in arrays.values())
+    variables = dict(_nested({path: array for path, (array, _) in arrays.items()}, ""))
+    return _signals(name, variables, () if whole else cut_off(name))
 
 
-def _npy(name: str, data: bytes) -> np.ndarray:
-    """A view of the bytes, so that a header cannot make us allocate, nor unpickle."""
+def _npy(name: str, data: bytes) -> tuple[np.ndarray, bool]:
+    """A view of the bytes, so that a header cannot make us allocate, nor unpickle; and if whole."""
     stream, npy = io.BytesIO(data), np.lib.format
     first_version = npy.read_magic(stream) == (1, 0)
     header = npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0
     shape, fortran, dtype = header(stream)
-    check_samples(name, math.prod(shape))
-    array = np.frombuffer(data, dtype, math.prod(shape), stream.tell())
-    return array.reshape(shape, order="F" if fortran else "C")
+    check_samples(name, promised := math.prod(shape))
+    shape = shape[::-1] if fortran else shape
+    there = (len(data) - stream.tell()) // dtype.itemsize
+    if there < promised and shape[0] == max(shape):  # stored in time order, its start is whole
+        shape = (there // math.prod(shape[1:]), *shape[1:])
+    array = np.frombuffer(data, dtype, math.prod(shape), stream.tell()).reshape(shape)
+    return array.T if fortran else array, there >= promised
 
 
 def _check_unpacked(name: str, size: int) -> None:
@@ -89,100 +106,124 @@ def _nested(value: Any, path: str) -> Variables:
         items = [(key, item) for key, item in value.items() if not key.startswith("__")]
     elif hasattr(value, "_fieldnames"):
         items = [(key, getattr(value, key)) for key in value._fieldnames]
+    elif type(value).__name__ == "MatlabOpaque":
+        own = (
+            np.asarray(value).ravel()[0][0] if path == "None" else b""
+        )  # where scipy puts its name
+        yield own.decode("latin-1") if own else path, None
+        return
     elif isinstance(value, np.ndarray) and value.dtype.names:
         items = [(key, value[key]) for key in value.dtype.names]
     elif isinstance(value, list) or (isinstance(value, np.ndarray) and value.dtype == object):
         cells = value if isinstance(value, list) else value.ravel()
         items = [(str(at), item) for at, item in enumerate(cells)]
     else:
-        if np.asarray(value).dtype.kind in "iufc":
-            yield path, np.asarray(value)
+        if (array := np.asarray(value)).dtype.kind in "iufcM":
+            yield path, array
+        elif array.dtype.kind in "SU" and array.size == 1:
+            yield (
+                path,
+                str(
+                    np.strings.decode(array, "latin-1") if array.dtype.kind == "S" else array
+                ).strip("[]'"),
+            )
         return
     for key, item in items:
         yield from _nested(item, f"{path}.{key}" if path else key)
 
 
-def _hdf5_arrays(file: Any, node: Any, path: str) -> Iterator[tuple[str, Any]]:
+def _hdf5_variables(file: Any, node: Any, path: str) -> Variables:
     """Only what lies in the file itself: HDF5 can also point to other files on this computer."""
     import h5py
 
+    kind = node.attrs.get("MATLAB_class")
+    if "MATLAB_object_decode" in node.attrs:
+        yield path, None
+        return
+    attributes = {key: node.attrs[key] for key in node.attrs if kind is None}
+    yield from _nested({k: each for k, each in attributes.items() if np.size(each) == 1}, path)
     if isinstance(node, h5py.Group):
         for key in node:
             if not key.startswith("#") and isinstance(node.get(key, getlink=True), h5py.HardLink):
-                yield from _hdf5_arrays(file, node[key], f"{path}.{key}" if path else key)
-    elif node.external or node.is_virtual or node.attrs.get("MATLAB_empty"):
+                yield from _hdf5_variables(file, node[key], f"{path}.{key}" if path else key)
+    elif node.external or node.is_virtual or node.attrs.get("MATLAB_empty") or not node.size:
         return
     elif h5py.check_ref_dtype(node.dtype):
         check_columns(path, node.size)
         for at, reference in enumerate(node[()].ravel()):
-            yield from _hdf5_arrays(file, file[reference], f"{path}.{at}")
-    elif node.dtype.kind in "iuf" and node.attrs.get("MATLAB_class") not in (b"char", b"logical"):
+            yield from _hdf5_variables(file, file[reference], f"{path}.{at}")
+    elif kind != b"logical":
         yield path, node
 
 
-def _signals(name: str, variables: dict[str, np.ndarray]) -> list[Signal]:
-    """Scalars may state their siblings' rate or speed, and a rising vector their axis."""
-    rates: dict[str, float] = {}
-    speeds: dict[str, set[float]] = {}
-    matrices = {}
-    for path, array in variables.items():
-        parent, _, leaf = path.rpartition(".")
-        array = np.squeeze(array)
-        if array.size == 1 and (rate := stated_rate(leaf, float(array.real))):
-            if not math.isclose(rates.setdefault(parent, rate), rate, rel_tol=0.005):
-                raise InputError(f"{name} states two sample rates. Save it with only one.")
-        elif array.size == 1 and (rpm := stated_rpm(leaf, float(array.real))):
-            speeds.setdefault(parent, set()).add(rpm)
-        elif array.size > 1 and array.ndim <= 2:
-            array = array.reshape(len(array), -1)
-            matrices[path] = array if len(array) >= array.shape[1] else array.T
-            check_columns(name, matrices[path].shape[1])
-    check_samples(name, sum(matrix.size for matrix in matrices.values()))
+def _hdf5_values(array: Any, is_matlab: bool) -> Any:
+    values, attributes = np.asarray(array[()]), array.attrs
+    if attributes.get("MATLAB_class") == b"char":
+        return "".join(map(chr, values.ravel()[:100]))
+    if values.dtype.names == ("real", "imag"):
+        values = values["real"] + 1j * values["imag"]
+    if "scale_factor" in attributes:  # as netCDF and its kin pack values
+        values = values * np.float64(attributes["scale_factor"]) + attributes.get("add_offset", 0)
+    return values.T if is_matlab else values
 
-    times: dict[tuple[str, int], np.ndarray] = {}
-    spectra: dict[tuple[str, int], Axis] = {}
-    for path, matrix in list(matrices.items()):
-        parent, _, leaf = path.rpartition(".")
-        first = matrix[:, 0].real
-        if matrix.shape[1] > 1:
-            continue
-        if (along := axis_unit(leaf)) and rises(first) and "rpm" not in leaf.casefold():
-            spectra[parent, len(first)] = Axis(first, along)
-            del matrices[path]
-        elif rises_evenly(first) and (unit := seconds_per_unit(leaf, first)):
-            times[parent, len(first)] = first * unit
-            del matrices[path]
 
-    signals = []
-    for path, matrix in matrices.items():
-        parent = path.rpartition(".")[0]
-        axis = times.get((parent, len(matrix)))
-        lines = spectra.get((parent, len(matrix)))
-        spectrum = matrix.dtype.kind == "c" or lines is not None
-        columns = list(enumerate(matrix.T))
-        if len(columns) > 1 and rises_evenly(first := columns[0][1].real):
-            axis = None if first[1] - first[0] == 1 else first
-            lines = lines or Axis(first, None)
-            del columns[0]
-        stated = speeds.get(parent, speeds.get("", set()))
-        rpm = min(stated) if len(stated) == 1 else None
-        found = []
-        for at, samples in columns:
-            title = path if path and matrix.shape[1] == 1 else f"{path}:{at}".lstrip(":")
-            rate = rates.get(parent, rates.get(""))
-            unusable = SPECTRUM if spectrum else None
-            found.append(
-                Signal(
-                    title,
-                    samples,
-                    path,
-                    rate,
-                    axis,
-                    unusable=unusable,
-                    rpm=rpm,
-                    axis=lines,
-                    label=title,
-                )
-            )
-        signals += along_frequency(found) if lines and not spectrum else found
-    return signals
+def _signals(name: str, variables: dict[str, Any], notes: tuple[str, ...] = ()) -> list[Signal]:
+    """Single values describe the arrays beside and below them. A rising vector is their axis."""
+    settings: dict[str, list[Setting]] = {}
+    arrays: dict[str, np.ndarray | None] = {}
+    for path, value in variables.items():
+        parent, _, leaf = path.rpartition(".")
+        if value is None or np.size(value) > 1:
+            arrays[path] = value if value is None else np.squeeze(value)
+        elif np.size(value) and not (leaf == "scale_factor" and parent in variables):
+            settings.setdefault(parent, []).append((leaf, np.asarray(value).item()))
+    check_samples(name, sum(array.size for array in arrays.values() if array is not None))
+
+    siblings: dict[tuple[str, int], list[Signal]] = {}
+    for path, array in arrays.items():
+        columns = _columns(name, path, array)
+        steps = path.split(".")
+        for depth in range(len(steps), -1, -1):
+            columns = with_settings(name, columns, settings.get(".".join(steps[:depth]), ()))
+        for column in columns:
+            if unit := dict(settings.get(path, ())).get("units"):
+                column = replace(column, label=f"{column.label} ({unit})")
+            key = path.rpartition(".")[0], len(column.samples)
+            siblings.setdefault(key, []).append(replace(column, warnings=column.warnings + notes))
+    found = [signal for columns in siblings.values() for signal in _with_axes(columns)]
+    places = {path: at for at, path in enumerate(arrays)}
+    return sorted(found, key=lambda signal: places[signal.group])
+
+
+def _columns(name: str, path: str, array: np.ndarray | None) -> list[Signal]:
+    if array is None or array.ndim > 2:
+        what = OBJECT if array is None else f"an array of {array.ndim} dimensions"
+        return [Signal(path or "0", np.zeros(0), path, unusable=what)]
+    label, unusable = path.rpartition(".")[2], SPECTRUM if array.dtype.kind == "c" else None
+    if array.dtype.kind == "M":
+        array, label = (array - array.flat[0]) / np.timedelta64(1, "s"), "time (s)"
+    if array.ndim == 1:
+        return [Signal(path or "0", array, path, unusable=unusable, label=label)]
+    matrix = array.T if len(array) >= array.shape[1] else array
+    check_columns(name, len(matrix))
+    columns = [
+        Signal(f"{path}:{at}".lstrip(":"), samples, path, unusable=unusable)
+        for at, samples in enumerate(matrix)
+    ]
+    return [replace(each, label=each.name if path else "") for each in along_time(columns)]
+
+
+def _with_axes(columns: list[Signal]) -> list[Signal]:
+    """Of the arrays of one length that stand side by side."""
+    for axis in columns:
+        along = (
+            axis.name == axis.group and "rpm" not in axis.label.lower() and axis_unit(axis.label)
+        )
+        if along and rises(axis.samples.real):
+            lines = Axis(axis.samples.real, along)
+            return [replace(c, axis=lines, unusable=SPECTRUM) for c in columns if c is not axis]
+    timed = [column for column in columns if column.times is not None]  # by a matrix's first column
+    found = along_time([column for column in columns if column.times is None])
+    for _, matrix in groupby(timed, attrgetter("group")):
+        found += along_frequency(list(matrix))
+    return found

@@ -1,30 +1,24 @@
 """Columns that are no signal: time and sample numbers."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from casebase.cells.text import words_of
-from casebase.read.units import split_unit
+from casebase.read.signal import Axis, Signal
+from casebase.read.units import SPREADSHEET_DAYS, seconds_in, split_unit
 
-_SECONDS = {
-    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0),
-    **dict.fromkeys(("ms", "msec", "millis", "milliseconds"), 1e-3),
-    **dict.fromkeys(("us", "µs", "μs", "usec", "micros", "microseconds"), 1e-6),
-    **dict.fromkeys(("ns", "nanoseconds"), 1e-9),
-    **dict.fromkeys(("min", "minute", "minutes"), 60.0),
-    **dict.fromkeys(("h", "hour", "hours"), 3600.0),
-}
+SAMPLES = "samples"  # the unit of an axis that only counts
+_DAYS_TO_1970 = 25569
 _TIME = re.compile(
     r"((elapsed|relative|rel|sample|unix) )?(time( ?stamp)?|date( ?time)?|elapsed|epoch)( utc)?"
-    r"|t|ts|times|zeit|temps|tiempo|x value"
+    r"|t|ts|times|zeit(stempel)?|temps|tiempo|tempo|x value"
 )
 _COUNTER = re.compile(
     r"|#|n|i|no|nr|index|idx|row|cycle|step|time ?step|unnamed \d+"
     r"|samples?( (no|nr|number|index|#))?"
 )
-_RATE = re.compile(r"fs|sr|srate|sampl(e|ing) ?(rate|freq|frequency)")
-_INTERVAL = re.compile(r"dt|delta [tx]|sampl(e|ing) ?(interval|period)")
 
 
 def rises(values: np.ndarray) -> bool:
@@ -39,26 +33,58 @@ def rises_evenly(values: np.ndarray) -> bool:
     return bool(steps.max() <= 1.5 * steps.min())
 
 
-def seconds_per_unit(title: str, values: np.ndarray) -> float | None:
-    """The length of a time column's unit; None if the column is not time."""
+def like_time(values: np.ndarray) -> bool:
+    """Whether values rise evenly, but for a few gaps, restarts and changes of step."""
+    if len(values) < 100 or rises_evenly(values):
+        return rises_evenly(values)
+    values = values[np.isfinite(values)][:100_000].astype(float)
+    steps = np.diff(values)
+    if not (len(steps) and np.mean(steps > 0) > 0.99):
+        return False
+    steady = np.abs(steps[:, None] / np.quantile(steps, [0.1, 0.5, 0.9]) - 1).min(axis=1) < 0.15
+    # A sensor may ramp and fall too, but a clock starts again where it began.
+    restarts = values[1:][steps < 0]
+    return bool(steady.mean() > 0.9 and ((restarts == values[0]) & (restarts >= 0)).all())
+
+
+def time_unit(title: str, values: np.ndarray) -> str | None:
+    """A time column's unit, empty if it does not say. None if the column is not time."""
     name, unit = split_unit(title)
     words = words_of(name)
-    if not unit and len(words) > 1 and words[-1] in _SECONDS:
+    if not unit and len(words) > 1 and (seconds_in(words[-1]) or words[-1] in (SAMPLES, "ticks")):
         unit = words.pop()
-    name = " ".join(words)
-    if len(name) > 1 and name in _SECONDS and name != "min" and rises(values):
-        return _SECONDS[name]
+    name = " ".join(words).removesuffix(" in")
+    if len(name) > 1 and seconds_in(name) and name != "min" and _advances(values):
+        return name
+    if _is_of_one_channel(words) and like_time(values):
+        return unit
     # A lone T is as often a temperature.
-    if not _TIME.fullmatch(name) or (len(name) <= 2 and not rises(values[~np.isnan(values)])):
+    if not _TIME.fullmatch(name) or (len(name) <= 2 and not _advances(values)):
         return None
     if unit:
-        return _SECONDS.get(unit.lower(), None if len(name) <= 2 else 1.0)
-    if title == "T" and not rises_evenly(values):
+        return unit if seconds_in(unit) or unit.lower() == SAMPLES or len(name) > 2 else None
+    if title == "T" and not like_time(values):
         return None
     if _counts_days(name, values):
-        return 86400.0
+        return SPREADSHEET_DAYS
     # Time since 1970 shows its unit by its size.
-    return next((10.0**-n for n in (9, 6, 3) if 1e9 < values[0] / 10**n < 4e9), 1.0)
+    sizes = {"ns": 1e9, "us": 1e6, "ms": 1e3, "s": 1}
+    return next((unit for unit, size in sizes.items() if 1e9 < values[0] / size < 4e9), "")
+
+
+def seconds_per_unit(title: str, values: np.ndarray) -> float | None:
+    """The length of a time column's unit; None if the column is not time."""
+    unit = time_unit(title, values)
+    return None if unit is None else seconds_in(unit) or 1.0
+
+
+def _advances(values: np.ndarray) -> bool:
+    return rises(values[~np.isnan(values)]) or like_time(values)
+
+
+def _is_of_one_channel(words: list[str]) -> bool:
+    """As t2, time_x and "Time - ai0" are."""
+    return len(words) > 1 and words[0] in ("t", "time", "zeit")
 
 
 def _counts_days(name: str, values: np.ndarray) -> bool:
@@ -71,18 +97,53 @@ def _counts_days(name: str, values: np.ndarray) -> bool:
 
 
 def is_counter(title: str, values: np.ndarray) -> bool:
+    """It may skip the numbers of a few lost rows."""
     named = _COUNTER.fullmatch(" ".join(words_of(title)))
-    return bool(named and len(values) > 2 and (np.diff(values) == 1).all())
+    return bool(named and len(values) > 2 and np.mean(np.diff(values) == 1) > 0.9)
 
 
-def stated_rate(name: str, value: float) -> float | None:
-    """The sample rate that a setting such as fs = 12000 or dt = 0.001 gives."""
-    words = words_of(name)
-    unit = split_unit(name)[1].lower()
-    if words and words[-1] in ("hz", "khz", "s", "ms", "us"):
-        unit = words.pop()
-    if not 0 < value < np.inf:
+def along_time(columns: list[Signal]) -> list[Signal]:
+    """Columns that stand side by side, without those of time and with their time axes."""
+    units = {c: unit for c in columns if (unit := _unit_as_axis(c, columns)) is not None}
+    timed = [axis for axis, unit in units.items() if unit != SAMPLES]
+    if not units:
+        return columns
+    # A date beside a finer time is no use. Each channel may have a column like the best one.
+    best = min(timed or units, key=lambda axis: not (np.diff(axis.samples) > 0).all())
+    axes = [each for each in timed if words_of(each.label)[:1] == words_of(best.label)[:1]]
+    times = {axis: _times(axis.samples, units[axis]) for axis in (best, *axes)}
+    lines = None if best.label else Axis(best.samples, None)  # untitled, it may be frequency
+    found, nearest = [], best
+    for before, column in zip([None, *columns], columns, strict=False):
+        if column in axes and before not in axes:
+            nearest = column
+        elif column not in units:
+            axis = next((each for each in axes if _is_named_for(each, column)), nearest)
+            values, unit = times[axis]
+            unit = unit or column.time_unit
+            found.append(replace(column, times=values, time_unit=unit, axis=column.axis or lines))
+    return found
+
+
+def _unit_as_axis(column: Signal, columns: list[Signal]) -> str | None:
+    title, values = column.label, column.samples
+    if np.iscomplexobj(values) or column.unusable or not len(values):
         return None
-    if _RATE.fullmatch(" ".join(words)):
-        return value * (1000 if unit.startswith("k") else 1)
-    return 1 / (value * _SECONDS.get(unit, 1)) if _INTERVAL.fullmatch(" ".join(words)) else None
+    if len(columns) == 1:
+        return time_unit(title, values) if like_time(values) else None
+    if (title or column is columns[0]) and is_counter(title, values):
+        return SAMPLES
+    if title:
+        return time_unit(title, values)
+    return "" if column is columns[0] and like_time(values) else None
+
+
+def _times(values: np.ndarray, unit: str) -> tuple[np.ndarray, str]:
+    if unit == SPREADSHEET_DAYS:
+        return ((values - _DAYS_TO_1970) * 86400).round(3), "s"
+    return np.asarray(values, float), unit
+
+
+def _is_named_for(axis: Signal, column: Signal) -> bool:
+    ending = [word for word in words_of(axis.label)[1:] if not seconds_in(word)]
+    return bool(ending) and words_of(column.label)[-len(ending) :] == ending

@@ -1,5 +1,6 @@
 """Choosing the channels that make up a recording or a spectrum."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from casebase.cells.text import listed, quoted
@@ -7,7 +8,8 @@ from casebase.counting import counted
 from casebase.errors import InputError
 from casebase.limits import MAX_CHANNELS, MIN_SAMPLES, check_limit
 from casebase.model import RecordingFile, spelling_key
-from casebase.read.signal import EITHER, SPECTRUM, Signal
+from casebase.read.rate import rate_in_file
+from casebase.read.signal import EITHER, OBJECT, SPECTRUM, UNSCALED, Signal
 from casebase.read.speed import is_pulse_train, is_tachometer
 from casebase.read.units import split_unit, unit_named
 
@@ -20,6 +22,7 @@ class Sought(NamedTuple):
     mend: str
 
 
+_FEW = 32
 WAVEFORMS = Sought("waveform", "waveforms", "Export the time signal from the instrument.")
 SPECTRA = Sought(
     "spectrum",
@@ -31,6 +34,9 @@ _MENDS = {
     SPECTRUM: "Give it as a spectrum (--spectrum), or export the time signal.",
     EITHER: "Which is it? Give a spectrum with --spectrum, or title its first column "
     "'frequency (Hz)'; title that of a waveform 'time (s)'.",
+    OBJECT: "Save its numbers as plain variables: x = TT.Variables; t = seconds(TT.Time); "
+    "save('plain.mat', 'x', 't'). Or write it as CSV, with writetimetable.",
+    UNSCALED: "Export the scaled values.",
 }
 
 
@@ -61,8 +67,12 @@ def choose_channels(
         chosen = [signal for signal in chosen if signal is not tachometer] or chosen
     else:
         others = [s for s in signals if not (tachometer and (s is tachometer or is_tachometer(s)))]
-        chosen = [signal for signal in others if not signal.unusable] or signals[:1]
-        chosen = [signal for signal in chosen if len(signal.samples) >= MIN_SAMPLES] or chosen
+        usable = [signal for signal in others if not signal.unusable]
+        chosen = [signal for signal in usable if len(signal.samples) >= MIN_SAMPLES]
+        named = [signal for signal in signals if signal.unusable in _MENDS]
+        chosen = (
+            chosen or (usable if sought is SPECTRA else []) or named[:1] or usable or signals[:1]
+        )
     if not chosen or (not channel and len({signal.group for signal in chosen}) > 1):
         groups = list(dict.fromkeys(signal.group or signal.name for signal in chosen or signals))
         raise InputError(
@@ -70,11 +80,23 @@ def choose_channels(
         )
     for signal in chosen:
         if signal.unusable:
-            mend = _MENDS.get(signal.unusable, sought.mend)
+            mend = _MENDS.get(signal.unusable.partition(" (")[0], sought.mend)
             raise InputError(f"{name} holds {signal.unusable}. {mend}")
     _check_alike(name, chosen)
     check_limit(name, len(chosen), MAX_CHANNELS, "channels", _choose(chosen[0].name))
     return chosen
+
+
+def left_out(name: str, signals: list[Signal], used: Sequence[Signal | None]) -> list[str]:
+    """Warnings about what was not chosen. A few numbers under a name of their own are settings."""
+    groups = {each.group for each in used if each}
+    why: dict[str, list[str]] = {}
+    for each in signals:
+        if each not in used and (each.unusable or each.group in groups or len(each.samples) > _FEW):
+            short = len(each.samples) < MIN_SAMPLES
+            reason = each.unusable or ("too few samples" if short else "speeds or pulses")
+            why.setdefault(reason, []).append(each.name)
+    return [f"{name}: left out {listed(names)}, holding {what}." for what, names in why.items()]
 
 
 def channel_names(file: RecordingFile, count: int) -> tuple[str, ...]:
@@ -124,8 +146,14 @@ def _check_alike(name: str, signals: list[Signal]) -> None:
     if len({unit and unit.name for unit in units}) > 1:
         found = [f"{s.name} in {s.unit or 'no unit'}" for s in signals]
         problem = f"measure different things: {listed(found)}"
-    elif len({signal.rate for signal in signals}) > 1:
+    elif len(rates := set(map(rate_in_file, signals))) > 1 and not _are_close(rates):
         problem = f"have different sample rates: {listed([signal.name for signal in signals])}"
     else:
         return
     raise InputError(f"The channels of {name} {problem}. {_choose(signals[0].name)}")
+
+
+def _are_close(rates: set[float | None]) -> bool:
+    """Each channel's own time column gives the same rate but for rounding."""
+    known = [rate for rate in rates if rate]
+    return len(known) == len(rates) and max(known) < 1.001 * min(known)

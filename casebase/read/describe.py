@@ -8,8 +8,10 @@ from casebase.errors import InputError
 from casebase.limits import MIN_SAMPLES
 from casebase.model import Attachment
 from casebase.read.amplitude import stated_amplitude
-from casebase.read.formats import signals_in
-from casebase.read.rate import rate_in_file
+from casebase.read.axes import rises
+from casebase.read.channels import choose_channels
+from casebase.read.formats import waveforms_in
+from casebase.read.rate import even_times, rate_in_file
 from casebase.read.signal import EITHER, SPECTRUM, Signal
 from casebase.read.spectrum import as_spectra
 from casebase.read.units import unit_named
@@ -36,9 +38,11 @@ class ChannelSummary:
 
 @np.errstate(all="ignore")
 def describe_file(attachment: Attachment) -> list[ChannelSummary]:
-    signals = signals_in(attachment)
+    signals = waveforms_in(attachment)
     if not signals:
         raise InputError(f"{attachment.name} holds no waveform or other column of numbers.")
+    if not any(len(signal.samples) for signal in signals):
+        choose_channels(attachment.name, signals, None)  # says what it holds, and the mend
     spectra = {each.name: each for each in as_spectra(signals) if each.axis}
     return [
         _describe_spectrum(spectra[signal.name])
@@ -77,12 +81,16 @@ def _describe(signal: Signal) -> ChannelSummary:
     count, rate = len(signal.samples), None if signal.unusable == EITHER else rate_in_file(signal)
     low, high = _range(signal.samples)
     notes = [signal.unusable] if signal.unusable else list(signal.warnings)
-    if low == high:
+    if rate and signal.times is not None and not signal.unusable and rises(signal.times):
+        try:
+            even_times("It", [signal.times], rate, notes)
+        except InputError:
+            notes.append("long gaps")
+    if count and low == high:
         notes.append("no numbers" if low is None else "constant")
-    elif count < MIN_SAMPLES:
+    elif 0 < count < MIN_SAMPLES:
         notes.append("too short for a recording")
     unit = signal.unit.strip() if signal.unit and unit_named(signal.unit) else None
     seconds = count / rate if rate else None
-    return ChannelSummary(
-        signal.name, count, rate, seconds, unit, low, high, "; ".join(notes) or None
-    )
+    name = f"capture {signal.capture}/{signal.name}" if signal.capture else signal.name
+    return ChannelSummary(name, count, rate, seconds, unit, low, high, "; ".join(notes) or None)

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from casebase.limits import MIN_SAMPLES
-from casebase.read.axes import rises, rises_evenly
-from casebase.read.signal import EITHER, SPECTRUM, Axis, Signal
+from casebase.read.axes import SAMPLES, like_time, rises, rises_evenly
+from casebase.read.signal import AXIS, EITHER, SPECTRUM, Axis, Signal
 from casebase.read.speed import stated_rpm
 from casebase.read.units import split_unit
 
@@ -65,7 +65,9 @@ def along_frequency(columns: list[Signal]) -> list[Signal]:
 
 def _along_time(column: Signal) -> bool:
     """A date that every row repeats is no time axis, nor for sure is an untitled column."""
-    return column.times is not None and rises(column.times) and not column.axis
+    if column.times is None or column.axis or column.time_unit == SAMPLES:
+        return False
+    return rises(column.times) or like_time(column.times)
 
 
 def _constant_rpm(column: Signal) -> float | None:
@@ -108,9 +110,14 @@ def _if_it_may_be_one(columns: list[Signal]) -> list[Signal]:
     first, axis = columns[0], columns[0].axis
     others = columns
     values = first.samples
-    numbers = not axis and len(columns) > 1 and not np.iscomplexobj(values)
-    if numbers and rises_evenly(np.sort(values[:50])) and (rises(values) or rises(values[::-1])):
-        axis, others = Axis(values, None), columns[1:]
+    numbers = first.times is None and len(columns) > 1 and not np.iscomplexobj(values)
+    ordered = numbers and (rises(values) or rises(values[::-1]))
+    if (ordered and rises_evenly(np.sort(values[:50]))) or (numbers and like_time(values)):
+        axis = Axis(values, None)
+        # Of what is not titled as time, seconds are not assumed.
+        along = first.time_unit or split_unit(first.label)[1] or first.label or "no unit"
+        others = [replace(each, times=values, time_unit=along) for each in columns[1:]]
+        columns = [replace(first, unusable=AXIS), *others]
     if not axis or abs(axis.values[1] - axis.values[0]) < _FINEST_STEP:
         return [replace(column, axis=None) for column in columns]
     if unit := _unit_in_notes(first.notes):

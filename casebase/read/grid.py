@@ -1,7 +1,8 @@
 """Columns of numbers in a text file or spreadsheet, for recordings and series alike."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import TextIO
 
@@ -17,64 +18,123 @@ from casebase.cells.numbers import (
     plain_numbers,
     scan_numbers,
 )
-from casebase.cells.text import CellError, quoted
-from casebase.decoding import encoding_of, text_of
-from casebase.errors import InputError
+from casebase.cells.spreadsheet_errors import ERRORS, errors_note
+from casebase.cells.text import CellError, listed, quoted
+from casebase.decoding import text_of
+from casebase.errors import ChoiceError, InputError
 from casebase.limits import check_samples
 from casebase.model import Attachment
-from casebase.read.axes import is_counter, rises_evenly, seconds_per_unit
+from casebase.read.axes import along_time
 from casebase.read.grid_layout import CLOCK, NOT_FINITE, GridLayout, find_layout
+from casebase.read.settings import settings_in, with_settings
+from casebase.read.signal import Signal, cut_off
+from casebase.read.units import unit_in
 from casebase.tables.delimited import split_rows
 from casebase.tables.files import read_table
-from casebase.tables.sniffing import SPACES
-from casebase.tables.table import Row, Table
-from casebase.tables.workbook import SIGNATURES
+from casebase.tables.furniture import furniture
+from casebase.tables.sniffing import SPACES, is_number
+from casebase.tables.table import Row, TableOptions
+from casebase.tables.workbook import SIGNATURES, read_sheets
 
 _HEAD_LINES = 300
 _BLOCK_CELLS = 200_000
 _DAY = 86400
-_DAYS_TO_1970 = 25569
+_NOTES_ROWS = 20
+_FAILED = ERRORS - {"#N/A"}  # which is how a chart is told of a gap
+_IN_NUMBERS = {bytes([each]) for each in b"0123456789.eE+-,;\t"}
 
 
 @dataclass
 class Grid:
-    """The numeric columns, apart from time and sample numbers, by their position in the file."""
+    """The columns of numbers, by their position in the file."""
 
     titles: list[str]
-    units: list[str]  # from a row of their own
-    preamble: list[str]
     columns: dict[int, np.ndarray] = field(default_factory=dict)
-    times: np.ndarray | None = None  # seconds; since 1970 if the file gives dates
-    untitled_axis: np.ndarray | None = None  # a first column that may be frequency instead
+    times: np.ndarray | None = None  # from dates and clock times, in seconds since 1970
     warnings: list[str] = field(default_factory=list)
 
-    def title_with_unit(self, at: int) -> str:
-        return f"{self.titles[at]} ({self.units[at]})" if self.units[at] else self.titles[at]
+
+def read_columns(
+    name: str, data: bytes, sheet: str | None = None, encoding: str | None = None
+) -> list[Signal]:
+    """Named by their titles, or else by their positions after the time columns are taken out."""
+    if data.startswith(SIGNATURES):
+        return _read_sheet(name, data, sheet)
+    if data.startswith(b'{"'):
+        table = read_table(Attachment.from_bytes(name, data))
+        data, encoding = _as_text([table.header, *(cells for _, cells in table)]), "utf-8"
+    return _read_text(name, data, encoding)
 
 
-def read_grid(name: str, data: bytes, encoding: str | None = None) -> Grid:
-    if data.startswith(SIGNATURES) or data.startswith(b'{"'):
-        data, encoding = _as_text(read_table(Attachment.from_bytes(name, data))), "utf-8"
-    with text_of(name, data, encoding or encoding_of(name, data)) as text:
+def _read_sheet(name: str, data: bytes, wanted: str | None) -> list[Signal]:
+    """Unless one is named, the sheet with the numbers, and not one with a few rows of notes."""
+    sheets = read_sheets(name, data, TableOptions(sheet=wanted))
+    numbers = {
+        title: sum(any(map(is_number, row)) for row in sheet.rows[:_HEAD_LINES])
+        for title, sheet in sheets.items()
+    }
+    most = max(numbers.values())
+    title, *others = [each for each, rows in numbers.items() if rows >= min(most, _NOTES_ROWS)]
+    if others:
+        message = f"{name} has the sheets {listed([title, *others])}. Choose one with --sheet."
+        raise ChoiceError(message, "sheet", [title, *others])
+    notes = [f"{name}: {note}" for note in sheets[title].notes]
+    if len(sheets) > 1:
+        notes.append(f"{name}: only the sheet {quoted(title)} was read; --sheet names another.")
+    return _read_text(name, _as_text(sheets[title].rows), "utf-8", notes)
+
+
+def _as_text(rows: Iterable[Sequence[str]]) -> bytes:
+    return "".join("\t".join(" ".join(c.split()) for c in row) + "\n" for row in rows).encode()
+
+
+def _read_text(
+    name: str, data: bytes, encoding: str | None, notes: Iterable[str] = ()
+) -> list[Signal]:
+    warnings = [*notes]
+    if _ends_in_half_a_number(data):
+        data = data[: data.rindex(b"\n")]
+        warnings += cut_off(name)
+    with text_of(name, data, encoding) as text:
         origin = text.tell()
         layout = find_layout(name, list(islice(text, _HEAD_LINES)))
         check_samples(name, data.count(b"\n") * len(layout.titles))
-        grid = Grid(layout.titles, layout.units, layout.preamble)
+        grid = Grid(layout.titles, warnings=warnings)
         text.seek(origin)
         if not _read_plain(grid, text, layout):
             text.seek(origin)
             _read_cells(name, grid, islice(text, layout.start, None), layout)
-    _set_axes_apart(grid)
-    return grid
+    if layout.absent:
+        empty = f"{listed(layout.absent)} {'are' if layout.absent[1:] else 'is'} empty"
+        if len(layout.titles) == 1:
+            raise InputError(f"{name} holds nothing but times: {empty}. Export it again.")
+        warnings.append(f"{name}: {empty}, and went unused.")
+    return _signals(name, grid, layout)
 
 
-def _as_text(table: Table) -> bytes:
-    """Separated by tabs, with each row on the line of its number."""
-    rows = dict(table)
-    above = table.lines[0] - 1 if rows else 0
-    rows[above] = ["" if title in table.unnamed else title for title in table.header]
-    lines = (rows.get(line, ()) for line in range(min(above, 1), max(rows) + 1))
-    return "\n".join("\t".join(" ".join(c.split()) for c in cells) for cells in lines).encode()
+def _ends_in_half_a_number(data: bytes) -> bool:
+    """Where all rows end in the same number of digits, 1.2 may be what is left of 1.25e-06."""
+    *rows, last = data[-8192:].split(b"\n")[-30:]
+    ends = [re.search(rb"\.[\deE+-]*$|$", row.rstrip()) for row in (*rows[1:], last)]
+    *widths, own = [len(end[0]) for end in ends if end]
+    return len(widths) > 20 and min(widths) == max(widths) > own and last[-1:] in _IN_NUMBERS
+
+
+def _signals(name: str, grid: Grid, layout: GridLayout) -> list[Signal]:
+    notes = tuple(layout.preamble[: -1 if any(grid.titles) else None])
+    columns = [] if grid.times is None else [Signal("", grid.times, label="date (s)")]
+    for at, values in grid.columns.items():
+        title, unit = grid.titles[at], layout.units[at]
+        # Each row may end with a separator.
+        if title or not 0 < at == len(grid.titles) - 1 or not np.isnan(values).all():
+            label = f"{title} ({unit})" if unit else title
+            columns.append(Signal(title, values, unit=unit_in(label), label=label, notes=notes))
+    signals = [
+        replace(each, name=each.name or str(number), warnings=tuple(grid.warnings))
+        for number, each in enumerate(along_time(columns))
+        if each.samples is not grid.times
+    ]
+    return with_settings(name, signals, settings_in(layout.preamble), layout.decimal)
 
 
 def _read_plain(grid: Grid, text: TextIO, layout: GridLayout) -> bool:
@@ -98,6 +158,7 @@ def _read_cells(name: str, grid: Grid, lines: Iterable[str], layout: GridLayout)
     numbers: dict[int, list[np.ndarray]] = {at: [] for at in range(width) if layout.numeric[at]}
     words: dict[int, list[str]] = {at: [] for at in range(width) if not layout.numeric[at]}
     word_lines: list[int] = []
+    errors: list[tuple[int, str, str]] = []
     while block := list(islice(rows, _BLOCK_CELLS // width)):
         word_lines += [line for line, _ in block] if words else []
         for at, column in enumerate(zip(*(cells for _, cells in block), strict=True)):
@@ -111,7 +172,11 @@ def _read_cells(name: str, grid: Grid, lines: Iterable[str], layout: GridLayout)
             if bad := [index for index in bad if not NOT_FINITE.fullmatch(cells[index])]:
                 place = _place(name, block[bad[0]][0], grid, at)
                 raise InputError(f"{place}: {not_a_number(cells[bad[0]])}")
+            gaps = (n for n in np.flatnonzero(np.isnan(values)) if cells[n] in _FAILED)
+            errors += [(block[n][0], grid.titles[at] or str(at + 1), cells[n]) for n in gaps]
             numbers[at].append(values)
+    if errors:
+        grid.warnings.append(f"{name}: {errors_note(sorted(errors))}")
     grid.columns = {at: np.concatenate(blocks) for at, blocks in numbers.items() if blocks}
     if word_lines:
         _read_words(name, grid, words, word_lines)
@@ -131,6 +196,12 @@ def _full_rows(name: str, rows: Iterator[Row], grid: Grid) -> Iterator[Row]:
                 f"{name}, row {line} holds binary data. Delete it, or save the file again."
             )
         if not any(map(str.strip, cells)) or cells[0].startswith("# ") or cells == grid.titles:
+            continue
+        if (
+            not cells[0][:1].isdigit()
+            and not is_number(cells[0])
+            and furniture(cells, grid.titles, [])
+        ):
             continue
         if odd or any(map(str.strip, cells[width:])):
             line, cells = odd or (line, cells)
@@ -200,24 +271,3 @@ def _date_seconds(name: str, cells: list[str], warnings: list[str]) -> np.ndarra
             f"{first} first. Write them as year-month-day to be sure."
         )
         return readings[first]
-
-
-def _set_axes_apart(grid: Grid) -> None:
-    for at, values in list(grid.columns.items()):
-        title = grid.titles[at]
-        if not title and 0 < at == len(grid.titles) - 1 and np.isnan(values).all():
-            del grid.columns[at]  # each row ends with a separator
-    for at, values in list(grid.columns.items()):
-        title = grid.titles[at]
-        if len(grid.columns) < 2 and grid.times is None:
-            break
-        unit = seconds_per_unit(grid.title_with_unit(at), values)
-        if not at and not title and rises_evenly(values):
-            unit, grid.untitled_axis = 1.0, values
-        if is_counter(title, values) and (title or not at):
-            del grid.columns[at]
-        elif unit:
-            del grid.columns[at]
-            if grid.times is None:
-                days = unit == _DAY  # only spreadsheets count in days
-                grid.times = ((values - _DAYS_TO_1970) * unit).round(3) if days else values * unit

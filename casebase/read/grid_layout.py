@@ -3,15 +3,19 @@
 import re
 from dataclasses import dataclass
 
+import numpy as np
+
 from casebase.cells.dates import looks_like_date
 from casebase.cells.numbers import JOIN, NO_NUMBER, decimal_for, decimal_marks
 from casebase.cells.text import tidy
 from casebase.errors import InputError
 from casebase.limits import check_columns
+from casebase.read.axes import time_unit
 from casebase.tables.sniffing import (
     NO_SEPARATOR,
     SEPARATORS,
     SPACES,
+    filled,
     find_separator,
     fit_as_numbers,
     is_number,
@@ -19,7 +23,7 @@ from casebase.tables.sniffing import (
 )
 
 CLOCK = re.compile(r"(\d{1,6}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?")
-NOT_FINITE = re.compile(r"[-+]?(inf|infinity|nan)|#[A-Z/0]+[!?]", re.IGNORECASE)
+NOT_FINITE = re.compile(r"[-+]?(inf|infinity|nan)", re.IGNORECASE)
 _UNIT = re.compile(
     r"\S+ (?i:rms|pk|peak|0-pk?|pk?-pk?)|dB re.*"
     r"|[(\[].*[)\]]|[^\d\s]{0,7}[23]?|\S+/\S+|(?i:yyyy|dd|hh).*"
@@ -37,6 +41,7 @@ class GridLayout:
     numeric: list[bool]
     decimal: str
     preamble: list[str]
+    absent: list[str]  # titles for which the rows have no cell
 
 
 def find_layout(name: str, head: list[str]) -> GridLayout:
@@ -65,13 +70,21 @@ def find_layout(name: str, head: list[str]) -> GridLayout:
     joined = JOIN.join(cell for cells in columns for cell in cells if "," in cell or "." in cell)
     comma = "," in joined and "." not in decimal_marks(joined) and decimal_for(",", joined) != "."
     comma = comma and any("," in cell and is_number(cell) for cell in joined.split(JOIN))
+    names = split_line(above[-1], find_separator(above[-1:]) or separator) if above else [""]
+    # A spreadsheet fills every row up to the widest line above the header.
+    while width > 1 and filled(names) and not filled(names[width - 1 :] + columns[width - 1]):
+        width -= 1
+    absent = filled(names[width:]) if time_unit(names[0], np.arange(2)) is not None else []
+    if absent := [] if any(map(is_number, absent)) else absent:
+        above[-1] = separator.join(names[:width])
     return GridLayout(
         separator,
         lines[first][0],
         *_titles_and_units(above, separator, width),
-        numeric,
+        numeric[:width],
         "," if comma and (separator != "," or "," in decimal_marks(joined)) else ".",
         above,
+        absent,
     )
 
 
@@ -134,6 +147,6 @@ def _titles_and_units(above: list[str], separator: str, width: int) -> tuple[lis
 
 def _are_units(cells: list[str]) -> bool:
     familiar = re.compile(
-        r"[(\[].*|-?|s|ms|g|m?V|A|Pa|bar|°C|%|rpm|k?Hz|CPM|cpm|[Oo]rders?|Volt|Second|mm|m?m/s.*"
+        r"[(\[].*|-?|[mµμun]?s(ec)?|min|[Ss]amples?|g|m?V|A|Pa|bar|°C|%|rpm|k?Hz|CPM|cpm|[Oo]rders?|Volt|Second|mm|m?m/s.*"
     )
     return all(map(_UNIT.fullmatch, cells)) and any(map(familiar.fullmatch, cells))

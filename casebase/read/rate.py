@@ -1,85 +1,169 @@
-"""The sample rate: from the file, from its time column, or from the user."""
+"""The one route from a time axis, a file's settings and the user's word to a sample rate."""
 
 import math
 
 import numpy as np
 
+from casebase.cells.text import quoted
+from casebase.counting import counted
 from casebase.errors import InputError
 from casebase.limits import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
-from casebase.read.axes import rises
+from casebase.read.axes import SAMPLES, rises
 from casebase.read.signal import Signal
+from casebase.read.units import seconds_in
 
+MOST_LOST = 0.1  # beyond this share, filling the gaps would invent a spectrum
 _TOLERANCE = 0.005  # files round the step: 0.000977 s for 1,024 Hz
-_MOST_LOST = 0.1
+_CLOCK_TOLERANCE = 0.05  # a cheap sensor's clock is this far from its nominal rate
+_UNSTATED_UNITS = (1, 1e-3, 1e-6, 1e-9, 60)  # what a bare "time" may be in
+# Slower ones show no shaft at ordinary speeds, no mains, or nothing that one hears. They come
+# from milliseconds taken for seconds, or kHz for Hz. No converter for these is faster.
+_LOWEST = {"vibration": 50.0, "current": 100.0, "sound": 1000.0}
+_HIGHEST = 5e7
 
 
 def rate_in_file(signal: Signal) -> float | None:
-    rate = signal.rate
-    if rate is None and signal.times is not None and rises(signal.times):
-        step = _mean_step(signal.times)
-        if not _is_even(signal.times):  # gaps must not lower the rate
-            steps = np.diff(signal.times)
-            usual = steps[steps < 1.75 * np.median(steps)]
-            step = float(usual.mean()) if usual.any() else step
-        rate = 1 / step
-    if rate is None or not math.isfinite(rate):
+    return _tidy(signal.rate) or _rate_of_axis(signal)
+
+
+def settle_rate(
+    name: str, signal: Signal, given: float | None, quantity: str | None, warnings: list[str]
+) -> float:
+    if given is not None and 0 < given < MIN_SAMPLE_RATE:
+        raise InputError(
+            f"{name}: sample_rate is {given:g}, which looks like the interval between samples in "
+            f"seconds. Give samples per second: {1 / given:g}."
+        )
+    if signal.times is not None and not (np.isfinite(signal.times).all() and rises(signal.times)):
+        raise InputError(
+            f"{name}: its time column has gaps or runs backwards. Mend the column, or remove it "
+            "and give sample_rate."
+        )
+    own = _own_rate(name, signal, given, warnings)
+    rate = own if given is None else given
+    if rate is None:
+        unit = signal.time_unit
+        unknown = f": its time axis is in {quoted(unit)}" if unit not in ("", SAMPLES) else ""
+        raise InputError(
+            f"{name} does not state its sample rate{unknown * (not seconds_in(unit))}. Give it in "
+            "samples per second, in a sample_rate column or as --set sample_rate=12000."
+        )
+    timed = ' If its time column is not in seconds, name the unit: "time (ms)".'
+    timed *= signal.times is not None and not signal.time_unit
+    agreed = bool(own and given and _close(signal, own, given))
+    if own and given and not agreed and (signal.rate or not _axis_allows(signal, given)):
+        if _makes_sense(own, quantity or "vibration") and not _axis_allows(signal, given, True):
+            raise InputError(
+                f"{name} was sampled at {own:g} Hz, but sample_rate says {given:g}. Correct "
+                f"sample_rate, or leave it empty.{timed}"
+            )
+        warnings.append(f"{name} gives a rate of {own:g} Hz; sample_rate was used instead.")
+    if not MIN_SAMPLE_RATE <= rate <= MAX_SAMPLE_RATE:
+        raise InputError(
+            f"{name}: a sample rate of {rate:g} Hz is not that of a waveform. Give the true "
+            f"sample_rate, or give slow readings as a series.{timed}"
+        )
+    if not _makes_sense(rate, quantity or (None if given else "vibration")):
+        doubt = (
+            f"{name}: a sample rate of {rate:g} Hz makes no sense for {quantity or 'a machine'}."
+        )
+        if not agreed:
+            raise InputError(
+                f"{doubt} A unit may be wrong, as with ms for s or kHz for Hz. Give the true "
+                f"sample_rate in samples per second, or give slow readings as a series.{timed}"
+            )
+        warnings.append(f"{doubt} It was used, since the file and sample_rate agree.")
+    return float(rate)
+
+
+def _own_rate(name: str, signal: Signal, given: float | None, warnings: list[str]) -> float | None:
+    """A file may state its rate and have a time axis too."""
+    stated, along = _tidy(signal.rate), _rate_of_axis(signal)
+    if along and not given and signal.rounding > _TOLERANCE:
+        warnings.append(
+            f"{name} gives its time step with so few digits that {along:g} Hz may be "
+            f"{signal.rounding:.1%} off. If you know the rate, give sample_rate."
+        )
+    if not (stated and along) or given or _axis_allows(signal, stated):
+        return stated or along
+    conflict = f"{name} states a rate of {stated:g} Hz, but its times give {along:g} Hz"
+    if not math.isclose(stated, along, rel_tol=_CLOCK_TOLERANCE):
+        raise InputError(f"{conflict}. Give the true one as sample_rate.")
+    warnings.append(f"{conflict}, which was used.")
+    return along
+
+
+def _axis_allows(signal: Signal, rate: float, as_it_stands: bool = False) -> bool:
+    """Whether the time axis gives this rate, in some unit if it names none."""
+    if not (along := _rate_of_axis(signal)):
+        return False
+    if signal.time_unit or as_it_stands:
+        return _close(signal, along, rate)
+    return along == 1 or any(_close(signal, along / unit, rate) for unit in _UNSTATED_UNITS)
+
+
+def _close(signal: Signal, one: float, other: float) -> bool:
+    return math.isclose(one, other, rel_tol=max(_TOLERANCE, signal.rounding))
+
+
+def _makes_sense(rate: float, quantity: str | None) -> bool:
+    return quantity not in _LOWEST or _LOWEST[quantity] <= rate <= _HIGHEST
+
+
+def _rate_of_axis(signal: Signal) -> float | None:
+    seconds, step = seconds_in(signal.time_unit or "s"), signal.step
+    if signal.times is not None and rises(signal.times):
+        step = _usual_step(signal.times)
+    elif step == 1 == seconds:  # LabVIEW writes this where it was given none
+        return None
+    return _tidy(1 / step / seconds) if step and seconds else None
+
+
+def _tidy(rate: float | None) -> float | None:
+    if rate is None or not 0 < rate < math.inf:
         return None
     return float(round(rate) if math.isclose(rate, round(rate), rel_tol=2e-5) else rate)
 
 
-def settle_rate(name: str, signal: Signal, stated: float | None) -> float:
-    if stated is not None and 0 < stated < MIN_SAMPLE_RATE:
-        raise InputError(
-            f"{name}: sample_rate is {stated:g}, which looks like the interval between samples in "
-            f"seconds. Give samples per second: {1 / stated:g}."
-        )
-    if signal.times is not None and not (np.isfinite(signal.times).all() and rises(signal.times)):
-        raise InputError(
-            f"{name}: its time column has gaps, stands still or runs backwards. Mend the column, "
-            "or remove it and give sample_rate."
-        )
-    own = rate_in_file(signal)
-    timed = ' If its time column is not in seconds, name the unit: "time (ms)".'
-    timed = timed if signal.times is not None else ""
-    if own and stated is not None and not math.isclose(own, stated, rel_tol=_TOLERANCE):
-        raise InputError(
-            f"{name} was sampled at {own:g} Hz, but sample_rate says {stated:g}. Correct "
-            f"sample_rate, or leave it empty.{timed}"
-        )
-    rate = own if stated is None else stated
-    if rate is None:
-        raise InputError(
-            f"{name} does not state its sample rate. Give it in samples per second, in a "
-            "sample_rate column or as --set sample_rate=12000."
-        )
-    if not MIN_SAMPLE_RATE <= rate <= MAX_SAMPLE_RATE:
-        raise InputError(
-            f"{name}: a sample rate of {rate:g} Hz is not that of a waveform. Correct it, or give "
-            f"slow readings as a series.{timed}"
-        )
-    return float(rate)
-
-
-def even_times(name: str, times: np.ndarray | None, rate: float) -> np.ndarray | None:
-    """The times to resample at, if the file's own are uneven."""
-    if times is None or _is_even(times):
+def even_times(
+    name: str, axes: list[np.ndarray | None], rate: float, warnings: list[str]
+) -> np.ndarray | None:
+    """The times since the start to resample at, if those of a channel are uneven."""
+    times = next((each for each in axes if each is not None and not _is_even(each)), None)
+    if times is None:
         return None
-    count = (times[-1] - times[0]) * rate + 1
-    if not 1 - _MOST_LOST <= len(times) / count <= 1 + _MOST_LOST:
+    step = _usual_step(times)
+    count = (times[-1] - times[0]) / step + 1
+    if any(each is None for each in axes) or not abs(len(times) / count - 1) <= MOST_LOST:
         raise InputError(
             f"{name}: its time column has long gaps, so it is not one waveform. Save an unbroken "
             "part, or give the file as a series."
         )
-    return times[0] + np.arange(round(count)) / rate
+    lost = round(count) - len(times)
+    flaw = counted(lost, "sample is", "samples are") + " missing" if lost > 0 else "steps differ"
+    warnings.append(f"{name} has uneven times ({flaw}), and was resampled at {rate:g} Hz.")
+    return np.arange(round(count)) * step
 
 
-def _mean_step(times: np.ndarray) -> float:
-    return (float(times[-1]) - float(times[0])) / (len(times) - 1)
+def _usual_step(times: np.ndarray) -> float:
+    """Gaps must not lower the rate, nor a clock that ticks more slowly than the samples come."""
+    steps = np.diff(times)
+    if not _is_even(times):
+        return float(steps[~_are_gaps(steps)].mean())
+    ticks = np.flatnonzero(steps) + 1
+    first, last = ticks[[0, -1]] if 1 < len(ticks) < len(steps) / 2 else (0, len(steps))
+    return float((times[last] - times[first]) / (last - first))
+
+
+def _are_gaps(steps: np.ndarray) -> np.ndarray:
+    some = steps[:: len(steps) // 100_000 + 1]
+    return steps > 1.6 * max(np.quantile(some, 0.9), steps[steps > 0].min(initial=np.inf))
 
 
 def _is_even(times: np.ndarray) -> bool:
     """Even but for rounding, which may be coarser than the step itself."""
-    steps = np.diff(times[:100_000])
-    slack = max(_mean_step(times), steps[steps > 0].min(initial=np.inf))
-    probe = np.arange(0, len(times), len(times) // 100_000 + 1)
-    return bool(np.abs(times[probe] - times[0] - probe * _mean_step(times)).max() <= 1.01 * slack)
+    steps, mean = np.diff(times), (times[-1] - times[0]) / (len(times) - 1)
+    slack = max(mean, steps[steps > 0].min(initial=np.inf))
+    off = np.abs(times - times[0] - np.arange(len(times)) * mean).max()
+    # Rounding doubles steps at regular intervals. Just a few such are lost samples.
+    return bool(off <= 1.01 * slack and not 0 < _are_gaps(steps).sum() <= 3)

@@ -5,19 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from casebase.cells.text import quoted
+from casebase.cells.text import listed, quoted
 from casebase.counting import counted
 from casebase.errors import InputError
 from casebase.limits import MIN_SAMPLES
 from casebase.model import Recording, RecordingFile, Tachometer
-from casebase.read.channels import channel_names, choose_channels, choose_tachometer
-from casebase.read.formats import signals_in
-from casebase.read.rate import even_times, rate_in_file, settle_rate
+from casebase.read.axes import rises
+from casebase.read.captures import one_capture, which_capture
+from casebase.read.channels import channel_names, choose_channels, choose_tachometer, left_out
+from casebase.read.formats import waveforms_in
+from casebase.read.rate import MOST_LOST, even_times, rate_in_file, settle_rate
 from casebase.read.signal import Signal
 from casebase.read.speed import read_tachometer, rpm_in_name
 from casebase.read.units import Unit, doubts_about, settle_quantity, unit_named
 
-_MOST_MISSING = 0.1  # beyond this share, filling the gaps would invent a spectrum
 _FEWEST_LEVELS = 32
 _LARGEST = 1e15  # loggers mark an overload with a value such as 9.9e37
 
@@ -25,9 +26,12 @@ _LARGEST = 1e15  # loggers mark an overload with a value such as 9.9e37
 @np.errstate(all="ignore")
 def read_recording(file: RecordingFile) -> Recording:
     name = file.attachment.name
-    everything = signals_in(file.attachment)
+    in_file = waveforms_in(file.attachment)
+    everything, wanted, capture = one_capture(in_file, file.channel)
     pickup = choose_tachometer(name, everything, file.tachometer) if everything else None
-    signals = choose_channels(name, everything, file.channel, tachometer=pickup)
+    signals = choose_channels(name, everything, wanted, tachometer=pickup)
+    if not capture and (broken := next((each for each in signals if each.capture), None)):
+        raise which_capture(name, in_file, broken)
     length = min(len(signal.samples) for signal in signals)
     if length < MIN_SAMPLES:
         raise InputError(
@@ -35,16 +39,18 @@ def read_recording(file: RecordingFile) -> Recording:
             f"{MIN_SAMPLES} are needed. Record for a second or more."
         )
     names = _names(file, everything, signals, pickup)
-    rate = settle_rate(name, signals[0], file.sample_rate)
     units = [_unit(name, signal, file.unit) for signal in signals]
+    quantity = settle_quantity(name, file.quantity, units[0])
     warnings = list(dict.fromkeys(text for signal in signals for text in signal.warnings))
     warnings += doubts_about(name, file.unit)
+    warnings += [] if wanted else left_out(name, everything, [*signals, pickup])
+    if capture:
+        warnings.append(f"{name} holds several captures; only capture {capture} was read.")
+    rate = settle_rate(name, signals[0], file.sample_rate, quantity, warnings)
     if any(len(signal.samples) > length for signal in signals):
         warnings.append(f"{name}: its channels differ in length and were cut to the shortest.")
-    times = None if signals[0].times is None else signals[0].times[:length]
-    even = even_times(name, times, rate)
-    if even is not None:
-        warnings.append(f"{name} has uneven time steps and was resampled at {rate:g} Hz.")
+    times = [None if each.times is None else each.times[:length] for each in signals]
+    even = even_times(name, times, rate, warnings)
 
     samples = np.empty((length if even is None else len(even), len(signals)), np.float32, "F")
     for at, (signal, unit) in enumerate(zip(signals, units, strict=True)):
@@ -59,13 +65,13 @@ def read_recording(file: RecordingFile) -> Recording:
             channel[:] = np.nan
         if unit:
             channel *= unit.factor
-        if even is not None and times is not None:
-            samples[:, at] = np.interp(even, times, channel)
+        if even is not None and (own := times[at]) is not None:
+            samples[:, at] = np.interp(even, own - own[0], channel)
     if np.isnan(samples[0]).all():
         raise InputError(
-            f"{name} is silent or all NaN on every channel. Check the sensors and record again."
+            f"{name} is silent or all NaN on every channel: {listed([s.name for s in signals])} "
+            "are empty or flat. Check the sensors and record again."
         )
-    quantity = settle_quantity(name, file.quantity, units[0])
     unit_name = units[0].name if units[0] else None
     tachometer = _tachometer(file, pickup, signals, rate, warnings)
     rpm = signals[0].rpm or rpm_in_name(name)
@@ -120,7 +126,7 @@ def _mend(channel: np.ndarray, label: str, warnings: list[str]) -> str | None:
         missing = ~(np.abs(channel) < _LARGEST)
         if missing.all():
             return "holds no numbers (all NaN)"
-        if missing.mean() > _MOST_MISSING:
+        if missing.mean() > MOST_LOST:
             return f"lacks {missing.mean():.0%} of its samples (NaN)"
         gaps = np.flatnonzero(missing)
         edges = np.union1d(gaps - 1, gaps + 1).clip(0, len(channel) - 1)
@@ -131,6 +137,8 @@ def _mend(channel: np.ndarray, label: str, warnings: list[str]) -> str | None:
         )
     if channel.min() == channel.max():
         return "is silent: every sample is the same"
+    if rises(channel[:1000]) and rises(channel):
+        return "only ever rises, as times do and no waveform does"
     if not is_coarse(channel) and (share := clipped_share(channel)):
         warnings.append(
             f"{label} is clipped: {100 * share:.2g}% of its samples sit at the limit, so peaks "

@@ -8,7 +8,12 @@ from casebase.errors import InputError
 from casebase.foreign import TABLE, check_not_foreign
 from casebase.limits import check_size
 from casebase.model import Attachment, Series, spelling_key
-from casebase.read.grid import read_grid
+from casebase.read.axes import SAMPLES
+from casebase.read.grid import read_columns
+from casebase.read.signal import Signal
+from casebase.read.units import seconds_in
+
+_FEWEST_STEPS = 30  # in a shorter log, one long step is ordinary
 
 
 @np.errstate(all="ignore")
@@ -17,17 +22,17 @@ def read_series(attachment: Attachment, encoding: str | None = None) -> Series:
     name, data = attachment.name, attachment.read()
     check_size(name, len(data))
     check_not_foreign(name, data, TABLE)
-    grid = read_grid(name, data, encoding)
-    sensors = [grid.titles[at] or f"column {n}" for n, at in enumerate(grid.columns, 1)]
+    signals = read_columns(name, data, attachment.sheet, encoding)
+    sensors = [each.name if each.label else f"column {n}" for n, each in enumerate(signals, 1)]
     keys = [spelling_key(sensor) for sensor in sensors]
     if len(set(keys)) < len(keys):
         twice = next(sensors[at] for at, key in enumerate(keys) if key in keys[:at])
         raise InputError(f"{name} has two columns named {quoted(twice)}. Rename one.")
-    values = np.array(list(grid.columns.values()), ndmin=2).T.copy()
+    values = np.array([each.samples for each in signals], ndmin=2).T.copy()
     values[~(np.abs(values) < 1e30)] = np.nan  # loggers mark an overload with 9.9e37
-    times, warnings = grid.times, grid.warnings
-    if times is not None and sensors:
-        times, values = _in_time_order(name, times, values, warnings)
+    times, warnings = None, [*signals[0].warnings] if signals else []
+    if signals and signals[0].times is not None and signals[0].time_unit != SAMPLES:
+        times, values = _in_time_order(name, *_stacked(signals, values), warnings)
     dead = np.isnan(values).all(axis=0)
     if dead.all():
         raise InputError(f"{name} holds no readings. It needs a column of numbers for each sensor.")
@@ -39,6 +44,18 @@ def read_series(attachment: Attachment, encoding: str | None = None) -> Series:
     return Series(values, tuple(sensors), times, tuple(warnings))
 
 
+def _stacked(signals: list[Signal], values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Seconds and their rows. Sensors with a time column of their own get rows of their own."""
+    axes = {id(each.times): each for each in signals}
+    times = [np.asarray(each.times) * (seconds_in(each.time_unit) or 1) for each in axes.values()]
+    if len(axes) == 1:
+        return times[0], values
+    rows = [np.where([id(each.times) == axis for each in signals], values, np.nan) for axis in axes]
+    filled = ~np.isnan(np.vstack(rows)).all(axis=1)
+    order = np.argsort(np.concatenate(times)[filled])
+    return np.concatenate(times)[filled][order], np.vstack(rows)[filled][order]
+
+
 def _in_time_order(
     name: str, times: np.ndarray, values: np.ndarray, warnings: list[str]
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -47,7 +64,16 @@ def _in_time_order(
         rows = counted(int((~timed).sum()), "row without a time was", "rows without a time were")
         warnings.append(f"{name}: {rows} left out.")
         times, values = times[timed], values[timed]
-    if (np.diff(times) > 0).all():
+    steps = np.diff(times)
+    if 0 < 10 * (steps < 0).sum() <= len(steps):
+        warnings.append(
+            f"{name}: its time starts again or jumps back, and its rows were sorted into one run. "
+            "If it holds several runs, give each a file."
+        )
+    elif len(steps) > _FEWEST_STEPS and steps.min() >= 0 and steps.max() > steps.sum() / 4:
+        share = steps.max() / steps.sum()
+        warnings.append(f"{name}: a gap of {share:.0%} of its time was bridged by a straight line.")
+    if (steps > 0).all():
         return times, values
     distinct, step = np.unique(times, return_inverse=True)
     sums, counts = np.zeros((2, len(distinct), values.shape[1]))

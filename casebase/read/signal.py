@@ -7,6 +7,9 @@ import numpy as np
 SPECTRUM = "a spectrum, not a waveform"
 WAVEFORM = "a waveform, not a spectrum"
 EITHER = "what may be a spectrum or a waveform"
+AXIS = "an axis, which only ever rises"
+OBJECT = "a MATLAB object, such as a timetable, which only MATLAB can read"
+UNSCALED = "raw counts under a scale that cannot be applied"
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,13 +22,21 @@ class Axis:
 
 @dataclass(frozen=True, eq=False)
 class Signal:
-    """One channel of a file. The channels of a `group` were recorded together."""
+    """One channel of a file. The channels of a `group` were recorded together.
+
+    A reader gives the time axis as the file has it. What that means is decided in `rate`.
+    """
 
     name: str
     samples: np.ndarray
     group: str = ""
-    rate: float | None = None
-    times: np.ndarray | None = None  # seconds, where the file has a time axis in place of a rate
+    rate: float | None = None  # in Hz, as the file's settings state it
+    times: np.ndarray | None = None  # of each sample
+    step: float | None = None  # between samples, in place of `times`
+    time_unit: str = ""  # of both, as the file words it; empty if it does not
+    rounding: float = 0.0  # the share by which the step may be off, for want of digits
+    breaks: tuple[int, ...] = ()  # the samples at which the file states another step
+    capture: int = 0  # counted from 1, if the channel was recorded several times
     unit: str | None = None
     unusable: str | None = None  # what it is, if it is no waveform
     warnings: tuple[str, ...] = ()
@@ -33,3 +44,7 @@ class Signal:
     axis: Axis | None = None
     label: str = ""  # its title and unit as the file words them
     notes: tuple[str, ...] = ()  # what else the file says about it
+
+
+def cut_off(name: str) -> tuple[str]:
+    return (f"{name} is cut off; it was read as far as it goes.",)

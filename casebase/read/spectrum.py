@@ -9,11 +9,11 @@ from casebase.cells.text import listed, quoted
 from casebase.errors import InputError
 from casebase.model import Attachment, RecordingFile, Spectrum
 from casebase.read.amplitude import Amplitude, amplitude_in, settle_amplitude, stated_amplitude
-from casebase.read.channels import SPECTRA, channel_names, choose_channels
+from casebase.read.channels import SPECTRA, channel_names, choose_channels, left_out
 from casebase.read.formats import signals_if_spectral, signals_in
 from casebase.read.frequency_axis import HZ_PER_UNIT, ORDERS, UNSTATED
 from casebase.read.lines import even_lines
-from casebase.read.signal import EITHER, SPECTRUM, WAVEFORM, Axis, Signal
+from casebase.read.signal import AXIS, EITHER, SPECTRUM, WAVEFORM, Axis, Signal
 from casebase.read.speed import rpm_in_name
 from casebase.read.units import settle_quantity, unit_named
 
@@ -22,6 +22,7 @@ _LOWEST_CPM_RANGE = 6000  # a spectrum that ends below this is not in CPM
 _PHASE = re.compile(
     r"(?i)\b(deg|degrees?)\b|[(\[](rad|°)|(phase|angle)(?![ _]?([abcuvw]|l?[123])\b)"
 )
+_A_PHASE = "a phase"
 _OTHER_COLUMNS = {
     "a coherence": r"coheren",
     "a frequency response (FRF)": r"\bfrf\b|transfer f|transmissib|/ ?(n|lbf)\b",
@@ -34,8 +35,12 @@ _REAL, _IMAGINARY = re.compile(r"(?i)\breal\b|^re\b"), re.compile(r"(?i)\bimag|^
 def read_spectrum(file: RecordingFile) -> Spectrum:
     """A spectrum or an envelope spectrum, as RMS amplitudes in the one unit of their quantity."""
     name = file.attachment.name
-    signals = choose_channels(name, as_spectra(signals_in(file.attachment)), file.channel, SPECTRA)
+    everything = as_spectra(signals_in(file.attachment))
+    signals = choose_channels(name, everything, file.channel, SPECTRA)
     warnings = [text for signal in signals for text in signal.warnings]
+    if not file.channel:
+        others = [each for each in everything if each.unusable != _A_PHASE]
+        warnings += left_out(name, others, signals)
     axis = _shared_axis(name, signals, warnings)
     in_orders = axis.unit == ORDERS
     amplitudes = [
@@ -90,12 +95,10 @@ def holds_spectrum(attachment: Attachment, channel: str | None = None) -> bool:
 def as_spectra(signals: list[Signal]) -> list[Signal]:
     """The channels with their amplitudes' unit, and `unusable` if they are no spectrum."""
     found: list[Signal] = []
-    # A column that may be the axis is still among the channels, in case they are waveforms.
-    axes = {each.axis for each in signals if each.axis and not each.axis.unit}
     for signal in signals:
         if found and _IMAGINARY.search(signal.label) and _REAL.search(found[-1].label):
             found[-1] = replace(found[-1], samples=found[-1].samples + 1j * signal.samples)
-        elif not any(axis.values is signal.samples for axis in axes):
+        elif signal.unusable != AXIS:
             unit = stated_amplitude(signal.label, signal.notes).unit
             found.append(replace(signal, unit=unit, unusable=_why_no_spectrum(signal)))
     return found
@@ -107,7 +110,7 @@ def _why_no_spectrum(signal: Signal) -> str | None:
     if not signal.axis:
         return "no frequencies" if signal.unusable or not (signal.samples < 0).any() else WAVEFORM
     if _PHASE.search(signal.label) and not amplitude_in(signal.label).unit:
-        return "a phase"
+        return _A_PHASE
     named = (what for what, words in _OTHER_COLUMNS.items() if re.search(words, signal.label, re.I))
     return next(named, None)
 

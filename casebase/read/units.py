@@ -48,6 +48,17 @@ _QUANTITIES = {
     **dict.fromkeys(("motor current", "stator current", "phase current"), "current"),
 }
 QUANTITIES = frozenset(_QUANTITIES.values())
+SPREADSHEET_DAYS = "spreadsheet days"
+_PREFIXES = {"": 1.0, "m": 1e-3, "milli": 1e-3, "u": 1e-6, "micro": 1e-6, "n": 1e-9, "nano": 1e-9}
+_SECONDS = {
+    prefix + second: size
+    for prefix, size in _PREFIXES.items()
+    for second in ("s", "sec", "secs", "second", "seconds", "sek", "sekunde", "sekunden")
+}
+_SECONDS |= dict.fromkeys(("min", "mins", "minute", "minutes"), 60.0)
+_SECONDS |= dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600.0)
+_SECONDS |= {SPREADSHEET_DAYS.replace(" ", ""): 86400.0}
+_RATE = re.compile(r"([kmg]?)(?:hz|hertz|sp?s|(?:1|sa?|samp\w*|scans?|pts|points)?(?:/|per)(\w+))?")
 
 
 def _key(text: str) -> str:
@@ -59,6 +70,19 @@ def unit_named(text: str | None) -> Unit | None:
     if text is None or _key(text) in _NO_UNIT:
         return None
     return _UNITS.get(_key(text), Unit(text.strip()))
+
+
+def seconds_in(unit: str) -> float | None:
+    return _SECONDS.get(_key(unit).rstrip("."))
+
+
+def hertz_in(unit: str) -> float | None:
+    """Of a sample rate's unit, such as kHz, MS/s, sps or "samples per minute"."""
+    if not unit or _key(unit) in ("m", "g", "m/s") or not (parts := _RATE.fullmatch(_key(unit))):
+        return None
+    size = 1e-3 if unit == "mHz" else {"": 1, "k": 1e3, "m": 1e6, "g": 1e9}[parts[1]]
+    seconds = seconds_in(parts[2] or "s")
+    return size / seconds if seconds else None
 
 
 def familiar_unit(text: str) -> bool:

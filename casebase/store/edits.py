@@ -82,11 +82,9 @@ def merged_edit(
     case = case_from_row(
         store, row | {"uuid": saved.uuid, "id": saved.id, "revision": saved.revision}
     )
-    unstored = {(file.name, file.digest): file for file in typed.evidence.attachments}
+    unstored = {file: file for file in typed.evidence.attachments}
     observations = tuple(
-        each.with_attachment(unstored.get((file.name, file.digest), file))
-        if (file := each.attachment)
-        else each
+        each.with_attachment(unstored.get(file, file)) if (file := each.attachment) else each
         for each in case.evidence.observations
     )
     return replace(case, evidence=replace(case.evidence, observations=observations))
@@ -178,6 +176,8 @@ def _text(value: object) -> str:
         for name in ("outcome", "severity", "component", "finding_point")
         if name in value
     ]
-    details += [f"{name} {shown(value[name])}" for name in RECORDING_DETAILS if name in value]
+    details += [
+        f"{name} {shown(value[name])}" for name in (*RECORDING_DETAILS, "sheet") if name in value
+    ]
     details += map(_text, value.get(REPAIRS, ()))
     return " ".join(main) + (f" ({'; '.join(details)})" if details else "")

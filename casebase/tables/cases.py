@@ -158,6 +158,10 @@ class CaseTable:
     def has_levels(self) -> bool:
         return VELOCITY in self.measurement_types or not self._given.isdisjoint(SIGNALS)
 
+    @property
+    def has_series(self) -> bool:
+        return "series" in self._given
+
     def cases(self) -> Iterator[tuple[int, Case]]:
         """Each case, with the line number of its first row."""
         if not self._groups:

@@ -44,6 +44,7 @@ _DESCRIPTIONS = {
     "direction": "of the sensor",
     "bearing": "a part number",
     "series": "path of a time series",
+    "sheet": "of the workbook that the row names",
     "codes": "fault codes, in order",
     "text": "the symptom in words",
     "rpm": "shaft speed",

@@ -108,7 +108,8 @@ def _summary(report: ImportReport, base_path: Path, preview: bool) -> str:
 def add(
     base_path: opt.BasePath,
     fields: Annotated[
-        dict, Group(opt.given_fields, diagnosis=Fault, **opt.EVIDENCE, **opt.SOLUTION)
+        dict,
+        Group(opt.given_fields, diagnosis=Fault, **opt.EVIDENCE, sheet=opt.Sheet, **opt.SOLUTION),
     ],
     json: opt.Json = False,
 ) -> None:

@@ -17,6 +17,7 @@ from cbr.cli.options import option
 from cbr.cli.output import emit, emit_each, note, say, say_table, warn
 from cbr.engine.base import STORED, Selection
 from cbr.engine.editing import doubts_on_diagnoses, restore_cases
+from cbr.engine.files import problems_with_files
 from cbr.engine.listing import (
     after_repair_in_brief,
     case_facts,
@@ -82,6 +83,7 @@ def show(base_path: opt.BasePath, case_id: CaseNumber, json: opt.Json = False) -
     """Show one case in full."""
     with opt.open_base(base_path) as base:
         case = base.case(case_id)
+    warn(problems_with_files(case.evidence))
     if json:
         emit(case_summary(case))
     else:
@@ -102,7 +104,8 @@ def edit(
     base_path: opt.BasePath,
     case_id: CaseNumber,
     fields: Annotated[
-        dict, Group(opt.given_fields, diagnosis=Fault, **opt.SOLUTION, **opt.EVIDENCE)
+        dict,
+        Group(opt.given_fields, diagnosis=Fault, **opt.SOLUTION, **opt.EVIDENCE, sheet=opt.Sheet),
     ],
     json: opt.Json = False,
 ) -> None:

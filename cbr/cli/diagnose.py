@@ -75,6 +75,8 @@ def diagnose(
     with opt.open_base(base_path) as base:
         query_options = replace(query_options, afterwards=partial(with_second_opinion, base))
         if table is None:
+            if reading.sheet:
+                fields |= {"sheet": reading.sheet}
             evidence, earlier = asked(base, fields, after, correct)
             query_options = replace(query_options, follows=earlier, corrects=correct)
             _answer_one(base, evidence, query_options, keep is not False, plot, json)

@@ -1,5 +1,6 @@
 """`cbr inspect`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,12 +20,13 @@ def inspect(
     file: Annotated[
         str, typer.Argument(metavar="FILE", help="A recording, a spectrum or a series.")
     ],
+    sheet: opt.Sheet = None,
     json: opt.Json = False,
 ) -> None:
     """Show the channels that a file holds, with their length, sample rate or Fmax, and unit."""
     from casebase.read import describe_file
 
-    entries = describe_file(files_in(Path())(file))
+    entries = describe_file(replace(files_in(Path())(file), sheet=sheet))
     if json:
         emit_each(entries)
         return

@@ -56,6 +56,7 @@ Scheduler = Annotated[
     str | None,
     option("ADDRESS", "Work on this Dask cluster, not on the local cores.", "--scheduler"),
 ]
+Sheet = Annotated[str | None, option("NAME", "The sheet of a workbook.")]
 EVIDENCE = {
     "recording": Annotated[str | None, option("FILE", "A waveform.")],
     "spectrum": Annotated[str | None, option("FILE", "A spectrum, as a collector exports it.")],
@@ -78,7 +79,7 @@ _TABLE = {
     "encoding": Annotated[str | None, option("NAME", "The table's text encoding.")],
     "decimal": Annotated[str | None, option("MARK", "The table's decimal mark.")],
     "date_order": Annotated[str | None, option("dmy|mdy", "How to read 03/04/2025.")],
-    "sheet": Annotated[str | None, option("NAME", "The sheet of a workbook.")],
+    "sheet": Sheet,
 }
 
 

@@ -3,12 +3,13 @@
 import math
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 
 from casebase.after_repair import without_measurements
-from casebase.errors import InputError
+from casebase.errors import ChoiceError, InputError
 from casebase.features import FeatureValues, Packed, pack
 from casebase.model import Case, Evidence
 from casebase.store.bookkeeping import uncompared
@@ -16,6 +17,7 @@ from casebase.store.connection import Store
 from casebase.store.features import channel_names_seen
 from cbr.engine.register import load_register
 from cbr.features.channels import ChannelOrder, channel_names
+from cbr.features.doubts import Doubt, Rule
 from cbr.features.extract import CONTEXT, PLACES, RPM, Query
 from cbr.features.place import flattened
 from cbr.kinds import KINDS, extract
@@ -48,6 +50,39 @@ class Extractor:
         """For many rows. An error begins with `place` and the row's number."""
         for line, case, query in self._extracted(rows, place, None, keep_samples=True):
             yield line, case, replace(query, given=case.evidence)
+
+    def stored(self, cases: Iterable[Case]) -> Iterator[tuple[int, Query]]:
+        """By case number. A file that an earlier release took must not keep the base shut."""
+        waiting: deque[Case] = deque()
+
+        def rows() -> Iterator[Row]:
+            for case in cases:
+                waiting.append(case)
+                yield case.id, case
+
+        cases = iter(cases)
+        try:
+            for case_id, _, query in self.queries(rows(), "case"):
+                waiting.popleft()
+                yield case_id, _marked(query) if query.unread else query
+        except InputError:
+            for case in chain(waiting, cases):
+                yield case.id, self._as_far_as_read(case.evidence)
+
+    def _as_far_as_read(self, evidence: Evidence) -> Query:
+        """With the first of several captures, or else without the files."""
+        try:
+            query = self.query(evidence)
+            return _marked(query) if query.unread else query
+        except InputError as error:
+            problem = error
+        if isinstance(problem, ChoiceError) and (file := evidence.recording):
+            first = replace(file, channel=f"{problem.choices[0]}/{file.channel or ''}")
+            with suppress(InputError):
+                return _marked(self.query(replace(evidence, recording=first)))
+        others = [each for each in evidence.observations if not each.attachment]
+        query = self.query(replace(evidence, observations=tuple(others)))
+        return _marked(replace(query, unread=(str(problem),)))
 
     def in_bulk(self, rows: Iterable[Row], place: str, scheduler: str | None) -> Extracted:
         """As `queries`, but without decoded recordings, so that other processes can help."""
@@ -86,6 +121,10 @@ class Extractor:
 
     def _positions(self, evidence: Evidence) -> list[int]:
         return self._order.positions(channel_names(evidence)) if evidence.signals else []
+
+
+def _marked(query: Query) -> Query:
+    return replace(query, doubts=(*query.doubts, Doubt(Rule.UNREAD, "")))
 
 
 def packed(query: Query) -> list[Packed]:

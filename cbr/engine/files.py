@@ -1,12 +1,13 @@
 """The original files of a case or query, each with a number by which to ask for it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from casebase.counting import counted
-from casebase.errors import NotFoundError
-from casebase.model import Evidence, Observation
+from casebase.errors import InputError, NotFoundError
+from casebase.model import RECORDING, SERIES, SIGNALS, Evidence, Observation
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,21 @@ class EvidenceFile:
 
 def files_of(evidence: Evidence) -> list[EvidenceFile]:
     return [file for file, _ in _numbered(evidence)]
+
+
+def problems_with_files(evidence: Evidence) -> list[str]:
+    """Why files that an earlier release took are not read as they stand."""
+    from casebase.read import read_recording, read_series, read_spectrum
+
+    readers: dict[str, Callable[[Any], object]] = {RECORDING: read_recording, SERIES: read_series}
+    problems = []
+    for seen in evidence.observations:
+        try:
+            if seen.kind in (*SIGNALS, SERIES):
+                readers.get(seen.kind, read_spectrum)(seen.content)
+        except InputError as error:
+            problems.append(str(error))
+    return problems
 
 
 def observation_of(evidence: Evidence, kind: str, number: int = 1) -> Observation:

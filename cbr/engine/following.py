@@ -27,7 +27,7 @@ from cbr.engine.typed_names import read_evidence
 
 Fields = Mapping[str, object]
 _SENSED = {*SIGNALS, VELOCITY, "inspection"}
-_OF_SENSED = {*_SENSED, *OF_SENSOR, *RECORDING_DETAILS, *GEOMETRY, "point", "rpm"}
+_OF_SENSED = {*_SENSED, *OF_SENSOR, *RECORDING_DETAILS, *GEOMETRY, "point", "rpm", "sheet"}
 
 
 def asked(

@@ -155,12 +155,15 @@ def _recompute(store: Store, ids: list[int], progress: Progress) -> list[tuple[i
     if not ids:
         return []
     change = last_change(store)
-    cases = ((case.id, case) for case in get_cases(store, ids))
-    queries = progress(Extractor(store).queries(cases, "case"), "Computing features", len(ids))
-    found = {case_id: packed(query) for case_id, _, query in queries}
+    queries = Extractor(store).stored(get_cases(store, ids))
+    found, unread = {}, set()
+    for case_id, query in progress(queries, "Computing features", len(ids)):
+        found[case_id] = packed(query)
+        if query.unread:  # not kept, since what it lacks may only be an extra
+            unread.add(case_id)
     if not store.read_only:
         with store.best_effort(), store.writing(CACHE_PATIENCE_SECONDS):
-            for case_id in found.keys() - changed_ids(store, change):
+            for case_id in found.keys() - unread - changed_ids(store, change):
                 save_features(store, case_id, FEATURE_VERSION, found[case_id])
     return [(case_id, each) for case_id, packs in found.items() for each in packs]
 

@@ -19,7 +19,7 @@ from cbr.engine.extraction import Extractor
 from cbr.engine.lives import repaired_since
 from cbr.engine.open_base import OpenBase
 from cbr.engine.sightings import if_usable
-from cbr.engine.storing import whole
+from cbr.engine.storing import RowWarnings, whole
 from cbr.features.extract import Query
 
 BY_CHANCE = 2  # rows of a new life that may equal those of an old one
@@ -109,16 +109,18 @@ def _rows(base: OpenBase, table: CaseTable, warnings: list[str]) -> Iterator[_Ro
     extractor = Extractor(base.store)
     cases = base.progress(table.cases(), "Reading", len(table))
     found: Iterable[tuple[int, Case, Query | None]] = ((line, case, None) for line, case in cases)
-    if table.has_levels:
+    if table.has_levels or table.has_series:
         found = extractor.in_bulk(cases, f"{table.name}, row", base.scheduler)
     unusable = []
+    flaws = RowWarnings(table.name)
     for line, case, query in found:
         try:
             evidence, levels = extractor.register.names.evidence(case.evidence), None
             if query:
                 places = list(if_usable(whole(query).places, [d.rule for d in query.doubts]))
                 unusable += [line] * bool(query.places and not places)
-                levels = to_json(places)
+                levels = to_json(places) if table.has_levels else None
+                flaws.add(line, query.warnings)
             age, end = _age(case), _end(case)
             if not evidence.machine:
                 raise InputError("the machine is empty. A reading is of one machine: name it.")
@@ -132,6 +134,7 @@ def _rows(base: OpenBase, table: CaseTable, warnings: list[str]) -> Iterator[_Ro
         if evidence.observations or end:
             unit = None if age is None else table.age_unit
             yield _Row(line, evidence, NewReading.of(evidence, age, unit, levels), end)
+    warnings += flaws.texts()
     if unusable:
         warnings.append(
             f"{table.name}, row {unusable[0]}: a faulty sensor or a stopped machine, as in"

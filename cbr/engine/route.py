@@ -59,7 +59,9 @@ def diagnose_route(
     """
     path, hints = Path(FRAME if is_frame(source) else source), []
     if not is_frame(source) and path.is_dir():
-        readings = folder_readings(base, RouteFolder.on_disk(path, base.attach), fields or {})
+        sheet = {"sheet": options.sheet} if options and options.sheet else {}
+        folder = RouteFolder.on_disk(path, base.attach)
+        readings = folder_readings(base, folder, {**(fields or {}), **sheet})
     elif fields:
         raise InputError(f"--set is for a folder. Give {path} a column instead.")
     else:

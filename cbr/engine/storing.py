@@ -60,6 +60,24 @@ class EditedCase(StoredCase):
     respelt: int = 0  # how many other cases took a diagnosis's new spelling
 
 
+class RowWarnings:
+    """What was amiss with a table's rows. A warning that recurs with other figures comes once."""
+
+    def __init__(self, table: str) -> None:
+        self._table = table
+        self._warned: dict[str, tuple[str, list[int]]] = {}
+
+    def add(self, line: int, warnings: Iterable[str]) -> None:
+        for warning in warnings:
+            self._warned.setdefault(FIGURES.sub("", warning), (warning, []))[1].append(line)
+
+    def texts(self) -> list[str]:
+        return [
+            f"{self._table}, row {line}: {text}{_likewise(more)}"
+            for text, (line, *more) in self._warned.values()
+        ]
+
+
 def add_case(base: OpenBase, case: Case) -> StoredCase:
     store = base.store
     store.require_writable()
@@ -197,9 +215,7 @@ def import_rows(
     """The `options` are those of the store's `import_cases`."""
     extractor = extractor or Extractor(base.store, uncompared(base.store, types))
     _check_new_names(base, types)
-    # A warning that recurs with other figures is given once.
-    warned: dict[str, tuple[str, list[int]]] = {}
-
+    warned = RowWarnings(name)
     healthy = base.register().healthy
 
     def prepared() -> Iterator[Prepared]:
@@ -210,8 +226,7 @@ def import_rows(
                 whole(query)
             except InputError as error:
                 raise InputError(f"{name}, row {line}: {error}") from None
-            for warning in () if case.simulated else query.warnings_for_a_case:
-                warned.setdefault(FIGURES.sub("", warning), (warning, []))[1].append(line)
+            warned.add(line, () if case.simulated else query.warnings_for_a_case)
             yield line, case, packed(query)
 
     done = import_cases(
@@ -223,10 +238,7 @@ def import_rows(
         feature_version=FEATURE_VERSION,
         **options,
     )
-    warnings = [
-        f"{name}, row {line}: {text}{_likewise(more)}" for text, (line, *more) in warned.values()
-    ]
-    return ImportReport(**vars(done), warnings=reimport_warnings(done, name) + warnings)
+    return ImportReport(**vars(done), warnings=reimport_warnings(done, name) + warned.texts())
 
 
 def whole(query: Query) -> Query:

@@ -38,6 +38,8 @@ class Rule(StrEnum):
     PARTLY_UNLIKE = "partly unlike"
     TWINS_DISAGREE = "twins disagree"
     FILTERED = "filtered"
+    # Of a stored case: a file of it is no longer read as it stands.
+    UNREAD = "file not read"
 
 
 UNUSABLE = frozenset(

@@ -13,7 +13,7 @@ from cbr.features.speed import Speed
 from cbr.features.stretch import Stretch
 
 # Raise this whenever a feature changes: cached features and learned state are then made anew.
-FEATURE_VERSION = 3
+FEATURE_VERSION = 4
 # Cached beside the features, and never compared: the speed, and a 1 for each doubt.
 CONTEXT, RPM = "recording context", "rpm"
 PLACES = "places"  # likewise, the levels at each point

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from casebase.counting import counted
 from casebase.errors import InputError
 from casebase.kinds import register_field
 from casebase.model import Evidence
@@ -71,4 +72,11 @@ def incomparable(query: Query, library: Library) -> list[str]:
     for name in query.kinds:
         lacking = [f"No stored case has this kind of evidence: {name}."]
         found += KINDS[name].warnings(query, library) if name in library.kinds else lacking
+    if query.evidence.attachments and (unread := library.unread):
+        numbers = ", ".join(map(str, unread[:10])) + " and more" * (len(unread) > 10)
+        found.append(
+            f"The files of {counted(len(unread), 'stored case')} ({numbers}) cannot be read as they"
+            " stand, so only a first capture or the other evidence is compared. Show each case to"
+            " see why, and correct it."
+        )
     return found

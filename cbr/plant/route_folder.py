@@ -10,12 +10,9 @@ from casebase.assemble import Attach
 from casebase.errors import InputError
 from casebase.model import VELOCITY, Attachment
 from casebase.names import Names, is_file
+from casebase.read.formats import SUFFIXES
 from casebase.tables import read_table
 
-SUFFIXES = (
-    *("wav", "flac", "ogg", "mp3", "csv", "tsv", "txt"),
-    *("mat", "npy", "npz", "tdms", "lvm", "uff", "unv"),
-)
 _TEXTS, _WORKBOOK = (".csv", ".tsv", ".txt"), ".xlsx"
 _HEAD_BYTES = 4096
 _PLACE = ("machine", "point", "direction")

@@ -124,8 +124,6 @@ MISTAKES = {
     "IMG_2.heic": (b"\0\0\0\x18ftypheic" + NOISE, "a picture"),
     "screen.webp": (b"RIFF\0\4\0\0WEBPVP8 " + NOISE, "a picture"),
     "report.pdf": (b"%PDF-1.7\n1 0 obj\n", "a PDF document"),
-    "pump.mp4": (b"\0\0\0\x18ftypmp42" + NOISE, "a video"),
-    "memo.m4a": (b"\0\0\0\x18ftypM4A " + NOISE, "sound in a format"),
     "round.zip": (zipped("a.csv"), "an archive"),
     "round.tar": (tarfile.TarInfo("a.csv").tobuf(), "an archive"),
     "report.docx": (zipped("[Content_Types].xml", "word/document.xml"), "a text document"),

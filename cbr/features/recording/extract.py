@@ -6,6 +6,7 @@ from itertools import zip_longest
 import numpy as np
 
 from casebase.errors import InputError
+from casebase.limits import MIN_SAMPLES
 from casebase.model import Evidence, Recording
 from cbr.features.doubts import Doubt, Rule, unusable
 from cbr.features.recording.analysis import Analysis
@@ -22,7 +23,7 @@ from cbr.features.recording.stretches import distinct_stretches
 from cbr.features.recording.velocity import TO_ACCELERATION
 from cbr.features.stretch import Stretch
 
-MIN_SAMPLES, MIN_SECONDS = 256, 0.02
+MIN_SECONDS = 0.02
 # Speech has pauses, noise may drift and a tune has no peaks, with nothing wrong with the sensor.
 MISTAKEN_FOR = {
     (Rule.LOOSE_SENSOR, Rule.NO_MACHINE),

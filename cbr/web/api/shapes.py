@@ -20,6 +20,7 @@ _EVIDENCE = {
     "text": _TEXT | {"examples": ["shaft seal drips"]},
     **dict.fromkeys(("machine", "machine_type", "point", "date"), _TEXT),
     **dict.fromkeys(("direction", "bearing", "channel", "quantity", "unit", "tachometer"), _TEXT),
+    "sheet": _TEXT,
     **dict.fromkeys(("rpm", "sample_rate", "pulses_per_turn", *BEARING_ORDERS), _NUMBER),
 }
 _CASE = _EVIDENCE | dict.fromkeys((*SOLUTION, "notes"), _TEXT)

@@ -143,7 +143,7 @@ def test_a_mistyped_unit_is_named(unit, is_named):
         (text([T, X[:, 0]], "t,x (g)\n"), {"unit": "m/s2"}, "is in g, but unit says"),
         (text([T, X[:, :2]], "t,x (g),v (mm/s)\n"), {}, "measure different things"),
         (text([T, abs(X)], "Frequency (Hz),x,y,z\n"), {"sample_rate": 100}, "a spectrum"),
-        (text([T + (T > 1), X], "time,x,y,z\n"), {}, "long gaps"),
+        (text([T + (T > 1), X], "time,x,y,z\n"), {}, "2 captures"),
         (text([X], "x,y,z\n") + b"1,l2.5,3\n", {}, "row 2002, column 'y'"),
         (saved(np.save, np.array([print])), {}, "cannot be read as NumPy"),
         (saved(np.save, X).replace(b"(2000, 3), }     ", b"(2000000000, 3)} "), {}, "the limit"),

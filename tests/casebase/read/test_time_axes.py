@@ -1,0 +1,367 @@
+"""Every format's time axis leads to the right rate, or to a question."""
+
+import numpy as np
+import pytest
+
+from casebase.errors import InputError
+from casebase.read import read_series
+from tests.casebase.read.writers import (
+    G,
+    attached,
+    csv,
+    described,
+    hdf5,
+    lvm,
+    mat,
+    read,
+    saved,
+    tdms,
+    uff,
+    wave,
+    xlsx,
+)
+
+T = np.arange(2000) / 2000
+X = wave(T)
+# Each takes times, values and the unit of the times.
+TITLED = {
+    "csv": lambda t, x, unit: csv(f"time ({unit}),acc\n", t, x),
+    "row of units": lambda t, x, unit: csv(
+        f"Zeit;acc\n[{unit}];[-]\n", t, x, separator=";", decimal=","
+    ),
+    "xlsx": lambda t, x, unit: xlsx(Log=[[f"Time [{unit}]", "acc"], *zip(t, x, strict=True)]),
+    "mat": lambda t, x, unit: mat(t=t, x=x, time_unit=unit),
+    "npz": lambda t, x, unit: saved(np.savez, **{"x": x, f"time_{unit}": t}),
+    "hdf5": lambda t, x, unit: hdf5({"time": {"units": unit}}, acc=x, time=t),
+    "tdms": lambda t, x, unit: tdms({"Time": (t, {"unit_string": unit}), "acc": x}),
+    "uff": lambda t, x, unit: uff(x, times=t, unit=unit, y="NONE", binary=True),
+    "lvm": lambda t, x, unit: lvm((t, x, {"X_Unit_Label": unit, "Y_Unit_Label": ""})),
+}
+STEPPED = {
+    "tdms step": lambda t, x, u: tdms({"acc": (x, {"wf_increment": t[1], "wf_xunit_string": u})}),
+    "uff step": lambda t, x, unit: uff(x, t[1], unit=unit),
+    "lvm step": lambda t, x, unit: lvm((t, x, {"X_Unit_Label": unit}), x_column=False),
+}
+UNTITLED = {
+    "bare csv": lambda t, x, _: csv("", t, x),
+    "npy": lambda t, x, _: saved(np.save, np.column_stack([t, x])),
+    "mat matrix": lambda t, x, _: mat(rec=np.column_stack([t, x])),
+}
+WITH_UNIT, WITH_TIMES = TITLED | STEPPED, TITLED | UNTITLED
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("csv_rate_space.csv", [("acc (g)", 2048, 25_600)]),
+        ("csv_rate_MS.csv", [("acc (g)", 2048, 2_500_000)]),
+        ("csv_rate_per_min.csv", [("acc (g)", 2048, 8192 / 60)]),
+        ("tdms_step_ms.tdms", [("run/acc", 2000, 2000)]),
+        ("tdms_rate_changes.tdms", [(f"capture {n}/run/acc", 2048, 512 * 4**n) for n in (1, 2)]),
+        ("mat_time_gap.mat", [("rec:1", 2045, 2048)]),
+        ("lvm_snapshots.lvm", [(f"capture {n}/acc", 1000, 2048) for n in (1, 2, 3)]),
+    ],
+)
+def test_reported_files(name, expected):
+    assert described(name) == expected
+    for channel, _, rate in expected:
+        assert read(name, channel=channel, sample_rate=rate).rate == rate
+
+
+@pytest.mark.parametrize(("name", "lost"), [("mat_time_gap.mat", 3), ("lvm_gap.lvm", 100)])
+def test_reported_gaps(name, lost):
+    recording = read(name)
+    assert (recording.samples.shape, recording.rate) == ((2048, 1), 2048)
+    assert f"{lost} samples are missing" in recording.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("line", "rate"),
+    [
+        ("Sample rate: 25\u202f600 Hz", 25_600),
+        ("Sample rate: 25\xa0600,0 Hz", 25_600),
+        ("Sample rate: 25'600", 25_600),
+        ("Sample rate: 25,600 Hz", 25_600),
+        ("Sample rate: 2,048 Hz", 2048),
+        ("Sample rate: 1 000 000 S/s", 1e6),
+        ("Sample rate: 2,048 kHz", 2048),
+        ("# Sampling frequency = 25,6 kHz, 3 channels", 25_600),
+        ("Sample rate: 51.2 kS/s", 51_200),
+        ("Sample rate: 51.2kSa/s", 51_200),
+        ("Scan rate: 10 ksps", 10_000),
+        ("Sample rate: 1.25 MHz", 1_250_000),
+        ("Sample rate: 25.6k", 25_600),
+        ("Sample rate: 2.56E+4 samples per second", 25_600),
+        ("Sample rate: 120000 samples/min", 2000),
+        ("Sample rate (1/min): 120000", 2000),
+        ("Sample rate [kS/s]\t12.8", 12_800),
+        ("Sample rate in kHz: 12.8", 12_800),
+        ("Sample rate: 12.8 (kHz)", 12_800),
+        ("fs_kHz=12.8", 12_800),
+        ("Sample rate,25.6,kHz", 25_600),
+        ("Sample rate: 25.6,kHz", 25_600),
+        ('"Sample rate","25,600"', 25_600),
+        ("Abtastrate;25,6;kHz", 25_600),
+        ("fs,1000,rpm,1480", 1000),
+        ("rpm=1480 fs=1000 gain=2", 1000),
+        ("Pump 3, Sample rate: 4096 Hz", 4096),
+        ("Sample interval: 39.0625 µs", 25_600),
+        ("Sample interval: 0,5 msec", 2000),
+        ("dt = .0005", 2000),
+        ("dt: 0.0005\nSample rate: 2048", 2048),
+    ],
+)
+def test_a_rate_as_people_write_it(line, rate):
+    assert read(csv(f"{line}\nacc (g)\n", X)).rate == rate
+
+
+def test_the_cells_settle_the_mark_in_a_header_line():
+    assert read(csv("Sample rate: 25.600 Hz\nacc\n", X, decimal=",")).rate == 25_600
+    assert read(csv("Speed: 1.485 rpm\nfs: 2000\nacc\n", X, decimal=",")).rpm == 1485
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        xlsx(Log=[["Sample rate", 25.6, "kHz"], [], ["acc"], *zip(X)]),
+        mat(x=X, fs="25 600 Hz"),
+        mat(x=X, fs_khz=25.6),
+        hdf5({"acc": {"sampling_rate": 25_600}}, acc=X),
+        hdf5({"/": {"Sample rate": "25.6 kS/s"}}, acc=X),
+        tdms({"acc": (X, {"Sample Rate": "25,6 kHz"})}),
+    ],
+    ids=lambda _: "",
+)
+def test_settings_of_other_formats(data):
+    assert read(data).rate == 25_600
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (csv("Sample rate: 256 samples/rev\nacc\n", X), "does not state"),
+        (csv("Sample interval: 1/2048 s\nacc\n", X), "does not state"),
+        (csv("time (ticks),acc\n", np.arange(2000) * 40, X), "is in 'ticks'"),
+        (csv("X,Y\n", T, X), "does not state"),
+        (csv("fs: 1000\nfs: 2000\nacc\n", X), "two sample rates"),
+        (csv("Sample rate,1000,2000\na,b\n", X, X), "different sample rates"),
+        (csv("fs: 1000\ntime (s),acc\n", T, X), "1000 Hz, but its times give 2000"),
+        (uff(X, 0.01, unit="rev", kind=0), "is in 'rev'"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_rate_is_not_guessed(data, message):
+    with pytest.raises(InputError, match=message):
+        read(data)
+
+
+@pytest.mark.parametrize("form", WITH_UNIT)
+@pytest.mark.parametrize(("unit", "size"), [("ms", 1e-3), ("µs", 1e-6), ("min", 60)])
+def test_the_unit_of_the_axis(form, unit, size):
+    recording = read(WITH_UNIT[form](T / size, X, unit))
+    assert recording.rate == pytest.approx(2000, rel=1e-3)
+    assert (recording.samples.shape, recording.warnings) == ((2000, 1), ())
+
+
+@pytest.mark.parametrize("form", WITH_UNIT)
+def test_an_axis_that_counts_samples_gives_no_rate(form):
+    data = WITH_UNIT[form](np.arange(2000.0), X, "samples")
+    with pytest.raises(InputError, match="does not state its sample rate"):
+        read(data)
+    recording = read(data, sample_rate=2000)
+    assert (recording.samples.shape, recording.warnings) == ((2000, 1), ())
+
+
+@pytest.mark.parametrize("form", WITH_TIMES)
+@pytest.mark.parametrize("lost", [1, 40])
+def test_gaps_are_filled_and_counted(form, lost):
+    kept = np.r_[:700, 700 + lost : 2000]
+    recording = read(WITH_TIMES[form](T[kept], X[kept], "s"))
+    assert (recording.rate, recording.samples.shape) == (2000, (2000, 1))
+    np.testing.assert_allclose(recording.samples[kept, 0], X[kept], atol=1e-3)
+    assert f"({lost} sample" in recording.warnings[0]
+
+
+BROKEN = {
+    "pause": (np.r_[T[:900], 60 + T[:1100]], 2000),
+    "restart": (np.r_[T[:900], T[:1100]], 2000),
+    "faster": (np.r_[T[:900], T[900] + T[:1100] / 4], 8000),
+    "slower": (np.r_[T[:900], T[900] + T[:1100] * 2], 1000),
+    "slower after a pause": (np.r_[T[:900], 0.5 + T[:1100] * 2], 1000),
+}
+
+
+@pytest.mark.parametrize("form", WITH_TIMES)
+@pytest.mark.parametrize("how", BROKEN)
+def test_captures_are_chosen_not_joined(form, how):
+    times, rate = BROKEN[how]
+    data = WITH_TIMES[form](times, X, "s")
+    with pytest.raises(InputError, match=r"2 captures.*channel='capture 1'"):
+        read(data, sample_rate=2000)
+    first, second = (read(data, channel=f"capture {n}") for n in (1, 2))
+    assert (first.rate, second.rate) == pytest.approx((2000, rate), rel=1e-4)
+    assert len(first.samples) in (900, 901)  # one sample belongs to both rates
+    np.testing.assert_allclose(np.r_[first.samples, second.samples][:, 0], X, atol=1e-5)
+    assert "only capture 2 was read" in second.warnings[0]
+
+
+def at(seconds):
+    start = np.datetime64("2025-03-01T10:00:00") + np.timedelta64(int(seconds * 1e6), "us")
+    return {"wf_increment": 0.0005, "wf_start_time": start}
+
+
+def stamped(seconds):
+    return {"Date": "2025/03/01", "Time": f"10:00:{seconds:09.6f}"}
+
+
+IN_BLOCKS = {
+    "tdms": lambda start: tdms({"acc": (X[:1000], at(0))}, {"acc": (X[1000:], at(start))}),
+    "lvm by X0": lambda start: lvm(
+        (T[:1000], X[:1000], {}), (start + T[:1000], X[1000:], {}), x_column=False
+    ),
+    "lvm by time of day": lambda start: lvm(
+        (T[:1000], X[:1000], stamped(0)), (T[:1000], X[1000:], stamped(start))
+    ),
+}
+
+
+@pytest.mark.parametrize("form", IN_BLOCKS)
+def test_blocks_are_joined_by_their_start_times(form):
+    joined, gap = read(IN_BLOCKS[form](0.5)), read(IN_BLOCKS[form](0.51))
+    assert (len(joined.samples), joined.rate, joined.warnings) == (2000, 2000, ())
+    assert (len(gap.samples), gap.rate) == (2020, 2000)
+    assert "20 samples are missing" in gap.warnings[0]
+    assert [entry[1:] for entry in described(IN_BLOCKS[form](30))] == [(1000, 2000)] * 2
+
+
+def test_a_stated_change_of_rate_counts_however_small():
+    data = tdms(*({"acc": (X, {"wf_increment": 1 / rate})} for rate in (2000, 2000, 2048)))
+    assert [entry[1:] for entry in described(data)] == [(4000, 2000), (2000, 2048)]
+
+
+def test_uff_sets_of_one_sensor_are_captures_and_of_two_are_channels():
+    assert read(uff(X, 0.0005) + uff(X, 0.0005, node=2)).samples.shape == (2000, 2)
+    data = uff(X, 0.0005) + uff(-X, 0.0005, start=60)
+    assert [entry[0] for entry in described(data)] == ["capture 1/acc 1", "capture 2/acc 1"]
+    np.testing.assert_allclose(read(data, channel="capture 2").samples[:, 0], -G * X, atol=1e-3)
+
+
+def test_a_capture_has_its_own_channels_and_tachometer():
+    speeds = np.repeat([1000, 1500], 1000) + X
+    data = csv("time,a,b,rpm\n", np.r_[T[:1000], 9 + T[:1000]], X, -X, speeds)
+    recording = read(data, channel="capture 2;b")
+    np.testing.assert_allclose(recording.samples[:, 0], -X[1000:], atol=1e-6)
+    assert recording.tachometer.rpm.mean() == pytest.approx(1500, abs=1)
+    for channel in ("a", "0", "capture 3", "capture 1;capture 2"):
+        with pytest.raises(InputError, match="2 captures"):
+            read(data, channel=channel)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        csv("time,a,time,b\n", T, X, T / 2, X),
+        csv("t1 (s),a,t2 (ms),b\n", T, X, T * 500, X),
+        mat(t_a=T, t_b=T / 2, a=X, b=X),
+        tdms({"Time a": T, "a": X, "Time b": T / 2, "b": X}),
+    ],
+    ids=lambda _: "",
+)
+def test_each_channel_has_its_own_axis(data):
+    assert [read(data, channel=each).rate for each in "ab"] == [2000, 4000]
+    with pytest.raises(InputError, match=r"different sample rates|several waveforms"):
+        read(data)
+
+
+def test_a_counter_shows_lost_rows():
+    kept = np.r_[:700, 705:2000]
+    recording = read(csv("fs: 2000\nsample,acc\n", kept, X[kept]))
+    assert recording.samples.shape == (2000, 1)
+    assert "5 samples are missing" in recording.warnings[0]
+
+
+def test_other_clocks():
+    seconds = np.arange(10_000) / 2000 + 0.4
+    assert read(csv("time (s),acc\n", seconds // 1, wave(seconds))).rate == 2000
+    assert read(csv("time (s),acc\n", (T * 2000 / 960).round(3), X)).rate == pytest.approx(
+        960, 1e-3
+    )
+    np.testing.assert_allclose(read(csv("time,acc\n", T[::-1], X[::-1])).samples[:, 0], X, 0, 1e-6)
+    stamps = np.datetime64("2025-03-01") + (np.arange(2000) * 500).astype("m8[us]")
+    assert read(saved(np.savez, stamps=stamps, x=X)).rate == 2000
+    dated = "date,time (s),acc\n" + "".join(f"2025-03-01,{t},{wave(t)}\n" for t in T)
+    assert read(dated.encode()).rate == 2000
+
+
+def test_a_rounded_step_is_said_and_yields_to_the_true_rate():
+    data = lvm((T, X, {"Delta_X": "0.000020"}), x_column=False)
+    assert "50000 Hz may be 2.5% off" in read(data).warnings[0]
+    assert read(data, sample_rate=51_200).warnings == ()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        csv("time,acc (g)\n", T * 1000, X),
+        csv("Sample rate: 2\nacc (g)\n", X),
+        tdms({"acc": (X, {"wf_increment": 0.5, "unit_string": "g"})}),
+        uff(X, 0.5),
+        mat(x=X, fs=25.6),
+    ],
+    ids=lambda _: "",
+)
+def test_a_senseless_rate_is_questioned(data):
+    with pytest.raises(InputError, match="makes no sense"):
+        read(data)
+    assert read(data, sample_rate=2000).rate == 2000
+
+
+def test_a_slow_rate_is_used_only_if_file_and_user_agree():
+    assert "agree" in read(uff(X, 0.1), sample_rate=10).warnings[0]
+    with pytest.raises(InputError, match=r"25\.6 Hz makes no sense for vibration"):
+        read(csv("acc (g)\n", X), sample_rate=25.6)
+    assert read(csv("p\n", X), sample_rate=10, quantity="pressure").warnings == ()
+
+
+def test_a_bare_time_column_takes_its_unit_from_the_stated_rate():
+    for header, details in (("fs: 2000\n", {}), ("", {"sample_rate": 2000})):
+        recording = read(csv(f"{header}time,acc\n", T * 1e6, X), **details)
+        assert (recording.rate, recording.warnings) == (2000, ())
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ("csv_only_time.csv", "'X', 'Y', 'Z' are empty"),
+        (csv("time,X,Y\n", T).replace(b"0\n", b"0,,\n"), "'X', 'Y' are empty"),
+        (csv("time\n", T), "holds no waveform"),
+        (csv("", T), "only ever rises"),
+        (mat(t=T), "holds no waveform"),
+        (saved(np.save, T), "only ever rises"),
+        (tdms({"Time": T, "acc": np.zeros(0)}), "no data"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_time_is_never_the_waveform(data, message):
+    with pytest.raises(InputError, match=message):
+        read(data, sample_rate=2000)
+
+
+def test_an_axis_under_another_title_is_left_out_aloud():
+    recording = read(csv("X,Y\n", T, X), sample_rate=2000)
+    assert recording.samples.shape == (2000, 1)
+    assert "left out 'X'" in recording.warnings[0]
+    assert read(csv("X (ms),Y\n", T * 1000, X)).rate == 2000
+
+
+def test_series_say_what_was_joined():
+    def series(*arguments):
+        return read_series(attached(csv(*arguments)))
+
+    assert "starts again" in series("time,a\n", np.r_[:50, :50], X[:100]).warnings[0]
+    assert "gap of 90%" in series("time,a\n", np.r_[:50, 950:1000], X[:100]).warnings[0]
+    own = series("time (s),a,time (min),b\n", [0, 60, 120], [1, 2, 3], [0, 2, 4], [7, 8, 9])
+    assert own.times.tolist() == [0, 60, 120, 240]
+    np.testing.assert_array_equal(own.values[:, 1], [7, np.nan, 8, 9])
+    warming = series("", 1 - np.exp(-3 * T), X)
+    assert (len(warming.sensors), warming.times) == (2, None)
