@@ -56,7 +56,7 @@ class Parser:
         self._wanted: Wanted | None = None
         self._clock: Clock | None = None
         self._above: list[bytes] = []
-        self._names = SensorNames(known)
+        self._names = SensorNames(known.values())
         self._counter: int | None = None
         self._layout: list[str] = []  # the titles that the clock and the counter were found in
         self.unusable: str | None = None  # the last line, if it was skipped

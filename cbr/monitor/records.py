@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import takewhile
@@ -45,11 +45,11 @@ def letters(name: str) -> str:
 class SensorNames:
     """`oil_temp`, `oilTemp` and `oil/temp` all name "Oil temp [°C]", if no other is so called."""
 
-    def __init__(self, sensors: Mapping[str, str]) -> None:
-        spelt = {(letters(way), n) for n in sensors.values() for way in (n, split_unit(n)[0])}
+    def __init__(self, sensors: Collection[str]) -> None:
+        spelt = {(letters(way), n) for n in sensors for way in (n, split_unit(n)[0])}
         uses = Counter(way for way, _ in spelt)
         self._by_letters = {way: name for way, name in spelt if way and uses[way] == 1}
-        self._exact = {name.casefold(): name for name in sensors.values()}
+        self._exact = {name.casefold(): name for name in sensors}
         self.find = lru_cache(50_000)(self._find)
 
     def __len__(self) -> int:

@@ -83,12 +83,14 @@ class _Run:
 
     def subscribe(self, topic: Topic, examples: Examples) -> None:
         store, name, warn = self._base.store, self._feed.name, self._audience.warn
-        sensors = SensorNames(named_sensors(examples, self._watching))
+        named, cycle = named_sensors(examples, self._watching), self._watching.cycle
+        sensors = SensorNames([*named.values(), *filter(None, [cycle])])
         sorter = Sorter(topic.topic, sensors, _known_machines(self._base), examples.machine, warn)
         session = f"{store.path.resolve()} {name}"
         subscription = self._subscription = Subscription(topic, session, sorter, warn)
         if position := streams.subscription_of(store, name):
             subscription.resume(position)
+        is_split = False
         with closing(subscription.mail()) as deliveries:
             for mail in deliveries:
                 trays = sorter.sorted.trays
@@ -96,8 +98,9 @@ class _Run:
                     machine = trays[label].machine if trays else examples.machine
                     stream = self._stream(label, machine)
                     stream.receive(mail.posts.get(label), mail.is_backlog)
-                if trays and "" not in trays:
+                if trays and "" not in trays and not is_split:
                     self._give_way()
+                    is_split = True
                 if self._audience.stop.is_set():
                     break
                 self._write_if_due()
@@ -117,8 +120,8 @@ class _Run:
             self._write()
             del self._streams[""]
             own.journal.end()
-            with self._base.store.writing():
-                streams.mark_split(self._base.store, self._feed.name)
+        with self._base.store.writing():
+            streams.mark_split(self._base.store, self._feed.name)
 
     def _write_if_due(self) -> None:
         now, subscription = time.monotonic(), self._subscription
@@ -139,13 +142,15 @@ class _Run:
         """While another program holds the base, all stays in memory and with the broker."""
         beats = not running or time.monotonic() - self._beaten >= HEARTBEAT
         due = [each for each in self._streams.values() if beats or each.has_news]
+        tries_after_stop = 5
         while True:
             try:
                 with self._base.store.writing(patience=1):
                     lines = self._store(due, running)
                 break
             except sqlite3.OperationalError as error:
-                if not is_busy(error):
+                tries_after_stop -= self._audience.stop.is_set()
+                if not (is_busy(error) and tries_after_stop):
                     raise
                 self._audience.warn(f"Another program holds {self._base.path}. Waiting for it.")
                 time.sleep(1)

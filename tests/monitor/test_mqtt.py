@@ -1,7 +1,11 @@
 """Against a real mosquitto."""
 
 import json
+import select
+import socket
+import socketserver
 import threading
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -137,8 +141,7 @@ def test_a_reused_name_gives_up_its_topic(broker, start, day_one, pump):
 
 
 def test_one_process_watches_many_machines(broker, start, day_one, pump, wait_for, cli):
-    monitor = start(day_one, f"{broker.address}/plant/#")
-    broker.await_log("plant/#")
+    monitor = start(*enrolled(start, broker, day_one, "plant/#"))
     broker.publish([("plant/status", "online")])
     wait_for(lambda: any("'online' on 'plant/status'" in str(e.trouble) for e in streams(day_one)))
     rows = {"P-1": pump.rows(260), "P-2": pump.event("leak")[:260], "P-3": pump.rows(260)}
@@ -159,3 +162,26 @@ def test_one_process_watches_many_machines(broker, start, day_one, pump, wait_fo
     broker.start()
     case = cli("alerts", "confirm", day_one, opened["episode"], "--diagnosis", "leak", "--json")
     assert case.json[0]["machine"] == "P-2"
+
+
+def test_a_broker_without_mqtt_5_is_served_too(broker, start, day_one, pump):
+    class OldBroker(socketserver.BaseRequestHandler):
+        def handle(self):
+            if b"MQTT\x05" in (hello := self.request.recv(999)):
+                self.request.sendall(b"\x20\x02\x00\x01")  # unacceptable protocol version
+                return
+            with suppress(OSError), socket.create_connection(("127.0.0.1", broker.port)) as real:
+                real.sendall(hello)
+                other = {real: self.request, self.request: real}
+                while data := (ready := select.select(other, [], [])[0][0]).recv(65536):
+                    other[ready].sendall(data)
+
+    with socketserver.TCPServer(("127.0.0.1", 0), OldBroker) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        monitor = start(day_one, f"mqtt://127.0.0.1:{server.server_address[1]}/pump")
+        broker.await_log("pump")
+        broker.publish(as_json("pump", pump.event(SURGE)))
+        assert monitor.until(event="closed")[0]["row"] == 208
+        monitor.stop()
+        server.shutdown()
+    assert "Trying again" not in "".join(monitor.log)

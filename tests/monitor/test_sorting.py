@@ -8,7 +8,7 @@ import pytest
 from cbr.monitor.records import SensorNames
 from cbr.monitor.sources.sorting import Sorted, Sorter
 
-SENSORS = {"flow": "flow", "oil pressure [bar]": "Oil pressure [bar]"}
+SENSORS = ["flow", "Oil pressure [bar]"]
 ROWS = [(1, 2), (3, 4), (5, 6)]
 
 
@@ -24,7 +24,7 @@ def sorted_rows(messages, sorter=None):
         sorter.sorted = Sorted.from_json(orjson.loads(orjson.dumps(sorter.sorted)))
     return {
         stream: [
-            tuple(row.get(name) and float(row[name]) for name in SENSORS.values())
+            tuple(row.get(name) and float(row[name]) for name in SENSORS)
             for row in map(json.loads, post.lines)
         ]
         for stream, post in sorter.posts().items()

@@ -7,7 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cbr.monitor.clock import Order
+import cbr
+from casebase.store.streams import list_streams
+from cbr.monitor.clock import Order, skipped_by
 from cbr.monitor.detect.level import Gaussian
 from cbr.monitor.detect.silence import StreamSilence
 from cbr.monitor.rows import Rows
@@ -37,6 +39,12 @@ SAVED = {
         f"{stamp(at) if at else 'when'},{line},{'ok' if at else 'note'}\n"
         for at, line in enumerate(text.splitlines())
     ),
+    "nested json": lambda text: "".join(
+        '{{"dB": nan, "d": {{"flow": {{"value": {}}}, "pressure": {}, "Heat": "{}"}}}}\n'.format(
+            *x.split(",")
+        )
+        for x in text.splitlines()[1:]
+    ),
     "json": lambda text: "".join(
         json.dumps(dict(zip(("flow", "pressure", "heat"), json.loads(f"[{x}]"), strict=True)))
         + "\n"
@@ -52,7 +60,7 @@ def test_a_stream_as_people_save_it_gives_the_same_alerts(replay, day_one, pump,
     assert len(clean) == 2 and events(replay(day_one, SAVED[how](text)).json) == clean
 
 
-@pytest.mark.parametrize("text", ["a,b\n1,2\n", "1,2,3\n4,5,6\n", "just words\n"])
+@pytest.mark.parametrize("text", ["a,b\n1,2\n", "1,2,3\n4,5,6\n", "just words\n", '{"up": 5}\n'])
 def test_a_stream_of_other_sensors_is_refused(replay, day_one, text):
     assert "'flow', 'heat', 'pressure'" in replay(day_one, text, fails=True).err
 
@@ -132,6 +140,30 @@ def test_an_open_alert_outlives_a_restart_on_standard_input(start, day_one, pump
     monitor = start(day_one, "-")
     monitor.send(pump.csv(pump.event(SURGE)[250:]))
     assert [line["episode"] for line in monitor.until(event="closed")] == [1]
+
+
+@pytest.mark.parametrize(
+    ("line", "words"), [("7,50,30,70\n", "late or repeated"), ("sensor bus down\n", "bus down")]
+)
+def test_a_stream_that_brings_nothing_usable_is_not_healthy(
+    start, day_one, pump, wait_for, line, words
+):
+    def trouble():
+        monitor.send(line)
+        with cbr.open(day_one) as base:
+            return any(words in str(each.trouble) for each in list_streams(base.store))
+
+    monitor = start(day_one, "-", "--silence", "4")
+    monitor.send(pump.csv(np.c_[np.arange(80) / 10, pump.rows(80)], f"time,{pump.header}"))
+    wait_for(trouble)
+    assert monitor.until(event="opened")[-1]["kind"] == "silent sensor"
+
+
+@given(st.integers(1, 9), st.integers(0, 50), st.integers(1, 8))
+def test_a_counter_shows_how_many_rows_are_missing(stride, missing, split):
+    counts = stride * (np.arange(9.0) + missing * (np.arange(9) >= 5))
+    found = skipped_by(counts[split:], counts[:split][-3:].tolist())
+    assert found.tolist() == [missing * (at == 5) for at in range(split, 9)]
 
 
 def test_a_replay_keeps_to_its_speed(replay, day_one, pump):

@@ -84,24 +84,24 @@ class Subscription:
 
     def mail(self) -> Generator[Mail, None, None]:
         """Without end, and at least once a second unless a connection is being made."""
-        newer = True
+        newer = True  # MQTT 5
         while True:
-            client, before = self._new_client(newer), self._connected_at
+            client, before, falls_back = self._new_client(newer), self._connected_at, False
             try:
                 self._connect(client, newer)
                 while self._receive(client):
                     yield self._taken()
                 self._problem = "the connection was lost"
-                newer ^= self._connected_at == before  # it may not speak this version
+                falls_back = newer and self._connected_at == before
             except OSError as error:
                 self._problem = error.strerror or str(error)
             finally:
                 client.disconnect()
                 self._owed = []  # they come again, and are known by their marks
-            if self._connected_at != before or newer or self._problem != "the connection was lost":
+            if newer := not falls_back:
                 self._warn(f"{self.trouble} Trying again.")
                 time.sleep(RETRY_SECONDS)
-            yield self._taken()
+                yield self._taken()
 
     def _taken(self) -> Mail:
         return Mail(self.sorter.posts(), time.monotonic() - self._connected_at < CATCHING_UP)
