@@ -39,16 +39,23 @@ def time_unit(title: str) -> str | None:
     return unit[1] if unit and unit[1] in HOURS_IN else None
 
 
+def in_unit_of(title: str, hours: float) -> float:
+    """A length of time as a measurement: in the title's unit, or else in hours."""
+    return hours / HOURS_IN[time_unit(title) or "h"]
+
+
 def duration(cell: str, title: str) -> float | None:
-    """In the title's unit, or else in hours. None also where 1:30 may be minutes and seconds."""
-    hours, unit = clock_hours(cell), HOURS_IN[time_unit(title) or "h"]
-    is_open = cell.count(":") == 1 and (unit < 1 or "m:s" in title.casefold())
-    return None if hours is None or is_open else hours / unit
+    """None also where 1:30 may be minutes and seconds."""
+    hours = clock_hours(cell)
+    is_open = cell.count(":") == 1 and (in_unit_of(title, 1) > 1 or "m:s" in title.casefold())
+    return None if hours is None or is_open else in_unit_of(title, hours)
 
 
 def are_durations(clocks: Collection[str], title: str) -> bool:
     """Whether they are clearly no times of day, and no ratios such as 1:20."""
     if time_unit(title) or _LENGTH.search(" ".join(words_of(title))):
+        return True
+    if any("day" in cell for cell in clocks):
         return True
     hours = [clock_hours(cell) or 0 for cell in clocks if cell.count(":") == 2]
     return bool(hours) and not (min(hours) >= 0 and 1 <= max(hours) <= 24)

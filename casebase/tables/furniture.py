@@ -15,7 +15,8 @@ from casebase.tables.sniffing import filled
 _UNIT = re.compile(
     rf"[(\[][^\d()\[\]][^()\[\]]{{0,19}}[)\]]|(?:in )?(?:{CURRENCY}|{'|'.join(HOURS_IN)})\.?"
     r"|[dmy]{1,4}([/.-])[dm]{1,3}\1[dmy]{1,4}(?: h+:m+(?::s+)?)?|h+:mm(?::ss)?|%|° ?[cf]|deg ?[cf]"
-    r"|rpm|k?hz|[km]?pa|m?bar|psi|db|k?w|[mk]?[av]|[mµ]m|g|kg|nm|(?:mm|m|in|l)/(?:s|min|h)[2²]?",
+    r"|rpm|cpm|1/min|hp|ips|in|inch"
+    r"|k?hz|[km]?pa|m?bar|psi|db|k?w|[mk]?[av]|[mµ]m|g|kg|nm|(?:mm|m|in|l)/(?:s|min|h)[2²]?",
     re.IGNORECASE,
 )
 _NO_UNIT = MISSING | {"text", "#", "date", "code", "name", "no.", "units", "unit", "[-]", "(-)"}

@@ -42,6 +42,15 @@ def take_units(table: Table) -> None:
         table.notes.append(f"Row {line} holds units, and is no case.")
 
 
+def units_into_titles(table: Table) -> None:
+    """As `take_units`, for readers that look for a column's unit in its title."""
+    take_units(table)
+    table.header = tuple(
+        f"{title} ({unit})" if (unit := table.units.get(title)) and title[-1] not in ")]" else title
+        for title in table.header
+    )
+
+
 def _records(
     rows: Iterator[Row], header: list[str], titles: list[list[str]], notes: list[str]
 ) -> Iterator[Row]:

@@ -11,8 +11,9 @@ from casebase.names import field_named, is_order, near_miss
 from casebase.read.units import split_unit, unit_named
 from casebase.tables import Table, TableOptions, read_table
 from casebase.tables.columns import map_option
+from casebase.tables.layout import units_into_titles
 from casebase.tables.lookalikes import field_like
-from cbr.plant.facts import BELT, LIMITS, NUMBERS, WORDS
+from cbr.plant.facts import BELT, COUNTS, LIMITS, NUMBERS, WORDS
 from cbr.plant.machine_cells import choices, is_about, kilowatts, part_numbers, texts
 
 NAMES = ("machine", "machine_type", "point")
@@ -28,7 +29,8 @@ _OTHER_NAMES = {
     **dict.fromkeys(("alarmlimit", "alert", "alertlimit", "warning", "warninglimit"), "alarm"),
     **dict.fromkeys(("triplimit", "danger", "dangerlimit"), "trip"),
 }
-_BY_LETTERS = {column.replace("_", ""): column for column in COLUMNS} | _OTHER_NAMES
+_ORDERS = (*COUNTS.values(), "order_belt")
+_BY_LETTERS = {column.replace("_", ""): column for column in (*COLUMNS, *_ORDERS)} | _OTHER_NAMES
 _SAME_UNIT = (("ball_diameter", "pitch_diameter"), BELT)
 _SPEED_UNITS = ("", "rpm", "1/min", "r/min", "rev/min")
 
@@ -51,11 +53,11 @@ class MachineTable:
         self, file: Attachment, mapping: Mapping[str, str], options: TableOptions | None = None
     ) -> None:
         table = read_table(file, options, (*COLUMNS, *mapping))
-        self.name, self._lines = table.name, table.lines
-        self.hints = list(table.notes)
         if not len(table):
-            raise InputError(f"{self.name} has a header but no rows. Add a row for each machine.")
+            raise InputError(f"{table.name} has a header but no rows. Add a row for each machine.")
         mapped = {table.index(title): _target(title, to) for title, to in mapping.items()}
+        units_into_titles(table)
+        self.name, self._lines, self.hints = table.name, table.lines, list(table.notes)
         self._titles: dict[str, str] = {}
         self._columns: dict[str, list[Any]] = {}
         for at, title in enumerate(table.header):

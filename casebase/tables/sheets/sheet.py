@@ -98,11 +98,10 @@ class Sheet:
         return [*look.notes, *self._merging, *(note for found, note in notes if found)]
 
     def _text(self, value: object, column: int) -> str:
-        if not isinstance(value, float):
-            if isinstance(value, timedelta):
-                self._elapsed.add(column)
-            if isinstance(value, CellError):
-                return value.value if value.value in ERRORS else "#ERROR!"
-            if clock := length_of_time(value):
-                return clock
-        return cell_text(value, self._options.decimal)
+        if isinstance(value, float):
+            return cell_text(value, self._options.decimal)
+        if isinstance(value, CellError):
+            return value.value if value.value in ERRORS else "#ERROR!"
+        if isinstance(value, timedelta):
+            self._elapsed.add(column)
+        return length_of_time(value) or cell_text(value)

@@ -1,6 +1,7 @@
 """The look of the sheets in an xlsx file.
 
-The library that reads their values drops it, and one that keeps it takes ten times as long.
+The library that reads their values drops it, and openpyxl shows hidden rows only once
+it holds every cell as an object, and formulas or their values, but never both.
 """
 
 import io

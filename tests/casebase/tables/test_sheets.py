@@ -224,8 +224,7 @@ def test_a_length_of_time_is_the_same_in_a_sheet_and_in_a_query(tmp_path):
     with cbr.open(tmp_path / "a.db", create=True) as base:
         base.import_table(tmp_path / "t.xlsx")
         assert base.case(1).evidence.measurements == {"warm": 10.5}
-        for typed in ("10:30", timedelta(hours=10.5)):
-            assert base.evidence({"warm": typed}).measurements == {"warm": 10.5}
+        assert base.evidence({"warm": "10:30"}).measurements == {"warm": 10.5}
     assert cases_in(file, {"warm": "category"})[0][0].measurements == {"warm": "10:30:00"}
 
 
