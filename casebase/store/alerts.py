@@ -53,9 +53,6 @@ class AlertDetails:
     def faults(self) -> list[str]:
         return [self.diagnosis, *self.also] if self.diagnosis else []
 
-    def __str__(self) -> str:
-        return ": ".join(filter(None, [self.kind, " and ".join(self.faults)]))
-
 
 @dataclass(frozen=True)
 class Alert:

@@ -40,8 +40,8 @@ class StreamStatus(Stream):
         return self.state in BLIND
 
     @property
-    def is_quiet(self) -> bool:
-        return self.state == "watching" and not (self.unacknowledged or self.open_alerts)
+    def has_alerts(self) -> bool:
+        return bool(self.unacknowledged or self.open_alerts)
 
     @property
     def can_retire(self) -> bool:
@@ -51,7 +51,7 @@ class StreamStatus(Stream):
 
     @property
     def is_past(self) -> bool:
-        return self.state in STATES[-2:] and not (self.unacknowledged or self.open_alerts)
+        return self.state in STATES[-2:] and not self.has_alerts
 
 
 def stream_statuses(store: Store) -> list[StreamStatus]:

@@ -302,7 +302,8 @@ class Present:
 def _of_alert(alert: Alert) -> Verdict:
     """While it is open, its evidence is also judged like any reading, and may call for more."""
     unseen = "" if alert.acknowledged_by else ", not acknowledged"
-    return Verdict("watch", note=f"monitor alert: {alert.finding}{unseen}")
+    note = f"monitor alert: {' and '.join(alert.finding.faults) or alert.finding.kind}{unseen}"
+    return Verdict("watch", note=note, pressure=(0, 0, 0, 1))  # ahead of a mere lack of news
 
 
 def _fault(found: FoundFault, answer: Answer, sighting: Sighting) -> PresentFault:

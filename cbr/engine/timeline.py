@@ -142,7 +142,8 @@ def _reading(reading: Sighting, healthy: Healthy) -> Event:
 
 
 def _alert(alert: Alert) -> Event:
-    said, detail = str(alert.finding), f"{alert.state}; stream {alert.stream}"
+    said = ": ".join(filter(None, [alert.finding.kind, " and ".join(alert.finding.faults)]))
+    detail = f"{alert.state}; stream {alert.stream}"
     return Event(
         alert.opened_at, "alert", said, detail, query_id=alert.query_id, alert=alert.episode
     )

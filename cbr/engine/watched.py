@@ -81,7 +81,7 @@ def overview_of(base: OpenBase, machine: str | None = None) -> Overview:
             new = [each.episode for each in alerts if not each.acknowledged_by]
             still = sum(each.state == "open" for each in alerts)
             counts = AlertCounts(len(alerts), len(new), still, max(new, default=0))
-    level: Level = "ok" if any(each.is_quiet for each in streams) else "idle"
+    level: Level = "ok" if any(each.state == "watching" for each in streams) else "idle"
     if counts.unacknowledged:
         level = "alarm"
     elif counts.open or any(each.is_blind for each in streams):

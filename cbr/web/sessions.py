@@ -62,16 +62,18 @@ class Sessions:
         file, now = self._file(secret), time.time()
         try:
             name, password, began = orjson.loads(file.read_bytes())
-            unused = now - file.stat().st_mtime
+            watched = file.stat().st_mtime
         except (OSError, ValueError):
             return None
-        user = self._accounts.find(name)
-        if user is None or _digest(user.password) != password or unused > SCREEN_SECONDS:
+        user, ends = self._accounts.find(name), began + SESSION_SECONDS
+        if user is None or _digest(user.password) != password:
             return None
-        if is_watching and unused > RENEW_SECONDS:
+        if now - watched > (SCREEN_SECONDS if watched > ends else SESSION_SECONDS):
+            return None
+        if is_watching and now - watched > RENEW_SECONDS:
             with suppress(OSError):
                 os.utime(file, (now, now))
-        if now < began + SESSION_SECONDS:
+        if now < ends:
             return user
         return replace(user, role="viewer") if is_watching else None
 

@@ -217,7 +217,8 @@ def test_a_screen_stays_signed_in_for_weeks_but_only_to_watch(serve, plant, monk
         then = time.time() + days * 86400
         return web.get("/monitor").status_code
 
-    assert {after(days) for days in range(1, 40, 3)} == {200}
+    assert after(0.6) == 303  # it was left alone, so it is no screen
+    assert {after(days) for days in (0.3, 0.6, *range(1, 40, 3))} == {200}
     assert web.get("/api/cases").status_code == 401
     assert web.post("/api/alerts/acknowledge").status_code == 401
     assert after(45) == 303

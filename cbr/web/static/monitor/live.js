@@ -2,8 +2,8 @@
 import { drawTrend, fetched } from "./charts.js";
 import { alarmSound } from "./sound.js";
 
-const EVERY_MS = 1500, LATE_MS = 6000;
-const button = document.getElementById("sound");
+const button = document.getElementById("sound"); // only the dashboard has it
+const EVERY_MS = button ? 1500 : 3000, LATE_MS = EVERY_MS + 5000;
 const beep = button && alarmSound(button);
 const address = document.getElementById("lost").dataset.from || location.href;
 const parts = (page) => [...page.querySelectorAll("[data-live]")];
