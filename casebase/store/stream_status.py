@@ -125,6 +125,6 @@ def _state(stream: Stream, marks: _Marks, is_silent: bool, has_siblings: bool) -
 
 
 def _gravity(stream: StreamStatus) -> tuple[object, ...]:
-    alerts = not stream.unacknowledged, not stream.open_alerts
+    alerts = -stream.unacknowledged, -stream.open_alerts
     latest = -stream.seen_at if stream.is_past else 0
     return *alerts, STATES.index(stream.state), latest, (stream.machine or stream.name).casefold()
