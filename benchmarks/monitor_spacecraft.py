@@ -19,7 +19,8 @@ from benchmarks.monitor_common import in_alarm, replayed, series_file, span
 from benchmarks.timing import print_header, print_row
 
 # Precision and recall of the LSTM of Hundman et al. (KDD 2018).
-PUBLISHED = {"SMAP": "85.5% / 85.5%", "MSL": "92.6% / 69.4%", "Both": ""}
+PUBLISHED = {"SMAP": "85.5% / 85.5%", "MSL": "92.6% / 69.4%"}
+HALVES = ("Development half", "Other half")  # every other channel, in order of name
 
 
 def labelled(folder):
@@ -32,7 +33,8 @@ def labelled(folder):
     return channels
 
 
-def counts(episodes, anomalies, rows):
+def counts(episodes, anomalies, train, test):
+    rows, outside = len(test), (test[:, 0] < train[:, 0].min()) | (test[:, 0] > train[:, 0].max())
     faulty, alarm = np.zeros(rows, bool), in_alarm(episodes, rows)
     for first, last in anomalies:
         faulty[first : last + 1] = True
@@ -42,23 +44,25 @@ def counts(episodes, anomalies, rows):
         false=sum(not faulty[span(lines, rows)].any() for lines in episodes),
         healthy=(~faulty).sum(),
         healthy_in_alarm=(alarm & ~faulty).sum(),
+        outside=(alarm & ~faulty & outside).sum(),
     )
 
 
 def report(totals):
     print_header(
         *("Spacecraft", "Found", "False alerts", "Precision / recall", "Published LSTM"),
-        *("F1", "Healthy time in alarm"),
+        *("F1", "Healthy time in alarm", "Of it, outside the training range"),
     )
-    for name, each in {**totals, "Both": sum(totals.values(), Counter())}.items():
+    for name, each in totals.items():
         found = each["found"]
         precision, recall = found / (found + each["false"]), found / each["anomalies"]
         print_row(
             [
                 *(name, f"{found}/{each['anomalies']}", each["false"]),
-                *(f"{precision:.1%} / {recall:.1%}", PUBLISHED[name]),
+                *(f"{precision:.1%} / {recall:.1%}", PUBLISHED.get(name, "")),
                 f"{2 * precision * recall / (precision + recall):.3f}",
                 f"{each['healthy_in_alarm'] / each['healthy']:.1%}",
+                f"{each['outside'] / max(each['healthy_in_alarm'], 1):.0%}",
             ]
         )
 
@@ -68,14 +72,16 @@ def main():
     parser.add_argument("--commands", action="store_true", help="also stream the command columns")
     arguments = parser.parse_args()
     folder, columns = arguments.data / "nasa-smap-msl", slice(None if arguments.commands else 1)
-    totals = {"SMAP": Counter(), "MSL": Counter()}
-    for channel, (spacecraft, anomalies) in labelled(folder).items():
+    totals = {name: Counter() for name in (*PUBLISHED, "Both", *HALVES)}
+    for at, (channel, (spacecraft, anomalies)) in enumerate(sorted(labelled(folder).items())):
         with np.load(folder / "channels" / f"{channel}.npz") as parts:
             train, test = parts["train"][:, columns], parts["test"][:, columns]
         with TemporaryDirectory() as scratch:
             with cbr.open(path := Path(scratch, "channel.db"), create=True) as base:
                 base.add(series=series_file(train), diagnosis="normal")
-            totals[spacecraft] += counts(replayed(path, test), anomalies, len(test))
+            found = counts(replayed(path, test), anomalies, train, test)
+        for name in (spacecraft, "Both", HALVES[at % 2]):
+            totals[name] += found
     report(totals)
 
 

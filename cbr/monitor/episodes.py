@@ -10,7 +10,7 @@ from casebase.store.alerts import AlertDetails
 from cbr.monitor.detect.departure import MOST_NAMED
 from cbr.monitor.detect.level import SMOOTHING
 from cbr.monitor.detect.pattern import SPAN
-from cbr.monitor.judge import Verdict
+from cbr.monitor.judge import CLEAR, Verdict
 from cbr.monitor.rows import Window
 from cbr.monitor.views.view import WindowPlan
 from cbr.reuse.calibration import SURE
@@ -75,7 +75,7 @@ class Episodes:
         if verdict.abnormal:
             episode.calm = 0
             yield from _named(episode, verdict, per_window)
-        elif not CALM < verdict.departure.score <= 1:
+        elif not CALM < verdict.departure.score <= CLEAR:
             episode.calm += 1
             if episode.calm >= _calm_windows(plan):
                 self.fault = None

@@ -23,6 +23,10 @@ from cbr.reuse.status import DOUBTFUL_CONFIDENCE
 
 EVEN_CHANCE = 0.5
 CALM = 0.7  # of the limit
+CLEAR, ON_DELAY = (
+    1.25,
+    20,
+)  # a departure below so many limits counts once it has lasted so many rows
 NOT_RUNNING = frozenset({Rule.STOPPED, Rule.ONE_TONE, Rule.NO_MACHINE})
 
 
@@ -51,9 +55,16 @@ class Suspicion:
 
     unasked: int = 10**9  # the first window is asked about
     matches: int = 0
+    departing: int = 0  # rows in a row
     # Until a window is abnormal: how many were asked about, and in how many each fault was found.
     asked: int = 0
     leads: dict[str, int] | None = field(default_factory=dict)
+
+    def departs(self, score: float, plan: WindowPlan) -> bool:
+        """Healthy running grazes its limits now and then. Only overlapping windows can wait."""
+        self.departing = self.departing + plan.hop if score > 1 else 0
+        is_sure = score > CLEAR or plan.hop >= plan.length or self.departing > ON_DELAY
+        return score > 1 and is_sure
 
     def unheeded(self, kind: str) -> str | None:
         """Words for a fault that raised no alert, but that `cbr diagnose` would have named."""
@@ -87,7 +98,8 @@ class Judge:
         self, look: Look, plan: WindowPlan, run_in: RunIn, suspicion: Suspicion, naming: bool
     ) -> Verdict:
         departure = self._view.departure(look, run_in)
-        verdict = Verdict(look, departure, self._answerer, departure.score > 1 and not self._model)
+        departs = suspicion.departs(departure.score, plan)
+        verdict = Verdict(look, departure, self._answerer, departs and not self._model)
         if plan.kind == RECORDING and self._has_bad_sensor(verdict):
             suspicion.matches, suspicion.leads = 0, None
             return verdict

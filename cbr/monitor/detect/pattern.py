@@ -15,6 +15,8 @@ FINEST = 0.2  # of a sensor's healthy spread
 MARGIN = 1.4
 MARGIN_OF_ONE_SPAN = 8  # the fewer healthy spans, the more they have yet to show
 LOWEST_LIMIT = 0.5
+JUMP = 2.0  # times the largest healthy step
+LOWER_PULSES = (0.5, 0.75)  # of the healthy ones
 
 
 def summaries(values: np.ndarray, span: int, stride: int, missed: np.ndarray) -> np.ndarray:
@@ -35,6 +37,7 @@ class Pattern:
     healthy: np.ndarray
     limit: float
     margin: float
+    largest_steps: np.ndarray
 
     @classmethod
     def fit(cls, stretches: list[np.ndarray]) -> Self | None:
@@ -57,7 +60,9 @@ class Pattern:
         ]
         margin = MARGIN + MARGIN_OF_ONE_SPAN * span / rows
         limit = max(margin * highest(peaks, 1), LOWEST_LIMIT)
-        return cls(span, scales, healthy, limit, margin)
+        steps = healthy[:, :, -1].max(axis=1)
+        healthy = _with_lower_pulses(healthy * scales, np.concatenate(stretches)) / scales
+        return cls(span, scales, healthy, limit, margin, np.where(steps > 0, steps, np.inf))
 
     def remembered(self, stretches: list[np.ndarray]) -> np.ndarray | None:
         found = _summarised(stretches, self.span, 2)
@@ -70,9 +75,23 @@ class Pattern:
         last = slice(-self.span - new + 1, None)
         points = summaries(values[last], self.span, self.span // 8, missed[last]) / self.scales
         found = nearest(points, self.healthy)
+        # A jump in a smooth sensor is small beside its swings, and so adds little distance.
+        jumps = points[:, :, -1] / (max(JUMP, self.margin) * self.largest_steps[:, None])
+        found = np.maximum(found, np.where(jumps > 1, self.limit * jumps, 0))
         if tolerated is not None:
             found = np.clip(nearest(points, tolerated) - TOLERANCE * found, 0, found)
         return np.asarray(found.max(axis=1))
+
+
+def _with_lower_pulses(healthy: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """A sensor that rests at one value between pulses is no worse for pulsing less high."""
+    rest = np.median(rows, axis=0)
+    pulses = ((rows == rest).mean(axis=0) > 0.5) & (np.ptp(rows, axis=0) > 0)
+    if not pulses.any():
+        return healthy
+    at_rest = summaries(np.tile(rest, (2, 1)), 2, 1, np.zeros(2))
+    gains = [np.where(pulses, gain, 1)[:, None, None] for gain in (1, *LOWER_PULSES)]
+    return np.concatenate([at_rest + gain * (healthy - at_rest) for gain in gains], axis=1)
 
 
 def _summarised(parts: list[np.ndarray], span: int, stride: int) -> np.ndarray | None:
