@@ -12,7 +12,7 @@ import cbr
 from benchmarks.models_common import parser
 from benchmarks.timing import print_header, print_row
 from casebase.model import Case, Evidence
-from cbr.models.automl import rank_models
+from cbr.models.automl import rank_models, use_model
 from cbr.models.opinion import chosen_model
 from cbr.models.plan import Plan, Priorities
 
@@ -29,7 +29,8 @@ def nested(rows, diagnoses, folds, trials) -> tuple[list[float], Counter]:
         with TemporaryDirectory() as folder, cbr.open(Path(folder) / "b.db", create=True) as base:
             base.import_cases((Case(evidence[at], diagnoses[at]) for at in learning), "rows")
             # Without a weight on time, the choice is the same on every computer.
-            rank_models(base, plan, Priorities({"train_time": 0, "predict_time": 0}))
+            rank_models(base, plan, Priorities({"train_time": 0, "predict_time": 0}), use=False)
+            use_model(base)
             model = chosen_model(base)
             answers = (model.probabilities(base.query(evidence[at])).argmax() for at in held)
             right = [

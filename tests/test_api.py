@@ -71,6 +71,7 @@ def test_the_api_page_runs_as_written(tmp_path, monkeypatch, capsys):
             exec(script, {})
             [printed] = re.findall(r"print\(.*# (.*)", script)
             assert capsys.readouterr().out.strip() == printed
+        assert (tmp_path / "methods.png").read_bytes().startswith(b"\x89PNG")
     finally:
         kinds.KINDS.pop("oil_colour", None)
         names.REGISTERED.pop("oil_colour", None)

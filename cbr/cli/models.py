@@ -1,5 +1,7 @@
 """`cbr models`: rank trained models or any table of alternatives, and use the winner."""
 
+import shlex
+import textwrap
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -29,6 +31,7 @@ models = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(models, name="models", help="Train, tune and rank models, and use the winner.")
 
 
+WIDTH = 100
 Many = list[str] | None
 Weights = Annotated[Many, option("NAME=W", "A criterion's weight; repeatable.")]
 Plugins = Annotated[list[Path] | None, option("FILE", "Python code that adds parts; repeatable.")]
@@ -66,7 +69,9 @@ def rank(
     plugin: Plugins = None,
     seed: Annotated[int, option("N", "Shuffles the folds and seeds the models.")] = 0,
     fresh: Annotated[bool, typer.Option("--fresh", help="Repeat finished trials.")] = False,
-    use: Annotated[bool, typer.Option(help="Let the best model give second opinions.")] = True,
+    use: Annotated[
+        bool, typer.Option(help="Adopt a model that beats the engine, for second opinions.")
+    ] = True,
     report: Report = None,
     scheduler: opt.Scheduler = None,
     json: opt.Json = False,
@@ -149,20 +154,24 @@ def topsis(
 @models.command()
 def use(
     base_path: opt.BasePath,
-    name: Annotated[str, typer.Argument(metavar="NAME", help="Such as fft/svm, or `none`.")],
+    name: Annotated[
+        str,
+        typer.Argument(
+            metavar="NAME", help="Such as fft/svm; `best` of the last ranking; or `none`."
+        ),
+    ],
     plugin: Plugins = None,
     json: opt.Json = False,
 ) -> None:
     """Train a candidate on today's cases to give the second opinions, or stop them."""
-    from cbr.engine.settings import choose_model
-    from cbr.models.automl import train_candidate
+    from cbr.engine.settings import stop_second_opinions
+    from cbr.models.automl import use_model
 
     with opt.open_base(base_path) as base:
-        base.require_writable()
-        stop = name == "none"
-        choose_model(
-            base, None if stop else train_candidate(base, name, Plan(plugins=plugin or ()))
-        )
+        if stop := name == "none":
+            stop_second_opinions(base)
+        else:
+            name = use_model(base, name, Plan(plugins=plugin or ()))
     if json:
         emit({"model": None if stop else name})
     else:
@@ -255,15 +264,17 @@ def export(
 
 
 def _model(base: Base, name: str | None) -> "TrainedModel":
-    if name:
-        from cbr.models.automl import train_candidate
-        from cbr.models.catalogue import Catalogue, read_plugins
-        from cbr.models.trained import TrainedModel
+    """The one that is named, else the chosen one, else the best of the last ranking."""
+    if not name and (chosen := chosen_model(base)):
+        return chosen
+    from cbr.models.automl import BEST, best_name, train_candidate
+    from cbr.models.catalogue import Catalogue, read_plugins
+    from cbr.models.trained import TrainedModel
 
-        return TrainedModel.from_bytes(train_candidate(base, name), Catalogue.load(read_plugins()))
-    if (chosen := chosen_model(base)) is None:
-        raise InputError(f"{base.path} has no chosen model. Run `cbr models rank` first.")
-    return chosen
+    if not name or name == BEST:
+        name = best_name(base)
+        note(f"Note: training {name}, the best model of the last ranking, for this command.")
+    return TrainedModel.from_bytes(train_candidate(base, name), Catalogue.load(read_plugins()))
 
 
 def _cells(row: dict) -> list[object]:
@@ -278,15 +289,17 @@ def _show(ranking: "Ranking", base_path: Path, report: Path | None, json: bool) 
     if json:
         emit_each(ranking.to_dicts())
     else:
-        say(f"{summary.verdict(ranking)}\n{ranking.description}")
-        for table in summary.validation_table, summary.stability_table, summary.final_test_table:
-            header, rows = table(ranking)
-            if rows:
-                say()
-                say_table(header, rows)
-    unfinished = summary.unranked(entry for entry in ranking.entries if not entry.scores)
-    for caveat in unfinished + ranking.notes:
+        say("\n".join(ranking.verdict))
+        for table in summary.tables(ranking):
+            say(f"\n{table.title.upper()}\n{textwrap.fill(table.introduction, WIDTH)}\n")
+            say_table(table.header, table.rows)
+            for term in table.terms:
+                say(textwrap.fill(term, WIDTH, initial_indent="  ", subsequent_indent="    "))
+    for caveat in summary.unranked(ranking.entries) + ranking.notes:
         note(f"Note: {caveat}")
+    if not ranking.adopted and any(entry.is_usable for entry in ranking.entries):
+        command = f"cbr models use {shlex.quote(str(base_path))} best"
+        note(f"Note: To have the best model all the same, as for the monitor: {command}")
     if report:
         from cbr.models.report import report_html
 

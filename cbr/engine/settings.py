@@ -7,7 +7,7 @@ from typing import Any
 from casebase.errors import InputError
 from casebase.logs.schema import Parameter
 from casebase.store.documents import SETTINGS, documents, setting
-from casebase.store.models import forget_model, save_model
+from casebase.store.models import forget_model
 from cbr.engine.base import Base
 from cbr.retrieve.knn import check_weights
 from cbr.retrieve.recipe import Recipe, with_option
@@ -49,12 +49,8 @@ def change_settings(
                 change.put(SETTINGS, name, value)
 
 
-def choose_model(base: Base, arrays: bytes | None) -> None:
-    """The trained model that gives second opinions from now on. None stops them."""
-    if arrays is None:
-        forget_model(base.store)
-    else:
-        save_model(base.store, arrays)
+def stop_second_opinions(base: Base) -> None:
+    forget_model(base.store)
 
 
 def _changed_options(

@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 import numpy as np
 
+from casebase.counting import counted
 from casebase.errors import InputError
 from casebase.model import Evidence
 from casebase.store.changes import last_change
@@ -26,6 +27,8 @@ from cbr.retrieve.method import Method
 Fold = tuple[np.ndarray, np.ndarray]  # rows to learn from, and rows to score
 # These methods compare features, so workers need no copy of the recordings.
 _WITHOUT_RECORDINGS = ("learned", "knn")
+# Fewer groups say so little about others that an interval would span nearly everything.
+FEWEST_GROUPS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,8 @@ class Contest:
     validation: list[Fold]  # selection sees only these
     test: Fold
     groups: np.ndarray  # per case; only cases of different groups are independent
+    units: np.ndarray  # per case; equal for duplicates and for windows of one recording
+    group_name: str
     method: Method
     plugins: tuple[Plugin, ...]
     seed: int
@@ -47,6 +52,28 @@ class Contest:
     @property
     def catalogue(self) -> Catalogue:
         return Catalogue.load(self.plugins)
+
+    @property
+    def validated(self) -> np.ndarray:
+        """The rows that are scored in validation, in the order of the folds."""
+        return np.concatenate([held for _, held in self.validation])
+
+    def independent(self, rows: np.ndarray) -> np.ndarray:
+        """What an interval counts as one observation: a group, or else a case with its twins."""
+        return (self.groups if self._group_count(rows) >= FEWEST_GROUPS else self.units)[rows]
+
+    def scope(self, rows: np.ndarray) -> str:
+        """What an interval over these rows holds for."""
+        name, count = self.group_name, self._group_count(rows)
+        if count == len(set(self.units[rows])):
+            return "It holds for further cases like these."
+        if count >= FEWEST_GROUPS:
+            return f"It allows for cases with the same {name} being right or wrong together."
+        few = counted(count, name) if name == "machine" else f"{counted(count, 'value')} of {name}"
+        return f"These cases have only {few} among them, so it says nothing of any other {name}."
+
+    def _group_count(self, rows: np.ndarray) -> int:
+        return len(set(self.groups[rows]))
 
 
 def prepare_contest(base: Base, plan: Plan) -> Contest:
@@ -86,6 +113,8 @@ def prepare_contest(base: Base, plan: Plan) -> Contest:
         validation,
         (learning, held),
         outer.groups,
+        outer.units,
+        plan.group or "machine",
         method,
         plugins,
         plan.seed,

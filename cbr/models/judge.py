@@ -7,19 +7,18 @@ import numpy as np
 
 from casebase.errors import InputError
 from casebase.model import diagnosis_key
-from cbr.evaluate.metrics import confusion, share_interval
-from cbr.models.catalogue import check_names
+from cbr.evaluate.metrics import confusion, difference_interval, share_interval
+from cbr.models.catalogue import ENGINE, check_names
 from cbr.models.contest import Contest
 from cbr.models.criteria import beats_guessing, usual_criteria
 from cbr.models.parts import Candidate, Outcome
 from cbr.models.plan import Priorities
-from cbr.models.ranking import FinalTest, RankedModel
+from cbr.models.ranking import OUTCLASSED, FinalTest, RankedModel
 from cbr.models.runner import Setback
 from cbr.models.topsis import checked_weights, closeness, ranks, sweep
 from cbr.models.trials import Trial
 
 GUESSING = "not clearly better than guessing"
-OUTCLASSED = "F1 is further below the best than --tolerance"
 
 
 class Rater:
@@ -41,23 +40,34 @@ class Rater:
         self.costs = [each.name for each in listed if each.cost]
         checked_weights(list(self.weights.values()))
 
-    def entry(self, candidate: Candidate, result: Trial | Setback) -> RankedModel:
+    def entry(
+        self, candidate: Candidate, result: Trial | Setback, engine: Trial | Setback
+    ) -> RankedModel:
+        """From its validation, and the engine's on the same cases."""
         if isinstance(result, Setback):
             return RankedModel(candidate, result.status, result.reason)
-        rows = np.concatenate([held for _, held in self._contest.validation])
+        rows = self._contest.validated
         outcome = self._outcome(candidate, result, rows)
         scores = self._scores(outcome)
         reason = self._broken_limit(scores)
         if not reason and not beats_guessing(outcome.truth, outcome.predicted):
             reason = GUESSING
-        return RankedModel(candidate, "done", reason, scores, result.savable, result.temperature)
+        entry = RankedModel(candidate, "done", reason, scores, result.savable, result.temperature)
+        truth, groups = self._contest.library.labels[rows], self._contest.independent(rows)
+        right = truth == result.answers
+        entry = replace(entry, interval=list(share_interval(right, groups)))
+        if candidate == ENGINE or isinstance(engine, Setback):
+            return entry
+        usual = truth == engine.answers
+        gain, interval = right.mean() - usual.mean(), difference_interval(right, usual, groups)
+        return replace(entry, gain=float(gain), gain_interval=list(interval))
 
     def final_test(self, candidate: Candidate, result: Trial) -> FinalTest:
         library, rows = self._contest.library, self._contest.test[1]
         truth, answers = library.labels[rows], np.array(result.answers)
         return FinalTest(
             self._scores(self._outcome(candidate, result, rows)),
-            list(share_interval(truth == answers, self._contest.groups[rows])),
+            list(share_interval(truth == answers, self._contest.independent(rows))),
             confusion(truth, answers, len(library.diagnoses)).tolist(),
             result.importance,
         )

@@ -54,7 +54,7 @@ def with_second_opinion(base: Base, query: Query, answer: Answer) -> Answer:
         return _warned(
             answer,
             f"No second opinion: {model.name} names {named}, which no case has any more."
-            " Run `cbr models rank` again",
+            " Train it again with `cbr models use`",
         )
     opinion = SecondOpinion(
         model.name, current[diagnosis_key(named)], round(float(chances.max()), 4)
@@ -67,7 +67,7 @@ def with_second_opinion(base: Base, query: Query, answer: Answer) -> Answer:
     found = combination(each.diagnosis for each in answer.findings or answer.diagnoses[:1])
     if found and diagnosis_key(found) not in map(diagnosis_key, model.diagnoses):
         mend = (
-            "Run `cbr models rank` again"
+            "Train it again with `cbr models use`"
             if found in library.diagnoses
             else "No case has just these"
         )

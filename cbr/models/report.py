@@ -10,7 +10,7 @@ from cbr.models.ranking import FinalTest, RankedModel, Ranking, last_ranking
 from cbr.models.topsis import SWEEP_SHARES
 from cbr.plots.confusion import confusion_figure
 from cbr.plots.figures import BLUE, new_figure
-from cbr.plots.report import Note, Picture, ReportTable, Section, render_report
+from cbr.plots.report import Bullets, Note, Part, Picture, ReportTable, Section, render_report
 
 CURVES = 6
 LONGEST_NAME = 60
@@ -22,38 +22,29 @@ def last_report_html(base: Base) -> str | None:
 
 
 def report_html(ranking: Ranking, base_name: str) -> str:
-    weights = ", ".join(f"{name} {weight:g}" for name, weight in ranking.weights.items() if weight)
-    header, rows = summary.validation_table(ranking)
-    sections = [
-        Section(
-            "Ranking",
-            [
-                f"Ranked on {ranking.at[:10]}. {ranking.description} Weights: {weights}.",
-                *map(Note, ranking.notes),
-                ReportTable(header[:-1], [row[:-1] for row in rows]),  # the reasons follow as text
-                *summary.unranked(ranking.entries),
-            ],
-        )
-    ]
-    if ranking.ranked:
-        caption = "Closeness as the weight moves from the scores to time and size."
-        stability = ReportTable(*summary.stability_table(ranking), text_columns=2)
-        picture = Picture.of(_sweep_figure(ranking.ranked), caption)
-        sections.append(Section("How stable the winner is", [stability, picture]))
-    if finalists := [(entry, entry.test) for entry in ranking.entries if entry.test]:
-        unseen = "These cases played no part in tuning or ranking."
-        sections.append(
-            Section("Final test", [unseen, ReportTable(*summary.final_test_table(ranking))])
-        )
-        sections += [_finalist(*each, ranking.diagnoses) for each in finalists]
-    return render_report(f"Models for {base_name}", summary.verdict(ranking), sections)
+    advice, *reasons = ranking.verdict
+    sections = [Section(advice, [" ".join(reasons), *map(Note, ranking.notes)])]
+    for table in summary.tables(ranking):
+        parts: list[Part] = [table.introduction, ReportTable(table.header, table.rows)]
+        if table.title == summary.STABILITY:
+            caption = "Each candidate's closeness. The highest line ranks first."
+            parts.append(Picture.of(_sweep_figure(ranking.ranked), caption))
+        sections.append(Section(table.title, [*parts, Bullets(table.terms)]))
+    if left_out := summary.unranked(ranking.entries):
+        sections.append(Section("Candidates without a rank", [Bullets(left_out)]))
+    sections += [_finalist(e, e.test, ranking.diagnoses) for e in ranking.entries if e.test]
+    return render_report(f"Models for {base_name}", f"Ranked on {ranking.at[:10]}.", sections)
 
 
 def _finalist(entry: RankedModel, test: FinalTest, diagnoses: list[str]) -> Section:
     options = ", ".join(f"{name} = {value}" for name, value in entry.candidate.options.items())
     parts: list[str | Picture] = [f"Tuned to {options}."] if options else []
     confusion = confusion_figure(np.array(test.confusion), diagnoses)
-    parts.append(Picture.of(confusion, "Confusion matrix of the final test."))
+    parts.append(
+        Picture.of(
+            confusion, "Confusion matrix of the final test: right answers lie on the diagonal."
+        )
+    )
     if test.importance:
         meaning = (
             "its mean share in the reasons why cases matched"

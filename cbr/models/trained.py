@@ -32,8 +32,8 @@ _PREDICTORS = (
 # Loading builds these and nothing else.
 _KINDS = {kind.__name__: kind for kind in (*_PREDICTORS, RecordingWindows, WholeSeries)}
 _KINDS["Neighbours"] = NeighbourModel  # as format 1 saved it
-_DAMAGE = (BadZipFile, EOFError, LookupError, TypeError, ValueError, AttributeError)
-_DAMAGED = "the saved model is damaged; choose one again with `cbr models rank`"
+DAMAGE = (BadZipFile, EOFError, LookupError, TypeError, ValueError, AttributeError)
+_DAMAGED = "the saved model is damaged; choose one again with `cbr models use`"
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ class TrainedModel:
             chances = self._running.probabilities(self.inputs(query)).mean(axis=0)
         except InputError:
             raise
-        except _DAMAGE:
+        except DAMAGE:
             raise InputError(_DAMAGED) from None
         if chances.shape != (len(self.diagnoses),) or not np.isfinite(chances).all():
             raise InputError(_DAMAGED)
@@ -121,7 +121,7 @@ class TrainedModel:
                 pipeline = ModelChain(preprocessing, scaler, predictor, *rest)
                 diagnoses = list(map(str, saved["diagnoses"]))
                 return cls(str(saved["name"]), diagnoses, _built(*saved["reader"]), pipeline)
-        except _DAMAGE:
+        except DAMAGE:
             raise InputError(_DAMAGED) from None
         raise InputError(f"it needs the preprocessing {wanted}; put its plug-in in CBR_PLUGINS")
 

@@ -99,6 +99,7 @@ def test_the_companion_names_the_whole_combination(plant):
         "features/engine": 1,
         "features/knn": 1,
     }
+    plant.cli("models", "use", "plant.db", "best")
     [answer] = plant.json("diagnose", "--table", "query.csv")
     assert answer["second_opinion"]["diagnosis"] == "rub + wear"
     assert not [each for each in answer["warnings"] if "second opinion" in each]

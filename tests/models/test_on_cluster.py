@@ -52,5 +52,5 @@ def test_a_cluster_ranks_the_same_though_a_worker_is_killed(pumps, tmp_path):
         risky = replace(base, scheduler=cluster.scheduler_address, progress=killing_midway)
         remote = rank_models(risky, plan, priorities)
         local = rank_models(base, plan, priorities)
-    assert not doomed and [entry.status for entry in remote.entries] == ["done"] * 4
+    assert not doomed and [entry.status for entry in remote.entries] == ["done"] * 5
     assert without_times(remote) == without_times(local)

@@ -68,6 +68,7 @@ def test_rank_tune_report_and_use_the_winner(cli, pumps, pump_rows, tmp_path):
     assert set(list(svm["test"]["importance"])[:2]) == {"heat", "shake"}
     assert "validated: frozen" in notes
     assert cli("models", "show", pumps, "--json").json == list(entries.values())
+    cli("models", "use", pumps, "best")
 
     query = "--set", "heat=70", "--set", "shake=2", "--set", "noise=0", "--json"
     [answer] = cli("diagnose", pumps, *query).json
@@ -113,6 +114,7 @@ def test_plugins_setbacks_and_a_fast_but_useless_model(cli, pumps, tmp_path, mon
     assert entries["doubled/commonest"]["wrong"] > entries["doubled/knn"]["wrong"]
     assert not is_running(int((tmp_path / "spinning").read_text()))
 
+    cli("models", "use", pumps, "best", "--plugin", "mine.py")
     query = "diagnose", pumps, "--set", "heat=70", "--set", "shake=2", "--json"
     assert "CBR_PLUGINS" in cli(*query).err
     monkeypatch.setenv("CBR_PLUGINS", "mine.py")
@@ -128,7 +130,7 @@ def test_an_interrupted_run_stops_its_workers_and_resumes(cli, pumps, tmp_path):
     spinning = tmp_path / "spinning"
     with subprocess.Popen([*command, "--model", "endless"]) as process, cbr.open(pumps) as base:
         while process.poll() is None and not (
-            base.store.value("SELECT 1 FROM model_trials")
+            base.store.value("SELECT count(*) FROM model_trials") == 2
             and spinning.exists()
             and spinning.read_text()
         ):
@@ -136,7 +138,7 @@ def test_an_interrupted_run_stops_its_workers_and_resumes(cli, pumps, tmp_path):
         process.send_signal(signal.SIGINT)
         assert process.wait(30) != 0
     assert not is_running(int(spinning.read_text()))
-    assert "1 trials were taken from an earlier run" in rank(cli, pumps, options)[1]
+    assert "2 trials were taken from an earlier run" in rank(cli, pumps, options)[1]
 
 
 def test_no_machine_is_on_two_sides_and_edits_end_the_resuming(cli, pumps):

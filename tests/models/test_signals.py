@@ -44,6 +44,7 @@ def test_a_model_of_spectra_reads_a_recording_at_any_rate(cli, tmp_path, write_t
     [entry] = cli("models", "rank", "fans.db", *options.split()).json
     assert entry["test"]["accuracy"] == 1
     assert next(iter(entry["test"]["importance"])).endswith("Hz")
+    cli("models", "use", "fans.db", "best")
     with cbr.open("fans.db") as base:
         model = chosen_model(base)
 

@@ -47,8 +47,7 @@ def test_rows_of_measurements_are_judged_one_by_one(replay, rows_base):
 
 
 def test_a_chosen_model_detects_at_the_users_threshold(cli, replay, rows_base):
-    options = "--model mlp-1 --trials 0 --folds 2"
-    cli("models", "rank", rows_base, *options.split())
+    cli("models", "use", rows_base, "features/mlp-1")
     text = "heat,load\n" + "".join(f"60,{load}\n" for load in np.arange(5, 15, 0.1))
     low, high = (
         replay(rows_base, text, "--detector", "model", "--threshold", p).json[0] for p in (0.1, 0.9)

@@ -167,6 +167,7 @@ def test_messages_name_no_command_line(message, expected):
 def test_the_chosen_model_gives_its_opinion_and_its_report(web, plant, cli):
     assert web.get("/api/models/report").status_code == 404
     cli("models", "rank", plant, "--model", "knn", "--trials", "0", "--timeout", "200")
+    cli("models", "use", plant, "best")
     asked = {"temperature": 90, "pressure": 5, "codes": "E305", "text": "squeals and runs hot"}
     opinion = web.post("/api/diagnose", json=asked).json()["second_opinion"]
     assert opinion["diagnosis"] == "dry bearing"
