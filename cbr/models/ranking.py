@@ -170,9 +170,9 @@ def verdict(ranking: Ranking) -> list[str]:
     else:
         advice = f"{model.name} suits your priorities best, but did not beat the case engine."
     first = "The engine" if winner is engine else winner.name
-    by = ", ".join(name for name, weight in ranking.weights.items() if weight)
+    by = "your weights" if ranking.own_weights else "how often it is right, and a little by speed"
     among = " of the models named" * bool(engine and engine.reason == YARDSTICK)
-    sentences = [advice, f"{first} ranked first{among}, by {by.replace('_', ' ')}."]
+    sentences = [advice, f"{first} ranked first{among}, by {by}."]
     return [*sentences, *_evidence(model, engine), *filter(None, [ranking.outcome])]
 
 
@@ -193,8 +193,8 @@ def _evidence(model: RankedModel, engine: RankedModel | None) -> Iterator[str]:
         its, usual = model.test.scores["accuracy"], engine.test.scores["accuracy"]
         doubt = ", which does not bear out its lead" * (model.beats_engine and its <= usual)
         yield (
-            f"In the final test, on cases that played no part in the choice, it got {its:.1%} and"
-            f" the engine {usual:.1%}{doubt}."
+            "In the final test, on cases that played no part in the choice, the model got"
+            f" {its:.1%} and the engine {usual:.1%}{doubt}."
         )
 
 
