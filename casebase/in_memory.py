@@ -89,7 +89,7 @@ def table_file(
 
 def plain_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
     """The fields of one case or query, with arrays as files and None for what is missing."""
-    found = {}
+    found: dict[str, Any] = {}
     for name, value in fields.items():
         meant = field_named(name.rpartition(":")[2])
         if meant == "inspection" and is_frame(value):
@@ -241,7 +241,9 @@ def _frame_as_csv(kind: str, samples: Any) -> bytes:
         column = frame.iloc[:, at]
         if dtype.kind == "b":
             frame.isetitem(at, column.astype(float))
-        elif dtype.kind == "m" or (dtype.kind == "M" and kind == RECORDING):
+        elif dtype.kind == "m":
+            frame.isetitem(at, column.dt.total_seconds())
+        elif dtype.kind == "M" and kind == RECORDING:
             # Seconds since 1970 are too coarse for the steps of a recording.
             frame.isetitem(at, (column - column.min()).dt.total_seconds())
     text: str = frame.to_csv(index=False, na_rep="nan", lineterminator="\n")

@@ -132,7 +132,7 @@ def _numbers(name: str, column: Any) -> np.ndarray:
     try:
         values = given.astype(float)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"The column {name} held numbers in `fit`, but {error}.") from None
+        raise ValueError(f"The column {name} held numbers in training, but {error}.") from None
     if np.isinf(values).any():
         raise ValueError(f"The column {name} contains infinity. Give NaN for what is missing.")
     return values

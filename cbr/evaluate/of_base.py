@@ -146,7 +146,9 @@ def split_of(
 ) -> splits.Split:
     if split not in (None, *SPLITS):
         raise InputError(f"There is no split called {split}. Choose from {', '.join(SPLITS)}.")
-    if not isinstance(folds, int | np.integer | None):
+    if isinstance(folds, np.integer):
+        folds = int(folds)
+    if not isinstance(folds, int | None):
         if split or group:
             raise InputError("A table of folds settles the split. Leave out --split and --group.")
         return read_folds(folds, library, lambda: _field(base, library, "id"))

@@ -98,8 +98,8 @@ def _as_method(name: str, found: Any) -> Method:
     if has("kinds", "fit", "scorer"):
         return Pipeline(matcher=found, name=name)
     raise InputError(
-        f"{name} is neither a similarity (with `learn` and `compare`), a matcher (with `kinds`,"
-        " `fit` and `scorer`) nor a method (with `learn` and `bind`)."
+        f"{name} is neither a similarity (with learn and compare), a matcher (with kinds,"
+        " fit and scorer) nor a method (with learn and bind)."
     )
 
 
