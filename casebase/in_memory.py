@@ -41,7 +41,7 @@ class TableFile:
 
     file: Attachment
     attach: Attach
-    # To "category": the columns that a frame holds as such, though they look like numbers.
+    # What a frame's types say of its columns, and their cells would not.
     mapping: dict[str, str] = field(default_factory=dict)
 
 
@@ -70,21 +70,24 @@ def table_file(
         )
     if source.empty:
         raise InputError(f"The {FRAME} is empty. It needs columns, and a row for each case.")
-    said = {spelling_key(str(title)): target for title, target in (mapping or {}).items()}
-    said |= {spelling_key(str(title)): "meta" for title in ignore}
+    said = {spelling_key(title): target for title, target in (mapping or {}).items()}
+    said |= {spelling_key(title): "meta" for title in ignore}
     files: dict[str, Attachment] = {}
-    cells, categories = {}, {}
-    for title, column in _columns(source).items():
+    columns, cells, typed = _columns(source), {}, {}
+    dated = "date" in (field_named(said.get(spelling_key(title), title)) for title in columns)
+    for title, column in columns.items():
         target = said.get(spelling_key(title))
         cells[title] = _cells(title, column, target or title, files)
         if not target and _are_numbered_categories(title, column):
-            categories[title] = "category"
+            typed[title] = "category"
+        elif not (target or dated) and _is_pandas(column, "DatetimeIndex", "PeriodIndex"):
+            typed[title], dated = "date", True
     lines = (
         json.dumps(dict(zip(cells, row, strict=True)), default=cell_text, separators=(",", ":"))
         for row in zip(*cells.values(), strict=True)
     )
     on_disk, file = files_in(Path()), Attachment.from_bytes(FRAME, "\n".join(lines).encode())
-    return TableFile(file, lambda name: files.get(name) or on_disk(name), categories)
+    return TableFile(file, lambda name: files.get(name) or on_disk(name), typed)
 
 
 def plain_fields(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -43,6 +43,12 @@ def test_a_frame_gives_the_cases_of_its_file(base, pumps):
     assert base.import_table(pumps.sample(frac=1, random_state=0)).added == 0
 
 
+def test_numbered_columns_and_fractions_beside_decimal_commas(base):
+    frame = pd.DataFrame([["a", 1.234, "12,5"], ["b", 2.345, "1.234,5"]])
+    base.import_table(base.table(frame, {0: "diagnosis"}, ignore=[2]))
+    assert base.case(1).evidence.measurements == {"1": 1.234}
+
+
 def test_every_type_of_column(base):
     frame = pd.DataFrame(
         {
@@ -84,6 +90,7 @@ def test_every_type_of_column(base):
         (pd.Index(["a", "b"]), "a", None),
         (pd.Index([7, 3], name="id"), "7", None),
         (pd.date_range("2025-01-02", periods=2), None, "2025-01-02"),
+        (pd.date_range("2025-01-02", periods=2, name="time"), None, "2025-01-02"),
         (pd.period_range("2025-01", periods=2, freq="M"), None, "2025-01-01"),
     ],
 )

@@ -15,7 +15,9 @@ def read_json_lines(name: str, text: TextIO, options: TableOptions) -> Table:
     start = text.tell()
     header: dict[str, str] = {}
     keys: dict[str, str] = {}
+    typed = False
     for _, record in _records(name, text):
+        typed = typed or float in map(type, record.values())
         for title in record:
             if title not in keys:
                 keys[title] = header.setdefault(spelling_key(title), title)
@@ -30,7 +32,8 @@ def read_json_lines(name: str, text: TextIO, options: TableOptions) -> Table:
         return [_text(values.get(title), options.decimal) for title in titles]
 
     rows = ((line, cells(line, record)) for line, record in _records(name, text))
-    return Table(name, titles, rows, options)
+    # Typed fractions have a point, as between commas, whatever a text beside them holds.
+    return Table(name, titles, rows, options, "," if typed else None)
 
 
 def _records(name: str, lines: Iterable[str]) -> Iterator[tuple[int, dict[str, object]]]:

@@ -419,9 +419,10 @@ class Base(OpenBase):
         readings
             The rows are readings, for `import_readings`.
         """
-        given = table_file(path, mapping, ignore)
-        known = self.measurement_types()
-        mapping = {k: v for k, v in given.mapping.items() if k not in known} | dict(mapping or {})
+        # A frame's columns may be numbered.
+        mapping, ignore = {str(k): v for k, v in (mapping or {}).items()}, list(map(str, ignore))
+        given, known = table_file(path, mapping, ignore), self.measurement_types()
+        mapping |= {name: field for name, field in given.mapping.items() if name not in known}
         return case_table(
             self, given.file, given.attach, mapping, ignore, options, solved, fresh, readings
         )

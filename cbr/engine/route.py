@@ -66,7 +66,7 @@ def diagnose_route(
         raise InputError(f"--set is for a folder. Give {path} a column instead.")
     else:
         table = base.table(source, mapping, ignore, options, solved=False)
-        file = table_file(source, mapping, ignore).file
+        file = table_file(source, *table.header.choices).file
         readings, hints = table_readings(table, file, options), table.hints
     return replace(diagnose_readings(base, readings, hints, keep, healthy), source=path)
 
