@@ -115,7 +115,7 @@ class Watched:
         own = self._monitor.unjudged
         if self._refused and waited > max(MOMENT, TIMES_HEALTHY * usual * bool(self._heard_at)):
             own = own or f"Nothing that comes can be used, such as {self._example}."
-        elif not usual and waited > SHORTEST_WAIT and not self._feed.replays:
+        elif not (usual or silence.limit or self._feed.replays) and waited > SHORTEST_WAIT:
             own = own or f"Nothing has come {'since the first rows' if self._heard_at else 'yet'}."
         if own and not of_source and own != self._monitor.unjudged and not self._trouble:
             self._warn(own)
