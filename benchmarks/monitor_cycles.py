@@ -121,7 +121,7 @@ def report_rig(folder, data):
 
 def main():
     parser = parser_with_data(__doc__)
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=5)
     arguments = parser.parse_args()
     with TemporaryDirectory() as folder:
         report_press(Path(folder), arguments.seeds)

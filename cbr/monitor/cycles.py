@@ -72,7 +72,8 @@ class EqualCycles:
             start = self._start(likeness, used, ended)
             if start is None:
                 return
-            if sizes[start] > STANDSTILL:
+            is_blind = np.isnan(rows.values[start : start + length, self.shape.columns]).all()
+            if sizes[start] > STANDSTILL or is_blind:
                 yield Window(
                     rows[start : start + length], length, min(length, start + length - used)
                 )

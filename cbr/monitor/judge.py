@@ -141,7 +141,11 @@ class Judge:
         elif doubt.rule == Rule.PART_UNUSABLE and self._found(verdict):  # on the other channels
             return False
         else:
-            verdict.abnormal, verdict.problem = True, doubt.rule.value
+            is_one = doubt.rule == Rule.PART_UNUSABLE
+            verdict.abnormal, verdict.problem = (
+                True,
+                "unusable channel" if is_one else doubt.rule.value,
+            )
         return True
 
     def _found(self, verdict: Verdict) -> list[str]:

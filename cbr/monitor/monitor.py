@@ -14,6 +14,7 @@ from casebase.store.changes import last_change
 from casebase.store.streams import JudgedWindow
 from cbr.engine.base import Base
 from cbr.features.extract import Query
+from cbr.features.series import sensor_key
 from cbr.monitor.episodes import Transition
 from cbr.monitor.examples import Examples
 from cbr.monitor.judge import Judge, Verdict
@@ -163,13 +164,11 @@ class Monitor:
         kinds, place = self._examples.kinds, self.state.place
         if RECORDING not in kinds and SERIES not in kinds:
             raise InputError("The base's cases are single rows. Watch a file, not a folder.")
-        is_table = arrival.path.suffix.lower() in (".csv", ".tsv", ".txt")
-        is_series = SERIES in kinds and (is_table or RECORDING not in kinds)
-        read = self._series_file if is_series else self._recording_file
         place.row += 1
         try:
-            query, values = read(
-                Attachment.from_bytes(arrival.path.name, arrival.path.read_bytes())
+            file = Attachment.from_bytes(arrival.path.name, arrival.path.read_bytes())
+            query, values = (self._series_file if self._is_series(file) else self._recording_file)(
+                file
             )
             assert self.view
             if self.view.plan.kind not in query.kinds or len(values.T) != len(
@@ -185,6 +184,16 @@ class Monitor:
         self.usable_rows += 1
         rows = replace(Rows.of(values), numbers=np.full(len(values), place.row))
         yield from self._judged(Look(Window(rows, len(rows), len(rows)), lambda _: query), True)
+
+    def _is_series(self, file: Attachment) -> bool:
+        """A table may be a waveform too. That of a series names the base's sensors."""
+        kinds = [self.view.plan.kind] if self.view else self._examples.kinds
+        if SERIES not in kinds or RECORDING not in kinds:
+            return SERIES in kinds
+        if not file.name.lower().endswith((".csv", ".tsv", ".txt")):
+            return False
+        known = self._examples.sensors(SERIES)
+        return any(sensor_key(title) in known for title in read_series(file).sensors)
 
     def _series_file(self, file: Attachment) -> tuple[Query, np.ndarray]:
         base, series = self._base, read_series(file)

@@ -43,10 +43,8 @@ class Templates:
         columns, scales = self._steady
         return np.asarray(evenly_spaced(Series(values[:, columns], ())) / scales)
 
-    def best(self, rows: np.ndarray) -> Match | None:
+    def best(self, rows: np.ndarray) -> Match:
         """The likest cycle in scaled rows, on the sensors that they have."""
-        if not np.isfinite(rows[0]).any():
-            return None
         found = self._likest(rows, self._averages)
         if found.cost < CLOSE:
             return found

@@ -59,11 +59,17 @@ class UnequalCycles:
         """The whole cycles that these rows are sure to hold, and how many rows are done with."""
         templates = self.templates
         values = templates.scaled(rows.values)
+        if np.isnan(values).all():  # no standstill: the window shows which sensors are silent
+            return (
+                ([slice(0, len(rows))], len(rows))
+                if len(rows) >= self._length
+                else ([], len(rows) * is_last)
+            )
         moving = templates.moving(values)
         if not is_last and (idle := int(np.r_[moving, True].argmax()) - self._length // 2) > 0:
             return [], idle
         match = templates.best(values)
-        if match and self._is_over(match, len(rows), is_last):
+        if self._is_over(match, len(rows), is_last):
             in_step = in_step or templates.opens(values[0])
             start = self._true_start(match, moving, in_step)
             before = self._strange(rows[:start], values, moving, in_step, self._length / 3)

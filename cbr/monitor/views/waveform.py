@@ -60,7 +60,7 @@ class WaveformView:
         self._file = replace(file, unit=unit or file.unit)
         seconds = [size_of(examples, row).seconds for row in healthy_rows(examples, len(channels))]
         usual = min(float(np.median(seconds)), LONGEST_SECONDS)
-        if len(seconds) <= FEWEST_EXAMPLES:
+        if len(seconds) < FEWEST_EXAMPLES:
             usual = min(usual, sum(seconds) / FEWEST_PIECES)
         length = min(round(max(usual, SHORTEST_SECONDS) * rate), MOST_SAMPLES // len(channels))
         length = max(watching.window or length, FEWEST_SAMPLES)

@@ -1,0 +1,81 @@
+"""Which cases a machine is watched by, and what is learned from them."""
+
+import numpy as np
+import pytest
+
+import cbr
+from casebase.model import Case, Evidence
+from cbr.monitor.detect.rows import RowNovelty
+from cbr.monitor.detect.screen import FaultScreen
+from cbr.monitor.examples import Examples
+from cbr.monitor.options import Watching
+from cbr.monitor.views import series
+
+HIGH_LOAD = (15, 0, 0)
+
+
+def as_series(pump, rows, machine):
+    return [Case(Evidence(series=pump.file(rows), machine=machine), "normal")]
+
+
+def as_measurements(pump, rows, machine):
+    named = (dict(zip(pump.header.split(","), row, strict=True)) for row in rows.tolist())
+    return [Case(Evidence(measurements=each, machine=machine), "normal") for each in named]
+
+
+@pytest.mark.parametrize("kind", [as_series, as_measurements])
+@pytest.mark.parametrize(("own_rows", "alerts"), [(30, 0), (500, 1)])
+def test_a_machines_cases_replace_its_siblings_only_when_ample(
+    build, replay, pump, tmp_path, kind, own_rows, alerts
+):
+    cases = kind(pump, pump.rows(400, HIGH_LOAD), "B") + kind(pump, pump.rows(400), "C")
+    base = build(tmp_path / "pumps.db", cases + kind(pump, pump.rows(own_rows), "A"))
+    lines = replay(base, pump.csv(pump.rows(200, HIGH_LOAD)), "--machine", "A").json
+    assert len(lines) == alerts
+
+
+def test_the_same_cases_are_learned_from_once(plant, pump, monkeypatch):
+    learned = []
+    monkeypatch.setattr(series, "RowNovelty", lambda *given: learned.append(RowNovelty(*given)))
+    with cbr.open(plant) as base:
+        a, b = (Watching({"machine": name}) for name in "AB")
+        titles = pump.header.split(",")
+        views = [series.SeriesView(Examples.of(base, each), each, titles, print) for each in (a, b)]
+        base.add(codes="E1", diagnosis="trip")
+        views[0].learn(Examples.of(base, a))
+        assert len(learned) == 1
+        base.add(series=pump.file(pump.rows(32)), diagnosis="normal")
+        views[0].learn(Examples.of(base, a))
+        assert len(learned) == 2
+
+
+def test_only_rows_near_a_fault_are_suspect():
+    random = np.random.default_rng(0)
+    shift = 4 * np.eye(10)[0]
+    healthy, faults = random.normal(size=(2, 500, 10))
+    screen = FaultScreen(healthy[:400], faults[:40] + shift)
+    assert sum(screen.suspects(row[None]) for row in healthy[400:]) <= 10
+    assert sum(screen.suspects(row[None] + shift) for row in faults[400:]) >= 90
+
+
+def test_a_jump_in_a_smooth_sensor_alerts(build, replay, pump, tmp_path):
+    def swinging(count):
+        return (50 + 20 * np.sin(np.arange(count) / 200))[:, None]
+
+    stretch = Evidence(series=pump.file(np.c_[swinging(3000), pump.rows(3000)[:, 1:]]))
+    base = build(tmp_path / "tank.db", [Case(stretch, "normal")])
+    rows = np.c_[swinging(1500), pump.rows(1500)[:, 1:]]
+    rows[1200:, 0] += 0.6
+    opened, _ = replay(base, pump.csv(rows)).json
+    assert 1200 < opened["row"] <= 1208 and opened["sensors"] == ["flow"]
+
+
+def test_a_replay_without_an_alert_tells_of_the_fault_that_the_cases_suggest(
+    build, replay, pump, tmp_path
+):
+    names = {"normal": (0, 0, 0), "wear": (0, 0, 1.2)}
+    rows = [(name, row) for name, shift in names.items() for row in pump.rows(150, shift)]
+    cases = [Case(as_measurements(pump, row[None], None)[0].evidence, name) for name, row in rows]
+    base = build(tmp_path / "wear.db", cases, "learned")
+    run = replay(base, "flow,pressure,heat\n50,30,71.2\n50.1,30,71.3\n")
+    assert run.json == [] and "the cases suggest wear" in run.err
