@@ -1,7 +1,12 @@
-"""Clients that diagnose and add through `cbr serve` on loopback, against many simulated cases."""
+"""Clients that diagnose and add through `cbr serve` on loopback, against many simulated cases.
+
+--ratio measures only the answers a second of a crowd, against those of one client. With --folder,
+the base is kept there and used again.
+"""
 
 import argparse
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -34,6 +39,7 @@ class Tally:
     errors: list[str] = field(default_factory=list)
     added: dict[int, str] = field(default_factory=dict)  # each acknowledged case, and its key
     right: list[bool] = field(default_factory=list)
+    elapsed: float = 0
 
 
 def write_table(path: Path, size: int, seed: int) -> Path:
@@ -65,7 +71,10 @@ def serving(base: Path) -> Iterator[str]:
 def work(address: str, name: str, go_on, adds: bool, tally: Tally) -> None:
     """One client, which sends its next request as soon as it has the reply."""
     random = np.random.default_rng(list(name.encode()))
-    with httpx.Client(base_url=address, timeout=LONGEST_WAIT, trust_env=False) as client:
+    # Loading certificates, which loopback needs none of, would take longer than many answers.
+    with httpx.Client(
+        base_url=address, timeout=LONGEST_WAIT, trust_env=False, verify=False
+    ) as client:
         turn = int(random.integers(ADD_EVERY))
         while go_on():
             turn += 1
@@ -94,13 +103,25 @@ def crowd(address: str, clients: int, seconds: float, adds: bool = True) -> Tall
     tally, start = Tally(), time.perf_counter()
 
     def client(number: int) -> None:
-        name = f"{number} of {clients}"
+        name = f"{number} of {clients} at {start}"
         work(address, name, lambda: time.perf_counter() < start + seconds, adds, tally)
 
     with ThreadPoolExecutor(clients) as pool:
         list(pool.map(client, range(clients)))
-    report(f"{clients}" + ", no adding" * (not adds), tally, start)
+    tally.elapsed = time.perf_counter() - start
     return tally
+
+
+def ratio(base: Path, clients: int, seconds: float) -> None:
+    with serving(base) as address:
+        crowd(address, clients, seconds / 3)  # warms it up
+        print_header("Requests", "Answers a second, one client", f"{clients} clients", "Ratio")
+        for name, adds in (("Diagnose and keep", False), ("Every fifth adds a case", True)):
+            tallies = [crowd(address, count, seconds / 3, adds) for count in (1, clients)]
+            one, many = (len(each.seconds["diagnose"]) / each.elapsed for each in tallies)
+            print_row([name, f"{one:.1f}", f"{many:.1f}", f"{many / one:.2f}×"])
+            if errors := [error for each in tallies for error in each.errors]:
+                raise SystemExit("\n".join(errors[:5]))
 
 
 def during_import(address: str, table: Path) -> Tally:
@@ -110,8 +131,8 @@ def during_import(address: str, table: Path) -> Tally:
         sent = pool.submit(client.post, "/api/import", files={"table": table.read_bytes()})
         work(address, "beside", lambda: not sent.done(), False, tally)
         rows = sent.result().raise_for_status().json()["added"]
-    report(f"1, during an import of {rows:,} ({time.perf_counter() - start:.0f} s)", tally, start)
-    return tally
+    tally.elapsed = time.perf_counter() - start
+    return report(f"1, during an import of {rows:,} ({tally.elapsed:.0f} s)", tally)
 
 
 def browse(client: httpx.Client, cases: int) -> None:
@@ -131,10 +152,11 @@ def latencies(seconds: list[float]) -> list[str]:
     return list(map(milliseconds, np.percentile(seconds, [50, 95, 100])))
 
 
-def report(label: str, tally: Tally, start: float) -> None:
-    elapsed = time.perf_counter() - start
+def report(label: str, tally: Tally) -> Tally:
     for kind, seconds in sorted(tally.seconds.items(), reverse=True):
-        print_row([label, kind, len(seconds), f"{len(seconds) / elapsed:.1f}", *latencies(seconds)])
+        rate = f"{len(seconds) / tally.elapsed:.1f}"
+        print_row([label, kind, len(seconds), rate, *latencies(seconds)])
+    return tally
 
 
 def measure(base: Path, cases: int, clients: int, seconds: float) -> None:
@@ -145,9 +167,9 @@ def measure(base: Path, cases: int, clients: int, seconds: float) -> None:
             print_header("Clients", "Request", "Count", "A second", "Median", "95%", "Slowest")
             browse(client, cases)
         tallies = [
-            crowd(address, 1, seconds / 4, adds=False),
-            crowd(address, 1, seconds / 4),
-            crowd(address, clients, seconds),
+            report("1, no adding", crowd(address, 1, seconds / 4, adds=False)),
+            report("1", crowd(address, 1, seconds / 4)),
+            report(f"{clients}", crowd(address, clients, seconds)),
             during_import(address, table),
         ]
     with cbr.open(base) as opened:
@@ -170,12 +192,19 @@ def main() -> None:
     parser.add_argument("--cases", type=int, default=100_000)
     parser.add_argument("--clients", type=int, default=20)
     parser.add_argument("--seconds", type=float, default=30)
+    parser.add_argument("--ratio", action="store_true")
+    parser.add_argument("--folder", type=Path)
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        base, table = Path(folder, "load.db"), Path(folder, "cases.csv")
-        write_table(table, given.cases, seed=1)
-        subprocess.run([COMMAND, "import", base, table], check=True, stdout=subprocess.DEVNULL)
-        measure(base, given.cases, given.clients, given.seconds)
+    with tempfile.TemporaryDirectory() as scratch:
+        (folder := given.folder or Path(scratch)).mkdir(exist_ok=True)
+        if not (built := folder / f"web-{given.cases}.db").exists():
+            table = write_table(Path(scratch, "cases.csv"), given.cases, seed=1)
+            subprocess.run([COMMAND, "import", built, table], check=True, stdout=subprocess.DEVNULL)
+        base = Path(shutil.copy(built, Path(scratch, "load.db")))
+        if given.ratio:
+            ratio(base, given.clients, given.seconds)
+        else:
+            measure(base, given.cases, given.clients, given.seconds)
 
 
 if __name__ == "__main__":

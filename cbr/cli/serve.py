@@ -15,11 +15,13 @@ from cbr.cli.app import app
 from cbr.cli.options import option
 from cbr.cli.output import note
 from cbr.engine.base import Base
+from cbr.parallel import usable_cores
 
 # A request gives up Python's lock at every call to SQLite, and must not then wait the usual 5 ms
 # behind an import each time.
 SWITCH_SECONDS = 0.0005
 PATIENCE_SECONDS = 10  # a browser cannot be told that its request waits for another program
+MOST_HELPERS = 4  # the server itself could not keep more of them busy
 Pem = Annotated[Path | None, option("FILE", "For HTTPS, in PEM format.")]
 
 
@@ -38,6 +40,14 @@ def serve(
     max_upload: Annotated[
         int, typer.Option(min=1, metavar="MB", help="The most that one request may send.")
     ] = 200,
+    helpers: Annotated[
+        int | None,
+        typer.Option(
+            min=0,
+            metavar="N",
+            help="Processes for a crowd; by default one a core, up to 4.",
+        ),
+    ] = None,
     certificate: Pem = None,
     key: Pem = None,
     new: Annotated[
@@ -59,7 +69,9 @@ def serve(
         )
     if key and not certificate:
         raise InputError("--key belongs to a certificate. Give --certificate too.")
-    serving = Serving(host, tuple(allow_host or ()), max_upload)
+    if helpers is None:
+        helpers = min(cores, MOST_HELPERS) if (cores := usable_cores()) > 1 else 0
+    serving = Serving(host, tuple(allow_host or ()), max_upload, helpers)
     if is_missing and serving.is_shared:
         raise InputError(
             "Serving other computers needs accounts, which belong to a base. Begin it without"

@@ -34,6 +34,10 @@ class IndexMemory:
         self._index: CaseIndex | None = None
         self._checked: CaseIndex | None = None
 
+    @property
+    def is_renewing(self) -> bool:
+        return self._renewing.locked()
+
     def is_stored(self, method: Method) -> bool:
         return snapshot_stamp(self._store, *self._key_of(method)) is not None
 

@@ -103,14 +103,20 @@ class Memory:
             self._save(snapshot, diagnoser, change)
         return diagnoser
 
+    def learned(self, method: Method) -> Learned:
+        """What a method has learned, without passing the cases through it."""
+        self._renew(method, key := self._key(method), self.library())
+        return self._snapshots[key.name].learned
+
     def index(self, method: Method, lost: CaseIndex | None = None) -> CaseIndex | None:
         """That of a large base. `lost` is one whose cells could not be read."""
         return self._indexes.current(method, lost) if is_large(self._store, method) else None
 
-    def prepare(self, method: Method) -> None:
-        """Do now what the next query would wait for."""
+    def prepare(self, method: Method) -> bool:
+        """Do now what the next query would wait for. False if another thread is still at it."""
         if not (index := self.index(method)) or not index.covers(KINDS):
             self.diagnoser(method)
+        return not (self._learning.locked() or self._indexes.is_renewing)
 
     def refresh(self, method: Method) -> None:
         """Learn again if the cases have changed enough. Finding that out costs little."""

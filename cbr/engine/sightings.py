@@ -28,6 +28,7 @@ from cbr.engine.extraction import Extractor
 from cbr.engine.open_base import OpenBase
 from cbr.features.doubts import UNUSABLE, Rule
 from cbr.features.place import Place
+from cbr.library import Library
 from cbr.plant.machine import Machine
 
 if TYPE_CHECKING:
@@ -53,7 +54,11 @@ class Sources:
     """What the sightings of any number of machines share."""
 
     def __init__(self, base: OpenBase) -> None:
-        self.store, self._library = base.store, base.library()
+        self.store, self._base = base.store, base
+
+    @cached_property
+    def _library(self) -> Library:
+        return self._base.library()
 
     @cached_property
     def extractor(self) -> Extractor:

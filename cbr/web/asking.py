@@ -1,8 +1,7 @@
 """Asking and confirming, for the pages and the API alike."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
@@ -17,7 +16,6 @@ from cbr.engine.new_names import check_diagnoses
 from cbr.engine.on_record import UNSEEN, require_seen
 from cbr.engine.queries import KeptQuery, kept_query
 from cbr.features.extract import Query
-from cbr.models.opinion import with_second_opinion
 from cbr.web.site import Site
 
 _ANSWER = TypeAdapter(Answer)
@@ -44,8 +42,7 @@ class Confirmed:
 
 
 def ask(site: Site, base: Base, query: Query, options: QueryOptions, keep: bool) -> Answer:
-    options = replace(options, afterwards=partial(with_second_opinion, base))
-    return site.workers.answers.submit(base.answer, query, options, keep).result()
+    return site.workers.answers.answer(base, query, options, keep)
 
 
 def kept_answer(query: KeptQuery) -> Answer:

@@ -11,11 +11,10 @@ from casebase.errors import InputError
 from cbr.engine.base import Base
 from cbr.engine.plant import plant_of
 from cbr.progress import Item
+from cbr.web.helpers import Answers
 
 Result = TypeVar("Result")
 PATIENCE_SECONDS = 1.0  # what ends sooner is shown without a progress page
-# Each answer under way holds on to its own state of a changing base, so more cost memory only.
-ANSWERS_AT_ONCE = 4
 
 
 class Job(Generic[Result]):
@@ -41,10 +40,10 @@ class Job(Generic[Result]):
 class Workers:
     """A lane for each kind of work, so that a report or an import holds up no answer."""
 
-    def __init__(self, base: Base) -> None:
+    def __init__(self, base: Base, helpers: int = 0) -> None:
         self._base = base
         self.imports, self.reports, self._learning = (ThreadPoolExecutor(1) for _ in range(3))
-        self.answers = ThreadPoolExecutor(ANSWERS_AT_ONCE)
+        self.answers = Answers(base, helpers)
         self._stopping, self._will_learn = threading.Event(), threading.Event()
 
     def start(
@@ -68,14 +67,17 @@ class Workers:
 
     def stop(self) -> None:
         self._stopping.set()
-        for lane in (self.answers, self.imports, self.reports, self._learning):
+        self.answers.stop()
+        for lane in (self.imports, self.reports, self._learning):
             lane.shutdown(cancel_futures=True)
 
     def _learn(self) -> None:
         self._will_learn.clear()
         plant_of(self._base)  # the front page
         self._base.refresh()
-        self._base.memory.prepare(self._base.method())
+        self._base.memory.prepare(method := self._base.method())
+        if self._base.memory.index(method):  # so large a base is rarely one person's
+            self.answers.start_helpers()
 
 
 def _log_failure(future: Future[None]) -> None:

@@ -28,6 +28,7 @@ class Serving:
     host: str = LOCAL[0]
     names: tuple[str, ...] = ()  # further names by which the server is reached
     upload_megabytes: int = 200
+    helpers: int = 0  # processes that answer when queries crowd in
 
     @property
     def is_shared(self) -> bool:
@@ -48,7 +49,7 @@ class Site:
         self.sessions = Sessions(self.accounts)
         # Cookies ignore ports, and one computer may serve several bases.
         self.cookie = f"cbr-{hashlib.sha256(bytes(self.accounts.path)).hexdigest()[:8]}"
-        self.workers = Workers(self.base)
+        self.workers = Workers(self.base, serving.helpers)
         self.reports, self.drafts = Reports(self.workers), Drafts[Draft]()
         self.once, self.starter = Once(), Starter(self.workers)
         self.routes = Drafts[UploadedRoute]()

@@ -1,0 +1,123 @@
+"""Answering a crowd. One Python process uses one core, so others take queries off it."""
+
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+from weakref import WeakSet
+
+from cbr.answer import Answer
+from cbr.engine.answering import QueryOptions
+from cbr.engine.base import Base
+from cbr.features.extract import Query
+from cbr.models.opinion import with_second_opinion
+
+if TYPE_CHECKING:
+    from pebble import ProcessPool
+
+# Each answer under way holds on to its own state of a changing base, so more cost memory only.
+ANSWERS_AT_ONCE = 4
+TURN_SECONDS = 1.0  # a longer wait is for another program, and all can do that side by side
+
+_base: Base  # in a helper process
+
+
+class Answers:
+    """A lone query is answered in the server's own process. `helpers` more start when needed.
+
+    A helper only reads. Sign-ins, jobs, learning and the keeping of queries stay with the server.
+    """
+
+    def __init__(self, base: Base, helpers: int) -> None:
+        self._base, self._helpers = base, helpers
+        self._here = ThreadPoolExecutor(ANSWERS_AT_ONCE)
+        self._counting, self._keeping = threading.Lock(), threading.Lock()
+        self._under_way = 0
+        self._pool: ProcessPool | None = None
+        self._ready = threading.Event()
+        self._jobs = WeakSet[Future[Answer]]()
+
+    def answer(self, base: Base, query: Query, options: QueryOptions, keep: bool) -> Answer:
+        with self._counting:
+            self._under_way += 1
+            crowded = self._under_way > 1
+        try:
+            answer = self._by_a_helper(query, options) if crowded else None
+            answer = answer or self._here.submit(_answer, base, query, options).result()
+            if not keep:
+                return answer
+            with self._turn():
+                return base.keep(query, answer, options.follows, corrects=options.corrects)
+        finally:
+            with self._counting:
+                self._under_way -= 1
+
+    def start_helpers(self) -> None:
+        with self._counting:
+            count, self._helpers = self._helpers, 0
+        if count:
+            threading.Thread(target=self._start, args=[count], daemon=True).start()
+
+    def stop(self) -> None:
+        with self._counting:
+            self._helpers = 0
+            if self._pool:
+                self._pool.stop()
+            for job in self._jobs:  # a stopped pool would leave their callers waiting
+                job.cancel()
+        self._here.shutdown(cancel_futures=True)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Writers that met at SQLite's lock would sleep longer than a turn takes."""
+        with ExitStack() as turn:
+            if self._keeping.acquire(timeout=TURN_SECONDS):
+                turn.callback(self._keeping.release)
+            yield
+
+    def _start(self, count: int) -> None:
+        from pebble import ProcessPool
+
+        from cbr.models.worker import WorkerContext
+
+        store = self._base.store
+        arguments = [store.path.resolve(), store.patience]
+        self._pool = ProcessPool(count, 0, _open, arguments, WorkerContext())
+        self._pool.schedule(bool).add_done_callback(lambda _: self._ready.set())
+
+    def _by_a_helper(self, query: Query, options: QueryOptions) -> Answer | None:
+        """None if it is better answered here, or if that is the way to show what went wrong."""
+        # Files are costly to send, and other methods would have to be learned in each helper.
+        if query.evidence.attachments or options.follows or options.method:
+            return None
+        if not self._base.memory.prepare(self._base.method()):
+            return None
+        self.start_helpers()
+        if not (self._pool and self._ready.is_set()):
+            return None
+        with suppress(Exception):
+            with self._counting:
+                self._jobs.add(job := self._pool.schedule(_helped, (query, options)))
+            answer: Answer = job.result()
+            return answer
+        return None
+
+
+def _answer(base: Base, query: Query, options: QueryOptions) -> Answer:
+    options = replace(options, afterwards=partial(with_second_opinion, base))
+    return base.answer(query, options, keep=False)
+
+
+def _open(path: Path, patience: float) -> None:
+    global _base
+    with suppress(Exception):  # the server meets any lasting trouble itself, and reports it
+        _base = Base.open(path, patience=patience)
+        _base.memory.prepare(_base.method())
+
+
+def _helped(query: Query, options: QueryOptions) -> Answer:
+    return _answer(_base, query, options)
