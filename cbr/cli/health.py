@@ -13,7 +13,6 @@ from cbr.cli.app import app
 from cbr.cli.options import option
 from cbr.cli.output import emit, note, say, say_table
 from cbr.engine.health import Health, health_report
-from cbr.engine.uncompared import caveats, partly_compared
 from cbr.retain.findings import Cases
 
 SHOWN = 10
@@ -34,8 +33,8 @@ def health(
     """Find duplicates, conflicts, probable wrong labels, thin spots and misspelt names."""
     with opt.open_base(base_path) as base:
         report = health_report(base)
-        for caveat in caveats(partly_compared(base)):
-            note(f"Note: {caveat}")
+    for caveat in report.caveats:
+        note(f"Note: {caveat}")
     if json:
         emit({name: part for name, part in asdict(report).items() if name != "map"})
     else:

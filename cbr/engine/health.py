@@ -7,7 +7,8 @@ from casebase.inspection import rows_of
 from casebase.store.cases import get_cases
 from cbr.engine.base import Base
 from cbr.engine.grouping import proposed_groups
-from cbr.engine.uncompared import partly_compared
+from cbr.engine.judging import judging_method
+from cbr.engine.uncompared import caveats, partly_compared
 from cbr.retain import findings
 from cbr.retain.case_map import CaseMap, case_map
 from cbr.retain.findings import Cases, Conflict, Confusion, Spellings, Suspect
@@ -27,6 +28,7 @@ class Health:
     pivotal: list[Cases] = field(default_factory=list)
     map: CaseMap | None = None  # for `cbr.plots.som_map`; None without active cases
     without_cause: int = 0  # of the active cases
+    caveats: list[str] = field(default_factory=list)
 
     @property
     def may_vouch(self) -> bool:
@@ -36,7 +38,7 @@ class Health:
 
 
 def health_report(base: Base) -> Health:
-    """Changes nothing. Takes about three times as long as learning the similarity once."""
+    """Changes nothing. Asks about every case, and learns the similarity several times over."""
     stored = base.library()
     counts = Counter(stored["state"].tolist())
     states = {state: counts[state] for state in ("active", "retired", "review")}
@@ -45,8 +47,9 @@ def health_report(base: Base) -> Health:
     spellings, too_few = proposed_groups(base), findings.too_few(library)
     if not library.active.any():
         return Health(states, spellings, too_few, without_cause=without_cause)
-    graph = NeighbourGraph.of(base.method(), library, base.progress)
-    verdicts, whole = judge(graph), set(partly_compared(base)).isdisjoint
+    graph = NeighbourGraph.of(judging_method(base, library), library, base.progress)
+    partly = partly_compared(base)
+    verdicts, whole = judge(graph), set(partly).isdisjoint
     # Two spellings of one diagnosis are no wrong label, confusion or gap.
     kept = {name: each.into for each in spellings if each.field != "repair" for name in each.counts}
 
@@ -73,6 +76,7 @@ def health_report(base: Base) -> Health:
         [each for each in findings.pivotal(graph, verdicts) if each.diagnosis not in kept],
         case_map(graph),
         without_cause,
+        caveats(partly),
     )
 
 

@@ -1,6 +1,7 @@
 """Pruning a base: a preview, and applying it."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -8,11 +9,10 @@ from casebase.errors import ConflictError, InputError
 from casebase.store.cases import stored_row
 from casebase.store.queries import track_records
 from cbr.engine.base import Base
+from cbr.engine.judging import judging_method
 from cbr.engine.uncompared import caveats, partly_compared
-from cbr.library import Library
-from cbr.retain.graph import NeighbourGraph
 from cbr.retain.pruning import RULES, Retirement, retirements
-from cbr.retain.trial import PruningTrial, held_out_trial
+from cbr.retain.trial import PruningTrial, pruned_with_trial
 
 NOTABLE_LOSS = 0.02
 
@@ -42,20 +42,15 @@ class Pruning:
 
 
 def preview_pruning(base: Base, rule: str) -> Pruning:
-    """Changes nothing. Takes about eight times as long as learning the similarity once."""
+    """Changes nothing. Learns the similarity several times over."""
     if rule not in RULES:
         raise InputError(f"There is no pruning method {rule}. Choose from {', '.join(RULES)}.")
-    as_of, method, records = base.last_change(), base.method(), track_records(base.store)
+    as_of, records = base.last_change(), track_records(base.store)
     library, spared = base.library(), partly_compared(base)
     library = library.with_column("pinned", library["pinned"] | np.isin(library["id"], spared))
     library = library.take(library.trusted)
-
-    def prune(cases: Library) -> list[Retirement]:
-        if len(cases) < 2:
-            return []
-        return retirements(rule, NeighbourGraph.of(method, cases, base.progress), records)
-
-    retire, trial = prune(library), held_out_trial(prune, method, library, base.progress)
+    method, prune = judging_method(base, library), partial(retirements, rule, records=records)
+    retire, trial = pruned_with_trial(prune, method, library, base.progress)
     return Pruning(rule, as_of, int(library.active.sum()), retire, trial, caveats(spared))
 
 

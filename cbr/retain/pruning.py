@@ -6,7 +6,7 @@ import numpy as np
 
 from casebase.model import REDUNDANT, WRONG
 from cbr.library import Library
-from cbr.retain.graph import NeighbourGraph
+from cbr.retain.graph import LISTED, NeighbourGraph
 from cbr.retain.suspects import JURY, among, judge
 from cbr.retrieve.reduction.confidence import is_poor
 from cbr.retrieve.reduction.drop import Drop
@@ -37,7 +37,15 @@ def retirements(rule: str, graph: NeighbourGraph, records: Records) -> list[Reti
     sound = ~np.isin(np.arange(len(library)), list(wrong))
     kept = library.active & sound
     if rule == "drop4":
-        drop = Drop(graph.lists, labels, graph.voters, kept, protected, sound)
+        drop = Drop(
+            graph.lists,
+            labels,
+            graph.voters,
+            kept,
+            protected,
+            sound,
+            spare=max(LISTED - graph.voters, 0),
+        )
         kept = drop.filter_noise().condense().kept
     elif rule == "all-knn":
         kept = edited(graph.lists, labels, range(1, K + 1), kept, protected)

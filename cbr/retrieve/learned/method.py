@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from itertools import compress
 from typing import ClassVar
 
@@ -52,24 +52,42 @@ class LearnedSimilarity(Recipe):
         done: defaultdict[str, dict[int, FoldFit]] = defaultdict(dict)
         for name, fold, fit in fold_fits(sample):
             done[name][fold] = fit
-        about, similarities = {}, {}
-        for name, (measure, rows) in everyone.items():
-            found = _validated(measure, list(done[name].values()), sample)
-            trees = np.clip(MOST_TREES * (SMALL_BASE / len(rows)) ** 0.5, FEWEST_TREES, MOST_TREES)
-            views = np.flatnonzero(found["blend"]).tolist()
-            state = measure.fit(library, np.intersect1d(rows, sampled), int(trees), views)
-            similarities[name] = measure.bind(state, library, rows, None)
-            about[name] = found | {"state": state | {"placed": similarities[name].placements()}}
+        about = {
+            name: _validated(measure, list(done[name].values()), sample)
+            for name, (measure, _) in everyone.items()
+        }
         together = Outcomes.of(_fused_answers(done, about, sample), sample.labels)
-        return {
-            "measures": about,
-            "studied": {kind: KINDS[kind].study(library, similarities) for kind in library.kinds},
+        return _fitted_views(library, sampled, about) | {
             "validated_together": len(together.truths),
             "calibration": _calibration(together, sample),
         }
 
     def scorer(self, learned: Learned, library: Library, earlier: Scorer | None) -> Scorer:
         return LearnedScorer(learned, library, earlier)
+
+
+@dataclass(frozen=True, eq=False)
+class AlreadyValidated(LearnedSimilarity):
+    """Fits only the views, and takes all else from what was `learned` on like cases."""
+
+    learned: Learned = field(repr=False)
+
+    def fit(self, library: Library) -> Learned:
+        sampled = _sample(library, (rows for _, rows in measures_for(library).values()))
+        return self.learned | _fitted_views(library, sampled, self.learned["measures"])
+
+
+def _fitted_views(library: Library, sampled: np.ndarray, validated: Learned) -> Learned:
+    about, similarities = {}, {}
+    for name, (measure, rows) in measures_for(library).items():
+        if found := validated.get(name):
+            trees = np.clip(MOST_TREES * (SMALL_BASE / len(rows)) ** 0.5, FEWEST_TREES, MOST_TREES)
+            views = np.flatnonzero(found["blend"]).tolist()
+            state = measure.fit(library, np.intersect1d(rows, sampled), int(trees), views)
+            similarities[name] = measure.bind(state, library, rows, None)
+            about[name] = found | {"state": state | {"placed": similarities[name].placements()}}
+    studied = {kind: KINDS[kind].study(library, similarities) for kind in library.kinds}
+    return {"measures": about, "studied": studied}
 
 
 def _sample(library: Library, everyone: Iterable[np.ndarray]) -> np.ndarray:

@@ -24,12 +24,12 @@ ENOUGH_JOINT_ANSWERS = 10  # to calibrate several kinds together; else the best 
 class LearnedScorer:
     def __init__(self, learned: Learned, library: Library, earlier: Scorer | None) -> None:
         self._library, self._learned = library, learned
-        before = earlier._measures if isinstance(earlier, LearnedScorer) else {}
-        self._measures: dict[str, Validated] = {}
+        before = earlier.measures if isinstance(earlier, LearnedScorer) else {}
+        self.measures: dict[str, Validated] = {}
         for name, (measure, rows) in measures_for(library).items():
             if about := learned["measures"].get(name):
                 last = before[name].similarity if name in before else None
-                self._measures[name] = Validated(
+                self.measures[name] = Validated(
                     measure.bind(about["state"], library, rows, last), about
                 )
 
@@ -38,7 +38,7 @@ class LearnedScorer:
         measures = {
             name: each.about
             | {"state": each.about["state"] | {"placed": each.similarity.placements()}}
-            for name, each in self._measures.items()
+            for name, each in self.measures.items()
         }
         return self._learned | {"measures": self._learned["measures"] | measures}
 
@@ -49,7 +49,7 @@ class LearnedScorer:
             for kind, allowed in masks.items()
             if (
                 each := KINDS[kind].scores(
-                    query, self._library, allowed, self._measures, studied.get(kind, {})
+                    query, self._library, allowed, self.measures, studied.get(kind, {})
                 )
             )
         }

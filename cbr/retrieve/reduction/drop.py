@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from cbr.retrieve.reduction.neighbours import NOBODY, Neighbours, winner
+from cbr.retrieve.reduction.neighbours import NOBODY, Neighbours
 
 SPARE = 32  # neighbours fetched ahead for each case, to refill its list from
+AT_ONCE = 1000
 
 
 class Drop:
     """A shrinking set of kept cases, in memory that grows as n × k.
 
-    Every `judged` case, kept or not, lists its k + 1 nearest kept cases. A case's associates are
-    those that list it. Protected cases and the last of a class stay.
+    Every `judged` case, kept or not, is classified by its k nearest kept cases. A case's
+    associates are those that it helps to classify. Protected cases and the last of a class stay.
     """
 
     def __init__(
@@ -22,22 +23,22 @@ class Drop:
         kept: np.ndarray,
         protected: np.ndarray,
         judged: np.ndarray,
+        spare: int = SPARE,
     ) -> None:
         self._neighbours, self._labels, self._k = neighbours, labels, k
-        self._label: list[int] = labels.tolist()
         self._kept = np.append(kept, False)  # NOBODY indexes the last place
         self._protected = protected
         self._class_sizes = np.bincount(labels[kept], minlength=labels.max(initial=0) + 1)
-        self._ahead = np.full((len(labels), k + 1 + SPARE), NOBODY, np.int32)
+        self._ahead = np.full((len(labels), k + 1 + spare), NOBODY, np.int32)
         self._votes = np.zeros(self._ahead.shape)
-        self._next = [0] * len(labels)
-        self._lists: list[dict[int, float]] = [{} for _ in labels]  # votes, nearest first
         self._associates: list[list[int]] = [[] for _ in labels]
-        self._right = [False] * len(labels)
-        self._fetch(np.flatnonzero(judged))
-        for row in np.flatnonzero(judged).tolist():
-            self._refill(row)
-            self._right[row] = self._is_right(row)
+        self._right = np.zeros(len(labels), bool)
+        self._fetch(rows := np.flatnonzero(judged))
+        for some in np.array_split(rows, len(rows) // AT_ONCE + 1):
+            voters, self._right[some] = self._classified(some)
+            for row, its in zip(some.tolist(), voters.tolist(), strict=True):
+                for voter in its:
+                    self._associate(voter, row)
 
     @property
     def kept(self) -> np.ndarray:
@@ -63,38 +64,43 @@ class Drop:
         return self
 
     def _try_removing(self, row: int) -> None:
-        if self._protected[row] or self._class_sizes[self._label[row]] == 1:
+        if self._protected[row] or self._class_sizes[self._labels[row]] == 1:
             return
-        associates = self._associates[row]
-        without = [self._is_right(each, without=row) for each in associates]
-        if sum(without) < sum(self._right[each] for each in associates):
-            return
+        associates = np.array(self._associates[row], int)
         self._kept[row] = False
-        self._class_sizes[self._label[row]] -= 1
+        voters, right = self._classified(associates)
+        if ((voters[:, -1] == NOBODY) & (self._ahead[associates, -1] != NOBODY)).any():
+            self._kept[row] = True
+            self._fetch(self._running_low())
+            self._try_removing(row)
+            return
+        if right.sum() < self._right[associates].sum():
+            self._kept[row] = True
+            return
+        self._class_sizes[self._labels[row]] -= 1
+        self._right[associates] = right
+        # Each has gained one voter in its place: the furthest.
+        for each, voter in zip(self._associates[row], voters[:, -1].tolist(), strict=True):
+            self._associate(voter, each)
         self._associates[row] = []
-        for each, right in zip(associates, without, strict=True):
-            del self._lists[each][row]
-            self._right[each] = right
-            self._refill(each)
 
-    def _is_right(self, row: int, without: int = NOBODY) -> bool:
-        label = self._label
-        ballots = [(label[each], v) for each, v in self._lists[row].items() if each != without]
-        return winner(ballots[: self._k]) == label[row]
+    def _associate(self, voter: int, row: int) -> None:
+        if voter != NOBODY:
+            self._associates[voter].append(row)
 
-    def _refill(self, row: int) -> None:
-        listed = self._lists[row]
-        while len(listed) <= self._k:
-            if self._next[row] == self._ahead.shape[1]:
-                self._fetch(self._running_low())
-            at = self._next[row]
-            candidate = self._ahead.item(row, at)
-            if candidate == NOBODY:
-                return
-            self._next[row] += 1
-            if self._kept[candidate] and candidate not in listed:
-                listed[candidate] = self._votes.item(row, at)
-                self._associates[candidate].append(row)
+    def _classified(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Their k nearest kept cases, and whether those are right. Ties go to the nearest."""
+        ahead = self._ahead[rows]
+        kept = self._kept[ahead]
+        at = np.argsort(~kept, axis=1, kind="stable")[:, : self._k]
+        lines = np.arange(len(rows))[:, None]
+        there = kept[lines, at]
+        voters = np.where(there, ahead[lines, at], NOBODY)
+        labels = self._labels[voters]
+        cells = lines * len(self._class_sizes) + labels
+        totals = np.bincount(cells.ravel(), (self._votes[rows[:, None], at] * there).ravel())
+        chosen = labels[lines[:, 0], totals[cells].argmax(axis=1)]
+        return voters, there[:, 0] & (chosen == self._labels[rows])
 
     def _running_low(self) -> np.ndarray:
         """One search for many cases costs far less than many searches for one."""
@@ -104,5 +110,3 @@ class Drop:
     def _fetch(self, rows: np.ndarray) -> None:
         found = self._neighbours.nearest(rows, self.kept, self._ahead.shape[1])
         self._ahead[rows], self._votes[rows] = found.rows, found.votes
-        for row in rows.tolist():
-            self._next[row] = 0

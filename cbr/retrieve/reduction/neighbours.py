@@ -30,11 +30,13 @@ class NeighbourLists:
         """Long lists of every case serve as `Neighbours` themselves."""
         found = NeighbourLists.empty(len(rows), count)
         wanted = np.append(among, False)  # NOBODY indexes the last place
-        for line, row in enumerate(rows):
-            at = np.flatnonzero(wanted[self.rows[row]])[:count]
-            found.rows[line, : len(at)] = self.rows[row, at]
-            found.distances[line, : len(at)] = self.distances[row, at]
-            found.votes[line, : len(at)] = self.votes[row, at]
+        listed = wanted[self.rows[rows]]
+        places = listed.cumsum(axis=1) - 1
+        lines, at = np.nonzero(listed & (places < count))
+        to, source = (lines, places[lines, at]), (rows[lines], at)
+        found.rows[to] = self.rows[source]
+        found.distances[to] = self.distances[source]
+        found.votes[to] = self.votes[source]
         return found
 
     def shares(self, labels: np.ndarray) -> np.ndarray:
