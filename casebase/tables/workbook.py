@@ -85,7 +85,7 @@ def _named(name: str, titles: list[str], wanted: str) -> list[str]:
 
 
 def _looks(name: str, data: bytes, titles: list[str]) -> dict[str, Look]:
-    """There is no reader for those of xlsb, and an odd file's values may be all that can be had."""
+    """Of an xlsb file, or an odd one, the values are all that can be had. A note says so."""
     found: dict[str, Look] = {}
     with suppress(InputError), parsing(name, "a spreadsheet"):
         if data.startswith(b"PK"):
@@ -96,7 +96,7 @@ def _looks(name: str, data: bytes, titles: list[str]) -> dict[str, Look]:
             from casebase.tables.sheets.xls import xls_looks
 
             found = xls_looks(data, titles)
-    note = "Number formats could not be read, so a code shown as 0042 may be 42. Save it as xlsx."
+    note = "Its formats could not be read, so a code shown as 0042 may be 42. Save it anew as xlsx."
     return {title: found.get(title) or Look(notes=[note]) for title in titles}
 
 

@@ -13,7 +13,7 @@ class Look:
     maybe_unsaved: list[Place] = field(default_factory=list)
     merged: list[Span] = field(default_factory=list)
     hidden_rows: list[int] = field(default_factory=list)
-    hidden_columns: list[int] = field(default_factory=list)
+    hidden_columns: list[range] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 

@@ -4,6 +4,7 @@ import re
 from xml.etree.ElementTree import Element, iterparse
 from zipfile import ZipFile
 
+from casebase.limits import MAX_SHEET_CELLS
 from casebase.tables.sheets.formats import as_shown, matters
 from casebase.tables.sheets.look import Look, Place
 
@@ -18,7 +19,7 @@ def ods_looks(archive: ZipFile) -> dict[str, Look]:
         for _, element in iterparse(xml):
             if element.tag == f"{_TABLE}table-column":
                 count = _count(element, "columns-repeated")
-                look.hidden_columns += range(column, column + count * _is_hidden(element))
+                look.hidden_columns += [range(column, column + count)] * _is_hidden(element)
                 column += count
             elif element.tag == f"{_TABLE}table-row":
                 count = _count(element, "rows-repeated")
@@ -39,6 +40,8 @@ def _note_row(look: Look, row: int, cells: Element) -> None:
     for cell in cells:
         count = _count(cell, "columns-repeated")
         if len(cell) or cell.get(f"{_TABLE}formula"):
+            if (row + _count(cells, "rows-repeated")) * (column + count) > MAX_SHEET_CELLS:
+                raise ValueError("more cells than a sheet may have")
             for each in range(column, column + count):
                 _note_cell(look, (row, each), cell)
         column += count

@@ -86,8 +86,8 @@ class Sheet:
         hidden = [row + 1 for row in look.hidden_rows if row in rows and any(self.rows[row])]
         narrow = [
             at
-            for at in look.hidden_columns
-            if at < len(self.rows[0]) and any(row[at] for row in self.rows)
+            for at in range(len(self.rows[0]))
+            if any(at in each for each in look.hidden_columns) and any(row[at] for row in self.rows)
         ]
         notes = (
             (doubted, f"A formula may not have been calculated, in {cells_named(doubted)}."),

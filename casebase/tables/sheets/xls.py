@@ -21,7 +21,7 @@ def xls_looks(data: bytes, titles: Collection[str]) -> dict[str, Look]:
 def _look(sheet: xlrd.sheet.Sheet, formats: dict[int, str]) -> Look:
     look = Look(
         hidden_rows=sorted(at for at, row in sheet.rowinfo_map.items() if row.hidden),
-        hidden_columns=sorted(at for at, column in sheet.colinfo_map.items() if column.hidden),
+        hidden_columns=[range(at, at + 1) for at, its in sheet.colinfo_map.items() if its.hidden],
     )
     for row in range(sheet.nrows):
         for column, cell in enumerate(sheet.row(row)):

@@ -73,7 +73,8 @@ def _rows(xml: bytes, look: Look) -> Iterator[tuple[int, Element]]:
             yield row, element
             element.clear()
         elif element.tag.endswith("}col") and element.get("hidden") in _TRUE:
-            look.hidden_columns += range(int(element.attrib["min"]) - 1, int(element.attrib["max"]))
+            first, last = (int(element.attrib[end]) for end in ("min", "max"))
+            look.hidden_columns.append(range(first - 1, last))
 
 
 def _place(row: int, cells: Element, at: int) -> Place:

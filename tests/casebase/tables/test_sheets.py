@@ -228,6 +228,13 @@ def test_a_length_of_time_is_the_same_in_a_sheet_and_in_a_query(tmp_path):
     assert cases_in(file, {"warm": "category"})[0][0].measurements == {"warm": "10:30:00"}
 
 
+def test_a_hidden_column_is_read_with_a_note():
+    book = openpyxl.Workbook()
+    book.active.append(HEADER)
+    book.active.column_dimensions.group("C", "XFD", hidden=True)
+    assert read_table(saved(book)).notes == ["Hidden columns were read too: column C."]
+
+
 def test_a_hidden_sheet_is_named_and_read_only_on_request():
     book = openpyxl.Workbook()
     hidden = book.create_sheet("Old")
