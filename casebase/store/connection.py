@@ -87,6 +87,9 @@ class Store:
         Without room for a temporary copy, it reads the base itself.
         """
         live = self.db
+        if live.conn.in_transaction:  # one state already, and SQLite copies no unfinished change
+            yield
+            return
         with closing(opening.nameless()) as copy:
             try:
                 self.copy_to(copy)
