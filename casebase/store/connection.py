@@ -8,11 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from sqlite_utils import Database
-
 from casebase.errors import InputError
 from casebase.store import migrations, opening
-from casebase.store.waiting import PATIENCE_SECONDS
+from casebase.store.waiting import PATIENCE_SECONDS, WaitingDatabase
 
 CACHE_PATIENCE_SECONDS = 0.3  # an answer may be waiting behind it
 _NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")
@@ -20,7 +18,7 @@ _COPY_PAGES = 10_000  # at a time, between which Ctrl+C is heard
 
 
 class _OwnConnection(threading.local):
-    db: Database | None = None
+    db: WaitingDatabase | None = None
     stands_in = False  # for a file that is not there yet
     has_temporary_tables = False
 
@@ -53,7 +51,7 @@ class Store:
             raise InputError(f"{path} is empty, not a case base. Make one with `cbr import`.")
 
     @property
-    def db(self) -> Database:
+    def db(self) -> WaitingDatabase:
         own = self._own
         if own.db is None or (own.stands_in and not self._absent and not own.has_temporary_tables):
             own.stands_in = self._absent
@@ -103,7 +101,7 @@ class Store:
             finally:
                 self._own.db = live
 
-    def copy_to(self, copy: Database) -> None:
+    def copy_to(self, copy: WaitingDatabase) -> None:
         """Every page, as of one moment."""
         copy.execute("PRAGMA cache_size = 1000")  # pages pass through only once
         with self.reading():

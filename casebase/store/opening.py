@@ -10,13 +10,16 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from sqlite_utils import Database
-
 from casebase.errors import InputError
 from casebase.model import name_key
 from casebase.store import migrations
 from casebase.store.search import amount, fold
-from casebase.store.waiting import MOMENT_SECONDS, PATIENCE_SECONDS, WaitingConnection
+from casebase.store.waiting import (
+    MOMENT_SECONDS,
+    PATIENCE_SECONDS,
+    WaitingConnection,
+    WaitingDatabase,
+)
 
 CACHE_KIB = 200_000
 
@@ -25,16 +28,18 @@ def address(path: Path, mode: str) -> str:
     return f"{path.resolve().as_uri()}?mode={mode}"
 
 
-def connect(path: Path, mode: str, patience: float = PATIENCE_SECONDS) -> Database:
+def connect(path: Path, mode: str, patience: float = PATIENCE_SECONDS) -> WaitingDatabase:
     return _connect(address(path, mode), path, patience)
 
 
-def nameless() -> Database:
+def nameless() -> WaitingDatabase:
     """An empty temporary file, which the system deletes however the program ends."""
     return _connect("")
 
 
-def _connect(uri: str, file: Path | None = None, patience: float = PATIENCE_SECONDS) -> Database:
+def _connect(
+    uri: str, file: Path | None = None, patience: float = PATIENCE_SECONDS
+) -> WaitingDatabase:
     connection = sqlite3.connect(
         uri, uri=True, timeout=MOMENT_SECONDS, isolation_level=None, factory=WaitingConnection
     )
@@ -50,17 +55,17 @@ def _connect(uri: str, file: Path | None = None, patience: float = PATIENCE_SECO
     except BaseException:
         connection.close()
         raise
-    return Database(connection, execute_plugins=False)
+    return WaitingDatabase(connection, execute_plugins=False)
 
 
-def empty_base() -> Database:
+def empty_base() -> WaitingDatabase:
     """A base without cases, in memory."""
     db = _connect(":memory:")
     migrations.migrate(db)
     return db
 
 
-def redirect(db: Database, path: Path) -> None:
+def redirect(db: WaitingDatabase, path: Path) -> None:
     """Make an `empty_base` stand for a file. Unlike a new connection, it keeps temporary tables."""
     db.execute("PRAGMA foreign_keys = OFF")
     for table in db.table_names():

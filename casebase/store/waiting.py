@@ -11,6 +11,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+from sqlite_utils import Database
+
 from casebase.errors import InputError
 
 PATIENCE_SECONDS = 600.0
@@ -74,3 +76,7 @@ class WaitingConnection(sqlite3.Connection):
                     "Waiting for %s, which another program holds. Ctrl+C stops.", self.file.name
                 )
             time.sleep(min((now - began) / 2, LONGEST_PAUSE_SECONDS))
+
+
+class WaitingDatabase(Database):
+    conn: WaitingConnection

@@ -127,7 +127,7 @@ def _answer_one(
     if not keep:
         return
     # A person has read the answer by now, but a script may get it only when the command ends.
-    kept = keeping(patience=base.store.patience if sys.stdout.isatty() else SCRIPT_WAITS_SECONDS)
+    kept = keeping(patience=None if sys.stdout.isatty() else SCRIPT_WAITS_SECONDS)
     warn(kept.warnings[len(answer.warnings) :])
     if kept.query_id:
         say(

@@ -268,7 +268,7 @@ class Base(OpenBase):
         follows: KeptQuery | None = None,
         is_work: bool = True,
         corrects: bool = False,
-        patience: float = KEEP_PATIENCE_SECONDS,
+        patience: float | None = KEEP_PATIENCE_SECONDS,
     ) -> Answer:
         """The answer with its `query_id`, unless the base is read-only, full or held by another.
 
@@ -284,6 +284,7 @@ class Base(OpenBase):
             Whether it corrects the query that it follows, and so its case. Another machine does.
         patience
             How many seconds the answer may wait for another program that holds the base.
+            None is as long as any change would.
         """
         if self.store.read_only:
             return answer
