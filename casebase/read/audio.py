@@ -38,6 +38,12 @@ _BLOCK_FRAMES = 4096
 _PADDING_SECONDS = 0.25  # by which a codec's frames may differ from the stated length
 
 
+class _Bytes(io.BytesIO):
+    def seek(self, offset: int, whence: int = 0) -> int:
+        """libsndfile may follow a damaged length past the start, and cannot take an exception."""
+        return super().seek(offset if whence else max(offset, 0), whence)
+
+
 def phone_container(data: bytes) -> str | None:
     start = 0
     if tag := re.match(rb"(?s)ID3[\2-\4]..(.{4})", data[:10]):
@@ -51,7 +57,7 @@ def read_audio(name: str, data: bytes) -> list[Signal]:
     import soundfile
 
     finished = _with_true_length(data)
-    with parsing(name, "sound"), soundfile.SoundFile(io.BytesIO(finished)) as file:
+    with parsing(name, "sound"), soundfile.SoundFile(_Bytes(finished)) as file:
         check_samples(name, file.frames * file.channels)
         samples = np.empty((file.frames, file.channels), np.float32)
         done = 0

@@ -118,7 +118,7 @@ def along_time(columns: list[Signal]) -> list[Signal]:
         if column in axes and before not in axes:
             nearest = column
         elif column not in units:
-            axis = next((each for each in axes if _is_named_for(each, column)), nearest)
+            axis = next((a for a in axes if axes[1:] and _is_named_for(a, column)), nearest)
             values, unit = times[axis]
             unit = unit or column.time_unit
             found.append(replace(column, times=values, time_unit=unit, axis=column.axis or lines))

@@ -55,31 +55,31 @@ def as_captures(name: str, signals: list[Signal]) -> list[Signal]:
     """Each waveform in time order, and in its place its unbroken parts if it has several."""
     found = []
     for signal in signals:
-        times = signal.times
-        if times is None or signal.unusable:
-            found.append(signal)
-            continue
-        # A channel beside a longer one ends in empty cells.
-        end = len(times) - int(
-            np.argmax(np.isfinite(times[::-1]) | ~np.isnan(signal.samples[::-1]))
-        )
-        signal = _part(signal, slice(end))
-        if not times[:end].any() or (times[:end] == times[0]).all():  # the day, say
-            found.append(replace(signal, times=None))
-        else:
-            backwards = rises(times[:end][::-1])
-            found += _split(name, _part(signal, slice(None, None, -1)) if backwards else signal)
+        timed = signal.times is not None and not signal.unusable
+        found += _split(name, _in_order(name, signal)) if timed else [signal]
     return found
 
 
-def _part(signal: Signal, span: slice) -> Signal:
-    assert signal.times is not None
-    return replace(signal, samples=signal.samples[span], times=signal.times[span])
+def _part(signal: Signal, rows: slice | np.ndarray) -> Signal:
+    return replace(signal, samples=signal.samples[rows], times=np.asarray(signal.times)[rows])
+
+
+def _in_order(name: str, signal: Signal) -> Signal:
+    timed = np.isfinite(times := np.asarray(signal.times))
+    if not (timed.any() and np.ptp(times[timed])):
+        return replace(signal, times=None)  # the day, say
+    # A channel beside a longer one ends in rows that hold neither time nor value.
+    lost = np.count_nonzero(~timed & ~np.isnan(signal.samples))
+    if not timed.all() and lost <= MOST_LOST * len(times):
+        rows = counted(lost, "row without a time was", "rows without a time were")
+        warnings = signal.warnings + (f"{name}: {rows} left out.",) * bool(lost)
+        signal, times = replace(_part(signal, timed), warnings=warnings), times[timed]
+    return _part(signal, slice(None, None, -1)) if rises(times[::-1]) else signal
 
 
 def _split(name: str, signal: Signal) -> list[Signal]:
-    times = signal.times
-    assert times is not None
+    if (times := signal.times) is None:
+        return [signal]
     stated = pairwise((0, *signal.breaks, len(times)))
     parts = [_part(signal, span) for start, end in stated for span in _unbroken(times, start, end)]
     long = [part for part in parts if len(part.samples) >= MIN_SAMPLES]
@@ -90,8 +90,10 @@ def _split(name: str, signal: Signal) -> list[Signal]:
     if lost:
         strays = counted(lost, "sample stands", "samples stand")
         warnings += (f"{name}: {strays} apart from the rest in time, and went unused.",)
-    first = 1 if long[1:] else 0
-    return [replace(part, capture=n, warnings=warnings) for n, part in enumerate(long, first)]
+    rates = [rate_in_file(replace(part, rate=None)) or 1 for part in long]
+    rate = signal.rate if max(rates) < _OTHER_RATE * min(rates) else None  # else true of only one
+    numbered = enumerate(long, 1 if long[1:] else 0)
+    return [replace(part, capture=n, rate=rate, warnings=warnings) for n, part in numbered]
 
 
 def _unbroken(times: np.ndarray, start: int, end: int) -> Iterator[slice]:

@@ -52,6 +52,7 @@ class Grid:
     columns: dict[int, np.ndarray] = field(default_factory=dict)
     times: np.ndarray | None = None  # from dates and clock times, in seconds since 1970
     warnings: list[str] = field(default_factory=list)
+    between: list[str] = field(default_factory=list)  # remarks and headers among the rows
 
 
 def read_columns(
@@ -121,7 +122,7 @@ def _ends_in_half_a_number(data: bytes) -> bool:
 
 
 def _signals(name: str, grid: Grid, layout: GridLayout) -> list[Signal]:
-    notes = tuple(layout.preamble[: -1 if any(grid.titles) else None])
+    lines, notes = layout.preamble, tuple(layout.preamble[: -1 if any(grid.titles) else None])
     columns = [] if grid.times is None else [Signal("", grid.times, label="date (s)")]
     for at, values in grid.columns.items():
         title, unit = grid.titles[at], layout.units[at]
@@ -129,12 +130,18 @@ def _signals(name: str, grid: Grid, layout: GridLayout) -> list[Signal]:
         if title or not 0 < at == len(grid.titles) - 1 or not np.isnan(values).all():
             label = f"{title} ({unit})" if unit else title
             columns.append(Signal(title, values, unit=unit_in(label), label=label, notes=notes))
+    columns = [each for each in along_time(columns) if each.samples is not grid.times]
+    if grid.between and columns and columns[0].times is None:
+        lines = lines + grid.between
+        grid.warnings.append(
+            f"{name}: the rows before and after {quoted(grid.between[0])} were joined. If they "
+            "are separate captures, give each a file."
+        )
     signals = [
         replace(each, name=each.name or str(number), warnings=tuple(grid.warnings))
-        for number, each in enumerate(along_time(columns))
-        if each.samples is not grid.times
+        for number, each in enumerate(columns)
     ]
-    return with_settings(name, signals, settings_in(layout.preamble), layout.decimal)
+    return with_settings(name, signals, settings_in(lines), layout.decimal)
 
 
 def _read_plain(grid: Grid, text: TextIO, layout: GridLayout) -> bool:
@@ -190,12 +197,16 @@ def _full_rows(name: str, rows: Iterator[Row], grid: Grid) -> Iterator[Row]:
     """Only the last row may be short, as when a logger was stopped."""
     width = len(grid.titles)
     odd: Row | None = None
+    skipped: list[str] = []
     for line, cells in rows:
         if JOIN in "".join(cells):
             raise InputError(
                 f"{name}, row {line} holds binary data. Delete it, or save the file again."
             )
-        if not any(map(str.strip, cells)) or cells[0].startswith("# ") or cells == grid.titles:
+        if not any(map(str.strip, cells)):
+            continue
+        if cells[0].startswith("# ") or cells == grid.titles:
+            skipped.append(",".join(cells))
             continue
         if (
             not cells[0][:1].isdigit()
@@ -212,6 +223,8 @@ def _full_rows(name: str, rows: Iterator[Row], grid: Grid) -> Iterator[Row]:
         if len(cells) < width:
             odd = line, cells
         else:
+            grid.between += skipped
+            skipped.clear()
             yield line, cells[:width]
     if odd:
         grid.warnings.append(f"{name} is cut off in row {odd[0]}; it was read as far as it goes.")

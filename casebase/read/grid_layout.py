@@ -101,11 +101,18 @@ def _first_data_row(lines: list[str], separator: str, numeric: list[bool]) -> in
         ]
         return sum(numbers), numbers.count(False), any(timed) or not timed
 
+    def begins_as_data(at: int) -> bool:
+        cell = split_line(lines[at], separator)[0]
+        return bool(is_number(cell) or CLOCK.fullmatch(cell) or looks_like_date(cell))
+
     first = next((at for at in range(len(lines)) if (t := tally(at))[0] > t[1]), len(lines) - 1)
-    # Rows of gaps, and a row with a bad cell right below the header, are data too.
+    # Rows of gaps, and rows with a bad cell right below the header, are data too.
     while first:
         numbers, words, timed = tally(first - 1)
-        below_header = first > 1 and tally(first - 2)[:2] == (0, sum(numeric))
+        top = first - 1
+        while top and begins_as_data(top) and begins_as_data(top - 1):
+            top -= 1
+        below_header = top and tally(top - 1)[:2] == (0, sum(numeric))
         if not timed or (words and not (numbers and below_header)):
             break
         first -= 1

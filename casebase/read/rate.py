@@ -36,8 +36,8 @@ def settle_rate(
         )
     if signal.times is not None and not (np.isfinite(signal.times).all() and rises(signal.times)):
         raise InputError(
-            f"{name}: its time column has gaps or runs backwards. Mend the column, or remove it "
-            "and give sample_rate."
+            f"{name}: its time column has many empty cells, or runs backwards. Mend the column, "
+            "or remove it and give sample_rate."
         )
     own = _own_rate(name, signal, given, warnings)
     rate = own if given is None else given
@@ -52,7 +52,7 @@ def settle_rate(
     timed *= signal.times is not None and not signal.time_unit
     agreed = bool(own and given and _close(signal, own, given))
     if own and given and not agreed and (signal.rate or not _axis_allows(signal, given)):
-        if _makes_sense(own, quantity or "vibration") and not _axis_allows(signal, given, True):
+        if _makes_sense(own, quantity or "vibration") and not _axis_allows(signal, given):
             raise InputError(
                 f"{name} was sampled at {own:g} Hz, but sample_rate says {given:g}. Correct "
                 f"sample_rate, or leave it empty.{timed}"
@@ -93,11 +93,11 @@ def _own_rate(name: str, signal: Signal, given: float | None, warnings: list[str
     return along
 
 
-def _axis_allows(signal: Signal, rate: float, as_it_stands: bool = False) -> bool:
+def _axis_allows(signal: Signal, rate: float) -> bool:
     """Whether the time axis gives this rate, in some unit if it names none."""
     if not (along := _rate_of_axis(signal)):
         return False
-    if signal.time_unit or as_it_stands:
+    if signal.time_unit:
         return _close(signal, along, rate)
     return along == 1 or any(_close(signal, along / unit, rate) for unit in _UNSTATED_UNITS)
 

@@ -57,7 +57,8 @@ def with_settings(
     name: str, signals: list[Signal], settings: Iterable[Setting], decimal: str = "."
 ) -> list[Signal]:
     """The settings fill in what the signals lack. `decimal` is the mark in the file's cells."""
-    texts = [(key, str(value).strip()) for key, value in settings]
+    if not (texts := [(key, str(value).strip()) for key, value in settings]):
+        return signals
     amounts = [each for key, text in texts if (each := _amount(key, text, decimal))]
     rates = list(filter(None, starmap(_stated_rate, amounts)))
     rates = rates or list(filter(None, starmap(_rate_of_interval, amounts)))

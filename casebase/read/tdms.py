@@ -17,6 +17,7 @@ from casebase.limits import check_samples
 from casebase.read.axes import along_time
 from casebase.read.captures import Block, with_blocks
 from casebase.read.frequency_axis import along_frequency, axis_unit
+from casebase.read.rate import rate_in_file
 from casebase.read.settings import with_settings
 from casebase.read.signal import SPECTRUM, UNSCALED, Axis, Signal, cut_off
 from casebase.read.units import seconds_in, split_unit
@@ -63,9 +64,13 @@ def _is_timed(signal: Signal) -> bool:
 
 
 def _with_axes(alike: list[Signal], timed: bool) -> list[Signal]:
-    """A channel's own step counts for more than a time channel beside it."""
-    own = {each.name: each for each in alike if _is_timed(each)}
-    signals = [own.get(each.name, each) for each in along_time(alike)]
+    """A channel's own step is a stated rate, against which a time channel is checked."""
+    before, signals = {each.name: each for each in alike}, []
+    for signal in along_time(alike):
+        own = before[signal.name]
+        if own.times is None and signal.times is not None:
+            own = replace(signal, rate=rate_in_file(own))
+        signals.append(own)
     return signals if timed else along_frequency(signals)
 
 

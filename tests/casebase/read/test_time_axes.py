@@ -280,6 +280,35 @@ def test_a_counter_shows_lost_rows():
     assert "5 samples are missing" in recording.warnings[0]
 
 
+def test_rows_without_a_time_are_gaps():
+    recording = read(csv("time,acc\n", np.where(T == 0.25, np.nan, T), X))
+    assert (len(recording.samples), recording.rate) == (2000, 2000)
+    assert "1 row without a time" in recording.warnings[0]
+    half = np.where(T < 0.5, 1, np.nan)
+    assert read(csv("t1,a,t2,b\n", T, X, T * 2 * half, X * half), channel="b").rate == 1000
+
+
+def test_a_time_channel_shows_the_gaps_that_a_step_hides():
+    kept = np.r_[:700, 705:2000]
+    data = tdms({"Time": T[kept], "acc": (X[kept], {"wf_increment": 0.0005})})
+    assert "5 samples are missing" in read(data).warnings[0]
+
+
+def test_a_header_in_the_middle_of_a_file():
+    first, second = (csv(f"# fs: {rate}\nacc\n", X) for rate in (2000, 8000))
+    assert "were joined" in read(first + first).warnings[0]
+    with pytest.raises(InputError, match="two sample rates"):
+        read(first + second)
+    timed = csv("# fs: 2000\ntime,acc\n", T, X) + csv("# fs: 8000\ntime,acc\n", T / 4, X)
+    assert [entry[2] for entry in described(timed)] == [2000, 8000]
+
+
+def test_first_rows_with_a_word_are_no_header():
+    data = csv("time,acc\n0,OVER\n0.0005,OVER\n0.001,OVER\n", T[3:], X[3:])
+    with pytest.raises(InputError, match="row 2, column 'acc'"):
+        read(data)
+
+
 def test_other_clocks():
     seconds = np.arange(10_000) / 2000 + 0.4
     assert read(csv("time (s),acc\n", seconds // 1, wave(seconds))).rate == 2000
