@@ -15,6 +15,7 @@ import numpy as np
 
 from casebase.cells.text import quoted
 from casebase.decoding import parsing
+from casebase.errors import InputError
 from casebase.limits import MAX_SAMPLES, check_columns, check_limit, check_samples
 from casebase.read.axes import along_time, rises
 from casebase.read.frequency_axis import along_frequency, axis_unit
@@ -30,7 +31,7 @@ def read_matlab(name: str, data: bytes) -> list[Signal]:
 
     with parsing(name, "a MAT file"), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        _check_unpacked(name, _unpacked_size(data))
+        _check_unpacked(name, _unpacked_size(name, data))
         variables = dict(_nested(loadmat(io.BytesIO(data), simplify_cells=True), ""))
     # The library skips a variable that it cannot read, or whose name comes twice, with a warning.
     lost = (str(each.message) for each in caught if "matlab" in each.filename)
@@ -88,7 +89,7 @@ def _check_unpacked(name: str, size: int) -> None:
     check_limit(name, size, 8 * MAX_SAMPLES, "bytes when unpacked", "Save the waveform alone.")
 
 
-def _unpacked_size(data: bytes) -> int:
+def _unpacked_size(name: str, data: bytes) -> int:
     """Each variable of a version 5 file states its size in its first eight bytes."""
     order = "<u4" if data[126:128] == b"IM" else ">u4"
     at, total = 128, 0
@@ -97,7 +98,10 @@ def _unpacked_size(data: bytes) -> int:
         if kind == _COMPRESSED:
             tag = zlib.decompressobj().decompress(data[at + 8 : at + 1000], 8)
             total += int(np.frombuffer(tag, order)[1])
-        at += 8 + size
+        if (at := at + 8 + size) > len(data) + 7:  # the last padding may be missing
+            raise InputError(
+                f"{name} is cut off, which a MAT file does not survive. Copy it again."
+            )
     return total
 
 
@@ -176,7 +180,8 @@ def _signals(name: str, variables: dict[str, Any], notes: tuple[str, ...] = ()) 
         if value is None or np.size(value) > 1:
             arrays[path] = value if value is None else np.squeeze(value)
         elif np.size(value) and not (leaf == "scale_factor" and parent in variables):
-            settings.setdefault(parent, []).append((leaf, np.asarray(value).item()))
+            text = f"{np.asarray(value).item()} {variables.get(f'{path}.units', '')}"
+            settings.setdefault(parent, []).append((leaf, text.strip()))
     check_samples(name, sum(array.size for array in arrays.values() if array is not None))
 
     siblings: dict[tuple[str, int], list[Signal]] = {}

@@ -80,11 +80,14 @@ def choose_channels(
         )
     for signal in chosen:
         if signal.unusable:
-            mend = _MENDS.get(signal.unusable.partition(" (")[0], sought.mend)
-            raise InputError(f"{name} holds {signal.unusable}. {mend}")
+            raise holds(name, signal.unusable, sought)
     _check_alike(name, chosen)
     check_limit(name, len(chosen), MAX_CHANNELS, "channels", _choose(chosen[0].name))
     return chosen
+
+
+def holds(name: str, what: str, sought: Sought = WAVEFORMS) -> InputError:
+    return InputError(f"{name} holds {what}. {_MENDS.get(what.partition(' (')[0], sought.mend)}")
 
 
 def left_out(name: str, signals: list[Signal], used: Sequence[Signal | None]) -> list[str]:

@@ -123,7 +123,7 @@ def _if_it_may_be_one(columns: list[Signal]) -> list[Signal]:
     if unit := _unit_in_notes(first.notes):
         axis = Axis(axis.values, unit)
         return [replace(each, axis=axis, times=None, unusable=SPECTRUM) for each in others]
-    if all(_like_amplitudes(each.samples.real) for each in others):
+    if all(like_amplitudes(each.samples.real) for each in others):
         return [replace(each, axis=axis, unusable=each.unusable or EITHER) for each in others]
     return [replace(each, axis=axis) if each in others else each for each in columns]
 
@@ -135,7 +135,7 @@ def _unit_in_notes(notes: tuple[str, ...]) -> str | None:
     return next(filter(None, (axis_unit(each[1]) for each in found if each)), None)
 
 
-def _like_amplitudes(values: np.ndarray) -> bool:
+def like_amplitudes(values: np.ndarray) -> bool:
     """Never negative, with a few peaks over a low floor. A waveform swings about its middle."""
     if (values < 0).any() or len(np.unique(values[:1000])) <= 8:
         return False

@@ -23,8 +23,9 @@ def read_labview_text(name: str, data: bytes) -> list[Signal]:
     with text_of(name, data) as stream:
         text = stream.read()
     rounded = bool(re.search(r"\nDelta_X.0[.,]\d{6}\s", text))
-    # LabVIEW ends each line. The library takes half a number, and fails on half a header.
-    end = text.rfind("\n") + 1
+    # The library takes half a number, and fails on half a header.
+    *_, before, last = ["", *text[-1000:].split("\n")]
+    end = len(text) - (len(last) if len(last) < len(before) - 1 else 0)
     if (header := text.rfind("\nChannels")) > text.rfind("\nX_Value") > 0:
         end = text.rfind("\n", 0, header) + 1
     with parsing(name, "LabVIEW text"):

@@ -1,6 +1,7 @@
 """The one route from a time axis, a file's settings and the user's word to a sample rate."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from casebase.counting import counted
 from casebase.errors import InputError
 from casebase.limits import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 from casebase.read.axes import SAMPLES, rises
+from casebase.read.frequency_axis import like_amplitudes
 from casebase.read.signal import Signal
 from casebase.read.units import seconds_in
 
@@ -73,7 +75,18 @@ def settle_rate(
                 f"sample_rate in samples per second, or give slow readings as a series.{timed}"
             )
         warnings.append(f"{doubt} It was used, since the file and sample_rate agree.")
+    elif not (given or _makes_sense(rate / 2, quantity or "vibration")):
+        warnings.append(f"{name} gives a rate of only {rate:g} Hz. Check that kHz is not meant.")
     return float(rate)
+
+
+def may_be_spectrum(signal: Signal, rate: float) -> bool:
+    """Unless the file bears out the rate, an untitled axis or its look leaves that open."""
+    if signal.rate or _axis_allows(signal, rate):
+        return False
+    if signal.time_unit != SAMPLES and _axis_allows(replace(signal, time_unit=""), rate):
+        return False
+    return bool(signal.axis and signal.time_unit != SAMPLES) or like_amplitudes(signal.samples)
 
 
 def _own_rate(name: str, signal: Signal, given: float | None, warnings: list[str]) -> float | None:

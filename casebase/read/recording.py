@@ -12,10 +12,16 @@ from casebase.limits import MIN_SAMPLES
 from casebase.model import Recording, RecordingFile, Tachometer
 from casebase.read.axes import rises
 from casebase.read.captures import one_capture, which_capture
-from casebase.read.channels import channel_names, choose_channels, choose_tachometer, left_out
+from casebase.read.channels import (
+    channel_names,
+    choose_channels,
+    choose_tachometer,
+    holds,
+    left_out,
+)
 from casebase.read.formats import waveforms_in
-from casebase.read.rate import MOST_LOST, even_times, rate_in_file, settle_rate
-from casebase.read.signal import Signal
+from casebase.read.rate import MOST_LOST, even_times, may_be_spectrum, rate_in_file, settle_rate
+from casebase.read.signal import EITHER, Signal
 from casebase.read.speed import read_tachometer, rpm_in_name
 from casebase.read.units import Unit, doubts_about, settle_quantity, unit_named
 
@@ -47,6 +53,8 @@ def read_recording(file: RecordingFile) -> Recording:
     if capture:
         warnings.append(f"{name} holds several captures; only capture {capture} was read.")
     rate = settle_rate(name, signals[0], file.sample_rate, quantity, warnings)
+    if all(may_be_spectrum(each, rate) for each in signals):
+        raise holds(name, EITHER)
     if any(len(signal.samples) > length for signal in signals):
         warnings.append(f"{name}: its channels differ in length and were cut to the shortest.")
     times = [None if each.times is None else each.times[:length] for each in signals]

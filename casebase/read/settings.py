@@ -24,12 +24,12 @@ _NAME = r"(?:[(\[]1/\w+|[^\d:=,;\t\"])+?"
 _IN_LINE = re.compile(rf"[#%\s\"]*({_NAME})([\s:=,;\"]+)({_AMOUNT.pattern})")
 _UNIT_LINE = re.compile(r"(?i)\W*([a-z _-]*units?)[\s:=,;\"]+([^\s,;\"]+)")
 _RATE = re.compile(
-    r"fs|sr|srate|odr|(.* )?((sampl(e|ing)|scan|acquisition) ?(rate|freq|frequency)"
+    r"fs|sr|srate|odr|(?!m(ax|in))(.* )?((sampl(e|ing)|scan|acquisition) ?(rate|freq|frequency)"
     r"|abtast(rate|frequenz)|échantillonnage)"
 )
 _INTERVAL = re.compile(r"dt|delta [tx]|(.* )?sampl(e|ing) ?(interval|period)|time ?increment")
-_TIME_UNIT = re.compile(r"(t|time|x)( axis)? ?units?")
-_VALUE_UNIT = re.compile(r"(y( axis)?|data|signal|engineering)? ?units?")
+_TIME_UNIT = re.compile(r"(t|time|x)( axis)? ?unit")
+_VALUE_UNIT = re.compile(r"(y( axis)?|data|signal|engineering)? ?unit")
 _SCALE = re.compile(r"(.* )?(scale|scaling|sensitivity|multiplier|slope|lsb)( factor)?")
 
 
@@ -59,9 +59,17 @@ def with_settings(
     """The settings fill in what the signals lack. `decimal` is the mark in the file's cells."""
     if not (texts := [(key, str(value).strip()) for key, value in settings]):
         return signals
+    words = {" ".join(words_of(key)).replace("units", "unit"): text for key, text in texts}
     amounts = [each for key, text in texts if (each := _amount(key, text, decimal))]
+    amounts = [(key, n, unit or words.get(f"{key} unit", "")) for key, n, unit in amounts]
+    time_unit = next((t for key, t in words.items() if _TIME_UNIT.fullmatch(key)), "")
     rates = list(filter(None, starmap(_stated_rate, amounts)))
-    rates = rates or list(filter(None, starmap(_rate_of_interval, amounts)))
+    steps = (
+        n * (seconds_in(u or time_unit or "s") or 0)
+        for k, n, u in amounts
+        if _INTERVAL.fullmatch(k)
+    )
+    rates = rates or [1 / step for step in steps if step]
     if len(rates) != len(signals):  # else there is one for each channel
         if rates and not math.isclose(min(rates), max(rates), rel_tol=0.005):
             raise InputError(
@@ -71,8 +79,6 @@ def with_settings(
         rates = rates[:1] * len(signals)
     speeds = {stated_rpm(f"{key} ({unit})" if unit else key, n) for key, n, unit in amounts}
     speeds.discard(None)
-    words = {" ".join(words_of(key)): text for key, text in texts}
-    time_unit = next((t for key, t in words.items() if _TIME_UNIT.fullmatch(key)), "")
     units = (t for key, t in words.items() if _VALUE_UNIT.fullmatch(key) and familiar_unit(t))
     unit = next((each for each in units if len(each) > 1 or each in "gG"), None)  # not "Unit A"
     scale = next((k for k, n, _ in amounts if _SCALE.fullmatch(k.casefold()) and n != 1), None)
@@ -123,8 +129,3 @@ def _stated_rate(key: str, number: float, unit: str) -> float | None:
     """None in a unit that is not known. A bare "rate" is as often that of the shaft."""
     named = _RATE.fullmatch(key) or (key == "rate" and "s" in unit.lower())
     return number * (hertz_in(unit or "Hz") or 0) if named else None
-
-
-def _rate_of_interval(key: str, number: float, unit: str) -> float | None:
-    seconds = _INTERVAL.fullmatch(key) and seconds_in(unit or "s")
-    return 1 / (number * seconds) if seconds else None

@@ -78,7 +78,10 @@ def seconds_in(unit: str) -> float | None:
 
 def hertz_in(unit: str) -> float | None:
     """Of a sample rate's unit, such as kHz, MS/s, sps or "samples per minute"."""
-    if not unit or _key(unit) in ("m", "g", "m/s") or not (parts := _RATE.fullmatch(_key(unit))):
+    key = _key(unit).replace("kilo", "k").replace("mega", "m").replace("spm", "s/min")
+    if key in ("", "m", "g", "m/s") or not (
+        parts := _RATE.fullmatch(key.replace("perchannel", "/s"))
+    ):
         return None
     size = 1e-3 if unit == "mHz" else {"": 1, "k": 1e3, "m": 1e6, "g": 1e9}[parts[1]]
     seconds = seconds_in(parts[2] or "s")

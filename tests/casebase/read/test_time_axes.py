@@ -108,6 +108,7 @@ def test_reported_gaps(name, lost):
         ("Sample interval: 39.0625 µs", 25_600),
         ("Sample interval: 0,5 msec", 2000),
         ("dt = .0005", 2000),
+        ("Max sample rate: 51200\nSample rate: 20 kilohertz", 20_000),
         ("dt: 0.0005\nSample rate: 2048", 2048),
     ],
 )
@@ -126,6 +127,9 @@ def test_the_cells_settle_the_mark_in_a_header_line():
         xlsx(Log=[["Sample rate", 25.6, "kHz"], [], ["acc"], *zip(X)]),
         mat(x=X, fs="25 600 Hz"),
         mat(x=X, fs_khz=25.6),
+        mat(x=X, fs=25.6, fs_unit="kHz"),
+        mat(x=X, dt=39.0625, time_unit="us"),
+        hdf5({"fs": {"units": "kHz"}}, acc=X, fs=25.6),
         hdf5({"acc": {"sampling_rate": 25_600}}, acc=X),
         hdf5({"/": {"Sample rate": "25.6 kS/s"}}, acc=X),
         tdms({"acc": (X, {"Sample Rate": "25,6 kHz"})}),
@@ -346,6 +350,7 @@ def test_a_senseless_rate_is_questioned(data):
 
 
 def test_a_slow_rate_is_used_only_if_file_and_user_agree():
+    assert "only 51.2 Hz" in read(mat(x=X, fs=51.2)).warnings[0]
     assert "agree" in read(uff(X, 0.1), sample_rate=10).warnings[0]
     with pytest.raises(InputError, match=r"25\.6 Hz makes no sense for vibration"):
         read(csv("acc (g)\n", X), sample_rate=25.6)
