@@ -18,6 +18,7 @@ import numpy as np
 
 from casebase.after_repair import is_after_repair
 from casebase.assemble import Attach
+from casebase.cells.durations import in_unit_of
 from casebase.cells.numbers import to_number
 from casebase.cells.text import cell_text, quoted
 from casebase.errors import InputError
@@ -165,7 +166,7 @@ def _cells(title: str, column: Any, target: str, files: dict[str, Attachment]) -
             if isinstance(value, Attachment):
                 name = f"{value.digest}/{value.name}"
                 files[name], value = value, name
-            cells.append(_plain(value, target))
+            cells.append(_plain(value, target if is_after_repair(target, True) else title))
         except InputError as error:
             raise InputError(f"{FRAME}, row {row}, column {quoted(title)}: {error}") from None
     return cells
@@ -184,8 +185,8 @@ def _plain(value: Any, name: str) -> Any:
         items = sorted(value, key=str) if isinstance(value, set | frozenset) else value
         return [_plain(item, name) for item in items]
     if isinstance(value, timedelta):
-        seconds = value.total_seconds()
-        return f"{seconds / 3600:.6f} h" if is_after_repair(name, True) else seconds
+        hours = value.total_seconds() / 3600
+        return f"{hours:.6f} h" if is_after_repair(name, True) else in_unit_of(name, hours)
     return value.start_time if _is_pandas(value, "Period") else value
 
 

@@ -60,14 +60,19 @@ def test_every_type_of_column(base):
             "date": pd.to_datetime(["2025-04-03 14:00:00.123456789+02:00", None]),
             "codes": [np.array(["0042", "E 1"]), []],
             "text": pd.array([None, '=1,5 "größer"\nline'], "string"),
-            "run up": pd.to_timedelta([90, None], "s"),
+            "run up (s)": pd.to_timedelta([90, None], "s"),
             "downtime_hours": pd.to_timedelta(["30h", None]),
         },
         pd.Index(["P-1", "P-2"], name="machine"),
     )
     base.import_table(frame)
     seal, belt = base.cases()
-    assert seal.evidence.measurements == {"heat": 0.1, "gear": "3", "loud": "true", "run up": 90}
+    assert seal.evidence.measurements == {
+        "heat": 0.1,
+        "gear": "3",
+        "loud": "true",
+        "run up (s)": 90,
+    }
     assert (seal.evidence.machine, seal.evidence.codes) == ("P-1", ("0042", "E 1"))
     assert seal.evidence.date.startswith("2025-04-03T12:00")
     assert float(seal.meta["downtime_hours"]) == 30

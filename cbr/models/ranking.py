@@ -95,9 +95,10 @@ class Ranking:
     @property
     def recommended(self) -> RankedModel | None:
         """A lead that may be luck does not displace the engine, but the user's weights may."""
-        if self.own_weights or self.engine not in self.ranked:
+        engine = self.engine
+        if self.own_weights or engine is None or engine.reason not in (None, YARDSTICK):
             return self.winner
-        return next(entry for entry in self.ranked if entry is self.engine or entry.beats_engine)
+        return next((e for e in self.ranked if e is engine or e.beats_engine), engine)
 
     @property
     def verdict(self) -> list[str]:
@@ -154,9 +155,9 @@ def verdict(ranking: Ranking) -> list[str]:
         why = "kept the limits and clearly beat guessing" if finished else "finished"
         return [f"No model is recommended: none {why}.", *filter(None, [ranking.outcome])]
     models = [entry for entry in ranking.entries if entry.scores and entry is not engine]
-    model = advised
-    if advised is engine:
-        model = best_model(models) or next(iter(models), engine)
+    model, best = advised, best_model(models)
+    if advised is engine or (best and best.beats_engine and not advised.beats_engine):
+        model = best or next(iter(models), advised)
     if engine is None:
         advice = "The case engine did not finish, so no model was compared with it."
     elif engine.interval is None:
@@ -165,10 +166,10 @@ def verdict(ranking: Ranking) -> list[str]:
         advice = "Keep the case engine: no trained model finished beside it."
     elif model.beats_engine:
         advice = f"{model.name} beat the case engine."
-    elif advised is engine or not (ranking.own_weights or engine.reason not in (None, YARDSTICK)):
+    elif advised is engine:
         advice = "Keep the case engine: no trained model clearly beat it."
     else:
-        advice = f"{model.name} suits your priorities best, but did not beat the case engine."
+        advice = f"{model.name} is recommended, but did not clearly beat the case engine."
     first = "The engine" if winner is engine else winner.name
     by = "your weights" if ranking.own_weights else "how often it is right, and a little by speed"
     among = " of the models named" * bool(engine and engine.reason == YARDSTICK)

@@ -40,7 +40,6 @@ _INSTEAD = {
     r"`cbr bearings import` takes the makers' figures": "A bearing catalogue can give them",
     r"Import the maker's with `cbr bearings import`": "Import the maker's in a bearing catalogue",
     r"([Rr])un `cbr (check|embeddings fetch)[^`]*`": lambda m: f"{'Tt'[m[1] == 'r']}ell {_KEEPER}",
-    r"Run `cbr models rank` again": "The models need ranking again",
     r"choose one again with `cbr models use`": "it needs training again",
     r"Train it again with `cbr models use`": "It needs training again",
     r" In a small base, let a single case count: cbr .*| Set one with: cbr .*": "",

@@ -85,5 +85,5 @@ def test_without_pytorch_its_models_are_unavailable(cli, valves, tmp_path, monke
     monkeypatch.syspath_prepend(tmp_path / "bare")  # workers take over this process's path
     options = "--model lstm --model knn --preprocessing untransformed --trials 0 --json"
     knn, lstm = cli("models", "rank", valves, *options.split()).json
-    assert knn["recommended"] and lstm["status"] == "unavailable"
+    assert knn["rank"] == 1 and lstm["status"] == "unavailable"
     assert "cbr-diagnosis[torch]" in lstm["reason"]

@@ -12,7 +12,7 @@ from cbr.models.judge import Rater
 from cbr.models.opinion import chosen_model
 from cbr.models.parts import Candidate
 from cbr.models.plan import Plan, Priorities
-from cbr.models.ranking import FinalTest, RankedModel, Ranking
+from cbr.models.ranking import YARDSTICK, FinalTest, RankedModel, Ranking
 from cbr.models.report import last_report_html
 from cbr.models.trials import Trial
 
@@ -83,4 +83,13 @@ def test_the_final_test_is_told_but_never_decides(final):
 
 def test_own_weights_may_prefer_a_model_that_is_no_better():
     weighed = replace(ranking(-0.05, 0.9), own_weights=True)
-    assert weighed.recommended.name == "fft/svm" and "did not beat" in weighed.verdict[0]
+    assert weighed.recommended.name == "fft/svm" and "not clearly beat" in weighed.verdict[0]
+
+
+def test_the_best_of_the_models_named_is_not_recommended_over_the_engine():
+    both = ranking(-0.05, 0.9)
+    model, engine = both.entries
+    named = replace(both, entries=[model, replace(engine, rank=None, reason=YARDSTICK)])
+    [line] = named.to_dicts()
+    assert (line["rank"], line["recommended"]) == (1, False)
+    assert line["verdict"].startswith("Keep the case engine")
