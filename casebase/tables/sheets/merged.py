@@ -28,7 +28,7 @@ def unmerge(rows: Rows, merged: list[Span], expected: Collection[str]) -> list[s
         for row in rows[top : bottom + 1]:
             row[left : right + 1] = [""] * (right + 1 - left)
         rows[top][left] = value
-    header, joined = _header_row(rows), []
+    header, joined = _header_row(rows), list[int]()
     for line in sorted({top for (top, _), _ in spans}):
         if line > header:
             break
