@@ -1,7 +1,7 @@
 """Whether each stream is watched, and retiring those that are no longer meant to be."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, get_args
 
 from casebase.store.changes import Change
@@ -79,7 +79,7 @@ def stream_statuses(store: Store) -> list[StreamStatus]:
         unacknowledged, open_alerts, is_silent = counts.get(each.name, (0, 0, False))
         found.append(
             StreamStatus(
-                **vars(each) | {"machine": names.machine(each.machine)},
+                **vars(replace(each, machine=names.machine(each.machine))),
                 state=_state(each, marks[each.id], is_silent, each.source in wanted),
                 unacknowledged=unacknowledged,
                 open_alerts=open_alerts,

@@ -77,7 +77,7 @@ def confirm(
         alert = alert_of_investigation(store, query.investigation)
         if before.id and seen is not None:
             if alert and seen != before.revision:
-                raise already_found(store, alert, before)
+                raise already_found(base, alert, before)
             require_seen(query, before, seen)
         findings = (
             replace(each, diagnosis=usual_spelling(store, each.diagnosis))
@@ -88,7 +88,7 @@ def confirm(
         if case.diagnosis in healthy and before.diagnosis not in healthy:
             case = _without_repairs_of(before, case)
         if alert and before.id and seen is None and not only_adds(before, case):
-            raise already_found(store, alert, before)
+            raise already_found(base, alert, before)
         corrected = _keys(before.findings) != _keys(found)
         if case.id and case == get_case(store, case.id):
             return case

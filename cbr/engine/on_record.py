@@ -4,9 +4,9 @@ from casebase.errors import ConflictError
 from casebase.findings import diagnoses_of
 from casebase.model import Case, Finding, diagnosis_key
 from casebase.store.alerts import Alert
-from casebase.store.connection import Store
 from casebase.store.history import LogEntry, case_history
 from casebase.store.queries import KeptQuery
+from cbr.engine.open_base import OpenBase
 
 UNSEEN = 0  # as a revision: of someone who takes it that there is no finding yet
 _FINDING = ("confirm", "dismiss", "edit")
@@ -20,14 +20,14 @@ def require_seen(query: KeptQuery, case: Case, revision: int | None) -> None:
         )
 
 
-def recorded_by(store: Store, case_id: int) -> LogEntry | None:
+def recorded_by(base: OpenBase, case_id: int) -> LogEntry | None:
     """The last standing change that said what was found."""
-    said = (each for each in case_history(store, case_id) if each.action in _FINDING)
+    said = (each for each in case_history(base.store, case_id) if each.action in _FINDING)
     return next((each for each in reversed([*said]) if not each.undone_by), None)
 
 
-def already_found(store: Store, alert: Alert, case: Case) -> ConflictError:
-    by = f" by {entry.author}" if (entry := recorded_by(store, case.id)) else ""
+def already_found(base: OpenBase, alert: Alert, case: Case) -> ConflictError:
+    by = f" by {entry.author}" if (entry := recorded_by(base, case.id)) else ""
     repairs = "".join(f"; repair: {r.action}" for each in case.findings for r in each.repairs)
     return ConflictError(
         f"Alert {alert.episode} was already found to be {diagnoses_of(case)}{by} (case {case.id},"

@@ -100,7 +100,7 @@ def timeline_of(base: Base, machine: str, limit: int | None = None, offset: int 
             Sighting(sources, found, each._replace(is_case=False), end=ends.get(each.reading or 0))
             for each in readings_in_brief(base.store, found.name)
         ]
-        entries = [
+        entries: list[_Entry] = [
             *(entry for each in readings for entry in _of_reading(each, healthy)),
             *(entry for each in cases for entry in _of_case(each)),
             *(

@@ -111,7 +111,7 @@ def retire(base: OpenBase, names: Sequence[str]) -> list[StreamStatus]:
         Of streams. A monitor's name stands for all of its streams.
     """
     with base.store.writing():
-        streams, chosen = stream_statuses(base.store), {}
+        streams, chosen = stream_statuses(base.store), dict[str, StreamStatus]()
         for name in names:
             if not (its := [each for each in streams if name in (each.name, each.source)]):
                 raise NotFoundError(

@@ -103,7 +103,7 @@ def confirm_alert(
         raise InputError(f"The evidence of alert {episode} is no longer kept, so it makes no case.")
     found = base.case(alert.case_id) if alert.case_id else None
     if found and found.revision != revision:
-        raise already_found(base.store, alert, found)
+        raise already_found(base, alert, found)
     recorded = [each.diagnosis for each in found.findings] if found else []
     given = [diagnosis] if diagnosis and isinstance(diagnosis, str) else diagnosis
     if not (named := given or recorded or alert.finding.faults):

@@ -27,7 +27,8 @@ class Sessions:
     """A file is named by the hash of its secret, and was last touched when its screen watched."""
 
     def __init__(self, accounts: Accounts) -> None:
-        self._accounts, self._folder = accounts, accounts.path.with_suffix(".sessions")
+        self._accounts = accounts
+        self._folders = [accounts.path.with_suffix(".sessions")]
         self._failures: list[tuple[float, str]] = []
         self._checking = threading.Lock()  # a hash takes 32 MB, and guesses must be counted in turn
 
@@ -44,15 +45,15 @@ class Sessions:
                 raise HTTPException(401, "The name or the password is wrong.")
             secret = secrets.token_urlsafe(32)
             try:
-                self._begin(secret, user, now)
+                _begin(self._folders[0], secret, user, now)
             except OSError:  # a read-only folder, or a full disk
-                self._folder = Path(self._scratch.name)
-                self._begin(secret, user, now)
+                self._folders[1:] = [Path(self._scratch.name)]
+                _begin(self._folders[1], secret, user, now)
             return secret
 
     def sign_out(self, secret: str) -> None:
-        with suppress(FileNotFoundError):
-            self._file(secret).unlink()
+        if (file := self._file(secret)).exists():
+            file.unlink(missing_ok=True)
 
     def user(self, secret: str, is_watching: bool) -> User | None:
         """With today's role. A new password or a removal ends the user's sessions.
@@ -81,16 +82,18 @@ class Sessions:
     def _scratch(self) -> TemporaryDirectory[str]:
         return TemporaryDirectory(ignore_cleanup_errors=True)
 
-    def _begin(self, secret: str, user: User, now: float) -> None:
-        self._folder.mkdir(0o700, exist_ok=True)
-        for file in self._folder.iterdir():
-            with suppress(FileNotFoundError):
-                if file.stat().st_mtime < now - SCREEN_SECONDS:
-                    file.unlink()
-        self._file(secret).write_bytes(orjson.dumps([user.name, _digest(user.password), now]))
-
     def _file(self, secret: str) -> Path:
-        return self._folder / _digest(secret)
+        files = [folder / _digest(secret) for folder in self._folders]
+        return files[-1] if files[-1].exists() else files[0]
+
+
+def _begin(folder: Path, secret: str, user: User, now: float) -> None:
+    folder.mkdir(0o700, exist_ok=True)
+    for file in folder.iterdir():
+        with suppress(FileNotFoundError):
+            if file.stat().st_mtime < now - SCREEN_SECONDS:
+                file.unlink()
+    (folder / _digest(secret)).write_bytes(orjson.dumps([user.name, _digest(user.password), now]))
 
 
 def _digest(text: str) -> str:

@@ -4,6 +4,7 @@ import re
 import socket
 import subprocess
 import sys
+import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -105,8 +106,10 @@ def test_a_page_whose_requests_hang_warns_and_recovers(page, run, serve, base, w
     page.goto(f"{web.base_url}{address}")
     see(page, "Watching P-1")
     page.route(re.compile("/plant$|/present"), lambda _: None)
-    see(page, "The server does not answer")
+    page.clock.set_system_time(time.time() + 3600)  # as after a sleep
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
     assert not is_green(page)
+    see(page, "The server does not answer")
     send(monitor, rows(20))
     page.unroute_all()
     page.locator("#lost").wait_for(state="hidden")

@@ -233,3 +233,11 @@ def test_signing_out_outlasts_the_server(serve, plant):
     assert secret not in file.name + file.read_text()
     first.post("/sign-out")
     assert second.get("/monitor").status_code == 303
+
+
+def test_signing_in_works_where_no_session_can_be_kept(serve, plant):
+    Accounts(plant).add("ana", "viewer", "a long password")
+    plant.with_name(f"{plant.name}.sessions").touch()
+    web = serve(plant)
+    web.post("/sign-in", data={"name": "ana", "password": "a long password"})
+    assert web.get("/api/alerts").status_code == 200

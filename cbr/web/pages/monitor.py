@@ -82,7 +82,7 @@ def _alert_page(
         200 if unsaved is None else 409,
         alert=alert,
         work=work,
-        recorded=recorded_by(base.store, alert.case_id) if alert.case_id else None,
+        recorded=recorded_by(base, alert.case_id) if alert.case_id else None,
         has_page=bool(alert.machine and find_machine(base, alert.machine)),
         makes_case=can_become_case(alert),
         unsaved=None if unsaved is None else typing_of(unsaved),
