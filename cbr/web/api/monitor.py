@@ -31,7 +31,7 @@ Seen = Annotated[int, Query(description="Its case's, to replace the finding that
 @router.get("/monitor")
 def read_overview(base: Viewer, machine: str | None = None) -> dict[str, Any]:
     """The `level` (alarm, warning, ok or idle), the most pressing alerts, and every stream."""
-    found = overview_of(base, machine and known_machine(base, machine).machine.name)
+    found = overview_of(base, known_machine(base, machine).machine.name if machine else None)
     return vars(found) | {"alerts": list(map(alert_summary, found.alerts))}
 
 
