@@ -40,6 +40,9 @@ def scored(path, runs, first_row, *options):
     found = Counter(name for name, _ in runs)
     alerts = {}
     for lines in replayed(path, np.vstack([rows for _, rows in runs])[first_row:], *options):
+        if lines[0]["kind"] == "silent sensor":
+            found["silent"] += 1
+            continue
         # A cut may be a few rows late.
         alerts.setdefault(int(np.searchsorted(ends, lines[0]["start_row"] - 10)), []).append(lines)
     for at, its in alerts.items():
@@ -101,7 +104,7 @@ def report_rig(folder, data):
     """Each run's first half gives cases. Its second half is streamed, between healthy cycles."""
     runs = list(rig_runs(data))
     sound = np.concatenate([each[len(each) // 2 :] for name, each in runs if name == "healthy"])
-    print_header("Hydraulic rig", "Faulty runs alerted", "Named", "False alerts")
+    print_header("Hydraulic rig", "Faulty runs alerted", "Named", "False alerts", "Frozen sensors")
     for label, change in (("As recorded", 0), ("Each cycle resampled by up to 15%", 0.15)):
         random = np.random.default_rng(0)
 
@@ -116,7 +119,9 @@ def report_rig(folder, data):
         found = scored(path, [(name, np.vstack([*map(timed, each)])) for name, each in stream], 25)
         alerted, named = (sum(found[n, what] for n in RIG_PARTS) for what in ("alerted", "named"))
         false = f"{found['false']} in {len(sound) * len(faulty)} cycles"
-        print_row([label, f"{alerted}/{len(faulty)}", f"{named}/{len(faulty)}", false])
+        print_row(
+            [label, f"{alerted}/{len(faulty)}", f"{named}/{len(faulty)}", false, found["silent"]]
+        )
 
 
 def main():

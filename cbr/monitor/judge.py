@@ -169,10 +169,18 @@ class Judge:
             weighed = healthy * max(1, self._faults_per_healthy)
             verdict.probability = faulty / max(faulty + weighed, 1e-9)
         is_sure = answer.status == "match" and max(verdict.chances.values(), default=0) >= SURE
-        if (like := verdict.departure.like) and not is_sure:
+        like = verdict.departure.like
+        if like and RECORDING in verdict.look.query.kinds and self._is_liker_another(like, answer):
+            like = None
+        if like and not is_sure:
             chance = np.clip(verdict.chances.get(like, 0), EVEN_CHANCE, DOUBTFUL_CONFIDENCE)
             verdict.chances, verdict.novel = {like: float(chance)}, False
         return is_sure and not self._is_dismissed(verdict)
+
+    def _is_liker_another(self, fault: str, answer: Answer) -> bool:
+        """Limits that span several machines are wide enough to hold several faults."""
+        closest = [[case.diagnosis, *case.also] for case in answer.voters[:1]]
+        return any(fault not in its and its[0] not in self._examples.healthy for its in closest)
 
     def _faults(self, chances: dict[str, float]) -> dict[str, float]:
         return {name: p for name, p in chances.items() if name not in self._examples.healthy}

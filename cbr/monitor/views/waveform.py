@@ -20,7 +20,13 @@ from cbr.monitor.options import Watching
 from cbr.monitor.rows import Window
 from cbr.monitor.shared import shared
 from cbr.monitor.views.view import Limits, Look, WindowPlan
-from cbr.monitor.views.waveform_cases import closest_rows, described, healthy_rows, size_of
+from cbr.monitor.views.waveform_cases import (
+    closest_rows,
+    described,
+    fault_seconds,
+    healthy_rows,
+    size_of,
+)
 from cbr.monitor.windows import Sliding
 
 MOST_PIECES, FEWEST_PIECES = 40, 8
@@ -59,11 +65,14 @@ class WaveformView:
         self._rate = rate = rate or rates[0]
         self._file = replace(file, unit=unit or file.unit)
         seconds = [size_of(examples, row).seconds for row in healthy_rows(examples, len(channels))]
-        usual = min(float(np.median(seconds)), LONGEST_SECONDS)
-        if len(seconds) < FEWEST_EXAMPLES:
-            usual = min(usual, sum(seconds) / FEWEST_PIECES)
-        length = min(round(max(usual, SHORTEST_SECONDS) * rate), MOST_SAMPLES // len(channels))
-        length = max(watching.window or length, FEWEST_SAMPLES)
+        usual = piece = min(float(np.median(seconds)), LONGEST_SECONDS)
+        if len(seconds) < FEWEST_EXAMPLES:  # limits come from pieces, but names need whole cases
+            piece = min(usual, sum(seconds) / FEWEST_PIECES)
+            usual = min(usual, max(piece, fault_seconds(examples, len(channels))))
+        length, self._piece = (
+            max(watching.window or _samples(each, rate, len(channels)), FEWEST_SAMPLES)
+            for each in (usual, piece)
+        )
         hop = watching.hop or length
         text = f"in windows of {length / rate:.3g} s at {rate:g} Hz"
         cutter = Sliding(length, hop, length, last=max(FEWEST_SAMPLES, min(hop, length) // 10))
@@ -89,6 +98,7 @@ class WaveformView:
             RECORDING,
             examples.mark(rows, remembered),
             self.plan.length,
+            self._piece,
             self._rate,
             *self.plan.sensors,
         )
@@ -128,7 +138,7 @@ class WaveformView:
         assert query.recording
         if (
             len(query.recording.samples) / query.recording.rate
-            < NEARLY_WHOLE * self.plan.length / self._rate
+            < NEARLY_WHOLE * self._piece / self._rate
         ):
             return Departure(suspect=True)
         pieces = self._pieces(query.evidence, query.recording, PIECES_OF_A_FILE)
@@ -160,7 +170,7 @@ class WaveformView:
 
     def _pieces(self, evidence: Evidence, whole: Recording, most: int) -> list[Values]:
         """The features of windows of a longer recording, since some of them depend on length."""
-        length = round(self.plan.length * whole.rate / self._rate)
+        length = round(self._piece * whole.rate / self._rate)
         if len(whole.samples) < 1.25 * length:
             return []
         assert evidence.recording
@@ -176,6 +186,10 @@ class WaveformView:
                 continue
             found.append(query.features[RECORDING].values)
         return found
+
+
+def _samples(seconds: float, rate: float, channels: int) -> int:
+    return min(round(max(seconds, SHORTEST_SECONDS) * rate), MOST_SAMPLES // channels)
 
 
 def _speeds(recording: Recording, samples: np.ndarray) -> dict[str, np.ndarray]:

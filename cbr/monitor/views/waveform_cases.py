@@ -80,6 +80,12 @@ def healthy_rows(examples: Examples, channels: int) -> np.ndarray:
     return examples.healthy_rows(RECORDING, is_ample, MOST_CASES, among)
 
 
+def fault_seconds(examples: Examples, channels: int) -> float:
+    """How long the latest recordings of faults are; 0 if there are none."""
+    rows = examples.fault_rows(RECORDING, _waveforms(examples, channels))[-AMPLE_CASES:]
+    return float(np.median([size_of(examples, row).seconds for row in rows] or 0))
+
+
 def size_of(examples: Examples, row: int) -> Size:
     file = examples.library.evidence(row).recording
     assert file
