@@ -125,12 +125,8 @@ def _nested(value: Any, path: str) -> Variables:
         if (array := np.asarray(value)).dtype.kind in "iufcM":
             yield path, array
         elif array.dtype.kind in "SU" and array.size == 1:
-            yield (
-                path,
-                str(
-                    np.strings.decode(array, "latin-1") if array.dtype.kind == "S" else array
-                ).strip("[]'"),
-            )
+            text = array.item()
+            yield path, text.decode(errors="replace") if isinstance(text, bytes) else text
         return
     for key, item in items:
         yield from _nested(item, f"{path}.{key}" if path else key)
@@ -221,10 +217,8 @@ def _columns(name: str, path: str, array: np.ndarray | None) -> list[Signal]:
 def _with_axes(columns: list[Signal]) -> list[Signal]:
     """Of the arrays of one length that stand side by side."""
     for axis in columns:
-        along = (
-            axis.name == axis.group and "rpm" not in axis.label.lower() and axis_unit(axis.label)
-        )
-        if along and rises(axis.samples.real):
+        along = "rpm" not in axis.label.lower() and axis_unit(axis.label)
+        if along and axis.name == axis.group and rises(axis.samples.real):
             lines = Axis(axis.samples.real, along)
             return [replace(c, axis=lines, unusable=SPECTRUM) for c in columns if c is not axis]
     timed = [column for column in columns if column.times is not None]  # by a matrix's first column

@@ -69,7 +69,7 @@ def _in_order(name: str, signal: Signal) -> Signal:
     if not (timed.any() and np.ptp(times[timed])):
         return replace(signal, times=None)  # the day, say
     # A channel beside a longer one ends in rows that hold neither time nor value.
-    lost = np.count_nonzero(~timed & ~np.isnan(signal.samples))
+    lost = int(np.sum(~timed & ~np.isnan(signal.samples)))
     if not timed.all() and lost <= MOST_LOST * len(times):
         rows = counted(lost, "row without a time was", "rows without a time were")
         warnings = signal.warnings + (f"{name}: {rows} left out.",) * bool(lost)

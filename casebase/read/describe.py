@@ -11,7 +11,7 @@ from casebase.read.amplitude import stated_amplitude
 from casebase.read.axes import rises
 from casebase.read.channels import choose_channels
 from casebase.read.formats import waveforms_in
-from casebase.read.rate import even_times, rate_in_file
+from casebase.read.rate import even_times, makes_sense, rate_in_file
 from casebase.read.signal import EITHER, SPECTRUM, Signal
 from casebase.read.spectrum import as_spectra
 from casebase.read.units import unit_named
@@ -90,7 +90,10 @@ def _describe(signal: Signal) -> ChannelSummary:
         notes.append("no numbers" if low is None else "constant")
     elif 0 < count < MIN_SAMPLES:
         notes.append("too short for a recording")
-    unit = signal.unit.strip() if signal.unit and unit_named(signal.unit) else None
+    known = unit_named(signal.unit)
+    if rate and known and not makes_sense(rate, known.quantity):
+        notes.append(f"this rate makes no sense for {known.quantity}")
+    unit = signal.unit.strip() if signal.unit and known else None
     seconds = count / rate if rate else None
     name = f"capture {signal.capture}/{signal.name}" if signal.capture else signal.name
     return ChannelSummary(name, count, rate, seconds, unit, low, high, "; ".join(notes) or None)

@@ -48,7 +48,7 @@ def signals_if_spectral(attachment: Attachment) -> list[Signal]:
         return []
     if reader is read_uff and not _UFF_FREQUENCY_AXIS.search(data):
         return []
-    if reader is read_labview_text and b"Frequency" not in head:
+    if reader is read_labview_text and not _FREQUENCY_WORDS.search(head):
         return []
     if reader is _read_columns:
         if not _FREQUENCY_WORDS.search(head.replace(b"\0", b"")):

@@ -11,7 +11,9 @@ import numpy as np
 from casebase.cells.dates import EPOCH
 from casebase.decoding import parsing, text_of
 from casebase.read.captures import Block, with_blocks
+from casebase.read.frequency_axis import UNSTATED, axis_unit
 from casebase.read.signal import SPECTRUM, Axis, Signal, cut_off
+from casebase.read.units import split_unit
 
 Segment = dict[str, Any]
 _LAST_PLACE = 1e-6  # of a step that is written as 0.000039
@@ -78,7 +80,9 @@ def _channel(segment: Segment, column: int, x_column: int | None, place: int) ->
 def _joined(title: str, group: str, parts: list[Segment], rounded: bool) -> Signal:
     first, values = parts[0], np.concatenate([part["values"] for part in parts])
     unit, step = first.get("Y_Unit_Label"), np.nan_to_num(first.get("Delta_X", 0))
-    signal = Signal(title, values, group, unit=unit, time_unit=first.get("X_Unit_Label", ""))
+    dimension, stated = split_unit(first.get("X_Dimension") or "time")
+    stated = first.get("X_Unit_Label") or stated or dimension * (dimension.lower() != "time")
+    signal = Signal(title, values, group, unit=unit, time_unit=stated)
     if any(part.get("Y_Unit_Label") != unit for part in parts):
         return replace(signal, unusable="values whose unit changes partway")
     has_x = all("x" in part for part in parts)
@@ -86,11 +90,11 @@ def _joined(title: str, group: str, parts: list[Segment], rounded: bool) -> Sign
         part["x"] if has_x else part.get("X0", 0) + step * np.arange(len(part["values"]))
         for part in parts
     ]
-    if first.get("X_Dimension") == "Frequency":
-        lines = Axis(np.concatenate(x), "Hz") if has_x or step else None
+    if along := axis_unit(stated):
+        lines = (
+            Axis(np.concatenate(x), "Hz" if along == UNSTATED else along) if has_x or step else None
+        )
         return replace(signal, unusable=SPECTRUM, axis=lines, label=f"{title} [{unit}]")
-    if first.get("X_Dimension") not in (None, "", "Time"):
-        signal = replace(signal, time_unit=signal.time_unit or first["X_Dimension"])
     # Where every segment counts from the same X, its time of day says when it began.
     offsets, stamps = [each[0] for each in x], [part.get("stamp", 0) for part in parts]
     by_stamps = len(set(offsets)) == 1 and len(set(stamps)) > 1

@@ -54,7 +54,7 @@ def settle_rate(
     timed *= signal.times is not None and not signal.time_unit
     agreed = bool(own and given and _close(signal, own, given))
     if own and given and not agreed and (signal.rate or not _axis_allows(signal, given)):
-        if _makes_sense(own, quantity or "vibration") and not _axis_allows(signal, given):
+        if makes_sense(own, quantity or "vibration") and not _axis_allows(signal, given):
             raise InputError(
                 f"{name} was sampled at {own:g} Hz, but sample_rate says {given:g}. Correct "
                 f"sample_rate, or leave it empty.{timed}"
@@ -65,7 +65,7 @@ def settle_rate(
             f"{name}: a sample rate of {rate:g} Hz is not that of a waveform. Give the true "
             f"sample_rate, or give slow readings as a series.{timed}"
         )
-    if not _makes_sense(rate, quantity or (None if given else "vibration")):
+    if not makes_sense(rate, quantity or (None if given else "vibration")):
         doubt = (
             f"{name}: a sample rate of {rate:g} Hz makes no sense for {quantity or 'a machine'}."
         )
@@ -75,7 +75,7 @@ def settle_rate(
                 f"sample_rate in samples per second, or give slow readings as a series.{timed}"
             )
         warnings.append(f"{doubt} It was used, since the file and sample_rate agree.")
-    elif not (given or _makes_sense(rate / 2, quantity or "vibration")):
+    elif not (given or makes_sense(rate / 2, quantity or "vibration")):
         warnings.append(f"{name} gives a rate of only {rate:g} Hz. Check that kHz is not meant.")
     return float(rate)
 
@@ -119,7 +119,7 @@ def _close(signal: Signal, one: float, other: float) -> bool:
     return math.isclose(one, other, rel_tol=max(_TOLERANCE, signal.rounding))
 
 
-def _makes_sense(rate: float, quantity: str | None) -> bool:
+def makes_sense(rate: float, quantity: str | None) -> bool:
     return quantity not in _LOWEST or _LOWEST[quantity] <= rate <= _HIGHEST
 
 

@@ -15,6 +15,7 @@ from cbr.engine import editing, storing
 from cbr.engine.base import Base
 from cbr.engine.differences import differences_of
 from cbr.engine.editing import Choice, ClashError
+from cbr.engine.files import problems_with_files
 from cbr.engine.investigations import investigation_of_case
 from cbr.engine.listing import after_repair_in_brief
 from cbr.engine.new_names import check_diagnoses
@@ -132,7 +133,8 @@ def show_case(
             "respelt": respelt,
             "unlike": unlike,
         },
-        warnings=base.query(case.evidence).warnings if done and is_stored else (),
+        warnings=problems_with_files(case.evidence)
+        or (base.query(case.evidence).warnings if done and is_stored else ()),
     )
 
 

@@ -70,6 +70,7 @@ def test_reported_files(name, samples, rate, is_cut):
         (csv("X,Y\n", T * 1500, 20 * np.log10(X**2 + 1e-6)), "Which is it"),
         (tdms({"a": (X**8, {"wf_increment": 0.25})}), "Which is it"),
         (mat(x=X)[:9000], "is cut off"),
+        (lvm((T * 20, X**2, {"X_Dimension": "Order"})), "holds a spectrum"),
         (hdf5(freq=np.arange(4000.0), amp=abs(X)), "holds a spectrum"),
         (uff(X, 0.0005, binary=True).replace(b"b     1     2", b"b     1     3"), "IBM"),
         (uff(X, 0.0005).replace(b"      4000", b"      2000"), "header says 2,000"),

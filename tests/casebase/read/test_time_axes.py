@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from casebase.errors import InputError
-from casebase.read import read_series
+from casebase.read import describe_file, read_series
 from tests.casebase.read.writers import (
     G,
     attached,
@@ -39,6 +39,7 @@ TITLED = {
 }
 STEPPED = {
     "tdms step": lambda t, x, u: tdms({"acc": (x, {"wf_increment": t[1], "wf_xunit_string": u})}),
+    "lvm dimension": lambda t, x, unit: lvm((t, x, {"X_Dimension": f"Time ({unit})"})),
     "uff step": lambda t, x, unit: uff(x, t[1], unit=unit),
     "lvm step": lambda t, x, unit: lvm((t, x, {"X_Unit_Label": unit}), x_column=False),
 }
@@ -350,6 +351,7 @@ def test_a_senseless_rate_is_questioned(data):
 
 
 def test_a_slow_rate_is_used_only_if_file_and_user_agree():
+    assert "makes no sense" in describe_file(attached(uff(X, 0.5)))[0].note
     assert "only 51.2 Hz" in read(mat(x=X, fs=51.2)).warnings[0]
     assert "agree" in read(uff(X, 0.1), sample_rate=10).warnings[0]
     with pytest.raises(InputError, match=r"25\.6 Hz makes no sense for vibration"):
