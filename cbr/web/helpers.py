@@ -1,9 +1,8 @@
 """Answering a crowd. One Python process uses one core, so others take queries off it."""
 
 import threading
-from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,13 +14,13 @@ from cbr.engine.answering import QueryOptions
 from cbr.engine.base import Base
 from cbr.features.extract import Query
 from cbr.models.opinion import with_second_opinion
+from cbr.web.keeper import Keeper
 
 if TYPE_CHECKING:
     from pebble import ProcessPool
 
 # Each answer under way holds on to its own state of a changing base, so more cost memory only.
 ANSWERS_AT_ONCE = 4
-TURN_SECONDS = 1.0  # a longer wait is for another program, and all can do that side by side
 
 _base: Base  # in a helper process
 
@@ -35,7 +34,7 @@ class Answers:
     def __init__(self, base: Base, helpers: int) -> None:
         self._base, self._helpers = base, helpers
         self._here = ThreadPoolExecutor(ANSWERS_AT_ONCE)
-        self._counting, self._keeping = threading.Lock(), threading.Lock()
+        self._counting, self._keeper = threading.Lock(), Keeper(base)
         self._under_way = 0
         self._pool: ProcessPool | None = None
         self._ready = threading.Event()
@@ -50,8 +49,8 @@ class Answers:
             answer = answer or self._here.submit(_answer, base, query, options).result()
             if not keep:
                 return answer
-            with self._turn():
-                return base.keep(query, answer, options.follows, corrects=options.corrects)
+            keeping = partial(base.keep, query, answer, options.follows, corrects=options.corrects)
+            return self._keeper.with_others(keeping) if crowded else keeping()
         finally:
             with self._counting:
                 self._under_way -= 1
@@ -70,14 +69,7 @@ class Answers:
             for job in self._jobs:  # a stopped pool would leave their callers waiting
                 job.cancel()
         self._here.shutdown(cancel_futures=True)
-
-    @contextmanager
-    def _turn(self) -> Iterator[None]:
-        """Writers that met at SQLite's lock would sleep longer than a turn takes."""
-        with ExitStack() as turn:
-            if self._keeping.acquire(timeout=TURN_SECONDS):
-                turn.callback(self._keeping.release)
-            yield
+        self._keeper.stop()
 
     def _start(self, count: int) -> None:
         from pebble import ProcessPool

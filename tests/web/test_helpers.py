@@ -2,7 +2,9 @@
 
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 
@@ -10,6 +12,7 @@ import cbr
 from cbr.engine.answering import QueryOptions
 from cbr.engine.base import Base
 from cbr.web.helpers import Answers
+from cbr.web.keeper import Keeper
 
 pytestmark = pytest.mark.full
 
@@ -56,3 +59,18 @@ def test_a_helper_gives_the_same_answer_and_sees_each_change(answers, base):
 def test_no_answer_is_lost_with_a_helper(answers, base):
     os.kill(answers._pool.schedule(os.getpid).result(), signal.SIGKILL)
     assert ask(answers, base, "E101").diagnoses[0].diagnosis == "worn seal"
+
+
+def test_a_query_that_cannot_be_kept_takes_no_other_with_it(base):
+    query = base.query(base.evidence({"codes": "E101"}))
+    keeping = partial(base.keep, query, base.answer(query, QueryOptions(), keep=False))
+
+    def failing():
+        raise ValueError("refused")
+
+    keeper = Keeper(base)
+    with ThreadPoolExecutor(9) as clients:
+        sent = [clients.submit(keeper.with_others, each) for each in [*[keeping] * 8, failing]]
+    keeper.stop()
+    assert isinstance(sent.pop().exception(), ValueError)
+    assert {each.result().query_id for each in sent} == {f"q{n}" for n in range(1, 9)}
