@@ -15,6 +15,7 @@ BATCH = 5000
 # Windows of one file belong together even when the user names no source.
 _EXPRESSIONS = {"source": f"coalesce(source, (SELECT {DIGEST} FROM {files()}))"}
 
+_OTHER_KEYS = "(SELECT group_concat(value ->> 'diagnosis_key') FROM json_each(other_findings))"
 # The cases that changed after the change with this number, or the cases with these numbers.
 Which = int | list[int]
 
@@ -58,8 +59,7 @@ def changed_at_least(store: Store, since: int, count: int) -> bool:
 
 def changed_counts(store: Store, since: int) -> list[tuple[int, bool]]:
     """Per diagnosis or set of them: how many cases changed, and whether it had any case before."""
-    others = "(SELECT group_concat(value ->> 'diagnosis_key') FROM json_each(other_findings))"
-    others = f"iif(other_findings IS NULL, NULL, {others})"
+    others = f"iif(other_findings IS NULL, NULL, {_OTHER_KEYS})"
     changed = store.execute(
         f"SELECT count(*), diagnosis_key, {others} FROM cases INDEXED BY cases_by_change"
         " WHERE changed_in > ? GROUP BY 2, 3",
@@ -71,6 +71,24 @@ def changed_counts(store: Store, since: int) -> list[tuple[int, bool]]:
 
 def highest_id(store: Store) -> int:
     return int(store.value("SELECT coalesce(max(id), 0) FROM cases"))
+
+
+def example_ids(store: Store) -> list[int]:
+    """A case of each diagnosis or set of them. It hops from name to name along the index."""
+    rows = store.execute(
+        f"""
+        WITH RECURSIVE names (name) AS (
+            SELECT min(diagnosis_key) FROM cases
+            UNION ALL SELECT (SELECT min(diagnosis_key) FROM cases WHERE diagnosis_key > name)
+            FROM names WHERE name IS NOT NULL)
+        SELECT (SELECT id FROM cases
+            WHERE diagnosis_key = name AND state != 'removed' AND other_findings IS NULL) FROM names
+        UNION SELECT min(id) FROM cases INDEXED BY cases_with_other_findings
+        WHERE other_findings IS NOT NULL AND state != 'removed'
+        GROUP BY diagnosis_key, {_OTHER_KEYS}
+        """
+    )
+    return [key for (key,) in rows if key]
 
 
 def ids_on_machine(store: Store, machine: str, latest: int | None) -> list[int]:

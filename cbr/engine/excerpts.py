@@ -10,7 +10,7 @@ import numpy as np
 from casebase.model import Evidence, diagnosis_key
 from casebase.store.connection import Store
 from casebase.store.glossary import glossary_of
-from casebase.store.loading import changed_ids, ids_on_machine, repaired_ids
+from casebase.store.loading import changed_ids, example_ids, ids_on_machine, repaired_ids
 from casebase.store.queries import track_records
 from cbr.answer import RepairRecord
 from cbr.engine.loading import load_cases, weighed
@@ -45,6 +45,11 @@ class Excerpts:
     @cached_property
     def nothing(self) -> Library:
         return self._read([], features=False)
+
+    @cached_property
+    def diagnoses(self) -> list[str]:
+        """Of the whole base."""
+        return self.read(example_ids(self.store), features=False).diagnoses
 
     def read(self, ids: Sequence[int] | np.ndarray, features: bool = True) -> Library:
         return self._read(np.asarray(ids).tolist(), features) if len(ids) else self.nothing

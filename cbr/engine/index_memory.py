@@ -32,7 +32,8 @@ class IndexMemory:
         self._store, self._progress, self._key_of, self._build = store, progress, key_of, build
         self._updating, self._renewing = threading.Lock(), threading.Lock()
         self._index: CaseIndex | None = None
-        self._checked: CaseIndex | None = None
+        # The change at which it was last found fit, or found that the base needs none.
+        self._checked: tuple[int, CaseIndex | None] | None = None
 
     @property
     def is_renewing(self) -> bool:
@@ -43,13 +44,14 @@ class IndexMemory:
 
     def current(self, method: Method, lost: CaseIndex | None = None) -> CaseIndex | None:
         """`lost` is one whose cells could not be read."""
-        index = self._checked
-        if index and not lost and index.change == last_change(self._store):
-            return index
+        checked, change = self._checked, last_change(self._store)
+        if checked and not lost and checked[0] == change:
+            return checked[1]
         index = self._updated(method, lost)
         usable = index is not None and fields_of(index.overview) <= set(index.learned["fields"])
-        if not self._renewing.acquire(blocking=not usable):
-            return index
+        needed_none = checked is not None and checked[1] is None
+        if not self._renewing.acquire(blocking=not (usable or needed_none)):
+            return index if usable else None
         try:
             if not usable:  # it may have been renewed during the wait
                 index = self._updated(method, lost)
@@ -57,7 +59,7 @@ class IndexMemory:
                 index = self._index = self._rebuilt(method, index)
             if index and (index.unsaved or len(index.outdated) >= COPY_AFTER):
                 index = self._index = self._saved(method, index)
-            self._checked = index
+            self._checked = change, index
         finally:
             self._renewing.release()
         return index

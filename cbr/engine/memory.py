@@ -112,6 +112,10 @@ class Memory:
         """That of a large base. `lost` is one whose cells could not be read."""
         return self._indexes.current(method, lost) if is_large(self._store, method) else None
 
+    def diagnoses(self, method: Method) -> list[str]:
+        """The library's, which a base that answers by this method's index need not load."""
+        return (index.excerpts if (index := self.index(method)) else self.library()).diagnoses
+
     def prepare(self, method: Method) -> bool:
         """Do now what the next query would wait for. False if another thread is still at it."""
         if not (index := self.index(method)) or not index.covers(KINDS):

@@ -47,8 +47,8 @@ def with_second_opinion(base: Base, query: Query, answer: Answer) -> Answer:
         chances = model.probabilities(query)
     except (InputError, OSError) as error:  # a plug-in's file may have gone
         return _warned(answer, f"No second opinion from the chosen model: {error}")
-    library = base.library()
-    current = {diagnosis_key(name): name for name in library.diagnoses}
+    diagnoses = base.memory.diagnoses(base.method())
+    current = {diagnosis_key(name): name for name in diagnoses}
     named = model.diagnoses[chances.argmax()]
     if diagnosis_key(named) not in current:
         return _warned(
@@ -68,7 +68,7 @@ def with_second_opinion(base: Base, query: Query, answer: Answer) -> Answer:
     if found and diagnosis_key(found) not in map(diagnosis_key, model.diagnoses):
         mend = (
             "Train it again with `cbr models use`"
-            if found in library.diagnoses
+            if found in diagnoses
             else "No case has just these"
         )
         return _warned(answer, f"The second opinion was trained without {found}. {mend}")

@@ -222,3 +222,41 @@ def test_a_filter_that_nothing_passes_says_so(path):
     with cbr.open(path) as base:
         answer = ask(base, ASKED[0], where={"machine": "M-99"})
     assert (answer.status, answer.warnings[0]) == ("unknown", "No case passes the filter.")
+
+
+def test_the_diagnoses_are_known_without_reading_all_cases(path, monkeypatch):
+    with cbr.open(path) as base:
+        base.add(diagnosis=["rub", "fault 1"], **FAR)
+        expected = base.library().diagnoses
+    monkeypatch.setattr(memory, "load_library", refuse)
+    with cbr.open(path) as base:
+        assert base.memory.diagnoses(base.method()) == expected
+    assert expected[:3] == ["fault 0", "fault 1", "fault 1 + rub"]
+
+
+def test_a_series_and_a_level_meet_their_candidates_and_their_machines_past(tmp_path, monkeypatch):
+    random, rows = np.random.default_rng(0), []
+
+    def cycle(name, fault):
+        write_csv(tmp_path / name, ["force"], random.normal(3 * fault, 1, (8, 1)).tolist())
+        return name
+
+    for at in range(240):
+        level = random.normal(2 + 3 * (fault := at % 3), 0.3)
+        named = ["normal", "wear", "jam"][fault]
+        rows.append([named, f"M-{at % 4}", level, cycle(f"{at}.csv", fault)])
+    write_csv(tmp_path / "cases.csv", ["diagnosis", "machine", "velocity (mm/s)", "series"], rows)
+    query = {"machine": "M-1", "velocity (mm/s)": 8.0}
+    query |= {"series": str(tmp_path / cycle("asked.csv", 2))}
+    monkeypatch.setattr(case_index, "INDEX_FROM", 200)
+    monkeypatch.setattr(case_index, "SAMPLE", 30)
+    with cbr.open(tmp_path / "base.db", create=True) as base:
+        base.import_table(tmp_path / "cases.csv")
+        base.refresh()
+    [slow] = scanned(tmp_path / "base.db", [query])
+    monkeypatch.setattr(memory, "load_library", refuse)
+    with cbr.open(tmp_path / "base.db") as base:
+        fast = Answerer(base, QueryOptions()).answer(base.query(base.evidence(query)))
+    assert fast.diagnoses[0].diagnosis == slow.diagnoses[0].diagnosis == "jam"
+    assert fast.condition == slow.condition
+    assert fast.condition.rises
