@@ -14,6 +14,7 @@ from casebase.store.snapshots import Stamp, load_part, save_snapshot
 from cbr.diagnoser import Diagnoser
 from cbr.engine.excerpts import Excerpts, StoredRepairs
 from cbr.engine.loading import load_library
+from cbr.engine.staleness import fields_of
 from cbr.features.extract import Query
 from cbr.folds import stratified_sample
 from cbr.kinds import KINDS
@@ -93,10 +94,9 @@ class CaseIndex:
     def change(self) -> int:
         return self.excerpts.change
 
-    @property
-    def overview(self) -> Library:
-        """Cases that show every kind of evidence, feature and diagnosis in the base."""
-        return self.sample.followed_by(self.changed)
+    @cached_property
+    def knows_every_field(self) -> bool:
+        return fields_of(self.sample.followed_by(self.changed)) <= set(self.learned["fields"])
 
     def updated(self, progress: Progress) -> Self:
         store = self.excerpts.store

@@ -8,7 +8,7 @@ from casebase.store.connection import Store
 from casebase.store.snapshots import drop_snapshot, load_snapshot, snapshot_stamp
 from cbr.engine.case_index import CaseIndex, LostIndexError
 from cbr.engine.case_rows import COPY_AFTER
-from cbr.engine.staleness import fields_of, is_stale
+from cbr.engine.staleness import is_stale
 from cbr.progress import Progress
 from cbr.retrieve.method import Method
 
@@ -32,12 +32,9 @@ class IndexMemory:
         self._store, self._progress, self._key_of, self._build = store, progress, key_of, build
         self._updating, self._renewing = threading.Lock(), threading.Lock()
         self._index: CaseIndex | None = None
+        self.is_building = False
         # The change at which it was last found fit, or found that the base needs none.
         self._checked: tuple[int, CaseIndex | None] | None = None
-
-    @property
-    def is_renewing(self) -> bool:
-        return self._renewing.locked()
 
     def is_stored(self, method: Method) -> bool:
         return snapshot_stamp(self._store, *self._key_of(method)) is not None
@@ -48,7 +45,7 @@ class IndexMemory:
         if checked and not lost and checked[0] == change:
             return checked[1]
         index = self._updated(method, lost)
-        usable = index is not None and fields_of(index.overview) <= set(index.learned["fields"])
+        usable = index is not None and index.knows_every_field
         needed_none = checked is not None and checked[1] is None
         if not self._renewing.acquire(blocking=not (usable or needed_none)):
             return index if usable else None
@@ -86,7 +83,11 @@ class IndexMemory:
         return ours
 
     def _rebuilt(self, method: Method, old: CaseIndex | None) -> CaseIndex | None:
-        index = self._build(method, old)
+        self.is_building = True
+        try:
+            index = self._build(method, old)
+        finally:
+            self.is_building = False
         if old and not index and not self._store.read_only:
             drop_snapshot(self._store, old.key[0])
         return index
@@ -95,4 +96,4 @@ class IndexMemory:
         try:
             return index.saved(self._progress)
         except LostIndexError:
-            return self._build(method, None)
+            return self._rebuilt(method, None)

@@ -120,7 +120,7 @@ class Memory:
         """Do now what the next query would wait for. False if another thread is still at it."""
         if not (index := self.index(method)) or not index.covers(KINDS):
             self.diagnoser(method)
-        return not (self._learning.locked() or self._indexes.is_renewing)
+        return not (self._learning.locked() or self._indexes.is_building)
 
     def refresh(self, method: Method) -> None:
         """Learn again if the cases have changed enough. Finding that out costs little."""

@@ -24,8 +24,8 @@ from cbr.similarity.plain import UNRELATED
 # Standardised values are kept as 16-bit multiples of this, and 0 stands for a missing one.
 STEP = 1 / 1024
 FITTED_PER_CELL = 30  # cases
-# A query reads the nearest cells until it has this much, or the least number of wide records.
-SEARCHED_BYTES, LEAST_SEARCHED = 2_500_000, 3000
+# A query reads about so many of the nearest cells or bytes, but at least so many cases.
+SEARCHED_CELLS, SEARCHED_BYTES, LEAST_SEARCHED = 32, 2_500_000, 3000
 LEAST_ALLOWED = 2000  # it reads on until so many cases have passed its filter
 AT_ONCE_BYTES = 500_000  # what fits into a processor's cache, with room to work
 WITHOUT_CAUSE = 10  # candidates that could be shown, but not vote
@@ -100,7 +100,9 @@ class Cells:
         self, cells: Iterable[np.ndarray], known: np.ndarray, wanted: np.ndarray | None
     ) -> Iterator[np.ndarray]:
         """Cells tell little about a query that lacks much of what they hold, so it reads all."""
-        enough = max(SEARCHED_BYTES // self.record.itemsize, LEAST_SEARCHED)
+        usual_size = len(self.centres)
+        most = min(SEARCHED_CELLS * usual_size, SEARCHED_BYTES // self.record.itemsize)
+        enough = max(most, LEAST_SEARCHED)
         seen = allowed = shared = held = 0
         for records in cells:
             seen += len(records)
@@ -108,7 +110,7 @@ class Cells:
                 present = np.count_nonzero(records["codes"], axis=0)
                 shared, held = shared + present[known].sum(), held + present.sum()
             records = records if wanted is None else records[is_among(records["id"], wanted)]
-            allowed += np.count_nonzero(records["solved"])
+            allowed += int(records["solved"].sum())
             yield records
             if seen >= enough and allowed >= LEAST_ALLOWED and shared >= PARTIAL_BELOW * held:
                 return
@@ -162,7 +164,7 @@ class Cells:
         width = len(self._encoding.main)
         projected = (p["axes"] / max(p["unrelated"], 1e-12) ** 0.5 for p in self._projections)
         axes = np.hstack([np.eye(width) / (UNRELATED * width) ** 0.5, *projected])
-        fewer: np.ndarray = np.linalg.qr(axes.T, mode="r").T.astype(np.float32)
+        fewer: np.ndarray = np.asarray(np.linalg.qr(axes.T, mode="r"), np.float32).T
         return fewer
 
     @cached_property

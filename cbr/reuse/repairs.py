@@ -34,12 +34,19 @@ class _Tried:
     machine_types: defaultdict[bool, set[str | None]] = field(
         default_factory=lambda: defaultdict(set)
     )
-    # The cases in which nothing else was done, so that what they cost is what it cost.
+    # The numbers of the cases in which nothing else was done: what they cost is what it cost.
     alone: defaultdict[bool, list[int]] = field(default_factory=lambda: defaultdict(list))
 
     @property
     def simulated(self) -> bool:
         return all(simulated for simulated, _ in self.outcomes)
+
+    def copy(self) -> "_Tried":
+        types = {simulated: set(its) for simulated, its in self.machine_types.items()}
+        alone = {simulated: list(its) for simulated, its in self.alone.items()}
+        return _Tried(
+            self.name, self.outcomes.copy(), defaultdict(set, types), defaultdict(list, alone)
+        )
 
     def record(self, machine_type: str | None) -> RepairRecord:
         counts, only = self.outcomes, self.simulated
@@ -57,6 +64,14 @@ class _Tried:
         )
 
 
+@dataclass(frozen=True, eq=False)
+class Counted:
+    """The repairs for one fault in the cases with these numbers."""
+
+    ids: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
+    tried: dict[str, _Tried] = field(default_factory=dict)
+
+
 class Repairs(Protocol):
     def records(
         self, fault: str, asked: Evidence, voters: Retrieval, within: np.ndarray | None
@@ -64,10 +79,13 @@ class Repairs(Protocol):
 
 
 class RepairBook:
-    """The repairs in a library. What it has counted once, it remembers."""
+    """The repairs in a library. What it has counted once, it remembers.
 
-    def __init__(self, library: Library) -> None:
-        self._library = library
+    A book for a single fault may add to what was `counted` in another library.
+    """
+
+    def __init__(self, library: Library, counted: Counted | None = None) -> None:
+        self._library, self._counted = library, counted or Counted()
         repairs, compound = (library[name].astype(bool) for name in ("repairs", "findings"))
         self._repaired = np.flatnonzero(library.trusted & (repairs | compound))
         self._tried = lru_cache(64)(self._count)
@@ -110,9 +128,12 @@ class RepairBook:
             records[key] = replace(records[key], failed_on=where, then_fixed_by=name)
         return [self._priced(records[key], tried[key]) for key in shown]
 
+    def counted(self, fault: str) -> Counted:
+        """In a library whose cases all have this fault."""
+        return Counted(self._library["id"], self._count(fault, self._repaired.tobytes()))
+
     def _priced(self, record: RepairRecord, tried: _Tried) -> RepairRecord:
-        rows = sorted(tried.alone[record.simulated])[-PRICED:]
-        orders = self._spending(tuple(self._library["id"][rows].tolist())).values()
+        orders = self._spending(tuple(sorted(tried.alone[record.simulated])[-PRICED:])).values()
         return replace(
             record,
             cost=typical_cost(orders),
@@ -121,15 +142,18 @@ class RepairBook:
         )
 
     def _count(self, fault: str, rows: bytes) -> dict[str, _Tried]:
-        found: dict[str, _Tried] = {}
-        for attempts, its_type, simulated, its in self._alike(fault, np.frombuffer(rows, int)):
+        ids, given, found = self._library["id"], np.frombuffer(rows, int), dict[str, _Tried]()
+        earlier, new = self._counted.tried, given[~np.isin(ids[given], self._counted.ids)]
+        for attempts, its_type, simulated, its in self._alike(fault, new):
             for attempt in attempts:
-                tried = found.setdefault(spelling_key(attempt.action), _Tried(attempt.action))
+                if (key := spelling_key(attempt.action)) not in found:
+                    found[key] = earlier[key].copy() if key in earlier else _Tried(attempt.action)
+                tried = found[key]
                 tried.outcomes[simulated, attempt.outcome] += len(its)
                 tried.machine_types[simulated].add(its_type)
                 if len(attempts) == 1 and not self._library["findings"][its[0]]:
-                    tried.alone[simulated] += its
-        return found
+                    tried.alone[simulated] += ids[its].tolist()
+        return earlier | found
 
     def _alike(
         self, fault: str, rows: np.ndarray

@@ -10,10 +10,11 @@ import pytest
 
 import cbr
 from casebase.tables import write_csv
-from cbr.engine import case_index, index_memory, memory
+from cbr.engine import case_index, excerpts, index_memory, memory
 from cbr.engine.answering import Answerer, QueryOptions
 from cbr.engine.case_index import CaseIndex
 from cbr.retrieve import candidates
+from cbr.reuse import repairs
 
 SIZE, FAULTS = 4000, 6
 NAMES = [f"sensor {number}" for number in range(8)]
@@ -109,7 +110,10 @@ def test_it_answers_as_a_scan_does_without_reading_all_cases(path, monkeypatch, 
 
 
 @pytest.mark.parametrize("where", [{}, {"machine_type": "pump"}])
-def test_repairs_are_counted_in_the_whole_base(path, where):
+@pytest.mark.parametrize("latest", [100, 2000])
+def test_repairs_are_counted_in_the_whole_base(path, monkeypatch, where, latest):
+    for module in (repairs, excerpts):
+        monkeypatch.setattr(module, "COUNTED", latest)
     centre = dict(zip(NAMES, CENTRES[1].tolist(), strict=True)) | {"machine": "m-1"}
     [slow] = scanned(path, [centre], where=where)
     with cbr.open(path) as base:
@@ -118,8 +122,15 @@ def test_repairs_are_counted_in_the_whole_base(path, where):
     def counts(answer):
         return {r.repair: (r.fixed, r.not_fixed) for r in answer.diagnoses[0].repairs}
 
-    assert counts(fast) == counts(slow)
-    assert sum(map(sum, counts(fast).values())) > 300
+    # Beyond the latest cases, each answer adds this machine's and its own voters.
+    apart = len(set(shown(fast)) ^ set(shown(slow))) * (latest < 2000)
+    assert (
+        sum(
+            np.abs(np.subtract(its, counts(slow)[name])).sum() for name, its in counts(fast).items()
+        )
+        <= apart
+    )
+    assert sum(map(sum, counts(fast).values())) > min(latest, 300)
     assert all(case.other_machine_type == (case.machine_type == "fan") for case in fast.cases)
 
 
@@ -260,3 +271,19 @@ def test_a_series_and_a_level_meet_their_candidates_and_their_machines_past(tmp_
     assert fast.diagnoses[0].diagnosis == slow.diagnoses[0].diagnosis == "jam"
     assert fast.condition == slow.condition
     assert fast.condition.rises
+
+
+def test_a_corrected_repair_is_counted_at_once(path):
+    centre = dict(zip(NAMES, CENTRES[1].tolist(), strict=True))
+    with cbr.open(path) as base:
+        added = base.add(diagnosis="fault 1", repair="weld", outcome="fixed", **FAR).id
+
+        def welds():
+            records = ask(base, centre).diagnoses[0].repairs
+            return [(each.fixed, each.not_fixed) for each in records if each.repair == "weld"]
+
+        assert welds() == welds() == [(1, 0)]
+        base.edit(added, {"outcome": "not-fixed"})
+        assert welds() == [(0, 1)]
+        base.remove(added)
+        assert welds() == []
