@@ -102,8 +102,7 @@ def _first_data_row(lines: list[str], separator: str, numeric: list[bool]) -> in
         return sum(numbers), numbers.count(False), any(timed) or not timed
 
     def begins_as_data(at: int) -> bool:
-        cell = split_line(lines[at], separator)[0]
-        return bool(is_number(cell) or CLOCK.fullmatch(cell) or looks_like_date(cell))
+        return bool(re.match(r"\s*\"?[-+(]?\.?\d", lines[at]))
 
     first = next((at for at in range(len(lines)) if (t := tally(at))[0] > t[1]), len(lines) - 1)
     # Rows of gaps, and rows with a bad cell right below the header, are data too.
@@ -113,7 +112,7 @@ def _first_data_row(lines: list[str], separator: str, numeric: list[bool]) -> in
         while top and begins_as_data(top) and begins_as_data(top - 1):
             top -= 1
         below_header = top and tally(top - 1)[:2] == (0, sum(numeric))
-        if not timed or (words and not (numbers and below_header)):
+        if not timed or (words and not (below_header and (numbers or begins_as_data(first - 1)))):
             break
         first -= 1
     return first
