@@ -94,7 +94,10 @@ class Templates:
         unlike = np.flatnonzero(self._differ(rows[:first], rows[first]))
         start = max(min(first, moves - lead), unlike.max(initial=-1) + 1)
         skipped = template[: path[path[:, 1] == first, 0].max() + 1]
-        return int(start), first >= self._stride or self._is_at_start(skipped, rows[0])
+        has_lead = moves >= 0.75 * lead - self._stride
+        return int(start), has_lead and (
+            first >= self._stride or self._is_at_start(skipped, rows[0])
+        )
 
     def _is_at_start(self, template: np.ndarray, row: np.ndarray) -> bool:
         """By the nearest step, which a shifted level changes less than it does the distance."""

@@ -70,10 +70,11 @@ class UnequalCycles:
             return [], idle
         match = templates.best(values)
         if self._is_over(match, len(rows), is_last):
+            is_whole = (match.has_start or in_step) and (match.has_end or not is_last)
             in_step = in_step or templates.opens(values[0])
             start = self._true_start(match, moving, in_step)
             before = self._strange(rows[:start], values, moving, in_step, self._length / 3)
-            if (match.has_start or in_step) and (match.has_end or not is_last):
+            if is_whole:
                 return [*before, slice(start, match.end)], match.end
             self.warn(cut_off(rows.numbers[start]))
             return before, match.end

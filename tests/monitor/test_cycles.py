@@ -74,7 +74,7 @@ def test_cuts_depend_neither_on_levels_nor_on_how_rows_arrive():
     np.testing.assert_allclose(cut(rows + np.array([150, 80, 9])), spans, atol=6)
 
 
-@pytest.mark.parametrize("lost", [15, 30, 50, 70])
+@pytest.mark.parametrize("lost", [7, 15, 30, 50, 70])
 def test_cycles_that_the_streams_ends_cut_off_are_left_out(lost):
     rows, spans = joined(cycles(["healthy"] * 4), 0)
     np.testing.assert_allclose(cut(rows[lost:-lost]), spans[1:3] - lost, atol=3)
