@@ -56,7 +56,7 @@ def time_unit(title: str, values: np.ndarray) -> str | None:
     name = " ".join(words).removesuffix(" in")
     if len(name) > 1 and seconds_in(name) and name != "min" and _advances(values):
         return name
-    if _is_of_one_channel(words) and like_time(values):
+    if words[1:] and words[0] in ("t", "time", "zeit") and like_time(values):  # as t2 and time_x
         return unit
     # A lone T is as often a temperature.
     if not _TIME.fullmatch(name) or (len(name) <= 2 and not _advances(values)):
@@ -80,11 +80,6 @@ def seconds_per_unit(title: str, values: np.ndarray) -> float | None:
 
 def _advances(values: np.ndarray) -> bool:
     return rises(values[~np.isnan(values)]) or like_time(values)
-
-
-def _is_of_one_channel(words: list[str]) -> bool:
-    """As t2, time_x and "Time - ai0" are."""
-    return len(words) > 1 and words[0] in ("t", "time", "zeit")
 
 
 def _counts_days(name: str, values: np.ndarray) -> bool:

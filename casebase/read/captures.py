@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from casebase.cells.text import listed
 from casebase.counting import counted
 from casebase.errors import ChoiceError, InputError
 from casebase.limits import MIN_SAMPLES
@@ -17,7 +18,6 @@ from casebase.read.signal import Signal
 
 _CHOICE = re.compile(r"(?i)\bcapture ?(\d{1,6})\b[/;, ]*")
 _OTHER_RATE = 1.15  # the times of a closer one are followed by resampling
-_MOST_LISTED = 6
 
 
 class Block(NamedTuple):
@@ -138,16 +138,10 @@ def one_capture(signals: list[Signal], channel: str | None) -> tuple[list[Signal
 
 def which_capture(name: str, signals: list[Signal], chosen: Signal) -> InputError:
     captures = [each for each in signals if each.name == chosen.name]
-    choices = [f"capture {each.capture}" for each in captures]
-    shown = [
-        f"{choice} ({len(each.samples):,} samples{f' at {rate:g} Hz' if rate else ''})"
-        for choice, each in zip(choices[:_MOST_LISTED], captures, strict=False)
-        for rate in [rate_in_file(each)]
-    ]
-    return ChoiceError(
-        f"{name} holds {len(captures)} captures, which a pause, a new start or another rate sets "
-        f"apart: {', '.join(shown)}{' and more' * (len(captures) > _MOST_LISTED)}. Choose with the "
-        "field channel, as in --set channel='capture 1'.",
-        "channel",
-        choices,
+    shown = [f"capture {each.capture} at {rate_in_file(each) or 0:g} Hz" for each in captures]
+    shown = [each.removesuffix(" at 0 Hz") for each in shown]
+    message = (
+        f"{name} holds {len(captures)} captures, set apart by a pause, a new start or another rate:"
+        f" {listed(shown, 6)}. Choose with the field channel, as in --set channel='capture 1'."
     )
+    return ChoiceError(message, "channel", [f"capture {each.capture}" for each in captures])

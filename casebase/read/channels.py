@@ -149,14 +149,8 @@ def _check_alike(name: str, signals: list[Signal]) -> None:
     if len({unit and unit.name for unit in units}) > 1:
         found = [f"{s.name} in {s.unit or 'no unit'}" for s in signals]
         problem = f"measure different things: {listed(found)}"
-    elif len(rates := set(map(rate_in_file, signals))) > 1 and not _are_close(rates):
+    elif max(rates := [rate_in_file(each) or 0 for each in signals]) > 1.001 * min(rates):
         problem = f"have different sample rates: {listed([signal.name for signal in signals])}"
     else:
         return
     raise InputError(f"The channels of {name} {problem}. {_choose(signals[0].name)}")
-
-
-def _are_close(rates: set[float | None]) -> bool:
-    """Each channel's own time column gives the same rate but for rounding."""
-    known = [rate for rate in rates if rate]
-    return len(known) == len(rates) and max(known) < 1.001 * min(known)

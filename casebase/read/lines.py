@@ -4,8 +4,8 @@ import numpy as np
 
 from casebase.errors import InputError
 from casebase.limits import MAX_LINES, MIN_LINES, check_limit
+from casebase.read.rate import MOST_LOST
 
-_MOST_MISSING = 0.1  # beyond this share, filling the gaps would invent a spectrum
 _WIDEST_GAP = 10  # lines
 _MEND = "Export the whole spectrum, with all its lines."
 
@@ -47,7 +47,7 @@ def _resampled(
     steps = np.diff(axis)
     step = steps[steps <= 1.5 * np.median(steps)].mean()
     count = (axis[-1] - axis[0]) / step + 1
-    if not (abs(len(axis) / count - 1) <= _MOST_MISSING and steps.max() <= _WIDEST_GAP * step):
+    if not (abs(len(axis) / count - 1) <= MOST_LOST and steps.max() <= _WIDEST_GAP * step):
         raise InputError(
             f"{name}: its lines are from {steps.min():.3g} to {steps.max():.3g} apart, as in a "
             f"list of peaks, in octave bands or where rows are missing. {_MEND}"

@@ -16,7 +16,6 @@ from casebase.read.units import seconds_in
 
 MOST_LOST = 0.1  # beyond this share, filling the gaps would invent a spectrum
 _TOLERANCE = 0.005  # files round the step: 0.000977 s for 1,024 Hz
-_CLOCK_TOLERANCE = 0.05  # a cheap sensor's clock is this far from its nominal rate
 _UNSTATED_UNITS = (1, 1e-3, 1e-6, 1e-9, 60)  # what a bare "time" may be in
 # Slower ones show no shaft at ordinary speeds, no mains, or nothing that one hears. They come
 # from milliseconds taken for seconds, or kHz for Hz. No converter for these is faster.
@@ -41,7 +40,17 @@ def settle_rate(
             f"{name}: its time column has many empty cells, or runs backwards. Mend the column, "
             "or remove it and give sample_rate."
         )
-    own = _own_rate(name, signal, given, warnings)
+    own, along = rate_in_file(signal), _rate_of_axis(signal)
+    if own and along and not given and not _axis_allows(signal, own):
+        raise InputError(
+            f"{name} states a rate of {own:g} Hz, but its times give {along:g} Hz. Give the true "
+            "one as sample_rate."
+        )
+    if own and not given and signal.rounding > _TOLERANCE:
+        warnings.append(
+            f"{name} gives its time step with so few digits that {own:g} Hz may be "
+            f"{signal.rounding:.1%} off. If you know the rate, give sample_rate."
+        )
     rate = own if given is None else given
     if rate is None:
         unit = signal.time_unit
@@ -60,16 +69,10 @@ def settle_rate(
                 f"sample_rate, or leave it empty.{timed}"
             )
         warnings.append(f"{name} gives a rate of {own:g} Hz; sample_rate was used instead.")
-    if not MIN_SAMPLE_RATE <= rate <= MAX_SAMPLE_RATE:
-        raise InputError(
-            f"{name}: a sample rate of {rate:g} Hz is not that of a waveform. Give the true "
-            f"sample_rate, or give slow readings as a series.{timed}"
-        )
-    if not makes_sense(rate, quantity or (None if given else "vibration")):
-        doubt = (
-            f"{name}: a sample rate of {rate:g} Hz makes no sense for {quantity or 'a machine'}."
-        )
-        if not agreed:
+    possible = MIN_SAMPLE_RATE <= rate <= MAX_SAMPLE_RATE
+    doubt = f"{name}: a sample rate of {rate:g} Hz makes no sense for {quantity or 'a machine'}."
+    if not (possible and makes_sense(rate, quantity or (None if given else "vibration"))):
+        if not (possible and agreed):
             raise InputError(
                 f"{doubt} A unit may be wrong, as with ms for s or kHz for Hz. Give the true "
                 f"sample_rate in samples per second, or give slow readings as a series.{timed}"
@@ -87,23 +90,6 @@ def may_be_spectrum(signal: Signal, rate: float) -> bool:
     if signal.time_unit != SAMPLES and _axis_allows(replace(signal, time_unit=""), rate):
         return False
     return bool(signal.axis and signal.time_unit != SAMPLES) or like_amplitudes(signal.samples)
-
-
-def _own_rate(name: str, signal: Signal, given: float | None, warnings: list[str]) -> float | None:
-    """A file may state its rate and have a time axis too."""
-    stated, along = _tidy(signal.rate), _rate_of_axis(signal)
-    if along and not given and signal.rounding > _TOLERANCE:
-        warnings.append(
-            f"{name} gives its time step with so few digits that {along:g} Hz may be "
-            f"{signal.rounding:.1%} off. If you know the rate, give sample_rate."
-        )
-    if not (stated and along) or given or _axis_allows(signal, stated):
-        return stated or along
-    conflict = f"{name} states a rate of {stated:g} Hz, but its times give {along:g} Hz"
-    if not math.isclose(stated, along, rel_tol=_CLOCK_TOLERANCE):
-        raise InputError(f"{conflict}. Give the true one as sample_rate.")
-    warnings.append(f"{conflict}, which was used.")
-    return along
 
 
 def _axis_allows(signal: Signal, rate: float) -> bool:

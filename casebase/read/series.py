@@ -10,7 +10,6 @@ from casebase.limits import check_size
 from casebase.model import Attachment, Series, spelling_key
 from casebase.read.axes import SAMPLES
 from casebase.read.grid import read_columns
-from casebase.read.signal import Signal
 from casebase.read.units import seconds_in
 
 _FEWEST_STEPS = 30  # in a shorter log, one long step is ordinary
@@ -31,8 +30,11 @@ def read_series(attachment: Attachment, encoding: str | None = None) -> Series:
     values = np.array([each.samples for each in signals], ndmin=2).T.copy()
     values[~(np.abs(values) < 1e30)] = np.nan  # loggers mark an overload with 9.9e37
     times, warnings = None, [*signals[0].warnings] if signals else []
-    if signals and signals[0].times is not None and signals[0].time_unit != SAMPLES:
-        times, values = _in_time_order(name, *_stacked(signals, values), warnings)
+    if signals and (own := signals[0].times) is not None and signals[0].time_unit != SAMPLES:
+        if not all(np.array_equal(np.asarray(each.times), own, True) for each in signals):
+            raise InputError(f"{name} has time columns that differ. Save it with only one.")
+        seconds = own * (seconds_in(signals[0].time_unit) or 1)
+        times, values = _in_time_order(name, seconds, values, warnings)
     dead = np.isnan(values).all(axis=0)
     if dead.all():
         raise InputError(f"{name} holds no readings. It needs a column of numbers for each sensor.")
@@ -42,18 +44,6 @@ def read_series(attachment: Attachment, encoding: str | None = None) -> Series:
         empty = listed([sensor for sensor, gone in zip(sensors, dead, strict=True) if gone])
         warnings.append(f"{name} has no readings of {empty}: treated as missing.")
     return Series(values, tuple(sensors), times, tuple(warnings))
-
-
-def _stacked(signals: list[Signal], values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Seconds and their rows. Sensors with a time column of their own get rows of their own."""
-    axes = {id(each.times): each for each in signals}
-    times = [np.asarray(each.times) * (seconds_in(each.time_unit) or 1) for each in axes.values()]
-    if len(axes) == 1:
-        return times[0], values
-    rows = [np.where([id(each.times) == axis for each in signals], values, np.nan) for axis in axes]
-    filled = ~np.isnan(np.vstack(rows)).all(axis=1)
-    order = np.argsort(np.concatenate(times)[filled])
-    return np.concatenate(times)[filled][order], np.vstack(rows)[filled][order]
 
 
 def _in_time_order(

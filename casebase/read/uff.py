@@ -67,8 +67,6 @@ def _mended(data: bytes) -> tuple[bytes, bool]:
         else:
             is_binary = re.match(rb"\s*58b", last)
             data = (data if is_binary else data[: data.rindex(b"\n") + 1]) + _MARK
-    if b"    58b" not in data:
-        data = re.sub(rb"D(?<=\d{4}D)(?=[-+]\d\d)", b"E", data)  # as Fortran writes doubles
     data = re.sub(rb"( {4}-1)[ \x1a]+(?=\r|\n|\Z)", rb"\1", data)
     return re.sub(rb"([Ee][-+]\d\d\d?) +(?=\r?\n {4}-1)", rb"\1", data), not cut
 

@@ -116,7 +116,6 @@ UNITS_164 = (
         mat(a=X, unit="g", fs=2000),
         csv("Unit: g\nfs: 2000\na\n", X),
         UNITS_164 + uff(X * G / 0.0254, 0.0005, y="NONE"),
-        uff(X, 0.0005).replace(b"E-01", b"D-01"),
         lvm((T, X, {})).rstrip(),
         uff(X * G, 0.0005, y="m/s²").replace(b"\n", b"  \r\n"),
     ],

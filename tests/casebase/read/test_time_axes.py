@@ -396,8 +396,7 @@ def test_series_say_what_was_joined():
 
     assert "starts again" in series("time,a\n", np.r_[:50, :50], X[:100]).warnings[0]
     assert "gap of 90%" in series("time,a\n", np.r_[:50, 950:1000], X[:100]).warnings[0]
-    own = series("time (s),a,time (min),b\n", [0, 60, 120], [1, 2, 3], [0, 2, 4], [7, 8, 9])
-    assert own.times.tolist() == [0, 60, 120, 240]
-    np.testing.assert_array_equal(own.values[:, 1], [7, np.nan, 8, 9])
+    with pytest.raises(InputError, match="time columns that differ"):
+        series("time (s),a,time (min),b\n", [0, 60, 120], [1, 2, 3], [0, 2, 4], [7, 8, 9])
     warming = series("", 1 - np.exp(-3 * T), X)
     assert (len(warming.sensors), warming.times) == (2, None)
