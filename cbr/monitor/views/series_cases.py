@@ -38,7 +38,7 @@ class Outline:
     @classmethod
     def of(cls, examples: Examples, rows: np.ndarray, sensors: list[str]) -> Self:
         faults = examples.fault_rows(SERIES, having(examples, sensors))
-        key = cls, examples.mark(rows, faults), tuple(sensors)
+        key = "outline", examples.mark(rows, faults), tuple(sensors)
         return shared(key, lambda: cls._measured(examples, rows, faults, sensors))
 
     @classmethod
