@@ -25,6 +25,7 @@ _NO_READING = re.compile(
     r"|previous|desired"
 )
 _NAMING = ("name", "sensor", "tag", "metric", "key", "n", "type", "id")
+_QUALITY = ("quality", "q", "statuscode", "valid")
 _NOT_FINITE = re.compile(r'("(?:\\.|[^"\\])*")|[-+]?\b(?:nan|inf(?:inity)?)\b', re.IGNORECASE)
 _DEEPEST = 20
 
@@ -38,6 +39,7 @@ class Record:
     others: dict[str, Any] = field(default_factory=dict)
 
 
+@lru_cache(50_000)
 def letters(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
@@ -92,7 +94,8 @@ class SensorNames:
                         rows.append(row)
             return rows
         if name := _name_in(value):
-            path = (*path, name) if self.find((*path, name)) or not self.find(path) else path
+            named = (*path, *re.split(r"[./]", name))
+            path = named if self.find(named) or not self.find(path) else path
         shared: dict[Path, Any] = {}
         several = []
         for key, each in value.items():
@@ -100,10 +103,13 @@ class SensorNames:
                 shared |= rows[0]
             else:
                 several += [row for row in rows if not self or any(map(self.find, row))]
-        return [shared | row for row in several] or [shared]
+        rows = [shared | row for row in several] or [shared]
+        if _is_bad(value):
+            return [{at: None if self.find(at) else v for at, v in row.items()} for row in rows]
+        return rows
 
     def _sorted(self, row: dict[Path, Any]) -> Iterator[Record]:
-        """A sensor that stands under two names side by side belongs to two machines."""
+        """A sensor under two names side by side is two machines', or else cannot be told."""
         places: dict[str, dict[Path, Any]] = {}
         others = {}
         for path, value in sorted(row.items(), key=lambda item: -len(item[0])):
@@ -116,16 +122,24 @@ class SensorNames:
             for path, value in values.items():
                 if len(path) == min(map(len, values)):
                     by_path.setdefault(path, {})[sensor] = value
-        if sum(map(len, by_path.values())) > len(places):
+        uses = Counter(name for its in by_path.values() for name in its)
+        if max(uses.values(), default=1) > 1 and len(set(map(len, by_path))) == 1:
             yield from (Record(path, readings, others) for path, readings in by_path.items())
         else:
-            readings = {name: value for its in by_path.values() for name, value in its.items()}
+            given = (pair for its in by_path.values() for pair in its.items())
+            readings = {name: value if uses[name] == 1 else None for name, value in given}
             yield Record(common_start(list(by_path)), readings, others)
 
 
 def common_start(paths: list[Path]) -> Path:
     shared = takewhile(lambda names: len(set(names)) == 1, zip(*paths, strict=False))
     return tuple(names[0] for names in shared)
+
+
+def _is_bad(value: dict[str, Any]) -> bool:
+    """As OPC gateways mark a reading that they cannot vouch for."""
+    marks = (each for key, each in value.items() if letters(key) in _QUALITY)
+    return any(each is False or str(each).casefold().startswith("bad") for each in marks)
 
 
 def _name_in(value: dict[str, Any]) -> str | None:

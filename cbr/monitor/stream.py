@@ -20,9 +20,11 @@ from cbr.monitor.sources.files import Folder
 from cbr.monitor.sources.mqtt import Topic
 from cbr.monitor.sources.sorting import Post
 from cbr.monitor.sources.source import Item, Warn
+from cbr.monitor.sources.subscription import Mail
 
 MOMENT = 2.0  # seconds that a status message may come ahead of the readings
 MANY_UNUSABLE = 10
+RAISE_IT = "In mosquitto, raise max_queued_messages."
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Watched:
         self.journal = Journal(
             base, self._stream, feed.resumes, topic.topic if isinstance(topic, Topic) else ""
         )
-        if label:
+        if isinstance(topic, Topic):
             fields = {k: v for k, v in watching.fields.items() if k != "machine"}
             watching = replace(watching, fields=fields | ({"machine": machine} if machine else {}))
         self._state, self._speed = self.journal.state, watching.speed
@@ -87,14 +89,19 @@ class Watched:
             late = "rows that are empty, late or repeated"
             self._refuse(monitor.parser.unusable or late, state.place.row - read)
 
-    def receive(self, post: Post | None, is_backlog: bool) -> None:
+    def receive(self, post: Post | None, mail: Mail) -> None:
         """From a broker. What is wrong with one machine must not stop the others."""
-        monitor = self._monitor
-        monitor.may_have_lost |= is_backlog and (self._state.place.row > 0 or bool(post))
+        monitor, state = self._monitor, self._state
+        monitor.may_have_lost |= mail.is_backlog and bool(state.place.row or post)
         if post and post.lines:
             self.journal.add(lines := b"".join(post.lines))
             self._judge_lines(lines)
-            monitor.may_have_lost &= is_backlog
+            monitor.may_have_lost &= mail.is_backlog
+        if mail.was_full:
+            full = f"the broker's backlog stopped at {mail.was_full:,} messages"
+            self._audience.warn(f"Readings may be lost: {full}. {RAISE_IT}")
+            if state.order.latest is None and not state.place.counts:  # else the next row tells
+                self._keep(state.episodes.lost(state.place.row, f"most likely, as {full}"))
         if post and post.unusable:
             self._refuse(post.unusable[-1], len(post.unusable))
 

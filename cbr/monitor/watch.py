@@ -3,16 +3,14 @@
 import hashlib
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 
 from casebase.errors import ConflictError
-from casebase.model import name_key
 from casebase.store import streams
-from casebase.store.named_machines import named_machines
 from casebase.store.sample_cap import cap_samples
 from casebase.store.waiting import is_busy
 from cbr.engine.base import Base
@@ -24,6 +22,7 @@ from cbr.monitor.monitor import named_sensors
 from cbr.monitor.options import Watching
 from cbr.monitor.records import SensorNames
 from cbr.monitor.sources.mqtt import Topic
+from cbr.monitor.sources.places import Places
 from cbr.monitor.sources.sorting import Sorter
 from cbr.monitor.sources.source import Source
 from cbr.monitor.sources.subscription import Subscription
@@ -85,7 +84,8 @@ class _Run:
         store, name, warn = self._base.store, self._feed.name, self._audience.warn
         named, cycle = named_sensors(examples, self._watching), self._watching.cycle
         sensors = SensorNames([*named.values(), *filter(None, [cycle])])
-        sorter = Sorter(topic.topic, sensors, _known_machines(self._base), examples.machine, warn)
+        places = Places.of(self._base, topic.topic, examples.machine)
+        sorter = Sorter(places, sensors, warn)
         session = f"{store.path.resolve()} {name}"
         subscription = self._subscription = Subscription(topic, session, sorter, warn)
         if position := streams.subscription_of(store, name):
@@ -95,9 +95,9 @@ class _Run:
             for mail in deliveries:
                 trays = sorter.sorted.trays
                 for label in trays or [""]:
-                    machine = trays[label].machine if trays else examples.machine
+                    machine = trays[label].machine if trays else places.own
                     stream = self._stream(label, machine)
-                    stream.receive(mail.posts.get(label), mail.is_backlog)
+                    stream.receive(mail.posts.get(label), mail)
                 if trays and "" not in trays and not is_split:
                     self._give_way()
                     is_split = True
@@ -177,18 +177,6 @@ class _Run:
             cap_samples(store, round((1 - TRIM_AFTER) * self._most_bytes))
             self._untrimmed = 0
         return lines
-
-
-def _known_machines(base: Base) -> Callable[[str], str | None]:
-    register = base.register()
-    named = {key: each.name for key, each in named_machines(base.store).items()}
-
-    @lru_cache(50_000)
-    def known(name: str) -> str | None:
-        found = register.find(name)
-        return found.name if found else named.get(name_key(register.names.machine(name)))
-
-    return known
 
 
 @contextmanager

@@ -110,7 +110,7 @@ def test_a_kill_neither_loses_nor_repeats_a_row(broker, start, day_one, pump, wa
         ]
 
 
-@pytest.mark.parametrize("counter", ["seq", "time"])
+@pytest.mark.parametrize("counter", ["seq", "time", None])
 def test_an_overflowed_backlog_is_told(broker, start, day_one, pump, counter):
     arguments = enrolled(start, broker, day_one, "pump")
     broker.publish(as_json("pump", pump.rows(1500), counter))
@@ -118,9 +118,10 @@ def test_an_overflowed_backlog_is_told(broker, start, day_one, pump, counter):
     broker.await_log("pump", 2)
     broker.publish(as_json("pump", pump.rows(20), counter, 1500))
     lost = monitor.until(event="opened")[-1]
-    assert (lost["kind"], lost["row"]) == ("lost data", 1001) and "500 rows" in lost["headline"]
+    assert lost["kind"] == "lost data"
+    assert ("about 500 rows" if counter else "stopped at 1,000") in lost["headline"]
     monitor.stop()
-    assert "overflowed" in "".join(monitor.log)
+    assert "max_queued_messages" in "".join(monitor.log)
 
 
 def test_a_reused_name_gives_up_its_topic(broker, start, day_one, pump):

@@ -6,6 +6,7 @@ import orjson
 import pytest
 
 from cbr.monitor.records import SensorNames
+from cbr.monitor.sources.places import Places
 from cbr.monitor.sources.sorting import Sorted, Sorter
 
 SENSORS = ["flow", "Oil pressure [bar]"]
@@ -13,7 +14,7 @@ ROWS = [(1, 2), (3, 4), (5, 6)]
 
 
 def new_sorter(pattern="pump/#", only=None, warn=print):
-    return Sorter(pattern, SensorNames(SENSORS), {"east": "East", "P-1": "P-1"}.get, only, warn)
+    return Sorter(Places(pattern, {"East": "East", "P-1": "P-1"}, only), SensorNames(SENSORS), warn)
 
 
 def sorted_rows(messages, sorter=None):
@@ -41,6 +42,8 @@ SHAPES = {
     "with limits": ('data|{"limits": {"flow": 9}, "flow": F, "oil_pressure": P, "tags": [1, 2]}',),
     "named": ('data|[{"name": "flow", "value": F}, {"name": "oil pressure", "value": P}]',),
     "one by one": ('data|{"sensor": "flow", "value": F}', 'data|{"tag": "oil.pressure", "v": P}'),
+    "with units": ("flow|F m3/h", "oil_pressure| Pbar"),
+    "kepware": ('data|{"values": [{"id": "d.flow", "v": F}, {"id": "d.oil_pressure", "v": P}]}',),
     "parts": ('inlet|{"flow": F}', 'lube|{"oil_pressure": P}'),
     "parts by topic": ("inlet/flow|F", "lube/oil_pressure|P"),
 }
@@ -75,6 +78,7 @@ def test_machines_are_kept_apart(shape, names):
     [
         [("pump/data", '{"machine": "M", "flow": 1, "oil_pressure": 2}')],
         [("pump/data", '{"M": {"flow": 1, "oil_pressure": 2}}')],
+        [("pump/data", '{"id": "M", "flow": 1, "oil_pressure": 2}')],
         [("pump/flow/M", 1), ("pump/oil_pressure/M", 2)],
     ],
 )
@@ -91,7 +95,8 @@ def test_a_machine_may_be_named_elsewhere(messages):
 
 def test_a_monitor_of_one_machine_leaves_the_others_out():
     warnings = []
-    messages = messages_of("flat", "pump/east/", [(7, 8)]) + messages_of("flat", "pump/P-1/", ROWS)
+    messages = [messages_of("flat", f"pump/{name}/", [(7, 8)])[0] for name in ("east", "P-7")]
+    messages += messages_of("flat", "pump/P-1/", ROWS)
     assert sorted_rows(messages, new_sorter(only="P-1", warn=warnings.append)) == {"": ROWS}
     assert "East are left out" in warnings[0]
 
@@ -125,3 +130,27 @@ def test_what_cannot_be_used_is_shown_once_and_laid_at_its_machines_door():
     assert len(warnings) == 1 and """'{"flw": 1}' on 'pump/P-1/data'""" in warnings[0]
     assert sorter.sorted.trays["P-1"].machine == "P-1"
     assert sorted_rows(messages_of("flat", "pump/P-1/", ROWS), sorter) == {"P-1": ROWS}
+
+
+def test_an_unknown_machine_that_cannot_be_read_gets_a_stream_too():
+    sorter = new_sorter()
+    others = [("pump/south/data", "\x01"), ("pump/gateway/status", "up")]
+    assert sorted_rows(messages_of("flat", "pump/north/", ROWS) + others, sorter) == {"north": ROWS}
+    assert list(sorter.sorted.trays) == ["north", "south"]
+
+
+def test_a_machine_may_be_named_before_the_wildcard():
+    sorter = new_sorter("pump/P-1/#")
+    assert sorted_rows(messages_of("parts", "pump/P-1/", ROWS), sorter) == {"": ROWS}
+    assert sorter.sorted.trays[""].machine == "P-1"
+
+
+@pytest.mark.parametrize(
+    "pressure",
+    [
+        '"oil_pressure": {"value": 2, "quality": "BAD"}',
+        '"inlet": {"oil_pressure": 2}, "outlet": {"oil_pressure": 3}',
+    ],
+)
+def test_a_reading_in_doubt_is_missing(pressure):
+    assert sorted_rows([("pump/data", f'{{"flow": 1, {pressure}}}')]) == {"": [(1, None)]}

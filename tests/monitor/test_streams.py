@@ -166,6 +166,14 @@ def test_a_counter_shows_how_many_rows_are_missing(stride, missing, split):
     assert found.tolist() == [missing * (at == 5) for at in range(split, 9)]
 
 
+def test_a_slower_sensor_is_silent_only_once_and_when_it_stops(replay, day_one, pump):
+    rows = pump.rows(400)
+    rows[(np.arange(400) % 15 > 0) | (np.arange(400) > 300), 2] = np.nan
+    opened = [each for each in replay(day_one, pump.csv(rows)).json if each["event"] == "opened"]
+    assert {(each["kind"], *each["sensors"]) for each in opened} == {("silent sensor", "heat")}
+    assert [each["row"] for each in opened if each["row"] > 32] == [344]
+
+
 def test_a_replay_keeps_to_its_speed(replay, day_one, pump):
     text = pump.csv(np.c_[10 * np.arange(80), pump.rows(80)], f"time,{pump.header}")
     began = time.monotonic()

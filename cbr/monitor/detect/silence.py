@@ -19,6 +19,7 @@ class Runs:
     missing: list[int] = field(default_factory=list)
     frozen: list[int] = field(default_factory=list)
     last: np.ndarray | None = None
+    gaps: list[int] = field(default_factory=list)  # the rows missing before each one's last value
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +41,12 @@ class SensorSilence:
     def silent(self, values: np.ndarray, runs: Runs) -> tuple[np.ndarray, np.ndarray]:
         """After these new rows: which sensors are missing, and which are frozen."""
         same = np.diff(values, axis=0, prepend=np.nan if runs.last is None else runs.last) == 0
+        runs.gaps = _last_gaps(np.isnan(values), runs)
         runs.missing = _last_run(np.isnan(values), runs.missing)
         runs.frozen, runs.last = _last_run(same, runs.frozen), values[-1:].copy()
-        return runs.missing >= self.most_missing, runs.frozen >= self.most_frozen
+        # A sensor that is sent less often than the others is taken for silent only once.
+        most_missing = np.maximum(self.most_missing, TIMES_HEALTHY * np.array(runs.gaps))
+        return runs.missing >= most_missing, runs.frozen >= self.most_frozen
 
 
 @dataclass
@@ -83,6 +87,15 @@ def runs_of(mask: np.ndarray) -> np.ndarray:
     """For each row and column, how many rows in a row have been true up to it."""
     rows = np.arange(1, len(mask) + 1)[:, None]
     return np.asarray(rows - np.maximum.accumulate(np.where(mask, 0, rows), axis=0))
+
+
+def _last_gaps(missing: np.ndarray, runs: Runs) -> list[int]:
+    gaps = runs.gaps or [0] * missing.shape[1]
+    for at in np.flatnonzero(missing.any(axis=0) | np.array(gaps, bool) | np.any(runs.missing)):
+        given = np.r_[-1 - (runs.missing or gaps)[at], np.flatnonzero(~missing[:, at])]
+        if len(given) > 1:
+            gaps[at] = int(given[-1] - given[-2] - 1)
+    return gaps
 
 
 def _last_run(mask: np.ndarray, before: list[int]) -> list[int]:

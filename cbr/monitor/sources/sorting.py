@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -10,16 +10,15 @@ import orjson
 
 from casebase.cells.numbers import to_number
 from casebase.cells.text import quoted
-from casebase.model import name_key
 from casebase.tables.sniffing import SPACES, find_separator, split_line
-from cbr.monitor.records import VALUE, Path, Record, SensorNames, common_start, letters
+from cbr.monitor.records import Path, Record, SensorNames, common_start
+from cbr.monitor.sources.places import Places
 from cbr.monitor.sources.source import Warn
 
 MOST_STREAMS, MOST_ORIGINS, MOST_HELD = 1000, 20_000, 50_000
 EXAMPLES_SHOWN = 20
 SHORTEST_PAUSE = 0.25  # seconds
-_NO_MACHINE = VALUE | {"all", "header", "columns", "csv", "rows", "samples", "stream", "tele"}
-_WHOSE = re.compile(r"(machine|device|asset|equipment)(id|name)?")
+_WITH_UNIT = re.compile(r"([-+]?[\d.,]{1,30}) ?[^\d\s,;]{1,8}(?:[23]/\w+)?")
 _WHOLE_ROWS = "*"  # in place of the sensors of CSV, which is never joined with other messages
 
 
@@ -83,26 +82,16 @@ class _Rounds:
 
 
 class Sorter:
-    """Origins are one machine's parts unless they give the same sensor, or name other machines.
+    """Origins are one machine's parts unless they give the same sensor, or name other machines."""
 
-    `known` gives the base's name for a machine. With `only`, other known machines are left out.
-    """
-
-    def __init__(
-        self,
-        pattern: str,
-        names: SensorNames,
-        known: Callable[[str], str | None],
-        only: str | None,
-        warn: Warn,
-    ) -> None:
+    def __init__(self, places: Places, names: SensorNames, warn: Warn) -> None:
         self.sorted = Sorted()
         self.trouble: str | None = None
-        self._pattern, self._names, self._warn = pattern.split("/"), names, warn
-        self._base_knows, self._only = known, only
+        self.places, self._names, self._warn = places, names, warn
         self._posts: dict[str, Post] = {}
         self._rounds: dict[str, _Rounds] = {}
         self._shown: set[str] = set()
+        self._layouts: set[tuple[str | None, ...]] = set()  # of topics, with None for the machine
 
     def posts(self) -> dict[str, Post]:
         """By stream, since the last call."""
@@ -112,39 +101,38 @@ class Sorter:
     def take(self, topic: str, payload: bytes, retained: bool, at: float) -> None:
         """A retained message is old, and comes again on each connection. Only a header counts."""
         levels, text = tuple(topic.split("/")), payload.decode("utf-8-sig", "replace").strip()
-        if self._only and self._is_others(self._origin(levels, len(levels))):
+        place = self.places.origin(levels, len(levels))
+        if self._is_others(place):
             return
         records = self._records(levels, text)
-        if not (records or self._csv(levels, text, retained) or retained):
-            self._unusable(levels, f"{quoted(text)} on {quoted(topic)}")
+        if not (records or self._csv(place, text, retained) or retained):
+            self._unusable(levels, place, f"{quoted(text)} on {quoted(topic)}")
         for record in () if retained else records:
-            whose = (str(v) for k, v in record.others.items() if v and _WHOSE.fullmatch(letters(k)))
-            if not self._is_others(origin := (*self._origin(record.path, len(levels)), *whose)):
-                self._sort("/".join(origin), record.readings, record.others, at)
+            origin = *self.places.origin(record.path, len(levels)), *self.places.stated(record)
+            if not self._is_others(origin):
+                self._sort(key := "/".join(origin), record.readings, record.others, at)
+                if key in self.sorted.trays and origin and levels[-1] not in origin:
+                    self._layouts.add(tuple(None if each in origin else each for each in levels))
 
     def _records(self, levels: Path, text: str) -> list[Record]:
-        if self._known(levels[-1]) and self._names.find(levels[:-1]):  # as in plant/pressure/P-101
+        if self.places.named(levels[-1]) and self._names.find(levels[:-1]):  # plant/pressure/P-101
             found = self._records(levels[:-1], text)
             return [replace(each, others={"machine": levels[-1]} | each.others) for each in found]
         if text.startswith(("{", "[")):
             found = self._names.records(text, levels)
             return [each for each in found if each.readings or (each.others and not self._names)]
-        sensor = self._names.find(levels)
-        if (
-            sensor
-            and "\n" not in text
-            and (to_number(text) is not None or not find_separator([text]))
-        ):
-            return [Record(sensor[0], {sensor[1]: text.strip('"')[:200]})]
+        if (sensor := self._names.find(levels)) and "\n" not in text:
+            value = number[1] if (number := _WITH_UNIT.fullmatch(text)) else text.strip('"')
+            if to_number(value) is not None or not find_separator([value]):
+                return [Record(sensor[0], {sensor[1]: value[:200]})]
         return []
 
-    def _csv(self, levels: Path, text: str, retained: bool) -> bool:
+    def _csv(self, place: Path, text: str, retained: bool) -> bool:
         """Whether it is a header or rows. Rows without a header of their own take the latest."""
         if not text or text.startswith(("{", "[")):
             return False
-        origin, headers = "/".join(self._origin(levels, len(levels))), self.sorted.headers
+        origin, headers = "/".join(place), self.sorted.headers
         first, *rest = lines = text.splitlines()
-        is_only_topic = not {"+", "#"} & set(self._pattern)
         titles, cells = _cells(first), _cells(lines[-1])
         names_some = sum(bool(self._names.find((each,))) for each in titles) > (len(titles) > 2)
         has_numbers = any(to_number(cell) is not None for cell in cells)
@@ -154,7 +142,9 @@ class Sorter:
         if is_header and (headers.pop(origin, "") != "" or len(headers) < MOST_STREAMS):
             headers[origin] = first
         header = headers.get(origin) or next(reversed(headers.values()), "")
-        fits = rest or is_only_topic or (header and len(_cells(header)) == len(cells))
+        fits = (
+            rest or not self.places.has_wildcard or (header and len(_cells(header)) == len(cells))
+        )
         if retained or not (has_numbers and fits):
             return is_header
         if (stream := self._noted(origin, [_WHOLE_ROWS], True)) is not None:
@@ -191,28 +181,28 @@ class Sorter:
 
     def _settle(self, path: Path) -> None:
         origins, trays = self.sorted.origins, self.sorted.trays
-        machine = self._machine(path)
+        machine = self.places.machine(path)
         group = {_path(key): each for key, each in origins.items()}
         for depth in range(len(path) + 1):
             group = {other: each for other, each in group.items() if other[:depth] == path[:depth]}
             sensors = [sensor for each in group.values() for sensor in each.sensors]
             is_apart = len(set(sensors)) == len(sensors) and _WHOLE_ROWS not in sensors
-            if is_apart and all(self._machine(other) == machine for other in group):
+            if is_apart and all(self.places.machine(other) == machine for other in group):
                 break
         else:
             group = {path: group[path]}
         stream = next((each.stream for each in group.values() if each.stream is not None), None)
         if stream is None:
             shared = common_start(list(group))
-            stream = "" if self._only and "" not in trays else "/".join(shared)
+            stream = "" if self.places.only and "" not in trays else "/".join(shared)
             if machine:  # it may have a stream that has had nothing to use so far
                 idle = (
                     n for n, tray in trays.items() if tray.machine == machine and not tray.sensors
                 )
                 stream = next(idle, stream)
-            tags = [level for level in shared if re.search(r"\d", level)]
-            own = self._only if not stream else machine or next(reversed(tags), None)
-            trays.setdefault(stream, Tray(own))
+            is_own = not (machine or (stream and self.places.only))
+            own = self.places.own if is_own else machine
+            trays.setdefault(stream, Tray(own or _tag_in(shared)))
         tray = trays[stream]
         for each in group.values():
             each.stream = stream if each.stream is None else each.stream
@@ -247,40 +237,38 @@ class Sorter:
         post.lines.append(lines + b"\n")
         post.unusable.clear()
 
-    def _unusable(self, levels: Path, example: str) -> None:
-        """A known machine that sends nothing else gets a stream, which shows that."""
+    def _unusable(self, levels: Path, place: Path, example: str) -> None:
+        """A machine that sends nothing else gets a stream, which shows that."""
         if levels[-1] not in self._shown and len(self._shown) < EXAMPLES_SHOWN:
             self._shown.add(levels[-1])
             self._warn(f"Left out, as it holds no reading of the base's sensors: {example}.")
-        path, trays = self._origin(levels, len(levels)), self.sorted.trays
-        if (machine := self._machine(path)) and not self._only:
-            stream = next((name for name, tray in trays.items() if tray.machine == machine), None)
-            if stream is None:
-                ends = [end for end, level in enumerate(path, 1) if self._known(level)]
-                trays[stream := "/".join(path[: ends[-1]])] = Tray(machine)
-        else:
-            starts = ("/".join(path[:end]) for end in range(len(path), 0, -1))
-            stream = next((start for start in starts if start in trays), "")
+        trays, machine = self.sorted.trays, self.places.machine(place)
+        starts = ("/".join(place[:end]) for end in range(len(place), 0, -1))
+        its = (name for name, tray in trays.items() if machine and tray.machine == machine)
+        stream = next((start for start in starts if start in trays), next(its, ""))
+        if not (stream or self.places.only or len(trays) >= MOST_STREAMS):
+            ends = [end for end, level in enumerate(place, 1) if self.places.named(level)]
+            if own := place[: ends[-1]] if ends else self._in_a_machines_place(levels):
+                trays[stream := "/".join(own)] = Tray(machine or _tag_in(own))
         self._posts.setdefault(stream, Post()).unusable.append(example)
 
-    def _origin(self, path: Path, levels: int) -> Path:
-        """Without the levels that the pattern spells out, and the words that name no machine."""
-        fixed = {at for at, level in enumerate(self._pattern[:levels]) if level not in "+#"}
-        free = (level for at, level in enumerate(path) if at not in fixed)
-        return tuple(level for level in free if level and level.casefold() not in _NO_MACHINE)
-
-    def _known(self, name: str) -> str | None:
-        is_own = self._only and name_key(name) == name_key(self._only)
-        return self._only if is_own else self._base_knows(name)
-
-    def _machine(self, path: Path) -> str | None:
-        return next(filter(None, map(self._known, reversed(path))), None)
+    def _in_a_machines_place(self, levels: Path) -> Path:
+        """What stands in this topic where a topic with readings has its machine."""
+        for layout in (each for each in self._layouts if len(each) == len(levels)):
+            pairs = list(zip(layout, levels, strict=True))
+            if all(usual in (None, level) for usual, level in pairs):
+                return tuple(level for usual, level in pairs if usual is None)
+        return ()
 
     def _is_others(self, path: Path) -> bool:
-        if not self._only or (machine := self._machine(path)) in (None, self._only):
-            return False
-        self._warn(f"The messages of {machine} are left out, since this watches {self._only}.")
-        return True
+        if is_others := self.places.is_others(path):
+            machine, only = self.places.machine(path), self.places.only
+            self._warn(f"The messages of {machine} are left out, since this watches {only}.")
+        return is_others
+
+
+def _tag_in(path: Path) -> str | None:
+    return next((level for level in reversed(path) if re.search(r"\d", level)), None)
 
 
 def _path(key: str) -> Path:

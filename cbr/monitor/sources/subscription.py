@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 RETRY_SECONDS = 1.0
 MOST_UNACKNOWLEDGED = 10_000  # MQTT 5 lets a client ask for that; under 3.1.1 it is about 20
 USUAL_BACKLOG = 1000  # mosquitto's
-CATCHING_UP = 5.0  # seconds after connecting, in which a broker hands over its backlog
+CATCHING_UP = 5.0  # seconds after connecting, in which a backlog may still come in small parts
 LULL = 0.003  # seconds
 
 
@@ -28,6 +28,7 @@ LULL = 0.003  # seconds
 class Mail:
     posts: dict[str, Post]  # by stream
     is_backlog: bool  # it may have waited at the broker, and what followed it may be lost
+    was_full: int  # the size of a backlog that has just ended at a round number; else 0
 
 
 class Subscription:
@@ -47,7 +48,9 @@ class Subscription:
         self._marks: list[int] = []  # of the messages since the last acknowledgement
         self._stored: list[int] = []  # of those whose acknowledgement may not have arrived
         self._repeats: set[int] = set()
-        self._connected_at, self._backlog, self._has_worked = -math.inf, 0, False
+        self._connected_at, self._has_worked = -math.inf, False
+        self._backlog = self._was_full = 0  # a backlog comes before the subscription is granted
+        self._is_back = False
 
     @property
     def trouble(self) -> str | None:
@@ -104,7 +107,10 @@ class Subscription:
                 yield self._taken()
 
     def _taken(self) -> Mail:
-        return Mail(self.sorter.posts(), time.monotonic() - self._connected_at < CATCHING_UP)
+        is_early = time.monotonic() - self._connected_at < CATCHING_UP and self._backlog > 0
+        mail = Mail(self.sorter.posts(), self._is_back or is_early, self._was_full)
+        self._is_back, self._was_full = self._is_back and bool(self._problem), 0
+        return mail
 
     def _new_client(self, newer: bool) -> "Client":
         from paho.mqtt.client import MQTTv5
@@ -140,6 +146,7 @@ class Subscription:
     def _connected(self, client: "Client", _data: Any, _flags: Any, reason: Any, _: Any) -> None:
         if not reason.is_failure:
             self._has_worked, self._connected_at, self._backlog = True, time.monotonic(), 0
+            self._is_back = True
             self._repeats = {*self._stored, *self._marks}
             if self._former:
                 client.unsubscribe(self._former)
@@ -154,16 +161,12 @@ class Subscription:
         if reasons[0].is_failure:
             raise InputError(f"{self.topic}: the broker refused this topic. Check its rules.")
         self._problem, self._former = None, []
-        if self._backlog >= USUAL_BACKLOG:
-            self._warn(
-                f"The broker had kept {self._backlog:,} messages, so its backlog may have"
-                " overflowed. In mosquitto, raise max_queued_messages."
-            )
+        self._was_full = 0 if self._backlog % USUAL_BACKLOG else self._backlog
 
     def _message(self, _client: Any, _data: Any, message: "MQTTMessage") -> None:
         mark = zlib.crc32(message.payload, message.mid)
         self._marks.append(mark)
-        self._backlog += not message.retain
+        self._backlog += bool(self._problem)
         if message.qos:
             self._owed.append((message.mid, message.qos))
         is_repeat = message.dup and mark in self._repeats
