@@ -4,7 +4,7 @@ import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakSet
@@ -12,17 +12,16 @@ from weakref import WeakSet
 from cbr.answer import Answer
 from cbr.engine.answering import QueryOptions
 from cbr.engine.base import Base
+from cbr.engine.keeper import Keeper
 from cbr.features.extract import Query
 from cbr.models.opinion import with_second_opinion
-from cbr.web.keeper import Keeper
 
 if TYPE_CHECKING:
     from pebble import ProcessPool
 
 # Each answer under way holds on to its own state of a changing base, so more cost memory only.
 ANSWERS_AT_ONCE = 4
-
-_base: Base  # in a helper process
+PATIENCE_SECONDS = 2  # a helper's; the server meets any lasting trouble itself, and reports it
 
 
 class Answers:
@@ -32,7 +31,7 @@ class Answers:
     """
 
     def __init__(self, base: Base, helpers: int) -> None:
-        self._base, self._helpers = base, helpers
+        self._base, self._path, self._helpers = base, base.path.resolve(), helpers
         self._here = ThreadPoolExecutor(ANSWERS_AT_ONCE)
         self._counting, self._keeper = threading.Lock(), Keeper(base)
         self._under_way = 0
@@ -76,9 +75,7 @@ class Answers:
 
         from cbr.models.worker import WorkerContext
 
-        store = self._base.store
-        arguments = [store.path.resolve(), store.patience]
-        self._pool = ProcessPool(count, 0, _open, arguments, WorkerContext())
+        self._pool = ProcessPool(count, 0, _warm_up, [self._path], WorkerContext())
         self._pool.schedule(bool).add_done_callback(lambda _: self._ready.set())
 
     def _by_a_helper(self, query: Query, options: QueryOptions) -> Answer | None:
@@ -93,7 +90,7 @@ class Answers:
             return None
         with suppress(Exception):
             with self._counting:
-                self._jobs.add(job := self._pool.schedule(_helped, (query, options)))
+                self._jobs.add(job := self._pool.schedule(_helped, (self._path, query, options)))
             answer: Answer = job.result()
             return answer
         return None
@@ -104,12 +101,17 @@ def _answer(base: Base, query: Query, options: QueryOptions) -> Answer:
     return base.answer(query, options, keep=False)
 
 
-def _open(path: Path, patience: float) -> None:
-    global _base
-    with suppress(Exception):  # the server meets any lasting trouble itself, and reports it
-        _base = Base.open(path, patience=patience)
-        _base.memory.prepare(_base.method())
+@cache
+def _opened(path: Path) -> Base:
+    base = Base.open(path, patience=PATIENCE_SECONDS)
+    base.memory.prepare(base.method())
+    return base
 
 
-def _helped(query: Query, options: QueryOptions) -> Answer:
-    return _answer(_base, query, options)
+def _warm_up(path: Path) -> None:
+    with suppress(Exception):  # it is tried again with each query
+        _opened(path)
+
+
+def _helped(path: Path, query: Query, options: QueryOptions) -> Answer:
+    return _answer(_opened(path), query, options)

@@ -11,8 +11,8 @@ import pytest
 import cbr
 from cbr.engine.answering import QueryOptions
 from cbr.engine.base import Base
+from cbr.engine.keeper import Keeper
 from cbr.web.helpers import Answers
-from cbr.web.keeper import Keeper
 
 pytestmark = pytest.mark.full
 
