@@ -25,7 +25,7 @@ def xlsx_looks(archive: ZipFile, titles: Collection[str]) -> dict[str, Look]:
     parts = {each.get("Id"): posixpath.join("/xl", each.attrib["Target"])[1:] for each in links}
     styles = [parts[each.get("Id")] for each in links if each.attrib["Type"].endswith("/styles")]
     formats = _formats(fromstring(archive.read(styles[0]))) if styles else {}
-    # A program that cannot calculate asks the spreadsheet to, and may write 0 meanwhile.
+    # A program that cannot calculate asks the spreadsheet to, and writes 0 meanwhile.
     is_stale = any(each.get("fullCalcOnLoad") in _TRUE for each in book.iterfind("{*}calcPr"))
     return {
         sheet.attrib["name"]: _look(archive.read(parts[link]), formats, is_stale)
@@ -44,7 +44,7 @@ def _formats(styles: Element) -> dict[str, str]:
 
 
 def _look(xml: bytes, formats: dict[str, str], is_stale: bool) -> Look:
-    look, zeros, formulas = Look(), [], 0
+    look = Look()
     if not (formats or b"hidden=" in xml or _FORMULA.search(xml)):
         return look
     for row, cells in _rows(xml, look):
@@ -52,14 +52,10 @@ def _look(xml: bytes, formats: dict[str, str], is_stale: bool) -> Look:
             if format := formats.get(cell.get("s", "0")):
                 look.formats[_place(row, cells, at)] = format
             if len(cell) and cell[0].tag.rpartition("}")[2] == "f":
-                formulas += 1
                 saved = cell[1].text or "" if len(cell) > 1 else None
-                if saved is None or not (saved or cell.get("t") in ("str", "inlineStr")):
+                is_empty = saved is None or not (saved or cell.get("t") in ("str", "inlineStr"))
+                if is_empty or (is_stale and saved == "0"):
                     look.unsaved.append(_place(row, cells, at))
-                elif is_stale and saved == "0":
-                    zeros.append(_place(row, cells, at))
-    is_certain = len(zeros) + len(look.unsaved) == formulas
-    (look.unsaved if is_certain else look.maybe_unsaved).extend(zeros)
     return look
 
 

@@ -78,8 +78,8 @@ def test_formulas_without_a_value_are_named():
         read_table(file)
 
 
-@pytest.mark.parametrize(("values", "refused"), [((0, 0), True), ((0, 5), False)])
-def test_the_zero_of_a_program_that_cannot_calculate_is_no_value(values, refused):
+@pytest.mark.parametrize(("values", "named"), [((0, 0), "cells B2, B3"), ((0, 5), "cell B2")])
+def test_the_zero_of_a_program_that_cannot_calculate_is_no_value(values, named):
     with xlsxwriter.Workbook(out := io.BytesIO()) as book:
         sheet = book.add_worksheet()
         sheet.write_column(0, 0, ["diagnosis", "wear", "leak"])
@@ -87,11 +87,8 @@ def test_the_zero_of_a_program_that_cannot_calculate_is_no_value(values, refused
         for row, value in enumerate(values, 1):
             sheet.write_formula(row, 1, "=2+3", None, value)
     file = Attachment.from_bytes("t.xlsx", out.getvalue())
-    if refused:
-        with pytest.raises(InputError, match="cells B2, B3"):
-            read_table(file)
-    else:
-        assert read_table(file).notes == ["A formula may not have been calculated, in cell B2."]
+    with pytest.raises(InputError, match=named):
+        read_table(file)
     calculated = rewritten(file, lambda xml: xml.replace(b'fullCalcOnLoad="1"', b""))
     assert read_table(calculated).numbers("x").tolist() == list(values)
 
