@@ -23,6 +23,7 @@ from casebase.cells.numbers import (
     to_number,
     too_many_digits,
 )
+from casebase.cells.rates import without_units
 from casebase.cells.text import MISSING, CellError, cell_text, listed, quoted, tidy
 from casebase.errors import InputError
 from casebase.findings import by_position, listed_findings
@@ -270,7 +271,7 @@ def _field(field: str, text: str, attach: Attach) -> object:
         return attach(text)
     if field == "date":
         return cell_text(parse_dates([text])[0])
-    return _number(text) if is_numeric(field) else parse_field(field, text)
+    return _number(text, field) if is_numeric(field) else parse_field(field, text)
 
 
 def _amount(figure: str, title: str, text: str) -> dict[str, str]:
@@ -278,8 +279,9 @@ def _amount(figure: str, title: str, text: str) -> dict[str, str]:
     return {name: value for name, (value,) in columns.items() if value}
 
 
-def _number(text: str) -> float | None:
-    value = float(parse_numbers([text])[0])
+def _number(text: str, field: str = "") -> float | None:
+    cells, sizes = without_units([text], field)
+    value = float((parse_numbers(cells) * sizes)[0])
     return value if value == value else None
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from casebase.cells.text import quoted
 from casebase.errors import InputError
-from casebase.read.units import Unit, doubts_about, familiar_unit, unit_named
+from casebase.read.units import differ, doubts_about, familiar_unit, unit_named
 
 HANN_BANDWIDTH = 1.5  # the noise bandwidth of the usual window, in lines
 _TO_RMS = {"peak to peak": 1 / math.sqrt(8), "peak": 1 / math.sqrt(2), "RMS": 1.0}
@@ -90,8 +90,8 @@ def _unit_among(text: str) -> str | None:
     for inside in reversed(re.findall(r"[(\[]([^()\[\]]+)[)\]]", text)):
         if familiar_unit(bare := inside.strip(" ,_-")):
             return bare
-    words = re.split(r"[\s_,;:()\[\]]+", text)
-    # Outside brackets, a V, an A or an M is a direction or a motor.
+    words = re.split(r"(?i)[\s_,;:()\[\]]+|(?<![a-z])amps?(?![a-z])", text)
+    # Outside brackets, a V, an A or an M is a direction or a motor, and Amp is the amplitude.
     units = (word for word in reversed(words) if len(word) > 1 or word in "gG")
     return next(filter(familiar_unit, units), None)
 
@@ -136,7 +136,7 @@ def settle_amplitude(
     if given == Amplitude():  # an unfamiliar unit is kept as written
         given = Amplitude(unit)
         warnings += [each for each in doubts_about(name, unit) if each not in warnings]
-    if _differ(unit_named(own.unit), unit_named(given.unit)) or (
+    if differ(unit_named(own.unit), unit_named(given.unit)) or (
         own.detector and given.detector and own.detector != given.detector
     ):
         stated = " ".join(filter(None, (own.unit, own.detector)))
@@ -162,9 +162,3 @@ def settle_amplitude(
             f"unit as {quoted(example)}."
         )
     return said
-
-
-def _differ(own: Unit | None, given: Unit | None) -> bool:
-    if not own or not given:
-        return False
-    return own.name != given.name or not math.isclose(own.factor, given.factor)

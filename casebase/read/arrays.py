@@ -16,14 +16,17 @@ import numpy as np
 from casebase.cells.text import quoted
 from casebase.decoding import parsing
 from casebase.errors import InputError
-from casebase.limits import MAX_SAMPLES, check_columns, check_limit, check_samples
+from casebase.limits import MAX_CHANNELS, MAX_SAMPLES, check_columns, check_limit, check_samples
 from casebase.read.axes import along_time, rises
 from casebase.read.frequency_axis import along_frequency, axis_unit
-from casebase.read.settings import Setting, with_settings
+from casebase.read.header import Setting
+from casebase.read.settings import is_per_channel, with_settings
 from casebase.read.signal import OBJECT, SPECTRUM, Axis, Signal, cut_off
 
 Variables = Iterator[tuple[str, Any]]  # by path: an array, a text, or None for a MATLAB object
 _COMPRESSED = 15
+_FILLS = ("_FillValue", "missing_value")  # as netCDF and its kin mark and pack values
+_SECOND = np.timedelta64(1, "s")
 
 
 def read_matlab(name: str, data: bytes) -> list[Signal]:
@@ -118,11 +121,13 @@ def _nested(value: Any, path: str) -> Variables:
         return
     elif isinstance(value, np.ndarray) and value.dtype.names:
         items = [(key, value[key]) for key in value.dtype.names]
-    elif isinstance(value, list) or (isinstance(value, np.ndarray) and value.dtype == object):
-        cells = value if isinstance(value, list) else value.ravel()
+    elif isinstance(value, list) or _is_list(np.asarray(value), path):
+        cells = value if isinstance(value, list) else np.ravel(value)
         items = [(str(at), item) for at, item in enumerate(cells)]
     else:
-        if (array := np.asarray(value)).dtype.kind in "iufcM":
+        if (array := np.asarray(value)).dtype.kind == "m" and array.size == 1:
+            yield path, f"{(array / _SECOND).item()} s"
+        elif array.dtype.kind in "iufcMm":
             yield path, array
         elif array.dtype.kind in "SU" and array.size == 1:
             text = array.item()
@@ -130,6 +135,12 @@ def _nested(value: Any, path: str) -> Variables:
         return
     for key, item in items:
         yield from _nested(item, f"{path}.{key}" if path else key)
+
+
+def _is_list(array: np.ndarray, path: str) -> bool:
+    """Of cells, or of one setting's value for each channel."""
+    is_short = 1 < array.size <= MAX_CHANNELS
+    return array.dtype == object or (is_short and is_per_channel(path.rpartition(".")[2]))
 
 
 def _hdf5_variables(file: Any, node: Any, path: str) -> Variables:
@@ -141,7 +152,9 @@ def _hdf5_variables(file: Any, node: Any, path: str) -> Variables:
         yield path, None
         return
     attributes = {key: node.attrs[key] for key in node.attrs if kind is None}
-    yield from _nested({k: each for k, each in attributes.items() if np.size(each) == 1}, path)
+    yield from _nested(
+        {k: each for k, each in attributes.items() if np.size(each) == 1 or is_per_channel(k)}, path
+    )
     if isinstance(node, h5py.Group):
         for key in node:
             if not key.startswith("#") and isinstance(node.get(key, getlink=True), h5py.HardLink):
@@ -162,8 +175,14 @@ def _hdf5_values(array: Any, is_matlab: bool) -> Any:
         return "".join(map(chr, values.ravel()[:100]))
     if values.dtype.names == ("real", "imag"):
         values = values["real"] + 1j * values["imag"]
-    if "scale_factor" in attributes:  # as netCDF and its kin pack values
-        values = values * np.float64(attributes["scale_factor"]) + attributes.get("add_offset", 0)
+    if values.dtype.kind in "iuf":
+        # What was never written holds the data set's own fill value.
+        fills = [attributes[key] for key in _FILLS if key in attributes] + [array.fillvalue or []]
+        if fills := [each for fill in fills for each in np.ravel(fill).astype(values.dtype)]:
+            values = np.where(np.isin(values, fills), np.nan, values)
+        if "scale_factor" in attributes or "add_offset" in attributes:
+            values = values * np.float64(attributes.get("scale_factor", 1))
+            values = values + attributes.get("add_offset", 0)
     return values.T if is_matlab else values
 
 
@@ -173,6 +192,8 @@ def _signals(name: str, variables: dict[str, Any], notes: tuple[str, ...] = ()) 
     arrays: dict[str, np.ndarray | None] = {}
     for path, value in variables.items():
         parent, _, leaf = path.rpartition(".")
+        if leaf.isdecimal() and is_per_channel(parent.rpartition(".")[2]):
+            parent, _, leaf = parent.rpartition(".")
         if value is None or np.size(value) > 1:
             arrays[path] = value if value is None else np.squeeze(value)
         elif np.size(value) and not (leaf == "scale_factor" and parent in variables):
@@ -183,14 +204,14 @@ def _signals(name: str, variables: dict[str, Any], notes: tuple[str, ...] = ()) 
     siblings: dict[tuple[str, int], list[Signal]] = {}
     for path, array in arrays.items():
         columns = _columns(name, path, array)
-        steps = path.split(".")
+        steps, own = path.split("."), dict(settings.get(path, ()))
         for depth in range(len(steps), -1, -1):
             columns = with_settings(name, columns, settings.get(".".join(steps[:depth]), ()))
         for column in columns:
-            if unit := dict(settings.get(path, ())).get("units"):
+            if len(columns) == 1 and (unit := own.get("units") or own.get("unit")):
                 column = replace(column, label=f"{column.label} ({unit})")
             key = path.rpartition(".")[0], len(column.samples)
-            siblings.setdefault(key, []).append(replace(column, warnings=column.warnings + notes))
+            siblings.setdefault(key, []).append(column.warned(*notes))
     found = [signal for columns in siblings.values() for signal in _with_axes(columns)]
     places = {path: at for at, path in enumerate(arrays)}
     return sorted(found, key=lambda signal: places[signal.group])
@@ -201,8 +222,9 @@ def _columns(name: str, path: str, array: np.ndarray | None) -> list[Signal]:
         what = OBJECT if array is None else f"an array of {array.ndim} dimensions"
         return [Signal(path or "0", np.zeros(0), path, unusable=what)]
     label, unusable = path.rpartition(".")[2], SPECTRUM if array.dtype.kind == "c" else None
-    if array.dtype.kind == "M":
-        array, label = (array - array.flat[0]) / np.timedelta64(1, "s"), "time (s)"
+    if array.dtype.kind in "Mm":
+        with parsing(name, "times"):  # months have no length in seconds
+            array, label = (array - array.flat[0]) / _SECOND, "time (s)"
     if array.ndim == 1:
         return [Signal(path or "0", array, path, unusable=unusable, label=label)]
     matrix = array.T if len(array) >= array.shape[1] else array

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from casebase.cells.rates import SPREADSHEET_DAYS, seconds_in
 from casebase.cells.text import words_of
 from casebase.read.signal import Axis, Signal
-from casebase.read.units import SPREADSHEET_DAYS, seconds_in, split_unit
+from casebase.read.units import split_unit
 
 SAMPLES = "samples"  # the unit of an axis that only counts
 _DAYS_TO_1970 = 25569

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from casebase.cells.text import listed
 from casebase.counting import counted
 from casebase.errors import ChoiceError, InputError
 from casebase.limits import MIN_SAMPLES
 from casebase.read.axes import rises
+from casebase.read.channels import choose
 from casebase.read.rate import MOST_LOST, rate_in_file
 from casebase.read.signal import Signal
 
@@ -136,12 +136,14 @@ def one_capture(signals: list[Signal], channel: str | None) -> tuple[list[Signal
     return [each for each in signals if each.capture in (0, number or 1)], channel, number
 
 
-def which_capture(name: str, signals: list[Signal], chosen: Signal) -> InputError:
-    captures = [each for each in signals if each.name == chosen.name]
-    shown = [f"capture {each.capture} at {rate_in_file(each) or 0:g} Hz" for each in captures]
-    shown = [each.removesuffix(" at 0 Hz") for each in shown]
+def which_capture(
+    name: str, signals: list[Signal], chosen: Signal, wanted: str | None
+) -> InputError:
+    rates = {each.capture: rate_in_file(each) for each in signals if each.name == chosen.name}
+    choices = [f"capture {number}/{wanted or ''}".rstrip("/") for number in rates]
+    shown = [f"'capture {n}'" + (f" ({rate:g} Hz)" if rate else "") for n, rate in rates.items()]
     message = (
-        f"{name} holds {len(captures)} captures, set apart by a pause, a new start or another rate:"
-        f" {listed(shown, 6)}. Choose with the field channel, as in --set channel='capture 1'."
+        f"{name} holds {len(rates)} captures, set apart by a pause, a new start or another rate:"
+        f" {', '.join(shown[:6])}{' and more' * (len(shown) > 6)}. {choose(choices[0])}"
     )
-    return ChoiceError(message, "channel", [f"capture {each.capture}" for each in captures])
+    return ChoiceError(message, "channel", choices)

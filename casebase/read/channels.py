@@ -9,7 +9,7 @@ from casebase.errors import InputError
 from casebase.limits import MAX_CHANNELS, MIN_SAMPLES, check_limit
 from casebase.model import RecordingFile, spelling_key
 from casebase.read.rate import rate_in_file
-from casebase.read.signal import EITHER, OBJECT, SPECTRUM, UNSCALED, Signal
+from casebase.read.signal import EITHER, OBJECT, SPECTRUM, UNSCALED, Signal, check_cells
 from casebase.read.speed import is_pulse_train, is_tachometer
 from casebase.read.units import split_unit, unit_named
 
@@ -76,13 +76,14 @@ def choose_channels(
     if not chosen or (not channel and len({signal.group for signal in chosen}) > 1):
         groups = list(dict.fromkeys(signal.group or signal.name for signal in chosen or signals))
         raise InputError(
-            f"{name} holds several {sought.several}: {listed(groups)}. {_choose(groups[0])}"
+            f"{name} holds several {sought.several}: {listed(groups)}. {choose(groups[0])}"
         )
     for signal in chosen:
         if signal.unusable:
             raise holds(name, signal.unusable, sought)
+    check_cells(chosen)
     _check_alike(name, chosen)
-    check_limit(name, len(chosen), MAX_CHANNELS, "channels", _choose(chosen[0].name))
+    check_limit(name, len(chosen), MAX_CHANNELS, "channels", choose(full_name(chosen[0])))
     return chosen
 
 
@@ -114,8 +115,14 @@ def channel_names(file: RecordingFile, count: int) -> tuple[str, ...]:
     return names
 
 
-def _choose(example: str) -> str:
-    return f"Choose with the field channel, as in --set channel={quoted(example)}."
+def full_name(signal: Signal) -> str:
+    return f"capture {signal.capture}/{signal.name}" if signal.capture else signal.name
+
+
+def choose(example: str) -> str:
+    """To be pasted into a shell, so whole and in its quotes."""
+    pasted = "".join(filter(str.isprintable, example[:300])).replace("'", r"'\''")
+    return f"Choose with the field channel, as in --set channel='{pasted}'."
 
 
 def _named(signals: list[Signal], wanted: str) -> list[Signal]:
@@ -153,4 +160,4 @@ def _check_alike(name: str, signals: list[Signal]) -> None:
         problem = f"have different sample rates: {listed([signal.name for signal in signals])}"
     else:
         return
-    raise InputError(f"The channels of {name} {problem}. {_choose(signals[0].name)}")
+    raise InputError(f"The channels of {name} {problem}. {choose(full_name(signals[0]))}")

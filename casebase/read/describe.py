@@ -9,9 +9,9 @@ from casebase.limits import MIN_SAMPLES
 from casebase.model import Attachment
 from casebase.read.amplitude import stated_amplitude
 from casebase.read.axes import rises
-from casebase.read.channels import choose_channels
+from casebase.read.channels import choose_channels, full_name
 from casebase.read.formats import waveforms_in
-from casebase.read.rate import even_times, makes_sense, rate_in_file
+from casebase.read.rate import even_times, makes_sense, rate_in_file, two_rates
 from casebase.read.signal import EITHER, SPECTRUM, Signal
 from casebase.read.spectrum import as_spectra
 from casebase.read.units import unit_named
@@ -55,7 +55,7 @@ def describe_file(attachment: Attachment) -> list[ChannelSummary]:
 def _describe_spectrum(signal: Signal) -> ChannelSummary:
     said = stated_amplitude(signal.label, signal.notes)
     scale = "dB" if said.decibels else "density" if said.density else "squared" * said.squared
-    notes = [signal.unusable or "spectrum", *signal.warnings]
+    notes = [signal.unusable or "spectrum", *signal.warnings, *filter(None, [signal.bad_cell])]
     notes += [f"{signal.rpm:.5g} rpm"] if signal.rpm else []
     values = np.abs(signal.samples) if np.iscomplexobj(signal.samples) else signal.samples
     axis = signal.axis
@@ -81,6 +81,7 @@ def _describe(signal: Signal) -> ChannelSummary:
     count, rate = len(signal.samples), None if signal.unusable == EITHER else rate_in_file(signal)
     low, high = _range(signal.samples)
     notes = [signal.unusable] if signal.unusable else list(signal.warnings)
+    notes += filter(None, (signal.bad_cell, two_rates(signal) if signal.rates and not rate else ""))
     if rate and signal.times is not None and not signal.unusable and rises(signal.times):
         try:
             even_times("It", [signal.times], rate, notes)
@@ -95,5 +96,5 @@ def _describe(signal: Signal) -> ChannelSummary:
         notes.append(f"this rate makes no sense for {known.quantity}")
     unit = signal.unit.strip() if signal.unit and known else None
     seconds = count / rate if rate else None
-    name = f"capture {signal.capture}/{signal.name}" if signal.capture else signal.name
+    name = full_name(signal)
     return ChannelSummary(name, count, rate, seconds, unit, low, high, "; ".join(notes) or None)

@@ -22,7 +22,7 @@ _SOUND = (*audio.SUFFIXES, *audio.PHONE_SUFFIXES)
 _ARRAYS = ("mat", "h5", "hdf5", "npy", "npz")
 SUFFIXES = (*_SOUND, *_ARRAYS, "csv", "tsv", "txt", "tdms", "lvm", "uff", "unv")
 _HEAD_BYTES = 32_768
-_FREQUENCY_WORDS = re.compile(rb"(?i)fr.{1,2}[qc]|hz|hertz|cp[ms]|rpm|/min|ord|\bf\b")
+_FREQUENCY_WORDS = re.compile(rb"(?i)fr.{1,2}[qc]|hz|hertz|cp[ms]|rpm|/min|ord|\b(d|delta.?)?f\b")
 _UFF_FREQUENCY_AXIS = re.compile(rb"\n {8}(18|19|20) {3}|(?i: (k?hz|cpm|orders?) *\r?\n)")
 
 

@@ -43,7 +43,7 @@ def along_frequency(columns: list[Signal]) -> list[Signal]:
     """Columns that stand side by side, as spectra if one of them holds frequencies."""
     if not columns or _along_time(columns[0]):
         return columns
-    units = {column: unit for column in columns if (unit := _unit_as_axis(column, columns))}
+    units = {column: unit for column in columns if (unit := unit_as_axis(column, columns))}
     if not units or len(units) == len(columns):
         return _if_it_may_be_one(columns)
     noted = _unit_in_notes(columns[0].notes) or UNSTATED
@@ -75,7 +75,7 @@ def _constant_rpm(column: Signal) -> float | None:
     return stated_rpm(column.label, float(values[0])) if len(values) == 1 else None
 
 
-def _unit_as_axis(column: Signal, columns: list[Signal]) -> str | None:
+def unit_as_axis(column: Signal, columns: list[Signal]) -> str | None:
     unit = axis_unit(column.label)
     if not unit or np.iscomplexobj(column.samples):
         return None
@@ -108,6 +108,8 @@ def _rpm_between(axes: dict[str, np.ndarray]) -> float | None:
 def _if_it_may_be_one(columns: list[Signal]) -> list[Signal]:
     """A first column that rises evenly and does not say what it is may be time or frequency."""
     first, axis = columns[0], columns[0].axis
+    if axis and axis.unit and columns[1:] and _counts_lines(first):  # the settings gave its lines
+        return columns[1:]
     others = columns
     values = first.samples
     numbers = first.times is None and len(columns) > 1 and not np.iscomplexobj(values)

@@ -20,13 +20,16 @@ from casebase.cells.numbers import (
 )
 from casebase.cells.spreadsheet_errors import ERRORS, errors_note
 from casebase.cells.text import CellError, listed, quoted
+from casebase.counting import counted
 from casebase.decoding import text_of
 from casebase.errors import ChoiceError, InputError
 from casebase.limits import check_samples
 from casebase.model import Attachment
-from casebase.read.axes import along_time
+from casebase.read.axes import along_time, rises, time_unit
+from casebase.read.frequency_axis import axis_unit
 from casebase.read.grid_layout import CLOCK, NOT_FINITE, GridLayout, find_layout
-from casebase.read.settings import settings_in, with_settings
+from casebase.read.header import settings_in
+from casebase.read.settings import with_settings
 from casebase.read.signal import Signal, cut_off
 from casebase.read.units import unit_in
 from casebase.tables.delimited import split_rows
@@ -53,6 +56,8 @@ class Grid:
     times: np.ndarray | None = None  # from dates and clock times, in seconds since 1970
     warnings: list[str] = field(default_factory=list)
     between: list[str] = field(default_factory=list)  # remarks and headers among the rows
+    blanks: list[int] = field(default_factory=list)  # how many empty rows stand above each row
+    bad_cells: dict[int, str] = field(default_factory=dict)  # the first of a column, as an error
 
 
 def read_columns(
@@ -63,7 +68,9 @@ def read_columns(
         return _read_sheet(name, data, sheet)
     if data.startswith(b'{"'):
         table = read_table(Attachment.from_bytes(name, data))
-        data, encoding = _as_text([table.header, *(cells for _, cells in table)]), "utf-8"
+        rows = dict(iter(table))  # which lacks those of nothing but null
+        lines = range(1, max(rows, default=0) + 1)
+        data, encoding = _as_text([table.header, *(rows.get(at, []) for at in lines)]), "utf-8"
     return _read_text(name, data, encoding)
 
 
@@ -102,7 +109,7 @@ def _read_text(
         check_samples(name, data.count(b"\n") * len(layout.titles))
         grid = Grid(layout.titles, warnings=warnings)
         text.seek(origin)
-        if not _read_plain(grid, text, layout):
+        if not _read_plain(grid, text, layout, max(map(data.rstrip().count, b"\r\n")) + 1):
             text.seek(origin)
             _read_cells(name, grid, islice(text, layout.start, None), layout)
     if layout.absent:
@@ -129,9 +136,13 @@ def _signals(name: str, grid: Grid, layout: GridLayout) -> list[Signal]:
         # Each row may end with a separator.
         if title or not 0 < at == len(grid.titles) - 1 or not np.isnan(values).all():
             label = f"{title} ({unit})" if unit else title
-            columns.append(Signal(title, values, unit=unit_in(label), label=label, notes=notes))
+            signal = Signal(title, values, unit=unit_in(label), label=label, notes=notes)
+            columns.append(replace(signal, bad_cell=grid.bad_cells.get(at)))
     columns = [each for each in along_time(columns) if each.samples is not grid.times]
-    if grid.between and columns and columns[0].times is None:
+    untimed = columns and columns[0].times is None
+    if untimed and any(grid.blanks) and not rises(columns[0].samples):
+        columns = _with_gaps(name, grid, columns)
+    if untimed and grid.between:
         lines = lines + grid.between
         grid.warnings.append(
             f"{name}: the rows before and after {quoted(grid.between[0])} were joined. If they "
@@ -144,7 +155,19 @@ def _signals(name: str, grid: Grid, layout: GridLayout) -> list[Signal]:
     return with_settings(name, signals, settings_in(lines), layout.decimal)
 
 
-def _read_plain(grid: Grid, text: TextIO, layout: GridLayout) -> bool:
+def _with_gaps(name: str, grid: Grid, columns: list[Signal]) -> list[Signal]:
+    """With no axis to show them, empty rows are the gaps, unless the file is double-spaced."""
+    spacing = int(np.quantile(grid.blanks, 0.5, method="higher")) + 1
+    lost = np.maximum((np.array(grid.blanks[1:], int) + 1) // spacing - 1, 0)
+    if not lost.any():
+        return columns
+    rows = counted(int(lost.sum()), "empty row was", "empty rows were")
+    grid.warnings.append(f"{name} has no time column, so {rows} taken for a gap.")
+    places = np.repeat(np.arange(len(lost)) + 1, lost)
+    return [replace(each, samples=np.insert(each.samples, places, np.nan)) for each in columns]
+
+
+def _read_plain(grid: Grid, text: TextIO, layout: GridLayout, lines: int) -> bool:
     """The quick way, for a file of nothing but numbers as programs write them."""
     if not all(layout.numeric) or layout.decimal != ".":
         return False
@@ -154,7 +177,8 @@ def _read_plain(grid: Grid, text: TextIO, layout: GridLayout) -> bool:
     except ValueError:
         return False
     grid.columns = dict(enumerate(values.T))
-    return len(grid.columns) == len(layout.titles)
+    # It skips empty lines, which may be gaps.
+    return values.shape == (lines - layout.start, len(layout.titles))
 
 
 def _read_cells(name: str, grid: Grid, lines: Iterable[str], layout: GridLayout) -> None:
@@ -178,7 +202,9 @@ def _read_cells(name: str, grid: Grid, lines: Iterable[str], layout: GridLayout)
                 values, bad = retried, []  # the first lines did not show the decimal mark
             if bad := [index for index in bad if not NOT_FINITE.fullmatch(cells[index])]:
                 place = _place(name, block[bad[0]][0], grid, at)
-                raise InputError(f"{place}: {not_a_number(cells[bad[0]])}")
+                grid.bad_cells.setdefault(at, f"{place}: {not_a_number(cells[bad[0]])}")
+                if axis_unit(title := grid.titles[at]) or time_unit(title, values) is not None:
+                    raise InputError(grid.bad_cells[at])
             gaps = (n for n in np.flatnonzero(np.isnan(values)) if cells[n] in _FAILED)
             errors += [(block[n][0], grid.titles[at] or str(at + 1), cells[n]) for n in gaps]
             numbers[at].append(values)
@@ -198,12 +224,14 @@ def _full_rows(name: str, rows: Iterator[Row], grid: Grid) -> Iterator[Row]:
     width = len(grid.titles)
     odd: Row | None = None
     skipped: list[str] = []
+    blanks = 0
     for line, cells in rows:
         if JOIN in "".join(cells):
             raise InputError(
                 f"{name}, row {line} holds binary data. Delete it, or save the file again."
             )
         if not any(map(str.strip, cells)):
+            blanks += 1
             continue
         if cells[0].startswith("# ") or cells == grid.titles:
             skipped.append(",".join(cells))
@@ -224,7 +252,8 @@ def _full_rows(name: str, rows: Iterator[Row], grid: Grid) -> Iterator[Row]:
             odd = line, cells
         else:
             grid.between += skipped
-            skipped.clear()
+            grid.blanks.append(0 if skipped else blanks)
+            skipped, blanks = [], 0
             yield line, cells[:width]
     if odd:
         grid.warnings.append(f"{name} is cut off in row {odd[0]}; it was read as far as it goes.")

@@ -104,7 +104,13 @@ def _first_data_row(lines: list[str], separator: str, numeric: list[bool]) -> in
     def begins_as_data(at: int) -> bool:
         return bool(re.match(r"\s*\"?[-+(]?\.?\d", lines[at]))
 
-    first = next((at for at in range(len(lines)) if (t := tally(at))[0] > t[1]), len(lines) - 1)
+    def is_data(at: int) -> bool:
+        """Above the header, a setting with a value for each channel is mostly numbers too."""
+        numbers, words, _ = tally(at)
+        below = (tally(each)[:2] for each in range(at, min(at + 30, len(lines))))
+        return numbers > words and not (words and (0, sum(numeric)) in below)
+
+    first = next(filter(is_data, range(len(lines))), len(lines) - 1)
     # Rows of gaps, and rows with a bad cell right below the header, are data too.
     while first:
         numbers, words, timed = tally(first - 1)
@@ -147,7 +153,10 @@ def _titles_and_units(above: list[str], separator: str, width: int) -> tuple[lis
     if rows and len(rows[-1]) == width:
         titles = rows[-1]
         if len(rows) == 2 and len(rows[0]) == width and all(rows[0]) and _are_units(titles):
-            titles, units = rows[0], [unit.strip("()[]") for unit in titles]
+            titles, units = (
+                rows[0],
+                [re.sub(r"(?i)^units?:?$", "", u.strip("()[]")) for u in titles],
+            )
     return [" ".join(tidy(title).split()) for title in titles], units
 
 

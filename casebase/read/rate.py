@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from casebase.cells.rates import seconds_in
 from casebase.cells.text import quoted
 from casebase.counting import counted
 from casebase.errors import InputError
@@ -12,7 +13,6 @@ from casebase.limits import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 from casebase.read.axes import SAMPLES, rises
 from casebase.read.frequency_axis import like_amplitudes
 from casebase.read.signal import Signal
-from casebase.read.units import seconds_in
 
 MOST_LOST = 0.1  # beyond this share, filling the gaps would invent a spectrum
 _TOLERANCE = 0.005  # files round the step: 0.000977 s for 1,024 Hz
@@ -40,6 +40,11 @@ def settle_rate(
             f"{name}: its time column has many empty cells, or runs backwards. Mend the column, "
             "or remove it and give sample_rate."
         )
+    if signal.rates:
+        borne_out = next((each for each in signal.rates if _axis_allows(signal, each)), None)
+        if not (given or borne_out):
+            raise InputError(f"{name} {two_rates(signal)}. Give the true one as sample_rate.")
+        signal = replace(signal, rate=borne_out or given)
     own, along = rate_in_file(signal), _rate_of_axis(signal)
     if own and along and not given and not _axis_allows(signal, own):
         raise InputError(
@@ -83,9 +88,14 @@ def settle_rate(
     return float(rate)
 
 
+def two_rates(signal: Signal) -> str:
+    low, high = min(signal.rates), max(signal.rates)
+    return f"gives two sample rates, stated or by decimation: {low:g} and {high:g} Hz"
+
+
 def may_be_spectrum(signal: Signal, rate: float) -> bool:
     """Unless the file bears out the rate, an untitled axis or its look leaves that open."""
-    if signal.rate or _axis_allows(signal, rate):
+    if signal.rate or signal.rates or _axis_allows(signal, rate):
         return False
     if signal.time_unit != SAMPLES and _axis_allows(replace(signal, time_unit=""), rate):
         return False

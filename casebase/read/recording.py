@@ -1,6 +1,5 @@
 """A waveform file as a checked Recording."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -21,12 +20,11 @@ from casebase.read.channels import (
 )
 from casebase.read.formats import waveforms_in
 from casebase.read.rate import MOST_LOST, even_times, may_be_spectrum, rate_in_file, settle_rate
-from casebase.read.signal import EITHER, Signal
+from casebase.read.signal import EITHER, OVERLOAD, Signal
 from casebase.read.speed import read_tachometer, rpm_in_name
-from casebase.read.units import Unit, doubts_about, settle_quantity, unit_named
+from casebase.read.units import Unit, differ, doubts_about, settle_quantity, unit_named
 
 _FEWEST_LEVELS = 32
-_LARGEST = 1e15  # loggers mark an overload with a value such as 9.9e37
 
 
 @np.errstate(all="ignore")
@@ -37,7 +35,7 @@ def read_recording(file: RecordingFile) -> Recording:
     pickup = choose_tachometer(name, everything, file.tachometer) if everything else None
     signals = choose_channels(name, everything, wanted, tachometer=pickup)
     if not capture and (broken := next((each for each in signals if each.capture), None)):
-        raise which_capture(name, in_file, broken)
+        raise which_capture(name, in_file, broken, wanted)
     length = min(len(signal.samples) for signal in signals)
     if length < MIN_SAMPLES:
         raise InputError(
@@ -121,17 +119,17 @@ def _names(
 
 def _unit(name: str, signal: Signal, stated: str | None) -> Unit | None:
     own, given = unit_named(signal.unit), unit_named(stated)
-    if own and given and (own.name != given.name or not math.isclose(own.factor, given.factor)):
+    if differ(own, given) and not signal.unit_in_doubt:
         raise InputError(
             f"{name} is in {signal.unit}, but unit says {stated}. Correct unit, or leave it empty."
         )
-    return own or given
+    return given or own
 
 
 def _mend(channel: np.ndarray, label: str, warnings: list[str]) -> str | None:
     """Fills gaps in place and warns of clipping. Returns what is wrong with a dead channel."""
-    if not -_LARGEST < channel.min() <= channel.max() < _LARGEST:
-        missing = ~(np.abs(channel) < _LARGEST)
+    if not -OVERLOAD < channel.min() <= channel.max() < OVERLOAD:
+        missing = ~(np.abs(channel) < OVERLOAD)
         if missing.all():
             return "holds no numbers (all NaN)"
         if missing.mean() > MOST_LOST:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from casebase.cells.rates import seconds_in
 from casebase.cells.text import listed, quoted
 from casebase.counting import counted
 from casebase.errors import InputError
@@ -10,7 +11,7 @@ from casebase.limits import check_size
 from casebase.model import Attachment, Series, spelling_key
 from casebase.read.axes import SAMPLES
 from casebase.read.grid import read_columns
-from casebase.read.units import seconds_in
+from casebase.read.signal import check_cells
 
 _FEWEST_STEPS = 30  # in a shorter log, one long step is ordinary
 
@@ -22,6 +23,7 @@ def read_series(attachment: Attachment, encoding: str | None = None) -> Series:
     check_size(name, len(data))
     check_not_foreign(name, data, TABLE)
     signals = read_columns(name, data, attachment.sheet, encoding)
+    check_cells(signals)
     sensors = [each.name if each.label else f"column {n}" for n, each in enumerate(signals, 1)]
     keys = [spelling_key(sensor) for sensor in sensors]
     if len(set(keys)) < len(keys):

@@ -4,117 +4,203 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import starmap
+from typing import NamedTuple
 
 import numpy as np
 
 from casebase.cells.numbers import OTHER_MARK, to_number
-from casebase.cells.text import quoted, words_of
-from casebase.errors import InputError
-from casebase.read.signal import Signal
-from casebase.read.speed import stated_rpm
-from casebase.read.units import familiar_unit, hertz_in, seconds_in, split_unit
-from casebase.tables.sniffing import find_separator, split_line
+from casebase.cells.rates import hertz_in, seconds_in
+from casebase.cells.text import listed, quoted
+from casebase.read.axes import rises
+from casebase.read.frequency_axis import HZ_PER_UNIT, axis_unit, like_amplitudes, unit_as_axis
+from casebase.read.header import AMOUNT, Setting, by_channel, is_unit, key_of
+from casebase.read.signal import SPECTRUM, Axis, Signal
+from casebase.read.speed import is_tachometer, stated_rpm
+from casebase.read.units import familiar_unit, split_unit, unit_named
 
-Setting = tuple[str, object]  # a name and its value
-_NUMBER = r"\.?\d(?:[.,'’]?\d|[ \xa0\u202f\u2009]\d{3}(?!\d))*\.?(?:[eE][-+]?\d+)?"
-_UNIT = r"[(\[]?(?>(?:1?/ ?|per )?[\w%]+(?:(?: ?/ ?| per )\w+)?)(?!\s*[:=])"
-_AMOUNT = re.compile(rf"({_NUMBER})[^\S\t]*({_UNIT})?")
-_NAME = r"(?:[(\[]1/\w+|[^\d:=,;\t\"])+?"
-_IN_LINE = re.compile(rf"[#%\s\"]*({_NAME})([\s:=,;\"]+)({_AMOUNT.pattern})")
-_UNIT_LINE = re.compile(r"(?i)\W*([a-z _-]*units?)[\s:=,;\"]+([^\s,;\"]+)")
-_RATE = re.compile(
-    r"fs|sr|srate|odr|(?!m(ax|in))(.* )?((sampl(e|ing)|scan|acquisition) ?(rate|freq|frequency)"
+_RATE = (
+    r"fs|sr|srate|odr|(?!m(ax|in))(.* )?((sampl(e|ing)|scan|acquisition) ?(rate|freq|frequency)s?"
     r"|abtast(rate|frequenz)|échantillonnage)"
 )
-_INTERVAL = re.compile(r"dt|delta [tx]|(.* )?sampl(e|ing) ?(interval|period)|time ?increment")
-_TIME_UNIT = re.compile(r"(t|time|x)( axis)? ?unit")
-_VALUE_UNIT = re.compile(r"(y( axis)?|data|signal|engineering)? ?unit")
-_SCALE = re.compile(r"(.* )?(scale|scaling|sensitivity|multiplier|slope|lsb)( factor)?")
+_INTERVAL = r"dt|delta [tx]|(.* )?sampl(e|ing) ?(interval|period)|(time|x) ?increment"
+_DECIMATION = r"(decim(ation)?|down ?sampl(e|ing))( factor| ratio)?"
+_LENGTH = r"(number of|no of|num|n|total)? ?(samples|(data )?points|pts)( per channel)?"
+_LENGTH += r"|record length|sample count"
+_LINE_STEP = r"df|(delta|δ) ?f(req(uency)?)?|(freq(uency)?|line) (resolution|step|spacing)"
+_FIRST_LINE = r"[xf] 0|(x|f|freq(uency)?) ?(start|min)|start (x|freq(uency)?)"
+_AXIS_UNIT = r"(t|time|x)( axis)? ?unit"
+_VALUE_UNIT = r"(y( axis)?|data|signal|channel|engineering|vertical)? ?unit"
+_FILL = r"(fill|missing|no ?data) ?value|no ?data"
+_COUNT = r"(?:counts?|lsbs?|bits?|digits?)"
+_SCALE = (
+    r"(?!last|time|x |horizontal)(.* )?(scale|scaling|sensitivity|multiplier|divisor|slope|gain|lsb"
+    r"|conversion|cal(ib(ration)?)?)( ?factor| constant| coefficient)?s?|factor|y ?mult"
+)
+_PER_COUNT = rf"(?i:{_COUNT}(?: ?/ ?| per | )(.+)|(.+?)(?: ?/ ?| per | ){_COUNT})"
+_OF_CHANNELS = "|".join((_RATE, _INTERVAL, _DECIMATION, _VALUE_UNIT, _SCALE, _PER_COUNT))
 
 
-def settings_in(lines: Iterable[str]) -> Iterator[Setting]:
-    """Such as "Sample rate: 12.8 kHz", "fs=1000, rpm=1480" and "Sample rate;12,8;kHz"."""
-    for line in (line[:200].strip() for line in lines):
-        if unit := _UNIT_LINE.match(line):
-            yield unit[1], unit[2]
-        name, *cells = split_line(line, find_separator([line]) or "\t")
-        if cells and not re.search(r"[:=]\s*\d|\s\d+$", name) and _AMOUNT.match(cells[0]):
-            for before, cell, after in zip([name, *cells], cells, [*cells[1:], ""], strict=False):
-                name = name if _AMOUNT.match(before) or _is_unit(before) else before
-                yield name.strip("#%:= "), f"{cell} {after}" if _is_unit(after) else cell
-        else:
-            for found in _IN_LINE.finditer(line):
-                after = line[found.end() :].strip(',;"\t ')
-                yield found[1].strip(), f"{found[3]} {after}" if _is_unit(after) else found[3]
+class Amount(NamedTuple):
+    key: str
+    number: float
+    unit: str
 
 
-def _is_unit(text: str) -> bool:
-    return bool(hertz_in(text) or seconds_in(text) or text == "%")
+class _Said:
+    """The settings of one channel, found by the pattern of their names."""
+
+    def __init__(self, settings: list[tuple[str, str]], decimal: str) -> None:
+        self._texts = [(key_of(key), text) for key, text in settings]
+        units = dict(self._texts)
+        found = filter(None, (_amount(key, text, decimal) for key, text in settings))
+        self.amounts = [a._replace(unit=a.unit or units.get(f"{a.key} unit", "")) for a in found]
+        self.axis_unit = next(self.texts(_AXIS_UNIT), "")
+
+    def texts(self, pattern: str) -> Iterator[str]:
+        return (text for key, text in self._texts if re.fullmatch(pattern, key))
+
+    def __call__(self, pattern: str) -> list[Amount]:
+        return [each for each in self.amounts if re.fullmatch(pattern, each.key)]
+
+
+def is_per_channel(key: str) -> bool:
+    """Whether a short list under this name is a setting with a value for each channel."""
+    return bool(re.fullmatch(f"({_OF_CHANNELS})( k?hz)?", key_of(key)))
 
 
 def with_settings(
     name: str, signals: list[Signal], settings: Iterable[Setting], decimal: str = "."
 ) -> list[Signal]:
     """The settings fill in what the signals lack. `decimal` is the mark in the file's cells."""
-    if not (texts := [(key, str(value).strip()) for key, value in settings]):
+    if not (settings := list(settings)):
         return signals
-    words = {" ".join(words_of(key)).replace("units", "unit"): text for key, text in texts}
-    amounts = [each for key, text in texts if (each := _amount(key, text, decimal))]
-    amounts = [(key, n, unit or words.get(f"{key} unit", "")) for key, n, unit in amounts]
-    time_unit = next((t for key, t in words.items() if _TIME_UNIT.fullmatch(key)), "")
-    rates = list(filter(None, starmap(_stated_rate, amounts)))
-    steps = (
-        n * (seconds_in(u or time_unit or "s") or 0)
-        for k, n, u in amounts
-        if _INTERVAL.fullmatch(k)
-    )
-    rates = rates or [1 / step for step in steps if step]
-    if len(rates) != len(signals):  # else there is one for each channel
-        if rates and not math.isclose(min(rates), max(rates), rel_tol=0.005):
-            raise InputError(
-                f"{name} states two sample rates: {min(rates):g} and {max(rates):g} Hz. Save it "
-                "with only one."
-            )
-        rates = rates[:1] * len(signals)
-    speeds = {stated_rpm(f"{key} ({unit})" if unit else key, n) for key, n, unit in amounts}
-    speeds.discard(None)
-    units = (t for key, t in words.items() if _VALUE_UNIT.fullmatch(key) and familiar_unit(t))
-    unit = next((each for each in units if len(each) > 1 or each in "gG"), None)  # not "Unit A"
-    scale = next((k for k, n, _ in amounts if _SCALE.fullmatch(k.casefold()) and n != 1), None)
-    found = [
-        replace(
-            signal,
-            rate=signal.rate or (rates[at] if rates else None),
-            rpm=signal.rpm or (next(iter(speeds)) if len(speeds) == 1 else None),
-            time_unit=signal.time_unit or time_unit,
-            unit=signal.unit or unit,
-        )
-        for at, signal in enumerate(signals)
-    ]
-    return [_as_counts(name, each, scale) for each in found] if scale else found
+    channels = [each for each in signals if not unit_as_axis(each, signals)]
+    found = {}
+    for signal, own in zip(channels, by_channel(settings, channels), strict=True):
+        said = _Said(own, decimal)
+        speeds = {stated_rpm(f"{k} ({unit})" if unit else k, n) for k, n, unit in said.amounts}
+        speeds.discard(None)
+        one = replace(signal, rpm=signal.rpm or (speeds.pop() if len(speeds) == 1 else None))
+        one = _with_scale(name, _with_unit(name, one, said), said)
+        one = _with_rate(name, one, said)
+        # Beside a column of frequencies, a count of samples is of the waveform that it came from.
+        found[signal] = _with_extent(name, one, said) if channels == signals else one
+    return [found.get(each, each) for each in signals]
 
 
-def _as_counts(name: str, signal: Signal, scale: str) -> Signal:
-    """No convention says whether such a scale multiplies or divides."""
-    if not signal.unit or np.any(signal.samples.real[:10_000] % 1):
+def _with_rate(name: str, signal: Signal, said: _Said) -> Signal:
+    # A bare "rate" is as often that of the shaft.
+    stated = said(_RATE) + [each for each in said("rate") if "s" in each.unit.lower()]
+    rates = [n * size for _, n, unit in stated if n > 0 and (size := hertz_in(unit or "Hz"))]
+    for _, step, unit in said(_INTERVAL):
+        unit = unit or said.axis_unit
+        sizes = [seconds_in(unit)] if unit else [1, 1e-3, 1e-6]
+        rounded = (size and _rounds_to(1 / rate / size, step) for rate in rates for size in sizes)
+        if step > 0 and sizes[0] and not any(rounded):
+            rates.append(1 / (step * sizes[0]))
+    # No convention says whether a rate is that before or after decimation.
+    rates += [rate / each.number for each in said(_DECIMATION) for rate in rates]
+    signal = replace(signal, time_unit=signal.time_unit or said.axis_unit)
+    if signal.rate or signal.rates or not rates:
+        own = signal.rate
+        others = [each for each in rates if own and not math.isclose(each, own, rel_tol=0.005)]
+        note = "{} also states a rate of {:g} Hz; the channel's own {:g} Hz was used."
+        return signal.warned(*(note.format(name, each, own) for each in others[:1]))
+    if math.isclose(min(rates), max(rates), rel_tol=0.005):
+        return replace(signal, rate=rates[0])
+    return replace(signal, rates=tuple(dict.fromkeys(rates)))
+
+
+def _rounds_to(exact: float, step: float) -> bool:
+    digits = len(f"{step:e}".partition("e")[0].rstrip("0")) - 2
+    return abs(exact / step - 1) < (0.1 if float(f"{exact:.{digits}e}") == step else 0.005)
+
+
+def _with_extent(name: str, signal: Signal, said: _Said) -> Signal:
+    """As a spectrum, if the settings give its lines. Else it should be as long as they say."""
+    along, count = axis_unit(said.axis_unit), len(signal.samples)
+    steps = said(_LINE_STEP) + [each for each in said(_INTERVAL) if along or axis_unit(each.unit)]
+    if signal.unusable or signal.axis:
         return signal
-    warning = (
-        f"{name} holds raw counts, and its setting {quoted(scale)} was not applied: the unit "
-        f"{signal.unit} was not used. Export scaled values to have their level judged."
+    # A waveform's header may also tell how the instrument would make a spectrum of it.
+    if along or (steps and not said.axis_unit and like_amplitudes(signal.samples)):
+        unit = along or axis_unit(steps[0].unit) or "Hz"
+        start, step = (
+            _in_unit(each[0], unit) if each else 0 for each in (said(_FIRST_LINE), steps)
+        )
+        lines = Axis(start + step * np.arange(count), unit) if step else None
+        return replace(signal, unusable=SPECTRUM, axis=lines, times=None)
+    stated = min((each.number for each in said(_LENGTH) if not is_unit(each.unit)), default=0)
+    if stated > count and not like_amplitudes(signal.samples):
+        return signal.warned(f"{name} may be cut off: it has {count:,} of {stated:,.0f} samples.")
+    return signal
+
+
+def _in_unit(amount: Amount, unit: str) -> float:
+    own = axis_unit(amount.unit) or unit
+    return amount.number * HZ_PER_UNIT.get(own, 1) / HZ_PER_UNIT.get(unit, 1)
+
+
+def _with_unit(name: str, signal: Signal, said: _Said) -> Signal:
+    if fills := [n for text in said.texts(_FILL) if (n := to_number(text))]:
+        is_fill = np.isin(signal.samples, np.r_[fills, np.array(fills, np.float32)])
+        signal = replace(signal, samples=np.where(is_fill, np.nan, signal.samples))
+    texts = [] if signal.unit_in_doubt else list(filter(None, said.texts(_VALUE_UNIT)))
+    words = (text.replace(" / ", "/").split()[0] for text in texts)
+    # "Unit A" is a machine.
+    units = {unit_named(w): w for w in words if familiar_unit(w) and (w[1:] or w in "gGV")}
+    if len(units) > 1 and not signal.unit:
+        which = listed(list(units.values()))
+        return signal.warned(
+            f"{name} states the units {which}, but not for which channel. Give unit."
+        )
+    # A spectrum's amplitude is read from the notes.
+    notes = (*(f"unit: {text}" for text in texts[:1] if text[1:] or units), *signal.notes)
+    return replace(signal, unit=signal.unit or next(iter(units.values()), None), notes=notes)
+
+
+def _with_scale(name: str, signal: Signal, said: _Said) -> Signal:
+    """Only a scale that names its counts says whether it multiplies or divides."""
+    scales = [each for each in said(_SCALE) if each.number != 1 or each.unit]
+    scales += filter(_per_count, said.amounts)
+    if not scales or signal.unusable or rises(signal.samples.real) or is_tachometer(signal):
+        return signal
+    are_counts, own = not np.any(signal.samples.real[:10_000] % 1 > 0), unit_named(signal.unit)
+    known = set(filter(None, map(_per_count, scales)))
+    # Whole numbers of mg may have been scaled already.
+    if are_counts and len(known) == 1 and (not own or own.factor >= 1):
+        size, unit = known.pop()
+        return replace(signal, samples=signal.samples * size, unit=unit)
+    if not are_counts:  # a sensor's mV/g and an amplifier's range are noted beside scaled values
+        noted = "(?i)v/|pc/|full|vertical" + "|gain" * (not own)
+        scales = [each for each in scales if not re.search(noted, each.key + each.unit)]
+    if not scales:
+        return signal
+    held = "raw counts, in no unit unless you give one" if are_counts else "taken to be scaled"
+    return replace(signal, unit=None if are_counts else signal.unit, unit_in_doubt=True).warned(
+        f"{name}: its setting {quoted(scales[0].key)} was not applied, and its values are {held}. "
+        "Export scaled values, or say what they are in, as in --set unit=mg."
     )
-    return replace(signal, unit=None, warnings=(*signal.warnings, warning))
 
 
-def _amount(key: str, text: str, decimal: str) -> tuple[str, float, str] | None:
-    """The setting's words, number and unit. The unit may stand in the name, as in fs_khz."""
-    if not (found := _AMOUNT.match(text)):
+def _per_count(scale: Amount) -> tuple[float, str] | None:
+    """The size and unit of a count, from "Counts per g: 2048" or "Sensitivity: 0.061 mg/LSB"."""
+    for text in (scale.unit, scale.key):
+        if found := re.fullmatch(_PER_COUNT, text):
+            size, unit = (1 / scale.number, found[1]) if found[1] else (scale.number, found[2])
+            return (size, unit) if familiar_unit(unit) else None
+    return None
+
+
+def _amount(key: str, text: str, decimal: str) -> Amount | None:
+    """The unit may stand in the name, as in fs_khz."""
+    if not (found := AMOUNT.match(text)):
         return None
     key, unit = split_unit(key)
-    words = words_of(re.sub(r"(?<=[_ ]k)Hz", "hz", key))
-    if not unit and len(words) > 1 and _is_unit(words[-1]):
-        unit = words.pop()
-    key, unit = " ".join(words).removesuffix(" in"), (found[2] or unit).strip("([")
+    *words, last = key_of(key).split() or [""]
+    if unit or not (words and is_unit(last)):
+        words, last = [*words, last], unit
+    key, unit = " ".join(words).removesuffix(" in"), (found[2] or last).strip("([")
     # Of 1,485 and 1.485: speeds in rpm are whole, and 2,048 kHz or ms has decimals.
     mark = "," if "," in found[1] else "."
     if stated_rpm(f"{key} ({unit or 'rpm'})", 1) == 1:
@@ -122,10 +208,4 @@ def _amount(key: str, text: str, decimal: str) -> tuple[str, float, str] | None:
     elif (hertz_in(unit) or 1) > 1 or seconds_in(unit):
         decimal = mark
     number = to_number(found[1], decimal) or to_number(found[1])
-    return (key, number, unit) if number else None
-
-
-def _stated_rate(key: str, number: float, unit: str) -> float | None:
-    """None in a unit that is not known. A bare "rate" is as often that of the shaft."""
-    named = _RATE.fullmatch(key) or (key == "rate" and "s" in unit.lower())
-    return number * (hertz_in(unit or "Hz") or 0) if named else None
+    return Amount(key, number, unit) if number else None

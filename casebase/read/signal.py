@@ -1,9 +1,12 @@
 """What every file format is read into."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from casebase.errors import InputError
+
+OVERLOAD = 1e15  # loggers mark one with a value such as 9.9e37
 SPECTRUM = "a spectrum, not a waveform"
 WAVEFORM = "a waveform, not a spectrum"
 EITHER = "what may be a spectrum or a waveform"
@@ -31,6 +34,7 @@ class Signal:
     samples: np.ndarray
     group: str = ""
     rate: float | None = None  # in Hz, as the file's settings state it
+    rates: tuple[float, ...] = ()  # in its place, if they leave a choice
     times: np.ndarray | None = None  # of each sample
     step: float | None = None  # between samples, in place of `times`
     time_unit: str = ""  # of both, as the file words it; empty if it does not
@@ -38,12 +42,22 @@ class Signal:
     breaks: tuple[int, ...] = ()  # the samples at which the file states another step
     capture: int = 0  # counted from 1, if the channel was recorded several times
     unit: str | None = None
+    unit_in_doubt: bool = False  # beside a scale that may not have been applied
+    bad_cell: str | None = None  # the error, should this channel be chosen
     unusable: str | None = None  # what it is, if it is no waveform
     warnings: tuple[str, ...] = ()
     rpm: float | None = None  # as the file's settings state it
     axis: Axis | None = None
     label: str = ""  # its title and unit as the file words them
     notes: tuple[str, ...] = ()  # what else the file says about it
+
+    def warned(self, *warnings: str) -> "Signal":
+        return replace(self, warnings=self.warnings + warnings)
+
+
+def check_cells(signals: list[Signal]) -> None:
+    if error := next((each.bad_cell for each in signals if each.bad_cell), None):
+        raise InputError(error)
 
 
 def cut_off(name: str) -> tuple[str]:

@@ -9,15 +9,14 @@ from casebase.cells.text import listed, quoted
 from casebase.errors import InputError
 from casebase.model import Attachment, RecordingFile, Spectrum
 from casebase.read.amplitude import Amplitude, amplitude_in, settle_amplitude, stated_amplitude
-from casebase.read.channels import SPECTRA, channel_names, choose_channels, left_out
+from casebase.read.channels import SPECTRA, channel_names, choose, choose_channels, left_out
 from casebase.read.formats import signals_if_spectral, signals_in
 from casebase.read.frequency_axis import HZ_PER_UNIT, ORDERS, UNSTATED
 from casebase.read.lines import even_lines
-from casebase.read.signal import AXIS, EITHER, SPECTRUM, WAVEFORM, Axis, Signal
+from casebase.read.signal import AXIS, EITHER, OVERLOAD, SPECTRUM, WAVEFORM, Axis, Signal
 from casebase.read.speed import rpm_in_name
 from casebase.read.units import settle_quantity, unit_named
 
-_LARGEST = 1e15  # loggers mark an overload with a value such as 9.9e37
 _LOWEST_CPM_RANGE = 6000  # a spectrum that ends below this is not in CPM
 _PHASE = re.compile(
     r"(?i)\b(deg|degrees?)\b|[(\[](rad|°)|(phase|angle)(?![ _]?([abcuvw]|l?[123])\b)"
@@ -63,7 +62,7 @@ def read_spectrum(file: RecordingFile) -> Spectrum:
     units = [unit_named(each.unit) for each in amplitudes]
     for at, (amplitude, unit) in enumerate(zip(amplitudes, units, strict=True)):
         values[:, at] = amplitude.rms(values[:, at], width) * (unit.factor if unit else 1)
-    if not values.max() < _LARGEST:
+    if not values.max() < OVERLOAD:
         raise InputError(f"{name} holds values too large for decibels. Correct its unit.")
     return Spectrum(
         frequencies,
@@ -121,7 +120,7 @@ def _shared_axis(name: str, signals: list[Signal], warnings: list[str]) -> Axis:
         if other.unit != first.unit or not np.array_equal(other.values, first.values, True):
             raise InputError(
                 f"The channels of {name} have different lines: {listed([s.name for s in signals])}."
-                f" Choose with the field channel, as in --set channel={quoted(signals[0].name)}."
+                f" {choose(signals[0].name)}"
             )
     if not first.unit:
         warnings.append(
@@ -138,7 +137,7 @@ def _shared_axis(name: str, signals: list[Signal], warnings: list[str]) -> Axis:
 
 def _checked(name: str, signal: Signal, amplitude: Amplitude, axis: Axis) -> np.ndarray:
     values = (np.abs if np.iscomplexobj(signal.samples) else np.real)(signal.samples).astype(float)
-    values[values > _LARGEST] = np.nan
+    values[values > OVERLOAD] = np.nan
     if amplitude.decibels or not (values < 0).any():
         return values
     if not axis.unit and (values > 0).any():

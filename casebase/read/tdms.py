@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from casebase.cells.rates import seconds_in
 from casebase.cells.text import quoted
 from casebase.decoding import parsing
 from casebase.limits import check_samples
@@ -20,7 +21,7 @@ from casebase.read.frequency_axis import along_frequency, axis_unit
 from casebase.read.rate import rate_in_file
 from casebase.read.settings import with_settings
 from casebase.read.signal import SPECTRUM, UNSCALED, Axis, Signal, cut_off
-from casebase.read.units import seconds_in, split_unit
+from casebase.read.units import split_unit
 
 Changes = dict[int, dict[str, Any]]  # the properties that were set before each of these samples
 _MOST_SCALES = 1000
@@ -45,9 +46,10 @@ def read_tdms(name: str, data: bytes) -> list[Signal]:
                 signal = _signal(channel, changes[channel.path], log)
                 properties = {**file.properties, **group.properties, **channel.properties}
                 settings = [each for each in properties.items() if not each[0].startswith("NI_")]
-                [described] = with_settings(name, [signal], settings)
-                # A rate that was noted for the file need not be this channel's.
-                signal = replace(described, rate=None) if _is_timed(signal) else described
+                # A rate that was noted for the file yields to the channel's own.
+                own = rate_in_file(signal) if _is_timed(signal) else None
+                [signal] = with_settings(name, [replace(signal, rate=own)], settings)
+                signal = replace(signal, rate=None, rates=()) if _is_timed(signal) else signal
                 siblings.setdefault(len(channel), []).append(signal)
             for alike in siblings.values():
                 timed = any(_is_timed(each) or each.unusable == SPECTRUM for each in alike)
@@ -56,7 +58,7 @@ def read_tdms(name: str, data: bytes) -> list[Signal]:
             signals += [Signal(each, np.zeros(0), group.name, unusable="no data") for each in empty]
     complaints = [f"{name} may be damaged: {quoted(text)}." for text in dict.fromkeys(log)]
     warnings = tuple(complaints[:3]) if whole else cut_off(name)
-    return [replace(each, warnings=each.warnings + warnings) for each in signals]
+    return [each.warned(*warnings) for each in signals]
 
 
 def _is_timed(signal: Signal) -> bool:

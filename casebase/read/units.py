@@ -1,8 +1,10 @@
 """Physical units, and the quantities they measure."""
 
+import math
 import re
 from typing import NamedTuple
 
+from casebase.cells.rates import unit_key
 from casebase.cells.text import quoted
 from casebase.errors import InputError
 
@@ -48,48 +50,23 @@ _QUANTITIES = {
     **dict.fromkeys(("motor current", "stator current", "phase current"), "current"),
 }
 QUANTITIES = frozenset(_QUANTITIES.values())
-SPREADSHEET_DAYS = "spreadsheet days"
-_PREFIXES = {"": 1.0, "m": 1e-3, "milli": 1e-3, "u": 1e-6, "micro": 1e-6, "n": 1e-9, "nano": 1e-9}
-_SECONDS = {
-    prefix + second: size
-    for prefix, size in _PREFIXES.items()
-    for second in ("s", "sec", "secs", "second", "seconds", "sek", "sekunde", "sekunden")
-}
-_SECONDS |= dict.fromkeys(("min", "mins", "minute", "minutes"), 60.0)
-_SECONDS |= dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600.0)
-_SECONDS |= {SPREADSHEET_DAYS.replace(" ", ""): 86400.0}
-_RATE = re.compile(r"([kmg]?)(?:hz|hertz|sp?s|(?:1|sa?|samp\w*|scans?|pts|points)?(?:/|per)(\w+))?")
-
-
-def _key(text: str) -> str:
-    return re.sub(r"[\s^*·]", "", text.lower()).translate(str.maketrans("²µμ⁻", "2uu-"))
 
 
 def unit_named(text: str | None) -> Unit | None:
     """An unfamiliar unit is kept as written."""
-    if text is None or _key(text) in _NO_UNIT:
+    if text is None or unit_key(text) in _NO_UNIT:
         return None
-    return _UNITS.get(_key(text), Unit(text.strip()))
+    return _UNITS.get(unit_key(text), Unit(text.strip()))
 
 
-def seconds_in(unit: str) -> float | None:
-    return _SECONDS.get(_key(unit).rstrip("."))
-
-
-def hertz_in(unit: str) -> float | None:
-    """Of a sample rate's unit, such as kHz, MS/s, sps or "samples per minute"."""
-    key = _key(unit).replace("kilo", "k").replace("mega", "m").replace("spm", "s/min")
-    if key in ("", "m", "g", "m/s") or not (
-        parts := _RATE.fullmatch(key.replace("perchannel", "/s"))
-    ):
-        return None
-    size = 1e-3 if unit == "mHz" else {"": 1, "k": 1e3, "m": 1e6, "g": 1e9}[parts[1]]
-    seconds = seconds_in(parts[2] or "s")
-    return size / seconds if seconds else None
+def differ(own: Unit | None, given: Unit | None) -> bool:
+    if not own or not given:
+        return False
+    return own.name != given.name or not math.isclose(own.factor, given.factor)
 
 
 def familiar_unit(text: str) -> bool:
-    return _key(text) in _UNITS
+    return unit_key(text) in _UNITS
 
 
 def doubts_about(name: str, stated: str | None) -> list[str]:
@@ -125,6 +102,6 @@ def split_unit(title: str) -> tuple[str, str]:
 
 def unit_in(title: str) -> str | None:
     """The unit that a column's title states, as "x (g)" and "accel_g" do and "phase_a" does not."""
-    if _key(unit := split_unit(title)[1]) in _UNITS:
+    if unit_key(unit := split_unit(title)[1]) in _UNITS:
         return None if re.match(r"phase|ch", title, re.IGNORECASE) and unit == "A" else unit
     return "g" if re.fullmatch(r"(acc|vib).*_g", title, re.IGNORECASE) else None

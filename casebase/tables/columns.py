@@ -20,6 +20,7 @@ from casebase.cells.numbers import (
     scan_numbers,
     too_many_digits,
 )
+from casebase.cells.rates import FIELD_UNITS
 from casebase.cells.text import MISSING, CellError, cell_text, quoted, tidy
 from casebase.errors import InputError
 from casebase.model import MeasurementType
@@ -29,7 +30,6 @@ from casebase.tables.table import Table
 
 _PROBE_ROWS = 2000
 _PADDED = re.compile(rf"{JOIN}0\d")
-_UNITS = {"rpm": "rpm", "sample_rate": "Hz", "line_frequency": "Hz"}
 _ROUNDING = 0.2  # mm/s; in/s is often given to two decimals
 
 
@@ -45,7 +45,8 @@ class ColumnReader:
         """A field's values, None where missing. Files stay paths."""
         if is_numeric(field):
             self._check_unit(at, field)
-            return [value if value == value else None for value in self._table.numbers(at).tolist()]
+            numbers = self._table.numbers(at, field).tolist()
+            return [value if value == value else None for value in numbers]
         if field == "date":
             return [cell_text(moment) or None for moment in self._table.dates(at)]
         if is_file(field):
@@ -59,7 +60,7 @@ class ColumnReader:
             raise InputError(f"{error} If it is not the sensor's, give {option}.") from None
 
     def _check_unit(self, at: int, field: str) -> None:
-        title, own = self._table.header[at], _UNITS.get(field)
+        title, own = self._table.header[at], FIELD_UNITS.get(field)
         unit = self._table.units.get(title)
         if own and unit and unit.casefold() != own.casefold():
             raise InputError(

@@ -13,6 +13,7 @@ import numpy as np
 
 from casebase.cells.dates import DATE_ORDERS, AmbiguousDateError, order_shown, parse_dates
 from casebase.cells.numbers import JOIN, decimal_for, decimal_marks, parse_numbers
+from casebase.cells.rates import without_units
 from casebase.cells.spreadsheet_errors import ERRORS, errors_note
 from casebase.cells.text import CellError, listed, quoted, tidy
 from casebase.errors import InputError
@@ -138,10 +139,11 @@ class Table:
         blocks = self._columns[at]
         return JOIN.join(blocks).split(JOIN) if blocks else []
 
-    def numbers(self, column: str | int) -> np.ndarray:
+    def numbers(self, column: str | int, field: str = "") -> np.ndarray:
         """A numeric column, NaN where missing. A cell that is no number is named."""
         with self.naming(column):
-            return parse_numbers(self.column(column), self.options.decimal, self.decimal_for)
+            cells, sizes = without_units(self.column(column), field)
+            return parse_numbers(cells, self.options.decimal, self.decimal_for) * sizes
 
     def dates(self, column: str | int) -> list[datetime | None]:
         """A column of dates, None where missing. A cell that is no date is named."""

@@ -9,6 +9,7 @@ from casebase.errors import InputError
 from casebase.fields import case_from, files_in, parse_severity
 from casebase.flattened import fields_of
 from casebase.model import Attachment, Case, Evidence, Repair
+from casebase.tables.files import read_table
 
 KNOWN = {"oil temperature": "number", "size": "category", "vib_x": "number", "C2H4": "number"}
 
@@ -134,3 +135,14 @@ def test_files_on_disk(tmp_path):
     for name, message in problems.items():
         with pytest.raises(InputError, match=message):
             find(name)
+
+
+@pytest.mark.parametrize("rate", ["25.6 kHz", "25,6kHz", "25 600 Hz", "25.6 kS/s", "25600"])
+def test_a_rate_and_a_speed_may_carry_their_units(rate):
+    file = Attachment.from_bytes("a.wav", b"")
+    case = case_from({"recording": file, "sample_rate": rate}, None, {}, solved=False)
+    assert case.evidence.recording.sample_rate == 25_600
+    table = read_table(
+        Attachment.from_bytes("t.tsv", f"sample_rate\trpm\n{rate}\t1480 RPM\n".encode())
+    )
+    assert [table.numbers(each, each)[0] for each in table.header] == [25_600, 1480]

@@ -1,6 +1,7 @@
 """Scales, cut-off files, odd but ordinary ones, and what phones record."""
 
 import io
+import shlex
 import sys
 from dataclasses import replace
 
@@ -289,3 +290,89 @@ def test_lossless_and_unreadable_phone_recordings(monkeypatch):
     monkeypatch.setitem(sys.modules, "av", None)
     with pytest.raises(InputError, match="extra 'phone'"):
         read(data)
+
+
+JOINABLE = LOSSY | {each: lambda each=each: sound(HUM, each) for each in ("WAV", "FLAC", "AIFF")}
+BARE = ("aac", "tagged aac", "mp3", "mp3 of no stated length")
+
+
+@pytest.mark.parametrize("form", JOINABLE)
+def test_sound_files_joined_end_to_end(form):
+    data = JOINABLE[form]()
+    if form in BARE:  # nothing but a moment's silence marks where the next begins
+        assert any("were joined" in each for each in read(data + data).warnings)
+        return
+    with pytest.raises(InputError, match="2 captures"):
+        read(data + data)
+    np.testing.assert_array_equal(
+        read(data + data, channel="capture 2").samples, read(data).samples
+    )
+
+
+def test_a_stream_that_changes_its_rate_is_two_captures():
+    data = LOSSY["aac"]() + phone(HUM, "adts", "aac", rate=44_100)
+    assert [rate for *_, rate in described(data)] == [16_000, 44_100]
+
+
+@pytest.mark.parametrize("form", [each for each in JOINABLE if each != "adpcm"])
+def test_a_dropout_is_not_called_cut_off(form):
+    data = JOINABLE[form]()
+    middle = len(data) // 2
+    said = " ".join(read(data[:middle] + bytes(1500) + data[middle + 1500 :]).warnings)
+    assert "damaged partway" in said or "dropout" in said
+    assert "cut off" not in said
+
+
+def rows_of(values, gap, end="\n"):
+    return "".join((gap if 700 <= at < 703 else row) + end for at, row in enumerate(values))
+
+
+ONE, TWO = [f"{x:.6f}" for x in X], [f"{x:.6f},{x:.6f}" for x in X]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        rows_of(ONE, "").encode(),
+        ("acc\n" + rows_of(ONE, '""')).encode(),
+        ("acc\r" + rows_of(ONE, "", "\r")).encode(),
+        ("acc\r\r\n" + rows_of(ONE, "", "\r\r\n")).encode(),
+        ("a,b\n\n" + rows_of(TWO, ",") + ",\n\n").encode(),
+        ("a,b\n" + rows_of(TWO, "")).encode("utf-16"),
+        rows_of([f'{{"a": {x}}}' for x in ONE], '{"a": null}').encode(),
+        xlsx(Log=[["acc"], *([] if 700 <= at < 703 else [x] for at, x in enumerate(X))]),
+    ],
+    ids=lambda _: "",
+)
+def test_empty_rows_are_gaps_where_no_time_shows_them(data):
+    recording = read(data, sample_rate=2000)
+    np.testing.assert_allclose(recording.samples[:, 0], X, atol=0.05)
+    assert "3 empty rows" in recording.warnings[0]
+
+
+def test_other_empty_rows_are_no_gaps():
+    timed = [f"{t},{x}" for t, x in zip(T, X, strict=True)]
+    for text in ("\n\n".join(ONE), "\n" + "\n".join(ONE) + "\n\n\n", "\n\n".join(timed)):
+        recording = read(text.encode(), sample_rate=2000)
+        assert (len(recording.samples), recording.warnings) == (4000, ())
+
+
+def test_a_bad_cell_matters_only_in_a_chosen_column():
+    data = ("a,b\n" + rows_of(TWO, "0.1,OVL")).encode()
+    assert read(data, channel="a", sample_rate=2000).warnings == ()
+    for reader in (lambda: read(data, sample_rate=2000), lambda: read_series(attached(data))):
+        with pytest.raises(InputError, match="row 702, column 'b': 'OVL'"):
+            reader()
+
+
+@pytest.mark.parametrize("title", ["acc", "Bob's " + "very " * 12 + "long name"])
+def test_advice_can_be_pasted(title):
+    data = csv(f"time,{title} (g),v (mm/s)\n", np.r_[T[:2000], 9 + T[:2000]], X, X)
+    channel = None
+    for _ in range(3):
+        try:
+            assert read(data, channel=channel).samples.shape == (2000, 1)
+            return
+        except InputError as error:
+            channel = shlex.split(str(error).partition("--set channel=")[2].removesuffix("."))[0]
+    pytest.fail("the advice leads nowhere")
