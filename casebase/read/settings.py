@@ -145,7 +145,7 @@ def _with_unit(name: str, signal: Signal, said: _Said) -> Signal:
     if fills := [n for text in said.texts(_FILL) if (n := to_number(text))]:
         is_fill = np.isin(signal.samples, np.r_[fills, np.array(fills, np.float32)])
         signal = replace(signal, samples=np.where(is_fill, np.nan, signal.samples))
-    texts = [] if signal.unit_in_doubt else list(filter(None, said.texts(_VALUE_UNIT)))
+    texts = [] if signal.are_counts else list(filter(None, said.texts(_VALUE_UNIT)))
     words = (text.replace(" / ", "/").split()[0] for text in texts)
     # "Unit A" is a machine.
     units = {unit_named(w): w for w in words if familiar_unit(w) and (w[1:] or w in "gGV")}
@@ -170,14 +170,16 @@ def _with_scale(name: str, signal: Signal, said: _Said) -> Signal:
     # Whole numbers of mg may have been scaled already.
     if are_counts and len(known) == 1 and (not own or own.factor >= 1):
         size, unit = known.pop()
-        return replace(signal, samples=signal.samples * size, unit=unit)
+        label = signal.label and f"{signal.label} [{unit}]"
+        return replace(signal, samples=signal.samples * size, unit=unit, label=label)
     if not are_counts:  # a sensor's mV/g and an amplifier's range are noted beside scaled values
         noted = "(?i)v/|pc/|full|vertical" + "|gain" * (not own)
         scales = [each for each in scales if not re.search(noted, each.key + each.unit)]
     if not scales:
         return signal
     held = "raw counts, in no unit unless you give one" if are_counts else "taken to be scaled"
-    return replace(signal, unit=None if are_counts else signal.unit, unit_in_doubt=True).warned(
+    kept = None if are_counts else signal.unit
+    return replace(signal, unit=kept, unit_in_doubt=True, are_counts=are_counts).warned(
         f"{name}: its setting {quoted(scales[0].key)} was not applied, and its values are {held}. "
         "Export scaled values, or say what they are in, as in --set unit=mg."
     )

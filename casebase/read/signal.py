@@ -43,6 +43,7 @@ class Signal:
     capture: int = 0  # counted from 1, if the channel was recorded several times
     unit: str | None = None
     unit_in_doubt: bool = False  # beside a scale that may not have been applied
+    are_counts: bool = False  # and surely was not
     bad_cell: str | None = None  # the error, should this channel be chosen
     unusable: str | None = None  # what it is, if it is no waveform
     warnings: tuple[str, ...] = ()

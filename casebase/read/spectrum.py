@@ -42,10 +42,12 @@ def read_spectrum(file: RecordingFile) -> Spectrum:
         warnings += left_out(name, others, signals)
     axis = _shared_axis(name, signals, warnings)
     in_orders = axis.unit == ORDERS
-    amplitudes = [
-        settle_amplitude(name, s.label, stated_amplitude(s.label, s.notes), file.unit, warnings)
-        for s in signals
-    ]
+    amplitudes = []
+    for each in signals:
+        own = stated_amplitude(each.label, each.notes)
+        if each.are_counts or (each.unit_in_doubt and file.unit):
+            own = replace(own, unit=None)
+        amplitudes.append(settle_amplitude(name, each.label, own, file.unit, warnings))
     columns = [_checked(name, *each, axis) for each in zip(signals, amplitudes, strict=True)]
     frequencies = axis.values * HZ_PER_UNIT.get(axis.unit or "Hz", 1.0)
     _silence_the_dead(name, signals, columns, amplitudes, warnings)

@@ -143,6 +143,16 @@ def test_line_numbers_are_no_frequencies_and_amp_is_no_current():
     assert (found.frequencies[-1], found.amplitudes.shape, found.unit) == (999.5, (2000, 1), None)
 
 
+def test_counts_in_a_spectrum():
+    def spectrum(line, **details):
+        data = csv(f"{line}\nfrequency (Hz),a (g rms)\n", T * 1000, np.round(LINES * 1000))
+        return read_spectrum(RecordingFile(attached(data), **details))
+
+    assert spectrum("Gain: 0.001").unit is None
+    for found in (spectrum("Gain: 0.001", unit="mg"), spectrum("Scale: 1 mg/LSB")):
+        assert found.amplitudes.max() == pytest.approx(1.01 * G)
+
+
 def test_each_spectrum_has_its_own_unit():
     data = csv("Unit,g rms,mm/s pk\n\nfrequency (Hz),a,b\n", T * 1000, LINES, LINES)
     found = [read_spectrum(RecordingFile(attached(data), each)) for each in "ab"]
