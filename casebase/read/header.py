@@ -18,11 +18,20 @@ _NAME = r"(?:[(\[]1/\w+|\b[xfXF]0|[^\d:=,;\t\"])+?"
 _IN_LINE = re.compile(rf"[#%\s\"]*({_NAME})([\s:=,;\"]+)({AMOUNT.pattern})")
 _WORDED = re.compile(r"(?i)\W*([\w -]*(?:units?|fill.?value|missing.value|no.?data))([\s:=,;\"].*)")
 _CHANNEL = r"(?:ch|chan|channel|kanal)[ _#]*(\d{1,3})"
+# "Gain CH1: x10" says the same as "CH1 Gain: 10".
+_CHANNEL_LAST = re.compile(
+    r"(?i)^\W*([a-z][a-z _]{2,}?)[ _]*(?:ch[a-z]*[ _#]*)?(\d{1,3}) ?"
+    r"(?:=|: |(?<=[a-z]\d)[,;\t])(?=[^:=]+$)"
+)
+_TIMES = re.compile(r"(?<=[:=,;\t]) ?[x×*] ?(?=[\d.]+$)")
 
 
 def settings_in(lines: Iterable[str]) -> Iterator[Setting]:
     """Such as "Sample rate: 12.8 kHz", "fs=1000, rpm=1480" and "Sample rate;12,8;kHz"."""
     for line in (line[:1000].strip() for line in lines):
+        if not re.match(rf"(?i)\W*{_CHANNEL}", line):
+            line = _CHANNEL_LAST.sub(r"ch \2 \1: ", line)
+        line = _TIMES.sub("", line)
         mark = re.match(rf"(?i)\W*{_CHANNEL}[ _.:-]+(?=[a-z])", line)
         of, line = (f"ch {mark[1]} ", line[mark.end() :]) if mark else ("", line)
         if worded := _WORDED.match(re.sub(r"(?i).*[,;] ?(?=units?\s*[:=])", "", line)):

@@ -50,6 +50,21 @@ def test_a_scale_that_may_multiply_or_divide_is_questioned(form, key):
 
 
 @pytest.mark.parametrize(
+    "line",
+    ["Gain 1: 0.001", "Gain1,0.001", "Gain CH1: 0.001", "Multiplier: x0.001", "Scale = *0.001"],
+)
+def test_a_scale_is_found_behind_a_channel_or_a_times_sign(line):
+    recording = read(csv(f"fs: 2000\nunit: g\n{line}\nacc\n", COUNTS))
+    assert recording.unit is None
+    assert ["was not applied" in warning for warning in recording.warnings] == [True]
+
+
+def test_a_time_of_day_in_the_header_is_no_channel():
+    recording = read(csv("Started 10:30, sample rate 2000 Hz\nacc1,acc2\n", X, X))
+    assert recording.rate == 2000
+
+
+@pytest.mark.parametrize(
     "scale",
     [
         {"Counts per g": 1000},
