@@ -101,14 +101,14 @@ def propellers(data):
 
 
 def bearing_statistics(data):
-    rows = _records(data / "cwru-features-48k" / "feature_time_48k_2048_load_1.csv")
+    rows = records(data / "cwru-features-48k" / "feature_time_48k_2048_load_1.csv")
     return [Example(row.pop("fault"), row, number) for number, row in enumerate(rows)]
 
 
 def dissolved_gases(data):
     """Readings that agree to one decimal are one group."""
     examples = []
-    for row in _records(data / "transformer-dga" / "data.csv"):
+    for row in records(data / "transformer-dga" / "data.csv"):
         *gases, (_, diagnosis) = row.items()
         reading = str([round(float(ppm), 1) for _, ppm in gases])
         examples.append(Example(diagnosis, dict(gases), reading))
@@ -117,7 +117,7 @@ def dissolved_gases(data):
 
 def train_incidents(data):
     causes, codes = {}, {}
-    for fragment in _records(data / "sncb-train-incidents" / "incident_fragments.csv", ";"):
+    for fragment in records(data / "sncb-train-incidents" / "incident_fragments.csv", ";"):
         incident = fragment["incident_id"]
         causes[incident] = f"cause {fragment['incident_type']}"
         codes.setdefault(incident, []).extend(json.loads(fragment["events_sequence"]))
@@ -157,9 +157,9 @@ def hydraulic_cycles(data, component):
     return examples
 
 
-def robot_collisions(data):
+def robot_collisions(data, task="lp5"):
     """Identical series are one group."""
-    text = (data / "robot-execution-failures" / "lp5.data").read_text()
+    text = (data / "robot-execution-failures" / f"{task}.data").read_text()
     examples = []
     for name, numbers in re.findall(r"([a-z_]+)([-\d\s]+)", text):
         forces = np.array(numbers.split(), float).reshape(15, 6)
@@ -185,6 +185,6 @@ def _files(folder: Path, pattern):
     return paths
 
 
-def _records(path, separator=","):
+def records(path, separator=","):
     lines = path.read_text("utf-8-sig").splitlines()
     return list(csv.DictReader(lines, delimiter=separator))
