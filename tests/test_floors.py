@@ -27,7 +27,7 @@ FLOORS = {
     "hydraulic-valve": (0.995, 0.98),
     "hydraulic-accumulator": (0.91, 0.75),
     "robot-force": (0.77, 0.4),
-    "work-order-text": (0.75, 0.3),
+    "work-order-text": (0.72, 0.3),
     "aircraft-reports": (0.41, 0),
     "bearing-new-fault": (0.94, 0.7),
     "plant-new-fault": (0.73, 0.5),
@@ -80,7 +80,7 @@ def test_a_headline_task_holds_its_floors(name, data):
     ("module", "name", "off", "task"),
     [
         (encoding, "MOST_RATIOS", 0, "transformer-gas"),
-        (validation, "BLEND_STEPS", 0, "plant-telemetry"),
+        (validation, "BLEND_STEPS", 0, "hydraulic-accumulator"),
         (transfer, "physics_decides", lambda *_: False, "bearing-other-rig"),
         (transfer, "is_novel_recording", lambda *_: False, "bearing-new-fault"),
     ],

@@ -28,7 +28,7 @@ from cbr.retrieve.method import Method
 from cbr.retrieve.pipeline import BoundPipeline
 
 # Raise the second number whenever what a method learns changes shape or meaning.
-VERSION = f"{FEATURE_VERSION}.2"
+VERSION = f"{FEATURE_VERSION}.3"
 
 
 @dataclass

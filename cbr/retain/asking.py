@@ -14,7 +14,7 @@ from cbr.retrieve.learned.fusion import VOTERS, KindWeights, favouring_twins, fu
 from cbr.retrieve.learned.method import LearnedSimilarity
 from cbr.retrieve.learned.scorer import LearnedScorer
 from cbr.retrieve.method import Method, Retriever
-from cbr.retrieve.ranking import best_rows
+from cbr.retrieve.ranking import best_rows, pooled_rows
 from cbr.reuse.vote import Retrieval, count_votes
 from cbr.similarity.local import normalised, spread_over
 
@@ -64,7 +64,8 @@ class InBatches(OneByOne):
                 twins = (self._twins == self._twins[row]) & allowed
                 twins[row] = False
                 weights = favouring_twins(self._fused(said[row]), twins)
-                found, stands_for = best_rows(weights, library.labels, k or VOTERS)
+                chosen = best_rows if k else pooled_rows
+                found, stands_for = chosen(weights, library.labels, k or VOTERS)
                 alike = np.where(twins[found], 1, weights[found])
                 votes = normalised(weights[found] * stands_for * library["influence"][found])
                 order = np.argsort(-alike, kind="stable")

@@ -17,7 +17,6 @@ from cbr.features.table import vector
 from cbr.folds import stratified_sample
 from cbr.library import Library
 from cbr.similarity.encoding import Encoding
-from cbr.similarity.kernel import NEIGHBOURS
 from cbr.similarity.numbers import BATCH, PARTIAL_BELOW
 from cbr.similarity.plain import UNRELATED
 
@@ -91,7 +90,7 @@ class Cells:
         for records in self._batches(self._searched(cells, ~np.isnan(asked), wanted)):
             gaps = np.hstack([gaps, self._distances(asked, records)])
             ids, solved = (np.r_[best[name], records[name]] for name in ("id", "solved"))
-            kept = _lowest(gaps, solved > 0, NEIGHBOURS + SPARE)
+            kept = _lowest(gaps, solved > 0, self.state["neighbours"] + SPARE)
             best, gaps = np.zeros(len(kept), self.record), gaps[:, kept]
             best["id"], best["solved"] = ids[kept], solved[kept]
         return np.sort(best["id"])

@@ -22,7 +22,7 @@ from cbr.retrieve.parts.protocols import (
 )
 from cbr.retrieve.parts.similarities import Euclidean
 from cbr.retrieve.parts.votes import ByCloseness
-from cbr.retrieve.ranking import best_rows
+from cbr.retrieve.ranking import best_rows, pooled_rows
 from cbr.reuse.vote import Retrieval
 from cbr.similarity.reasons import strongest
 
@@ -55,6 +55,8 @@ class Pipeline:
         Scores the cases in place of `features`, `similarity`, `index` and `retention`.
     least_vote
         A case with a smaller share of the vote is dropped, unless the query gives its k.
+    pooled
+        The voters stand for all the scored cases of their diagnoses, unless the query gives its k.
 
     Examples
     --------
@@ -76,6 +78,7 @@ class Pipeline:
     name: str = "pipeline"
     matcher: Matcher | None = None
     least_vote: float = 0.0
+    pooled: bool = False
 
     def __post_init__(self) -> None:
         if self.k < 1:
@@ -134,7 +137,8 @@ class BoundPipeline:
             return Retrieval(warnings=warnings)
         scores = self._scorer.scores(query, masks, k or pipeline.k)
         warnings += scores.warnings
-        rows, stands_for = best_rows(scores.values, library.labels, k or pipeline.k)
+        chosen = pooled_rows if pipeline.pooled and k is None else best_rows
+        rows, stands_for = chosen(scores.values, library.labels, k or pipeline.k)
         if not len(rows):
             return Retrieval(warnings=warnings, verdict=scores.verdict)
         weights = stands_for * self._weights[rows]

@@ -2,6 +2,9 @@
 
 import numpy as np
 
+# In so many times the voters, or fewer cases, the rest are too far off to count.
+SMALL_BASE = 10
+
 
 def best_rows(scores: np.ndarray, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """The k highest positive scores, and how many cases each of them stands for.
@@ -24,3 +27,19 @@ def best_rows(scores: np.ndarray, labels: np.ndarray, k: int) -> tuple[np.ndarra
         chosen.append(its)
         weights.append(np.full(len(its), share / len(its)))
     return np.concatenate(chosen), np.concatenate(weights)
+
+
+def pooled_rows(scores: np.ndarray, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """As `best_rows`, but they stand for all the scored cases of their diagnoses.
+
+    Where diagnoses overlap the weight is spread thinly, and the heaviest few are a noisy sample.
+    """
+    rows, stands_for = best_rows(scores, labels, k)
+    if len(scores) <= SMALL_BASE * k:
+        return rows, stands_for
+    its, scored = labels[rows], np.flatnonzero(scores > 0)
+    whole, shown = (
+        np.bincount(labels[scored], scores[scored]),
+        np.bincount(its, scores[rows] * stands_for),
+    )
+    return rows, stands_for * whole[its] / shown[its]

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from casebase.model import RECORDING, SERIES
 from cbr.folds import diagnoses_across_machines, numbered, validation_groups
 from cbr.library import Library
 
@@ -85,7 +86,13 @@ def _fitted(
     episodes = numbered(
         zip(validation_groups(library)[rows].tolist(), labels.tolist(), strict=True)
     )
-    worth = independent_worth(_log_odds(shares).clip(0) * np.where(right, 1, -1), episodes, labels)
+    if _are_events(library, rows):
+        worth = independent_worth(1.0 * right, episodes, labels, presumed_copies=0)
+    else:
+        margins = _log_odds(shares).clip(0) * np.where(right, 1, -1)
+        worth = independent_worth(margins, episodes, labels, PRESUMED_COPIES)
+    # Repeats are less evidence, but no rarer among queries: each answer keeps an equal say.
+    worth = np.full(len(worth), worth.sum() / max(len(worth), 1))
     hits, misses = float(worth[right].sum()), float(worth[~right].sum())
     # Platt's targets: n right answers in a row support (n + 1) / (n + 2), not certainty.
     ceiling = (hits + 1) / (hits + 2)
@@ -98,7 +105,15 @@ def _fitted(
     return Calibration(slope, intercept, ceiling, by_name, diagnoses_across_machines(library))
 
 
-def independent_worth(values: np.ndarray, episodes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def _are_events(library: Library, rows: np.ndarray) -> bool:
+    """An order or an alarm is a failure of its own, where a signal may be one more look at one."""
+    reported = np.any([library.has(kind)[rows] for kind in library.term_kinds], axis=0)
+    return bool(np.all(reported & ~(library.has(RECORDING) | library.has(SERIES))[rows]))
+
+
+def independent_worth(
+    values: np.ndarray, episodes: np.ndarray, labels: np.ndarray, presumed_copies: int
+) -> np.ndarray:
     """What each answer is worth as evidence: ten recordings of one bearing are not ten tests.
 
     This is one over the design effect, from how alike the answers about one episode (a diagnosis
@@ -113,7 +128,7 @@ def independent_worth(values: np.ndarray, episodes: np.ndarray, labels: np.ndarr
     within = ((values - of_episode) ** 2).sum() / (len(values) - len(sizes))
     between = ((of_episode - of_diagnosis) ** 2).sum() / freedom
     seen = max(between - within, 0) / (between + (sizes.mean() - 1) * within + 1e-6)
-    alike = (freedom * seen + PRESUMED_COPIES) / (freedom + PRESUMED_COPIES)
+    alike = (freedom * seen + presumed_copies) / (freedom + presumed_copies)
     worth: np.ndarray = 1 / (1 + (sizes[episodes] - 1) * alike)
     return worth
 

@@ -10,14 +10,14 @@ from casebase.features import Learned
 from cbr.library import Library
 from cbr.similarity.encoding import Encoding
 from cbr.similarity.forest import Forest
-from cbr.similarity.kernel import median_gap
+from cbr.similarity.kernel import median_gap, neighbours_for
 from cbr.similarity.projection import Projection, diagnosis_means, discriminant_axes
 
 # The columns that each forest splits on: raw values favour large amounts, scaled ones detail.
 FORESTS = ("raw", "main_with_ratios")
 SHRINKAGES = (0.01, 0.3)
-VIEWS = range(1 + len(FORESTS) + len(SHRINKAGES))
-WITHOUT_PROJECTIONS = range(1 + len(FORESTS))
+# Blends to start from: plain distance, the forests, the projections. Trees are seldom far behind.
+MOSTLY_TREES, EVEN, WITHOUT_PROJECTIONS = (2, 7, 7, 1, 1), (1, 1, 1, 1, 1), (2, 7, 7)
 LEAST_VARIANCE = 1e-4  # as a share of a feature's variance over all cases
 
 
@@ -41,6 +41,7 @@ def fit_numbers(
     inputs = _filled(encoding.encode(values), labels)
     typical = diagnosis_means(inputs, labels)
     main = inputs[:, encoding.main].astype(float)
+    neighbours = neighbours_for(len(table.rows) / len(present))
     views = [
         _view(
             "forest", columns, Forest.grow(inputs[:, getattr(encoding, columns)], labels, trees, at)
@@ -50,12 +51,13 @@ def fit_numbers(
     ]
     shrinkages = [each for at, each in enumerate(SHRINKAGES, 1 + len(FORESTS)) if at in wanted]
     for axes in discriminant_axes(main, labels, shrinkages) if shrinkages else ():
-        views.append(_view("projection", "main", Projection.along(axes, main)))
+        views.append(_view("projection", "main", Projection.along(axes, main, neighbours)))
     return {
         "names": names,
         "encoding": plain_data(encoding),
         "views": views,
-        "usual_gap": median_gap(main) / main.shape[1],
+        "neighbours": neighbours,
+        "usual_gap": median_gap(main, neighbours) / main.shape[1],
         "usual_count": float(np.quantile((~np.isnan(values)).sum(axis=1), 0.25)),
         "diagnoses": [library.diagnoses[label] for label in present],
         "typical": typical.astype(np.float32),

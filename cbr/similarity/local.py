@@ -64,8 +64,8 @@ class Measure(Protocol):
     def name(self) -> str: ...
 
     @property
-    def views(self) -> range:
-        """The first is plain distance."""
+    def usual_blend(self) -> Sequence[float]:
+        """Each view's say until held-out cases show better. The first is plain distance."""
 
     @property
     def threshold_range(self) -> tuple[Sequence[float], float] | None:

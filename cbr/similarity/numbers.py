@@ -14,7 +14,7 @@ from cbr.features.table import vector
 from cbr.library import Library
 from cbr.similarity.cache import continues, placed_cases
 from cbr.similarity.encoding import Encoding
-from cbr.similarity.fit_numbers import VIEWS, fit_numbers
+from cbr.similarity.fit_numbers import MOSTLY_TREES, fit_numbers
 from cbr.similarity.forest import Forest, ForestView
 from cbr.similarity.local import (
     Comparison,
@@ -45,7 +45,7 @@ class NumberMeasure:
     kind: str
     describe: Callable[[str], Feature]
     wanted: Callable[[str], bool] = bool
-    views: range = VIEWS
+    usual_blend: Sequence[float] = MOSTLY_TREES
     ratios: bool = False
     real_only: bool = False
     # In standard deviations: among many features, chance alone takes one nearly this far.
@@ -107,7 +107,7 @@ class NumberSimilarity:
         for start in range(done, len(rows), BATCH):
             values = self._values(library, rows[start : start + BATCH])
             main[start : start + BATCH] = self._encoding.encode_main(values)
-        self.plain: PlainView = PlainView(main, state["usual_gap"])
+        self.plain: PlainView = PlainView(main, state["usual_gap"], state["neighbours"])
         self._views: list[PlainView | ForestView | ProjectionView] = [self.plain, *self._fitted]
 
     def placements(self) -> Learned:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cbr.similarity.kernel import likeness, neighbour_weights
+from cbr.similarity.kernel import NEIGHBOURS, likeness, neighbour_weights
 
 # The squared gap between unrelated standardised values. A case is charged it for each value that
 # it lacks, so that none wins by having little to differ on.
@@ -12,8 +12,8 @@ UNRELATED = 2.0
 class PlainView:
     """Squared distance is the mean squared gap over the values that the query has."""
 
-    def __init__(self, values: np.ndarray, usual_gap: float) -> None:
-        self.values, self._usual_gap = values, usual_gap
+    def __init__(self, values: np.ndarray, usual_gap: float, neighbours: int = NEIGHBOURS) -> None:
+        self.values, self._usual_gap, self._neighbours = values, usual_gap, neighbours
         missing = np.isnan(values)
         self.missing = missing.astype(np.float32) if missing.any() else None
         self._filled = values if self.missing is None else np.nan_to_num(values)
@@ -30,7 +30,7 @@ class PlainView:
         return squared
 
     def weights(self, queries: np.ndarray, prior: np.ndarray) -> np.ndarray:
-        return neighbour_weights(self.squared(queries), prior, self._usual_gap)
+        return neighbour_weights(self.squared(queries), prior, self._usual_gap, self._neighbours)
 
     def explain(
         self, query: np.ndarray, cases: np.ndarray, values: np.ndarray

@@ -6,7 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from cbr.similarity.kernel import likeness, median_gap, neighbour_weights, squared_distances
+from cbr.similarity.kernel import (
+    NEIGHBOURS,
+    likeness,
+    median_gap,
+    neighbour_weights,
+    squared_distances,
+)
 
 MOST_AXES = 48
 RIDGE = 1.0
@@ -18,13 +24,18 @@ class Projection:
     centre: np.ndarray
     usual_gap: float
     unrelated: float
+    neighbours: int
 
     @classmethod
-    def along(cls, axes: np.ndarray, values: np.ndarray) -> Self:
+    def along(cls, axes: np.ndarray, values: np.ndarray, neighbours: int = NEIGHBOURS) -> Self:
         axes = axes.astype(np.float32)
         points = values @ axes
         centre = points.mean(axis=0)
-        return cls(axes, centre, median_gap(points - centre), 2 * float(points.var(axis=0).sum()))
+        gap, unrelated = (
+            median_gap(points - centre, neighbours),
+            2 * float(points.var(axis=0).sum()),
+        )
+        return cls(axes, centre, gap, unrelated, neighbours)
 
     def place(self, values: np.ndarray) -> np.ndarray:
         """A missing value counts as the mean."""
@@ -49,8 +60,9 @@ class ProjectionView:
         return ProjectionView(self._projection, placed)
 
     def weights(self, queries: np.ndarray, prior: np.ndarray) -> np.ndarray:
-        squared = squared_distances(self._projection.place(queries), self._placed, self._lengths)
-        return neighbour_weights(squared, prior, self._projection.usual_gap)
+        projection = self._projection
+        squared = squared_distances(projection.place(queries), self._placed, self._lengths)
+        return neighbour_weights(squared, prior, projection.usual_gap, projection.neighbours)
 
     def explain(
         self, query: np.ndarray, cases: np.ndarray, values: np.ndarray

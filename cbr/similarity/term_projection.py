@@ -10,6 +10,7 @@ from casebase.features import Learned
 from cbr.features.words import Word
 from cbr.similarity.fit_numbers import plain_data
 from cbr.similarity.projection import MOST_AXES, Projection, ridge_axes
+from cbr.similarity.term_forest import fit_forest
 from cbr.similarity.term_index import idf
 from cbr.similarity.term_search import TermSearch
 
@@ -46,8 +47,8 @@ class TermVectors:
         return columns, (self._idfs[columns] * [features[name] for name in known]).astype("f4")
 
 
-def fit_projection(search: TermSearch) -> Learned:
-    """On the search's cases. Where words are compared, each diagnosis's name is one more."""
+def fit_term_views(search: TermSearch, trees: int) -> Learned:
+    """On the search's cases. To a projection of words, each diagnosis's name is one more."""
     library = search.library
     cases = [search.words(content) for content in library[search.kind][search.rows]]
     features = {word: search.features(word) for word in {word for its in cases for word in its}}
@@ -60,4 +61,5 @@ def fit_projection(search: TermSearch) -> Learned:
     values = TermVectors(search, state)([*cases, *names.values()])
     most = int(np.clip(MOST_NUMBERS // len(library), MOST_AXES, MOST_DIAGNOSES))
     axes = ridge_axes(values, np.array([*labels, *names]), most)
-    return state | {"projection": plain_data(Projection.along(axes, values[: len(cases)]))}
+    state["projection"] = plain_data(Projection.along(axes, values[: len(cases)]))
+    return state | fit_forest(values[: len(cases)], labels, trees)

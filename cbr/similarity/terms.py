@@ -11,6 +11,7 @@ from cbr.answer import Reason
 from cbr.features.extract import Query
 from cbr.library import Library
 from cbr.similarity.cache import placed_cases
+from cbr.similarity.forest import Forest
 from cbr.similarity.kernel import neighbour_weights
 from cbr.similarity.local import (
     Comparison,
@@ -23,8 +24,9 @@ from cbr.similarity.local import (
 from cbr.similarity.machine_types import MachineTypes, left_out, validated_bar
 from cbr.similarity.projection import Projection
 from cbr.similarity.sentences import Sentences
+from cbr.similarity.term_forest import presence
 from cbr.similarity.term_index import USUAL_GAP
-from cbr.similarity.term_projection import TermVectors, fit_projection
+from cbr.similarity.term_projection import TermVectors, fit_term_views
 from cbr.similarity.term_search import REAL, STRAY, Asked, TermSearch
 
 BATCH = 500
@@ -32,7 +34,7 @@ BATCH = 500
 # A query that is further from the cases than all but this share of them is in other words, and
 # gives the projection no more than so much of the say.
 UNUSUAL, MOST_FOR_OTHER_WORDS = 0.1, 1 / 3
-PROJECTION = 1  # its place among the views
+PROJECTION, FOREST = FITTED = [1, 2]  # their places among the views
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,8 @@ class TermMeasure:
         return [1 / self.search.known_from] * 2, 1 / STRAY
 
     @property
-    def views(self) -> range:
-        return range(2 + self.sentences)
+    def usual_blend(self) -> Sequence[float]:
+        return (1, 2, 1, 1) if self.sentences else (1, 2, 1)
 
     def rows(self, library: Library) -> np.ndarray:
         return library.kinds[self.name]
@@ -62,7 +64,7 @@ class TermMeasure:
         search = self.search(library, self.name, self.noun, rows)
         held = search.held_out()
         best = [np.nan_to_num(cosines).max() for cosines in held.values()]
-        return fit_projection(search) | {
+        return fit_term_views(search, trees // 2) | {
             "type_bar": validated_bar(library, rows, held),
             "usual_cosine": np.quantile(best, UNUSUAL),
         }
@@ -74,7 +76,7 @@ class TermMeasure:
 
 
 class TermSimilarity:
-    """Its views: the cosine of today's terms, a projection of the learned ones, and sentences."""
+    """Its views: the cosine of today's terms, a projection and trees of older ones, sentences."""
 
     def __init__(
         self,
@@ -91,8 +93,11 @@ class TermSimilarity:
         self._usual_cosine = state["usual_cosine"]
         self._vectors = TermVectors(self._search, state)
         self._projection = Projection(**state["projection"])
+        self._forest, self._telling = Forest(**state["forest"]), state["telling"]
         self._placed = placed_cases(library, rows, saved or None, self._place, BATCH)
         self._view = self._projection.over(self._placed["views"][0], np.ones(0))
+        usual = prior_weights(library, rows, library.active)
+        self._trees = self._forest.over(self._placed["views"][1], usual)
         self._sentences = None
         if measure.sentences:
             self._sentences = Sentences(library, measure.name, rows, saved.get("sentences"))
@@ -107,7 +112,8 @@ class TermSimilarity:
 
     def view_weights(self, inputs: Sequence[Asked], allowed: np.ndarray) -> np.ndarray:
         prior = prior_weights(self.library, self.rows, allowed)
-        weights = [self._weights(asked, self._likeness(asked), prior) for asked in inputs]
+        fitted = zip(inputs, self._by_trees(inputs, prior), strict=True)
+        weights = [self._weights(each, self._likeness(each), prior, its) for each, its in fitted]
         return np.stack(weights, axis=1)
 
     def novelty(self, inputs: Sequence[Asked], labels: Sequence[int]) -> np.ndarray:
@@ -121,8 +127,10 @@ class TermSimilarity:
         twins = self._search.twins(asked, likeness[0]) & compared
         if reworded := bool(likeness[0, compared].max(initial=0) < self._usual_cosine):
             blend = _with_less_projection(blend)
-        weights = normalised(blend @ self._weights(asked, likeness, prior))
-        shares = blend * np.where(np.arange(len(blend)) == PROJECTION, self._learned(asked), 1)
+        [by_trees] = self._by_trees([asked], prior)
+        weights = normalised(blend @ self._weights(asked, likeness, prior, by_trees))
+        shares = blend.copy()
+        shares[FITTED] *= self._learned(asked) * np.array([1, by_trees.any()])
         best = closest[compared].max(initial=0)
         by_chance = self._search.shares_by_chance(asked, likeness[0].max())
         return Comparison(
@@ -157,21 +165,33 @@ class TermSimilarity:
             f" {self._types.of_case(row)}, not {asked.machine_type}, so it does not vote."
         )
 
-    def _weights(self, asked: Asked, likeness: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    def _by_trees(self, inputs: Sequence[Asked], prior: np.ndarray) -> np.ndarray:
+        """Queries × cases. Trees cannot judge a query that has none of their features."""
+        present = presence(self._vectors([asked.words for asked in inputs]), self._telling)
+        weights: np.ndarray = self._trees.weights(present, prior) * present.any(axis=1)[:, None]
+        return weights
+
+    def _weights(
+        self, asked: Asked, likeness: np.ndarray, prior: np.ndarray, by_trees: np.ndarray
+    ) -> np.ndarray:
         """Views × cases."""
         closest = likeness.max(axis=0) * (prior > 0)
         prior = prior * ~self._of_other_types(asked, closest)
         plain = neighbour_weights(1 - likeness, prior, USUAL_GAP) * (likeness > 0)
         vector = self._vectors([asked.words])
         related = self._search.related(closest) & vector.any()
-        projected = self._view.weights(vector, prior)[0] * related
-        weights = normalised(np.insert(plain, PROJECTION, projected, axis=0))
-        weights[PROJECTION] *= self._learned(asked)
+        fitted = np.array([self._view.weights(vector, prior)[0], by_trees * (prior > 0)]) * related
+        weights = normalised(np.insert(plain, PROJECTION, fitted, axis=0))
+        weights[FITTED] *= self._learned(asked)
         return weights.astype(np.float32)
 
     def _place(self, rows: np.ndarray) -> list[np.ndarray]:
         cases = [self._search.words(content) for content in self.library[self._kind][rows]]
-        return [self._projection.place(self._vectors(cases))]
+        vectors = self._vectors(cases)
+        return [
+            self._projection.place(vectors),
+            self._forest.place(presence(vectors, self._telling)),
+        ]
 
     def _learned(self, asked: Asked) -> float:
         """Low when the terms that the query shares with cases came after the projection's fit."""
@@ -185,21 +205,27 @@ class TermSimilarity:
         self, asked: Asked, likeness: np.ndarray, blend: np.ndarray, rows: np.ndarray
     ) -> Explanation:
         cases, search = np.searchsorted(self.rows, rows), self._search
-        plain = np.delete(blend, PROJECTION) @ likeness[:, cases]
+        plain = np.delete(blend, FITTED) @ likeness[:, cases]
         stored = self._vectors([search.words(each) for each in self.library[self._kind][rows]])
-        projected, parts = self._view.explain(self._vectors([asked.words])[0], cases, stored)
-        projected, parts = blend[PROJECTION] * projected, normalised(parts)
+        vector = self._vectors([asked.words])
+        projected, parts = self._view.explain(vector[0], cases, stored)
+        [present] = presence(vector, self._telling)
+        by_trees, splits = self._trees.explain(present, cases, stored)
+        projected, by_trees = blend[PROJECTION] * projected, blend[FOREST] * by_trees
+        parts = projected[:, None] * normalised(parts)
+        parts[:, self._telling] += by_trees[:, None] * normalised(splits * present)
 
         def reasons(at: int, total: float) -> list[Reason]:
             shared = search.parts(asked, rows[at])
             shares = plain[at] * normalised(np.array([*shared.values()]))
             pushes = [parts[at, self._vectors.entries(word)[0]].sum() for word in shared]
-            shares = total * normalised(shares + projected[at] * np.array(pushes))
+            shares = total * normalised(shares + np.array(pushes))
             return search.reasons(asked, rows[at], dict(zip(shared, shares.tolist(), strict=True)))
 
-        return Explanation(plain + projected, reasons)
+        return Explanation(plain + projected + by_trees, reasons)
 
 
 def _with_less_projection(blend: np.ndarray) -> np.ndarray:
-    share = min(blend[PROJECTION], MOST_FOR_OTHER_WORDS)
-    return np.insert(np.full(len(blend) - 1, (1 - share) / (len(blend) - 1)), PROJECTION, share)
+    """And no trees, which know only the very terms."""
+    share, others = min(blend[FITTED].sum(), MOST_FOR_OTHER_WORDS), len(blend) - len(FITTED)
+    return np.insert(np.full(others, (1 - share) / others), PROJECTION, [share, 0])

@@ -19,7 +19,7 @@ from cbr.kinds.recording.reading import with_signals
 from cbr.kinds.recording.sizes import sized
 from cbr.kinds.recording.tones import BY_TONES, dividing_levels, parts_needed, signs_of
 from cbr.library import Library
-from cbr.similarity.fit_numbers import WITHOUT_PROJECTIONS
+from cbr.similarity.fit_numbers import EVEN, WITHOUT_PROJECTIONS
 from cbr.similarity.local import KindScores, LocalSimilarity, Measure, Validated
 from cbr.similarity.numbers import NumberMeasure, NumberSimilarity
 
@@ -40,7 +40,7 @@ class PatternMeasure(NumberMeasure):
 
 # By all the features. A simulated spectrum resembles no real machine's; only its physics does.
 WHOLE = NumberMeasure(
-    RECORDING, RECORDING, catalogue.describe, real_only=True, threshold_range=None
+    RECORDING, RECORDING, catalogue.describe, usual_blend=EVEN, real_only=True, threshold_range=None
 )
 # A projection cancels one rig's quirks against each other, which fails on the next rig.
 PORTABLE = PatternMeasure(
@@ -48,7 +48,7 @@ PORTABLE = PatternMeasure(
     RECORDING,
     catalogue.describe,
     wanted=catalogue.is_pattern,
-    views=WITHOUT_PROJECTIONS,
+    usual_blend=WITHOUT_PROJECTIONS,
     threshold_range=None,
 )
 CLEAR_RISE = 10.0  # dB; load and temperature alone seldom treble a tone

@@ -7,7 +7,7 @@ import numpy as np
 
 from cbr.similarity.local import normalised
 
-VOTERS = 25  # further cases hold next to none of the weight
+VOTERS = 25  # they also cast the votes of the further cases; see `pooled_rows`
 # No kind of evidence rules a diagnosis out altogether.
 SMALLEST_RATIO = 0.03
 LEAST_TRUST = 0.3  # a kind with a tenth of the best one's skill only adds noise

@@ -42,7 +42,12 @@ class LearnedSimilarity(Recipe):
     @property
     def pipeline(self) -> Pipeline:
         return Pipeline(
-            matcher=self, reuse=ByScore(), k=VOTERS, least_vote=LEAST_VOTE, name=self.name
+            matcher=self,
+            reuse=ByScore(),
+            k=VOTERS,
+            pooled=True,
+            least_vote=LEAST_VOTE,
+            name=self.name,
         )
 
     def fit(self, library: Library) -> Learned:
@@ -102,7 +107,7 @@ def _sample(library: Library, everyone: Iterable[np.ndarray]) -> np.ndarray:
 
 def _validated(measure: Measure, done: Sequence[FoldFit], library: Library) -> Learned:
     labels = library.labels
-    blend = best_blend(done, labels, len(measure.views))
+    blend = best_blend(done, library, measure.usual_blend)
     answers, novelty, all_scores = [], [], []
     for fit in done:
         answers += (its := list(zip(fit.held, fit.blended(blend), strict=True)))

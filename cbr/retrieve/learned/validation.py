@@ -9,14 +9,15 @@ from cbr.folds import assign_folds, stratified_sample, validation_groups
 from cbr.kinds import KINDS
 from cbr.library import Library
 from cbr.retrieve.learned.fusion import VOTERS
-from cbr.retrieve.ranking import best_rows
+from cbr.retrieve.ranking import pooled_rows
 from cbr.similarity.local import LocalSimilarity, Measure, normalised, spread_over
 
 TREES, MOST_QUERIES = 40, 1500  # enough to rank the views, in a few seconds
-# The blend starts with this count for each view, and a step adds 1: few answers move it little.
-EVEN_START, BLEND_STEPS, ANSWERS_PER_STEP = 0.5, 16, 25
+# A step gives one view this share of the others' say, if its gain exceeds so many standard errors.
+BLEND_STEPS, STEP, STANDARD_ERRORS = 10, 0.25, 1
+LEAST_GAIN = 1e-6  # less is rounding
 RIVALS = 7  # diagnoses beyond these get too few votes to matter, and cost memory
-LEAST_VIEW = 0.04  # a view with a smaller share is not worth fitting
+LEAST_VIEW = 0.02  # a view with a smaller share is not worth fitting
 # Plain distance always keeps a say: it orders the cases that the other views cannot tell apart.
 LEAST_PLAIN = 0.05
 
@@ -55,7 +56,7 @@ def fold_fits(library: Library) -> Iterator[tuple[str, int, FoldFit]]:
         for fold in range(count):
             training, held = rows[folds[rows] != fold], rows[(folds[rows] == fold) & asked[rows]]
             if len(held) and len(set(library.labels[training])) > 1:
-                state = measure.fit(library, training, TREES, measure.views)
+                state = measure.fit(library, training, TREES, range(len(measure.usual_blend)))
                 similarity = measure.bind(state, library, training, None)
                 inputs = similarity.inputs(similarity.library, held)
                 yield (
@@ -65,18 +66,23 @@ def fold_fits(library: Library) -> Iterator[tuple[str, int, FoldFit]]:
                 )
 
 
-def best_blend(done: Sequence[FoldFit], labels: np.ndarray, views: int) -> np.ndarray:
-    """A mix of views, built up by adding the one that helps the held-out answers most.
+def best_blend(done: Sequence[FoldFit], library: Library, usual: Sequence[float]) -> np.ndarray:
+    """The usual mix of views, moved towards one view at a time while that clearly helps.
 
-    It starts even, and moves further from that the more answers there are to go by.
+    Gains are summed by validation group, so that one machine's many cases cannot carry a step.
     """
-    counts = np.full(views, EVEN_START)
+    blend = normalised(np.array(usual, float))
     if done:
-        chances = np.concatenate([_truth_and_rivals(fit, labels) for fit in done], axis=1)
-        for _ in range(min(BLEND_STEPS, chances.shape[1] // ANSWERS_PER_STEP)):
-            errors = [_error(np.tensordot(counts + step, chances, 1)) for step in np.eye(views)]
-            counts[np.argmin(errors)] += 1
-    blend = normalised(counts)
+        chances = np.concatenate([_truth_and_rivals(fit, library.labels) for fit in done], axis=1)
+        groups = validation_groups(library)[np.concatenate([fit.held for fit in done])]
+        for _ in range(BLEND_STEPS):
+            steps = (1 - STEP) * blend + STEP * np.eye(len(blend))
+            now = _errors(blend, chances)
+            gains = np.array([np.bincount(groups, now - _errors(each, chances)) for each in steps])
+            beyond_luck = gains.sum(axis=1) - STANDARD_ERRORS * np.linalg.norm(gains, axis=1)
+            if beyond_luck.max() <= LEAST_GAIN:
+                break
+            blend = steps[beyond_luck.argmax()]
     blend[blend < LEAST_VIEW] = 0
     blend[0] = max(blend[0], LEAST_PLAIN)
     return normalised(blend)
@@ -91,10 +97,13 @@ def _truth_and_rivals(fit: FoldFit, labels: np.ndarray) -> np.ndarray:
     return np.take_along_axis(votes, np.argsort(-overall)[None, :, : 1 + RIVALS], axis=2)
 
 
-def _error(votes: np.ndarray) -> float:
-    """The squared error at the best sharpness: timid votes are no fault, calibration mends that."""
+def _errors(blend: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    """Squared, at the best sharpness: timid votes are no fault, calibration mends that."""
+    votes = np.tensordot(blend, chances, 1)
     truth = np.eye(votes.shape[1])[0]
-    return min(float(((normalised(votes**power) - truth) ** 2).sum()) for power in (1, 1.5, 2, 3))
+    errors = [((normalised(votes**power) - truth) ** 2).sum(axis=1) for power in (1, 1.5, 2, 3)]
+    least: np.ndarray = min(errors, key=sum)
+    return least
 
 
 @dataclass(frozen=True)
@@ -111,7 +120,7 @@ class Outcomes:
         """From each held-out row with its weights on the cases."""
         winners, shares, rows = [], [], []
         for row, weights in answers:
-            voters, stands_for = best_rows(weights, labels, VOTERS)
+            voters, stands_for = pooled_rows(weights, labels, VOTERS)
             votes = normalised(np.bincount(labels[voters], weights[voters] * stands_for, 1))
             winners.append(votes.argmax() if len(voters) else -1)
             shares.append(votes.max())
