@@ -150,7 +150,7 @@ def open_alert(
     )
     known = store.value("SELECT id FROM alerts WHERE fingerprint = ?", [fingerprint])
     if known and not get_alert(store, known).case_id:
-        _raise_again(store, known)
+        raise_again(store, known)
     opened = store.execute(
         """
         INSERT INTO alerts (
@@ -175,7 +175,7 @@ def update_alert(
     """
     before = get_alert(store, episode)
     if _is_news(finding, before):
-        _raise_again(store, episode)
+        raise_again(store, episode)
     store.execute(
         "UPDATE alerts SET finding = ?5, row = iif(stream_id = ?2, ?3, row),"
         " last_row = iif(stream_id = ?2, ?4, last_row) WHERE id = ?1",
@@ -194,7 +194,7 @@ def _is_news(finding: AlertDetails, before: Alert) -> bool:
     return not known.issuperset(map(diagnosis_key, finding.faults))
 
 
-def _raise_again(store: Store, episode: int) -> None:
+def raise_again(store: Store, episode: int) -> None:
     sql = "UPDATE alerts SET acknowledged_by = NULL, acknowledged_in = NULL WHERE id = ?"
     store.execute(sql, [episode])
 
@@ -226,7 +226,7 @@ def restore_alarms(store: Store, change_id: int) -> None:
     """Those that this change acknowledged."""
     sql = "SELECT id FROM alerts WHERE acknowledged_in = ?"
     for (episode,) in store.execute(sql, [change_id]).fetchall():
-        _raise_again(store, episode)
+        raise_again(store, episode)
 
 
 def keep_evidence(

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from cbr.monitor.rest import Rest
 from cbr.monitor.rows import Rows, Window
 from cbr.monitor.windows import Buffer
 
@@ -62,6 +63,7 @@ class EqualCycles:
     """Finds each cycle by its likeness to the usual one. The count is of rows already used."""
 
     shape: Shape
+    rest: Rest
 
     def cut(self, buffer: Buffer, rows: Rows, ended: bool = False) -> Iterator[Window]:
         length = len(self.shape.usual)
@@ -72,11 +74,16 @@ class EqualCycles:
             start = self._start(likeness, used, ended)
             if start is None:
                 return
-            is_blind = np.isnan(rows.values[start : start + length, self.shape.columns]).all()
-            if sizes[start] > STANDSTILL or is_blind:
-                yield Window(
-                    rows[start : start + length], length, min(length, start + length - used)
-                )
+            between = rows[used:start]
+            if used and len(between) > slack and self.rest.away(between.values).all():
+                yield Window.of(between, idle=True)
+            cycle = rows[start : start + length]
+            is_cycle = sizes[start] > STANDSTILL and (
+                likeness[start] > ALIKE or self.rest.away(cycle.values).any()
+            )
+            if is_cycle:
+                cycle = self.rest.trimmed(cycle)
+            yield Window(cycle, len(cycle), min(len(cycle), start + length - used), not is_cycle)
             buffer.rows, buffer.count = rows[start + length - slack :], slack
 
     def _start(self, likeness: np.ndarray, used: int, ended: bool) -> int | None:
@@ -88,7 +95,7 @@ class EqualCycles:
             best = int(likeness[: used + reach + 1].argmax())
             if 1 - likeness[used] < 3 * (1 - likeness[best]) + 1e-9:
                 best = used
-            is_peak = best < used + reach or best == used or reach == length
+            is_peak = best < used + reach or best == used
             if likeness[best] >= needed and is_peak:
                 return best
         return used

@@ -10,7 +10,7 @@ from casebase.store.alerts import AlertDetails
 from cbr.monitor.detect.departure import MOST_NAMED
 from cbr.monitor.detect.level import SMOOTHING
 from cbr.monitor.detect.pattern import SPAN
-from cbr.monitor.judge import CLEAR, Verdict
+from cbr.monitor.judge import CLEAR, ON_DELAY, Verdict
 from cbr.monitor.rows import Window
 from cbr.monitor.views.view import WindowPlan
 from cbr.reuse.calibration import SURE
@@ -22,6 +22,7 @@ ENOUGH_VOTES = 0.3
 HEALTHY_AS_NOVEL = 0.3  # the vote of a window that departs, yet is most like the healthy cases
 NOVEL = ""
 CASES_NAMED = 3
+FIRST_NAMED = 3  # sensors of the onset that no later one displaces
 
 
 @dataclass
@@ -37,6 +38,11 @@ class Episode:
     left_its_level: bool = False
     votes: dict[str, float] = field(default_factory=dict)
     blame: dict[str, float] = field(default_factory=dict)
+    departing: dict[str, int] = field(default_factory=dict)  # windows in a row, by sensor
+    reported: list[str] = field(default_factory=list)  # sensors whose departure is no news
+    joined: list[str] = field(default_factory=list)  # those that were news, latest last
+    has_stalled: bool = False
+    is_settled: bool = False  # a replay of samples that already have their finding
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,7 @@ class Transition:
     row: int
     finding: AlertDetails
     evidence: Verdict | None = None
+    has_spread: bool = False  # to a further sensor, or the machine has stalled
 
 
 @dataclass
@@ -72,9 +79,10 @@ class Episodes:
         episode.row, episode.windows = window.row, episode.windows + 1
         if episode.windows <= max(8 * per_window, 100 if plan.length == 1 else 0):
             episode.last_kept_row = window.row
+        has_spread = _spreads(episode, verdict, plan)
         if verdict.abnormal:
             episode.calm = 0
-            yield from _named(episode, verdict, per_window)
+            yield from _named(episode, verdict, per_window, has_spread)
         elif not CALM < verdict.departure.score <= CLEAR:
             episode.calm += 1
             if episode.calm >= _calm_windows(plan):
@@ -119,27 +127,63 @@ def _calm_windows(plan: WindowPlan) -> int:
     return SMOOTHING if plan.length == 1 else max(2, math.ceil(rows / plan.hop))
 
 
-def _named(episode: Episode, verdict: Verdict, per_window: int) -> Iterator[Transition]:
+def _spreads(episode: Episode, verdict: Verdict, plan: WindowPlan) -> bool:
+    """A further sensor counts once, when it has departed clearly and for long enough."""
+    clear = verdict.departure.clear if verdict.abnormal else []
+    stands = verdict.abnormal and verdict.look.window.idle
+    # A stall's first windows hold the stroke that it broke off.
+    stalls = stands and not episode.has_stalled and episode.windows > 2
+    episode.has_stalled |= stands
+    if stalls:  # the name of the cycles before says nothing about it
+        episode.votes.clear()
+    episode.departing = {name: episode.departing.get(name, 0) + 1 for name in clear}
+    further = [name for name in clear if name not in episode.reported]
+    if episode.windows == 1:
+        episode.reported += further
+        return False
+    needed = 1 if stalls else max(2, math.ceil(ON_DELAY / plan.hop))
+    further = [name for name in further if episode.departing[name] >= needed]
+    episode.reported += further
+    episode.joined += further[::-1]
+    return stalls or bool(further)
+
+
+def _sensors(episode: Episode) -> list[str]:
+    """Those most to blame at the onset, with room for the latest that joined."""
+    blame = episode.blame
+    ranked = sorted(blame, key=blame.__getitem__, reverse=True)
+    first = [name for name in ranked if blame[name] >= blame[ranked[0]] / 6]
+    later = [name for name in episode.joined if name not in first[:FIRST_NAMED]]
+    later = later[FIRST_NAMED - MOST_NAMED :]
+    return [name for name in first if name not in later][: MOST_NAMED - len(later)] + later
+
+
+def _named(
+    episode: Episode, verdict: Verdict, per_window: int, has_spread: bool
+) -> Iterator[Transition]:
     departure, before, is_new = verdict.departure, episode.finding, episode.windows == 1
     is_young = episode.windows <= per_window
     # A pattern still departs for a while after the machine has recovered.
     is_over = departure.lingering and episode.left_its_level and not verdict.recognised
     episode.left_its_level |= not departure.lingering
-    if is_over:
+    if is_over and not has_spread:
         return
     for rank, sensor in enumerate(departure.sensors if episode.windows <= 2 * per_window else ()):
         episode.blame[sensor] = episode.blame.get(sensor, 0) + 1 / (1 + rank)
-    ranked = sorted(episode.blame, key=episode.blame.__getitem__, reverse=True)[:MOST_NAMED]
-    sensors = [name for name in ranked if episode.blame[name] >= episode.blame[ranked[0]] / 6]
+    sensors = _sensors(episode)
     # The first windows are mostly of the time before.
     share = 1 if verdict.recognised and is_new else min(1, episode.windows / per_window)
     _vote(episode.votes, verdict, share**2)
     episode.finding = finding = replace(_finding(episode, verdict, share == 1), sensors=sensors)
-    renamed = _name_of(finding) != _name_of(before)
-    if is_new or renamed or is_young:
+    row, is_renamed = verdict.look.window.row, _name_of(finding) != _name_of(before)
+    if is_new or is_renamed or has_spread:
+        episode.reported += [name for name in sensors if name not in episode.reported]
+        # A further sensor is no reason to replace the window that bore the name out.
+        evidence = verdict if is_renamed or is_young or not finding.diagnosis else None
         event: Literal["opened", "renamed"] = "opened" if is_new else "renamed"
-        row = verdict.look.window.row
-        yield Transition(episode, event if is_new or renamed else None, row, finding, verdict)
+        yield Transition(episode, event, row, finding, evidence, has_spread)
+    elif is_young:
+        yield Transition(episode, None, row, finding, verdict)
 
 
 def _name_of(finding: AlertDetails) -> object:

@@ -107,6 +107,9 @@ class Journal:
             episode.number = alerts.open_alert(
                 store, number, episode.fingerprint, change.row, finding
             )
+            episode.is_settled = bool(alerts.get_alert(store, episode.number).case_id)
+        if change.has_spread and not episode.is_settled:
+            alerts.raise_again(store, episode.number)
         if verdict := change.evidence:
             evidence, answer = verdict.look.query.evidence, verdict.answer.to_dict()
             alerts.keep_evidence(store, episode.number, self._base.author, evidence, answer)

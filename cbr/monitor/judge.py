@@ -23,10 +23,8 @@ from cbr.reuse.status import DOUBTFUL_CONFIDENCE
 
 EVEN_CHANCE = 0.5
 CALM = 0.7  # of the limit
-CLEAR, ON_DELAY = (
-    1.25,
-    20,
-)  # a departure below so many limits counts once it has lasted so many rows
+# A departure below so many limits counts once it has lasted so many rows.
+CLEAR, ON_DELAY = 1.25, 20
 NOT_RUNNING = frozenset({Rule.STOPPED, Rule.ONE_TONE, Rule.NO_MACHINE})
 
 

@@ -93,7 +93,9 @@ class Monitor:
         return self.state.order.step or (self.view.plan.step if self.view else None)
 
     def _choose(self, titles: list[str], cells: list[str], is_json: bool) -> Wanted:
-        view = view_for(self._examples, self._watching, titles, cells, is_json, self._warn)
+        view = view_for(
+            self._examples, self._watching, titles, cells, is_json, self._warn, self._tell
+        )
         return Wanted(self._use(view).plan.sensors, view.plan.labels)
 
     def _use(self, view: View) -> View:
@@ -199,7 +201,7 @@ class Monitor:
         base, series = self._base, read_series(file)
         titles = list(series.sensors)
         view = self.view or self._use(
-            SeriesView(self._examples, self._watching, titles, self._warn)
+            SeriesView(self._examples, self._watching, titles, self._warn, self._tell)
         )
         query = base.query(base.evidence({**self._watching.fields, "series": file}))
         return query, in_columns(series, view.plan.sensors)
@@ -217,6 +219,10 @@ class Monitor:
         plan = replace(view.plan, hop=view.plan.length, calm_windows=1) if alone else view.plan
         new = window.recent.values[-window.new :]
         missing, frozen = view.silence.silent(new, state.runs)
+        rests = isinstance(view, SeriesView) and view.rests(window, state.run_in)
+        if rests:  # any sensor may hold its value, which shows neither that it is dead nor alive
+            silence = state.episodes.silence
+            frozen &= np.isin(plan.sensors, silence.finding.sensors if silence else [])
         # In a fault, a sensor may sit at its stop.
         if not state.episodes.fault or state.episodes.silence:
             missing = missing | frozen
@@ -224,7 +230,7 @@ class Monitor:
         yield from state.episodes.silent(silent or None, window.row, new.tobytes() if silent else 0)
         departure = probability = None
         try:
-            if np.isfinite(window.rows.values).any():
+            if not rests and np.isfinite(window.rows.values).any():
                 naming = state.episodes.is_naming(plan)
                 verdict = self._judge.verdict(look, plan, state.run_in, state.suspicion, naming)
                 departure, probability = verdict.departure.score, verdict.probability

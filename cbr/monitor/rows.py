@@ -40,6 +40,11 @@ class Window:
     recent: Rows
     length: int
     new: int  # how many of the last rows no earlier window had
+    idle: bool = False  # it holds no cycle: the machine stands still, or is said to
+
+    @classmethod
+    def of(cls, rows: Rows, idle: bool = False) -> Self:
+        return cls(rows, len(rows), len(rows), idle)
 
     @property
     def rows(self) -> Rows:

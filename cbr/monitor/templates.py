@@ -11,6 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from casebase.model import Series
 from cbr.features.series import evenly_spaced
 from cbr.monitor.cycles import Shape, stretched
+from cbr.monitor.rest import deviation_of_noise
 
 MOST_STEPS = 200  # of a template; warping takes the square of this, so longer cycles are thinned
 ROUNDS = 5  # of averaging; later ones only fit the noise
@@ -124,9 +125,7 @@ class Templates:
 
     @cached_property
     def _noise(self) -> np.ndarray:
-        """Each sensor's standard deviation, from second differences, in which ramps vanish."""
-        bends = np.concatenate([np.diff(self.scaled(case), 2, axis=0) for case in self.groups[0]])
-        return np.asarray(np.nanmedian(np.abs(bends), axis=0) / (0.6745 * np.sqrt(6)))
+        return deviation_of_noise(list(map(self.scaled, self.groups[0])))
 
     @cached_property
     def _averages(self) -> list[np.ndarray]:

@@ -9,6 +9,7 @@ import pytest
 from casebase.model import Case, Evidence
 from casebase.read import read_series
 from cbr.monitor.cycles import Shape
+from cbr.monitor.rest import Rest
 from cbr.monitor.rows import Rows
 from cbr.monitor.templates import Templates
 from cbr.monitor.unequal_cycles import UnequalCycles
@@ -47,11 +48,12 @@ def press(history, tmp_path):
 
 def cut(rows, known=FAULTS, chunk=10**6):
     groups = [cycles([name] * 5, 9) for name in ("healthy", *known)]
-    cutter, buffer = UnequalCycles(Templates(Shape.of(groups[0], 90), groups), print), Buffer()
+    templates = Templates(Shape.of(groups[0], 90), groups)
+    cutter, buffer = UnequalCycles(templates, Rest.of(groups[0]), print), Buffer()
     parts = [Rows.of(rows[at : at + chunk], at) for at in range(0, len(rows), chunk)]
     found = [window for part in parts for window in cutter.cut(buffer, part)]
     found += cutter.cut(buffer, parts[0][:0], ended=True)
-    return [(window.row - window.length, window.row) for window in found]
+    return [(window.row - window.length, window.row) for window in found if not window.idle]
 
 
 def joined(each, pause, level=REST):
@@ -92,7 +94,7 @@ def test_movement_like_no_cycle_is_judged_too():
 def test_each_fault_is_named_and_healthy_cycles_are_quiet(replay, press, pump, fault, options):
     rows, spans = joined(cycles(["healthy"] * 4 + [fault] * 3), 0)
     run = replay(press, pump.csv(rows, SENSORS), *options)
-    assert "whole cycles" in run.err
+    assert "Preparing to find them" in run.err and "whole cycles" in run.err
     assert {(line["episode"], line["diagnosis"]) for line in run.json} == {(1, fault)}
     assert abs(run.json[0]["row"] - spans[4, 1]) <= 3
 

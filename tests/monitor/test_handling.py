@@ -166,6 +166,33 @@ def test_an_acknowledged_alert_sounds_again_for_worse_news(alerted, seen, now, s
     assert (level(alerted) == "alarm") == sounds
 
 
+def test_a_further_sensor_sounds_the_alarm_again_once(cli, day_one, pump, tmp_path):
+    (log := tmp_path / "log.csv").write_text(pump.csv(pump.rows(600)))
+
+    def after(*shifts):
+        with log.open("a") as file:
+            file.writelines(pump.lines(pump.rows(100, shift)) for shift in shifts)
+        lines = cli("monitor", day_one, log, "--once", "--json").json
+        sounds = level(day_one) == "alarm"
+        cli("alerts", "acknowledge", day_one, 1)
+        return [(line["event"], line["sensors"]) for line in lines], sounds
+
+    hot = (14, 0, 6)
+    assert after(SURGE) == ([("opened", ["flow"])], True)
+    assert after(SURGE, (14, 1, 0), SURGE) == ([], False)
+    assert after(hot) == ([("renamed", ["flow", "heat"])], True)
+    assert after(SURGE, SURGE, hot, SURGE, hot) == ([], False)
+
+
+def test_a_replay_of_a_confirmed_alert_that_spread_stays_quiet(cli, replay, day_one, pump):
+    shifts = [(0, 0, 0), SURGE, (14, 0, 12)]
+    stream = pump.csv([row for shift in shifts for row in pump.rows(200, shift)])
+    replay(day_one, stream)
+    cli("alerts", "confirm", day_one, 1, "--diagnosis", "surge")
+    assert replay(day_one, stream).json[-1]["sensors"] == ["flow", "heat"]
+    assert level(day_one) == "idle"
+
+
 def test_purging_spares_the_evidence_of_an_alert_that_stands(cli, alerted, pump, tmp_path):
     (log := tmp_path / "log.csv").write_text(pump.csv(pump.event(SURGE)[:300]))
     cli("monitor", alerted, log, "--once")

@@ -40,7 +40,10 @@ def test_the_same_cases_are_learned_from_once(plant, pump, monkeypatch):
     with cbr.open(plant) as base:
         a, b = (Watching({"machine": name}) for name in "AB")
         titles = pump.header.split(",")
-        views = [series.SeriesView(Examples.of(base, each), each, titles, print) for each in (a, b)]
+        views = [
+            series.SeriesView(Examples.of(base, each), each, titles, print, print)
+            for each in (a, b)
+        ]
         base.add(codes="E1", diagnosis="trip")
         views[0].learn(Examples.of(base, a))
         assert len(learned) == 1

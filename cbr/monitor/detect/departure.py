@@ -8,6 +8,7 @@ import numpy as np
 
 FOLDS = 5
 MOST_NAMED = 5
+FAR = 1.6  # times its limit, which a sensor that hovers there does not reach
 DISMISSED = ""  # in place of a diagnosis
 # An event counts as a remembered one again if it differs by up to this share of its own size.
 TOLERANCE = 0.25
@@ -21,6 +22,7 @@ class Departure:
     like: str | None = None
     lingering: bool = False  # what departs may already be over
     suspect: bool = False  # it lies near known faults, so the engine is asked however calm it is
+    clear: list[str] = field(default_factory=list)  # all sensors far beyond their own limits
 
 
 def folds(size: int, gap: int = 0) -> Iterator[tuple[np.ndarray, slice]]:
@@ -44,6 +46,10 @@ def foremost(sensors: list[str], scores: np.ndarray) -> list[str]:
     return [sensors[at] for at in order if scores[at] > max(1, scores.max() / 10)] or [
         sensors[order[0]]
     ]
+
+
+def clearly_beyond(sensors: list[str], scores: np.ndarray) -> list[str]:
+    return [sensors[at] for at in np.argsort(-scores, kind="stable") if scores[at] > FAR]
 
 
 def likest(scores: dict[str, float]) -> str | None:

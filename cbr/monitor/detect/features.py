@@ -10,6 +10,7 @@ from cbr.monitor.detect.departure import (
     DISMISSED,
     TOLERANCE,
     Departure,
+    clearly_beyond,
     folds,
     foremost,
     highest,
@@ -66,8 +67,10 @@ class FeatureNovelty:
         }
         score = min(plain / self._limit, beside.get(DISMISSED, np.inf))
         worst = [gaps[self._owners == at].max(initial=0) for at in range(len(self._sensors))]
-        sensors = foremost(self._sensors, np.array(worst) / self._limit)
-        return Departure(score, sensors, likest(beside) if plain > self._limit else None)
+        scores = np.array(worst) / self._limit
+        like = likest(beside) if plain > self._limit else None
+        clear = clearly_beyond(self._sensors, scores)
+        return Departure(score, foremost(self._sensors, scores), like, clear=clear)
 
 
 def varied_like(healthy: Sequence[Values], groups: Sequence[Sequence[Values]]) -> list[Values]:

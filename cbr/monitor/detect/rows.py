@@ -9,7 +9,7 @@ from casebase.cells.text import listed
 from casebase.errors import InputError
 from casebase.model import Series
 from cbr.features.series import evenly_spaced
-from cbr.monitor.detect.departure import DISMISSED, Departure, foremost, likest
+from cbr.monitor.detect.departure import DISMISSED, Departure, clearly_beyond, foremost, likest
 from cbr.monitor.detect.level import SMOOTHING, Level
 from cbr.monitor.detect.pattern import SPAN, Pattern
 from cbr.monitor.detect.run_in import RunIn
@@ -67,7 +67,7 @@ class RowNovelty:
             like = self._likest(scores, by_level=level > 1)
         if max(level, patterns.max()) > 0.5 and DISMISSED in self._memories:
             level, patterns = scores(self._memories[DISMISSED])
-        score, sensors = float(max(level, patterns.max())), []
+        score, sensors, clear = float(max(level, patterns.max())), [], []
         if pattern:
             if level <= 1 < score and run_in.is_beginning(pattern.span):
                 warn(
@@ -77,7 +77,8 @@ class RowNovelty:
         if score > 0.5:
             blame = self._level.model.blame(rows[-max(window.new, SMOOTHING // 2) :])
             sensors = foremost(self._sensors, blame if level > min(1, patterns.max()) else patterns)
-        return Departure(score, sensors, like, lingering=level <= 1)
+            clear = clearly_beyond(self._sensors, np.maximum(blame * (level > 1), patterns))
+        return Departure(score, sensors, like, lingering=level <= 1, clear=clear)
 
     def _likest(
         self, scores: Callable[[RowMemory], tuple[float, np.ndarray]], by_level: bool

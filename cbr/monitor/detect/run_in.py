@@ -22,6 +22,7 @@ class RunIn:
     usual: list[float] = field(default_factory=list)
     earlier: list[float] = field(default_factory=list)
     recent: list[float] = field(default_factory=list)
+    resting: list[float] = field(default_factory=list)  # the levels, while the machine is at rest
 
     def limits(self, limit: float, margin: float, sensors: int) -> np.ndarray:
         if len(self.usual) != sensors:

@@ -29,6 +29,7 @@ def view_for(
     cells: list[str],
     open_ended: bool,
     warn: Warn,
+    tell: Warn,
 ) -> View:
     """`cells` are the first row's. If `open_ended`, later rows may bring further sensors."""
     keys = list(map(sensor_key, titles))
@@ -53,7 +54,7 @@ def view_for(
     elif lacking:
         warn(f"The stream has no column for {listed(lacking)}: not watched.")
     if kind == SERIES:
-        return SeriesView(examples, watching, titles, warn)
+        return SeriesView(examples, watching, titles, warn, tell)
     return MeasurementView(examples, watching, list(map(sensor_key, titles)), warn)
 
 

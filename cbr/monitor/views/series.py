@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -12,14 +13,16 @@ from casebase.model import SERIES, Attachment, Series
 from cbr.features.extract import Query
 from cbr.features.series import sensor_key, series_features
 from cbr.monitor.cycles import EqualCycles
-from cbr.monitor.detect.departure import Departure
+from cbr.monitor.detect.departure import Departure, clearly_beyond, foremost
 from cbr.monitor.detect.features import FEWEST_EXAMPLES, FeatureNovelty, Values, varied_like
 from cbr.monitor.detect.pattern import FEWEST_SPANS, SHORTEST_SPAN, SPAN
 from cbr.monitor.detect.rows import RowNovelty
 from cbr.monitor.detect.run_in import RunIn
 from cbr.monitor.detect.silence import SensorSilence
 from cbr.monitor.examples import Examples
+from cbr.monitor.marked_cycles import MarkedCycles
 from cbr.monitor.options import Watching
+from cbr.monitor.rest import standing_level
 from cbr.monitor.rows import Rows, Window
 from cbr.monitor.shared import shared
 from cbr.monitor.sources.source import Warn
@@ -37,15 +40,16 @@ from cbr.monitor.views.series_cases import (
 )
 from cbr.monitor.views.stretches import in_columns, stretches
 from cbr.monitor.views.view import Limits, Look, WindowPlan
-from cbr.monitor.windows import Buffer, MarkedCycles, Sliding
+from cbr.monitor.windows import Buffer, Sliding
 
 CUT_ERROR = 0.02  # of a cycle's length, at either end
+OVERDUE = 1.5  # times the longest known cycle
 CALM_ROWS = 32  # that may pass without asking the engine
 
 
 class SeriesView:
     def __init__(
-        self, examples: Examples, watching: Watching, titles: list[str], warn: Warn
+        self, examples: Examples, watching: Watching, titles: list[str], warn: Warn, tell: Warn
     ) -> None:
         self._base, self._warn = examples.base, warn
         self._evidence = examples.base.evidence(watching.fields)
@@ -53,6 +57,8 @@ class SeriesView:
         sensors = [title for title in titles if sensor_key(title) in known]
         self._outline, self._ample = _outline(examples, watching, sensors)
         self.plan = _plan(self._outline, watching, sensors, warn)
+        if isinstance(self.plan.cutter, UnequalCycles):
+            tell("The cycles differ in length. Preparing to find them takes 10 to 30 s.")
         self.learn(examples)
 
     def learn(self, examples: Examples) -> None:
@@ -89,12 +95,13 @@ class SeriesView:
             return [case]
         if isinstance(cutter, UnequalCycles):
             cutter = replace(cutter, warn=lambda _: None)
-        return [each.rows.values for each in cutter.cut(Buffer(), Rows.of(case), ended=True)]
+        windows = cutter.cut(Buffer(), Rows.of(case), ended=True)
+        return [each.rows.values for each in windows if not each.idle]
 
     def _as_cut(self, cycle: np.ndarray) -> list[Values]:
         """The features of a cycle, and of the same one cut a little early or late."""
         cuts, error = [cycle], max(1, round(CUT_ERROR * len(cycle)))
-        if isinstance(self.plan.cutter, UnequalCycles):
+        if not isinstance(self.plan.cutter, MarkedCycles):
             around = np.r_[cycle[-error:], cycle, cycle[:error]]
             cuts += [around[: len(cycle)], around[-len(cycle) :]]
         return [series_features(Series(each, tuple(self.plan.sensors))) for each in cuts]
@@ -117,7 +124,25 @@ class SeriesView:
         novelty = self._limits.novelty
         if isinstance(novelty, RowNovelty):
             return novelty.departure(look.window, run_in, self._warn)
-        return novelty.departure(look.query.features[SERIES].values)
+        departure = novelty.departure(look.query.features[SERIES].values)
+        if not look.window.idle:
+            return departure
+        # Beside a cycle, every sensor that stands still is odd. Beside rest, only some are.
+        gaps = self._outline.rest.distances(standing_level(look.window.rows.values), [])
+        return replace(
+            departure,
+            sensors=foremost(self.plan.sensors, gaps),
+            clear=clearly_beyond(self.plan.sensors, gaps),
+        )
+
+    def rests(self, window: Window, run_in: RunIn) -> bool:
+        """Whether it is a healthy machine's standstill, which there is no need to judge."""
+        before, run_in.resting = run_in.resting, []
+        if window.idle:
+            level = standing_level(window.rows.values)
+            if self._outline.rest.distances(level, before).max() <= 1:
+                run_in.resting = level.tolist()
+        return bool(run_in.resting)
 
     def to_keep(self, window: Window) -> np.ndarray:
         return window.recent.values[-window.new :]
@@ -137,15 +162,20 @@ def _outline(examples: Examples, watching: Watching, sensors: list[str]) -> tupl
 
 
 def _plan(outline: Outline, watching: Watching, sensors: list[str], warn: Warn) -> WindowPlan:
-    length, step = outline.length, outline.step
+    length, step, rest = outline.length, outline.step, outline.rest
     if watching.cycle:
-        marked = MarkedCycles(length, "cycle" in watching.cycle.casefold(), warn)
+        overdue = math.ceil(OVERDUE * outline.longest)
+        marked = MarkedCycles(length, overdue, rest, "cycle" in watching.cycle.casefold(), warn)
         text = f"in whole cycles, as {watching.cycle} marks them"
         return WindowPlan(SERIES, sensors, [watching.cycle], marked, length, length, step, text)
     if outline.shape and not (watching.window or watching.hop):
         if outline.is_cyclic:
             templates, text = outline.templates, f"in whole cycles of about {length} rows"
-            cutter = UnequalCycles(templates, warn) if templates else EqualCycles(outline.shape)
+            cutter = (
+                UnequalCycles(templates, rest, warn)
+                if templates
+                else EqualCycles(outline.shape, rest)
+            )
             return WindowPlan(SERIES, sensors, [], cutter, length, length, step, text)
         warn(
             f"The healthy cases look like machine cycles, but it takes {FEWEST_CYCLES} to find"

@@ -13,6 +13,7 @@ from cbr.features.series import sensor_key
 from cbr.monitor.cycles import Shape
 from cbr.monitor.detect.pattern import FEWEST_SPANS, SPAN
 from cbr.monitor.examples import Examples
+from cbr.monitor.rest import Rest
 from cbr.monitor.shared import shared
 from cbr.monitor.templates import Templates
 from cbr.monitor.views.stretches import in_columns
@@ -21,6 +22,7 @@ MOST_CASES, MOST_ROWS = 400, 50_000
 AMPLE_CYCLES, AMPLE_ROWS = 20, FEWEST_SPANS * SPAN
 FEWEST_CYCLES = 5  # fewer cases may be alike by chance
 CASES_MEASURED, MOST_TEMPLATES = 15, 8
+SLOWEST = 5  # in usual cycles; a longer case is a stretch of many
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,8 @@ class Outline:
     length: int
     fault_length: int | None
     step: float | None  # seconds
+    longest: int  # of the cases that may be one cycle
+    rest: Rest
     shape: Shape | None = None
     is_cyclic: bool = False  # enough cases share the shape
     templates: Templates | None = None  # if the cycles differ in length
@@ -53,6 +57,8 @@ class Outline:
         faulty = [case for group in groups for case in group]
         length, fault_length = _usual_length(healthy), _usual_length(faulty) if faulty else None
         alike = [case for case in healthy if len(case) < 2 * length]
+        rest = Rest.of(alike)
+        longest = max(len(case) for case in healthy + faulty if len(case) < SLOWEST * length)
         if len(alike) < FEWEST_CYCLES:
             alike += [case for case in faulty if length / 2 < len(case) < 2 * length]
         shape, templates = Shape.of(alike, length), None
@@ -63,7 +69,9 @@ class Outline:
             if cycles[0] and any(len(case) != length for group in cycles for case in group):
                 templates = Templates(shape, [*filter(None, cycles)])
         is_cyclic = bool(shape) and len(alike) >= FEWEST_CYCLES
-        return cls(len(healthy), length, fault_length, step, shape, is_cyclic, templates)
+        return cls(
+            len(healthy), length, fault_length, step, longest, rest, shape, is_cyclic, templates
+        )
 
 
 def healthy_rows(examples: Examples, sensors: list[str], ample_cycles: int) -> np.ndarray:
