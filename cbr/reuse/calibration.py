@@ -17,6 +17,7 @@ SIMULATED_CEILING = 0.95  # no number of simulated successes shows more about a 
 STIFFNESS, OFFSET_STIFFNESS = (1.0, 0.1), 1.0
 # A few episodes cannot show that their answers are independent, so as many copies are presumed.
 PRESUMED_COPIES = 8
+MOST_EXCESS = 3  # in log odds
 
 
 @dataclass(frozen=True)
@@ -131,6 +132,15 @@ def independent_worth(
     alike = (freedom * seen + presumed_copies) / (freedom + presumed_copies)
     worth: np.ndarray = 1 / (1 + (sizes[episodes] - 1) * alike)
     return worth
+
+
+def excess_log_odds(chances: np.ndarray, right: np.ndarray) -> float:
+    """By how much the chances must come down for their sum to be the number of right answers."""
+    shifts = np.arange(0, MOST_EXCESS, 0.02)
+    chances = chances.clip(1e-6, 1 - 1e-6)
+    expected = _chance(np.log(chances / (1 - chances)) - shifts[:, None]).sum(axis=1)
+    # One more is granted, so that a single miss among sure answers moves nothing.
+    return float(shifts[np.abs(expected - right.sum() - 1).argmin()])
 
 
 def _fit_curve(odds: np.ndarray, targets: np.ndarray, worth: np.ndarray) -> tuple[float, float]:

@@ -12,6 +12,7 @@ from casebase.features import Learned
 from cbr.folds import stratified_sample
 from cbr.kinds import KINDS
 from cbr.library import Library
+from cbr.retrieve.learned.full_size import overconfidence
 from cbr.retrieve.learned.fusion import VOTERS, KindWeights, fused, trust_by_skill
 from cbr.retrieve.learned.scorer import LearnedScorer
 from cbr.retrieve.learned.validation import FoldFit, Outcomes, best_blend, fold_fits, measures_for
@@ -62,10 +63,13 @@ class LearnedSimilarity(Recipe):
             for name, (measure, _) in everyone.items()
         }
         together = Outcomes.of(_fused_answers(done, about, sample), sample.labels)
-        return _fitted_views(library, sampled, about) | {
+        learned = _fitted_views(library, sampled, about) | {
             "validated_together": len(together.truths),
             "calibration": _calibration(together, sample),
+            "overconfidence": 0.0,
         }
+        excess = overconfidence(self, learned | {"fitted": True}, library, sampled)
+        return learned | {"overconfidence": excess}
 
     def scorer(self, learned: Learned, library: Library, earlier: Scorer | None) -> Scorer:
         return LearnedScorer(learned, library, earlier)

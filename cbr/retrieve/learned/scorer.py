@@ -92,6 +92,7 @@ class LearnedScorer:
         if len(kinds) > 1 and self._learned["validated_together"] >= ENOUGH_JOINT_ANSWERS:
             source = self._learned
         usual = Calibration.load(source["calibration"])
+        usual = replace(usual, intercept=usual.intercept - self._learned["overconfidence"])
         if all(each.comparison.partial for each in kinds):
             return usual.lowered()  # validation saw fuller queries
         winner, top = self._library.diagnoses[shares.argmax()], shares.max()[None]

@@ -9,7 +9,7 @@ from benchmarks.headline_data import Example
 from benchmarks.suite_splits import HALVES, KINDS, SPLITS
 from cbr.library import Library
 from cbr.retrieve.ranking import pooled_rows
-from cbr.reuse.calibration import calibrated
+from cbr.reuse.calibration import calibrated, excess_log_odds
 
 
 def test_voters_stand_for_all_the_cases_of_their_diagnoses():
@@ -35,6 +35,12 @@ def test_rare_faults_that_are_missed_do_not_make_the_common_one_shy():
     assert fitted.confidences("common", np.array([0.9]))[0] == pytest.approx(450 / 475, abs=0.05)
 
 
+@pytest.mark.parametrize(("right", "excess"), [(750, np.log(3)), (900, 0), (990, 0)])
+def test_confidence_comes_down_to_the_accuracy_but_never_goes_up(right, excess):
+    found = excess_log_odds(np.full(1000, 0.9), np.arange(1000) < right)
+    assert found == pytest.approx(excess, abs=0.03)
+
+
 def test_an_alarm_log_of_three_machines_earns_its_confidence():
     random, incidents = np.random.default_rng(0), []
     for machine, fault in random.integers(3, size=(160, 2)).tolist():
@@ -58,7 +64,7 @@ def test_codes_that_mean_one_thing_alone_and_another_together():
 def test_a_large_base_is_level_with_plain_neighbours():
     ours, plain, confidence = more_cases.accuracies("one cloud", 20_000, 1000)
     assert ours >= plain - 0.01
-    assert confidence == pytest.approx(ours, abs=0.05)
+    assert confidence == pytest.approx(ours, abs=0.03)
 
 
 def test_each_half_of_the_suite_has_every_kind_of_evidence():
