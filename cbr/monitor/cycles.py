@@ -75,7 +75,8 @@ class EqualCycles:
             if start is None:
                 return
             between = rows[used:start]
-            if used and len(between) > slack and self.rest.away(between.values).all():
+            inner = between.values[slack // 6 : len(between) - slack // 6]  # cuts may be a row out
+            if used and len(between) > slack and self.rest.away(inner).all():
                 yield Window.of(between, idle=True)
             cycle = rows[start : start + length]
             is_cycle = sizes[start] > STANDSTILL and (
