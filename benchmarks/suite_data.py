@@ -17,7 +17,7 @@ AIRCRAFT_WORK = "REPLACED|INSTALLED|TIGHTENED|DRILLED|RESECURED|ADJUSTED|FABRICA
 
 
 def classic(data, name):
-    """Identical rows are one group, and so is each speaker of the vowels."""
+    """Identical rows are one group, and so is each speaker of the vowels. An empty row is none."""
     [path] = (data / "uci-reduction-classics").glob(f"{name}.[ad]*")
     values, labels, nominal = load(path)
     examples = []
@@ -26,7 +26,7 @@ def classic(data, name):
         cells = {f"x{at}": f"v{v:.0f}" if at in nominal else v for at, v in known.items()}
         speaker = f"speaker {number // 66}" if name == "vowel" else None
         examples.append(Example(f"class {label}", cells, speaker or str(row), speaker))
-    return examples
+    return [each for each in examples if each.evidence]
 
 
 def milling(data, sound_every):
