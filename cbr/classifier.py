@@ -16,6 +16,7 @@ from cbr.classifier_rows import Rows, kinds_of
 from cbr.diagnoser import Diagnoser, learn
 from cbr.kinds import extract
 from cbr.retrieve.method import Method
+from cbr.retrieve.pipeline import as_method
 from cbr.retrieve.registry import DEFAULT, method_named
 
 
@@ -71,6 +72,8 @@ class CaseBasedClassifier(ClassifierMixin, BaseEstimator):
         check_consistent_length(table, targets)
         check_classification_targets(targets)
         self.classes_, labels = np.unique(targets, return_inverse=True)
+        if "" in self.classes_.tolist():
+            raise ValueError("y has an empty label. Name that class, or leave its rows out.")
         self.class_prior_ = np.bincount(labels) / len(labels)
         columns: dict[str, Any] = {}
         if groups is not None:
@@ -80,7 +83,8 @@ class CaseBasedClassifier(ClassifierMixin, BaseEstimator):
         self.kinds_ = kinds_of(table, self._names, self.categorical, self.text)
         rows = Rows.read(table, self._names, self.kinds_)
         library = rows.library([str(each) for each in self.classes_[labels]], **columns)
-        method = method_named(self.method) if isinstance(self.method, str) else self.method
+        given = self.method
+        method = method_named(given) if isinstance(given, str) else as_method(given)
         self.learned_ = learn(method, library)
         self.diagnoser_ = Diagnoser.bind(method, self.learned_, library)
         return self

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from casebase.errors import InputError
 from casebase.flattened import fields_of
 from casebase.model import CODES, Case
-from cbr.answer import Answer
+from cbr.answer import Answer, TableAnswers
 from cbr.library import combination
 
 if TYPE_CHECKING:
@@ -20,8 +20,9 @@ def to_frame(results: Any) -> "DataFrame":
     Parameters
     ----------
     results
-        Answers; cases, which get the columns of the case table and their numbers as the index;
-        an answer's `cases`, `diagnoses` or `findings`; an evaluation; or a ranking of models.
+        Answers, which keep the index of a frame that was asked; cases, which get the columns
+        of the case table and their numbers as the index; an answer's `cases`, `diagnoses` or
+        `findings`; an evaluation; or a ranking of models.
 
     Examples
     --------
@@ -41,6 +42,8 @@ def to_frame(results: Any) -> "DataFrame":
         return frame.set_index("method" if "method" in frame else "name")
     listed = list(results) if isinstance(results, Iterable) else [results]
     frame = pd.DataFrame(list(map(_row, listed)))
+    if isinstance(results, TableAnswers) and results.labels is not None:
+        frame.index = results.labels
     if listed and all(isinstance(each, Case) for each in listed):
         frame.index = [case.id for case in listed]
         if "date" in frame:
@@ -55,7 +58,7 @@ def _row(result: object) -> dict[str, Any]:
         fields = fields_of(result)
         fields.pop("case_uuid", None)  # it marks an export, whose text is escaped
         return fields | ({CODES: list(result.evidence.codes)} if CODES in fields else {})
-    if not is_dataclass(result) or isinstance(result, type):
+    if not is_dataclass(result) or isinstance(result, type) or hasattr(result, "diagnose"):
         raise InputError(
             f"A {type(result).__name__} does not make a row. Give answers, cases or an evaluation."
         )

@@ -205,3 +205,31 @@ def test_pandas_is_not_loaded_for_those_who_give_no_frame(tmp_path):
         "assert 'pandas' not in sys.modules; import pandas"
     )
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 0
+
+
+def test_answers_line_up_with_a_shuffled_frame_that_has_an_empty_row(base, pumps):
+    base.import_table(pumps)
+    asked = pumps.sample(frac=1, random_state=0)[["heat"]]
+    asked.iloc[2] = np.nan
+    for table in (asked, base.table(asked, solved=False)):
+        said = cbr.to_frame(base.diagnose_table(table))
+        assert said.index.equals(asked.index)
+        assert said.diagnosis.dropna().equals(pumps.diagnosis[asked.dropna().index])
+
+
+def test_a_base_is_no_frame(base):
+    with pytest.raises(cbr.InputError, match="Give answers, cases or an evaluation"):
+        cbr.to_frame(base)
+
+
+def test_a_bare_similarity_serves_as_a_method(base, pumps):
+    class Gap:
+        def learn(self, cases, labels, features):
+            return {}
+
+        def compare(self, learned, query, cases):
+            return 1 / (1 + np.abs(cases - query).sum(axis=1))
+
+    base.import_table(pumps)
+    assert base.diagnose(heat=90, method=Gap()).method == "Gap"
+    assert evaluate(base, {"mine": Gap()})["mine"].accuracy == 1

@@ -96,6 +96,8 @@ class CaseTable:
     the `layouts` that is like this table says how to read it, where the arguments do not.
     """
 
+    row_labels: Any = None  # the index of the frame that it was made of
+
     def __init__(
         self,
         table: Attachment,

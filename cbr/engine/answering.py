@@ -31,6 +31,7 @@ from cbr.retrieve.candidates import is_among
 from cbr.retrieve.knn import WeightedNeighbours, check_weights
 from cbr.retrieve.method import Method
 from cbr.retrieve.own import OwnMethod
+from cbr.retrieve.pipeline import as_method
 from cbr.retrieve.registry import DEFAULT, method_named
 from cbr.reuse.risk import Costs, least_risk
 from cbr.reuse.setbacks import after_failures
@@ -75,7 +76,7 @@ def method_for(base: OpenBase, query_options: QueryOptions) -> Method:
         if chosen == "telemetry":  # the one method that tells faults from health
             options.setdefault("healthy", list(base.register().healthy.names))
         return method_named(chosen, **options)
-    return chosen
+    return as_method(chosen)
 
 
 @dataclass(frozen=True, eq=False)

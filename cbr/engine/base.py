@@ -26,7 +26,7 @@ from casebase.store.purging import Erased, purge_cases
 from casebase.store.queries import KeptQuery, keep_query
 from casebase.store.waiting import PATIENCE_SECONDS, is_busy
 from casebase.tables import CaseTable, TableOptions
-from cbr.answer import Answer
+from cbr.answer import Answer, TableAnswers
 from cbr.engine.answering import Answerer, QueryOptions, method_for
 from cbr.engine.confirming import confirm, correct_case, revision_on_record
 from cbr.engine.costs import read_costs
@@ -225,8 +225,14 @@ class Base(OpenBase):
         """
         table = table if isinstance(table, CaseTable) else self.table(table, solved=False)
         query_options = QueryOptions(method, k, where or {})
-        answers = self.answers(table.queries(), table.name, query_options, keep)
-        return [replace(each, warnings=[*table.hints, *each.warnings]) for each in answers]
+        rows = list(table.queries())
+        answers = TableAnswers(
+            replace(each, warnings=[*table.hints, *each.warnings])
+            for each in self.answers(rows, table.name, query_options, keep)
+        )
+        if table.row_labels is not None:
+            answers.labels = table.row_labels[[line - 1 for line, _ in rows]]
+        return answers
 
     def evidence(self, fields: Mapping[str, object]) -> Evidence:
         """Read and check the fields of a query.
@@ -424,9 +430,11 @@ class Base(OpenBase):
         mapping, ignore = {str(k): v for k, v in (mapping or {}).items()}, list(map(str, ignore))
         given, known = table_file(path, mapping, ignore), self.measurement_types()
         mapping |= {name: field for name, field in given.mapping.items() if name not in known}
-        return case_table(
+        table = case_table(
             self, given.file, given.attach, mapping, ignore, options, solved, fresh, readings
         )
+        table.row_labels = getattr(path, "index", None) if is_frame(path) else None
+        return table
 
     def import_table(
         self, table: "CaseTable | TableSource", update: bool = False, preview: bool = False

@@ -20,6 +20,7 @@ from cbr.evaluate.files import read_folds
 from cbr.evaluate.validation import TOP, Evaluation, cross_validate
 from cbr.library import Library
 from cbr.retrieve.method import Method
+from cbr.retrieve.pipeline import as_method
 
 SPLITS = ("group", "k-fold", "leave-one-out", "time")
 # The library knows these better than a case does: the register fills in a machine's type.
@@ -102,7 +103,7 @@ def _contestants(
 ) -> dict[str, Method | BaselineModel]:
     """Under their labels, else their names; namesakes are told apart by their options."""
     methods = [
-        (BASELINES.get(each) or base.method(each)) if isinstance(each, str) else each
+        (BASELINES.get(each) or base.method(each)) if isinstance(each, str) else as_method(each)
         for each in given or [base.method()]
     ]
     if not labels:

@@ -174,6 +174,8 @@ def verdict(ranking: Ranking) -> list[str]:
     by = "your weights" if ranking.own_weights else "how often it is right, and a little by speed"
     among = " of the models named" * bool(engine and engine.reason == YARDSTICK)
     sentences = [advice, f"{first} ranked first{among}, by {by}."]
+    if engine and engine.reason not in (None, YARDSTICK):
+        sentences.append(f"The engine was not ranked: {engine.reason}.")
     return [*sentences, *_evidence(model, engine), *filter(None, [ranking.outcome])]
 
 

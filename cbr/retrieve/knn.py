@@ -22,6 +22,7 @@ from cbr.retrieve.parts.protocols import Masks, Scorer, Scores
 from cbr.retrieve.parts.votes import InverseDistance
 from cbr.retrieve.pipeline import Pipeline
 from cbr.retrieve.recipe import Recipe
+from cbr.reuse.vote import INCOMPLETE
 from cbr.similarity.plain import UNRELATED
 
 
@@ -100,7 +101,9 @@ class _Neighbours:
         return Scores(
             compared / (1 + np.sqrt(squared)),
             lambda rows: [self._why(query, kinds, row) for row in rows],
-            judge=lambda found: replace(found, unknown=unknown, doubtful=doubtful),
+            judge=lambda found: replace(
+                found, unknown=unknown, doubtful=doubtful, doubt=INCOMPLETE
+            ),
         )
 
     def _is_partial(self, query: Query) -> bool:

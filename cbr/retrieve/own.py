@@ -21,7 +21,7 @@ from casebase.features import Learned
 from cbr.features.extract import Query
 from cbr.library import Library
 from cbr.retrieve.method import Method, Retriever
-from cbr.retrieve.pipeline import Pipeline
+from cbr.retrieve.pipeline import as_method
 from cbr.retrieve.registry import NAMES
 from cbr.reuse.vote import Retrieval
 
@@ -70,7 +70,7 @@ def method_typed(name: str) -> str | Method:
         found = load()
         if callable(found) and (isinstance(found, type) or not hasattr(found, "learn")):
             found = found()
-    return OwnMethod(name, _as_method(name, found))
+    return OwnMethod(name, as_method(found, name))
 
 
 def _imported(name: str) -> Any:
@@ -84,23 +84,6 @@ def _imported(name: str) -> Any:
         return resolve_name(f"{file.stem if file else module}:{attribute}")
     finally:
         sys.path[:] = before
-
-
-def _as_method(name: str, found: Any) -> Method:
-    def has(*functions: str) -> bool:
-        return all(hasattr(found, each) for each in functions)
-
-    if has("learn", "bind"):
-        method: Method = found
-        return method
-    if has("learn", "compare"):
-        return Pipeline(similarity=found, name=name)
-    if has("kinds", "fit", "scorer"):
-        return Pipeline(matcher=found, name=name)
-    raise InputError(
-        f"{name} is neither a similarity (with learn and compare), a matcher (with kinds,"
-        " fit and scorer) nor a method (with learn and bind)."
-    )
 
 
 @contextmanager

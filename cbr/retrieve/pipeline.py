@@ -1,6 +1,7 @@
 """The one retriever. Every method, the default included, is a recipe for it."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from casebase.features import Learned
 from cbr.features.extract import Query
 from cbr.kinds import KINDS
 from cbr.library import Library
+from cbr.retrieve.method import Method
 from cbr.retrieve.parts.features import Stored
 from cbr.retrieve.parts.matching import FeatureMatcher
 from cbr.retrieve.parts.protocols import (
@@ -98,6 +100,26 @@ class Pipeline:
 
     def bind(self, learned: Learned, library: Library) -> "BoundPipeline":
         return BoundPipeline(self, learned, library, None)
+
+
+def as_method(given: Any, name: str = "") -> Method:
+    """A method as it is; a similarity or a matcher in a pipeline of its own."""
+
+    def has(*functions: str) -> bool:
+        return all(hasattr(given, each) for each in functions)
+
+    name = name or type(given).__name__
+    if has("learn", "bind"):
+        method: Method = given
+        return method
+    if has("learn", "compare"):
+        return Pipeline(similarity=given, name=name)
+    if has("kinds", "fit", "scorer"):
+        return Pipeline(matcher=given, name=name)
+    raise InputError(
+        f"{name} is neither a similarity (with learn and compare), a matcher (with kinds,"
+        " fit and scorer) nor a method (with learn and bind)."
+    )
 
 
 class BoundPipeline:

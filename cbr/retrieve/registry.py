@@ -26,7 +26,8 @@ def method_named(name: str, **options: object) -> Method:
     if name not in _HOMES:
         raise InputError(
             f"There is no method called {name}. Choose from {', '.join(NAMES)}. A method of your"
-            " own is loaded only by a command that names it, never by a base or the server."
+            " own is loaded only by a command that names it, as MODULE:NAME or by its entry point,"
+            " never by a base or the server. `cbr settings BASE --method` sets the base's own."
         )
     module, attribute = _HOMES[name]
     method: Method = getattr(import_module(module), attribute)(**options)

@@ -129,7 +129,7 @@ class Assessment:
                 f"This sounds like a new machine, and {self._winner} is known on one only.",
             )
         if found.doubtful:
-            yield Doubt(Rule.PARTLY_UNLIKE, "Part of the evidence is unlike any case.")
+            yield Doubt(Rule.PARTLY_UNLIKE, found.doubt)
         # Rare disagreement among many such cases is what calibration allows for.
         twins = found.votes * (found.similarities > 1 - 1e-9)
         if twins[~self._for_winner].sum() > (1 - SURE) * twins.sum():

@@ -10,6 +10,8 @@ from cbr.features.extract import Aspect, Sign
 from cbr.library import Library
 from cbr.reuse.calibration import Calibration
 
+INCOMPLETE = "The query lacks much of what the stored cases have."
+
 
 @dataclass(frozen=True)
 class Retrieval:
@@ -21,6 +23,7 @@ class Retrieval:
     why: Sequence[list[Reason]] = ()  # per row; may be left empty unless asked to explain
     unknown: bool = False  # unlike anything in the library
     doubtful: bool = False  # validation does not cover this query, so it is no `match`
+    doubt: str = "Part of the evidence is unlike any case."  # why not
     new_machine: bool = False  # by its signal; then only validation across machines covers it
     calibration: Calibration | None = None  # if this query needs another than the method's own
     verdict: str | None = None

@@ -35,6 +35,8 @@ class Comparison:
     novelty: Callable[[int], float]
     faint: bool = False  # even the closest case shares little with the query
     notes: Sequence[str] = ()
+    # The labels of the cases that have any of the query's values, unless all of them do.
+    comparable: np.ndarray | None = None
 
 
 class LocalSimilarity(Protocol):

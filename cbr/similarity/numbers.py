@@ -135,18 +135,20 @@ class NumberSimilarity:
         if not len(encoding.numbers):
             return found
         most = max(1, int(MOST_DEVIANT * len(encoding.numbers)))
-        squared = self.plain.squared(inputs[:, encoding.main])
+        squared, shared = self.plain.squared(inputs[:, encoding.main]), self._shared(inputs)
         for at, label in enumerate(labels):
-            own = np.flatnonzero(self._labels == label)
+            own = np.flatnonzero((self._labels == label) & (shared[at] > 0))
             own = own[np.argsort(squared[at, own], kind="stable")[:NEAREST_OF_DIAGNOSIS]]
             values = encoding.encode_raw(self._values(self.library, self.rows[own]))
             counts = np.maximum((~np.isnan(values)).sum(axis=0), 1)
             mean = np.nansum(values, axis=0) / counts
             scatter = np.nansum((values - mean) ** 2, axis=0)
             # A case or two cannot show how a fault varies, but it does vary in size.
-            scatter += max(POOLED_CASES - len(own), 0) * (SIZE_VARIES_BY * mean) ** 2
+            scatter += np.maximum(POOLED_CASES - counts, 0) * (SIZE_VARIES_BY * mean) ** 2
             pooled = POOLED_CASES * self._state["usual_variance"]
             deviation = np.sqrt((scatter + pooled) / (counts - 1 + POOLED_CASES))
+            # Lacking a value must not make a case the best fit.
+            values = np.where(np.isnan(values) & ~np.isnan(values).all(axis=0), mean, values)
             scores = np.abs(values - inputs[at, encoding.raw_numbers]) / deviation
             worst = np.partition(np.nan_to_num(scores), -most, axis=1)[:, -most:].mean(axis=1)
             found[at] = worst.min() if len(own) else 0
@@ -161,6 +163,7 @@ class NumberSimilarity:
         stored = self._values(self.library, close)
         twins = np.zeros(len(self.library), bool)
         twins[close] = ((stored == asked) | (np.isnan(stored) & np.isnan(asked))).all(axis=1)
+        shares_any = self._shared(inputs)[0] > 0
         return Comparison(
             spread_over(self.library, self.rows, weights),
             twins,
@@ -172,6 +175,7 @@ class NumberSimilarity:
                 normalised(blend * self._view_weights(inputs)[:, 0]),
             ),
             lambda label: float(self.novelty(inputs, [label])[0]),
+            comparable=None if shares_any.all() else self._labels[np.flatnonzero(shares_any)],
         )
 
     def distances(self, query: Query) -> np.ndarray:

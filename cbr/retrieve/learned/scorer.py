@@ -16,7 +16,7 @@ from cbr.retrieve.learned.validation import measures_for
 from cbr.retrieve.parts.protocols import Masks, Scorer, Scores
 from cbr.reuse.calibration import SURE, Calibration
 from cbr.reuse.vote import Retrieval
-from cbr.similarity.local import Explanation, KindScores, Validated, normalised
+from cbr.similarity.local import Comparison, Explanation, KindScores, Validated, normalised
 
 ENOUGH_JOINT_ANSWERS = 10  # to calibrate several kinds together; else the best one's curve serves
 
@@ -93,6 +93,8 @@ class LearnedScorer:
             source = self._learned
         usual = Calibration.load(source["calibration"])
         usual = replace(usual, intercept=usual.intercept - self._learned["overconfidence"])
+        most = max(_most_supported(each.comparison) for each in kinds)
+        usual = replace(usual, ceiling=min(usual.ceiling, most))
         if all(each.comparison.partial for each in kinds):
             return usual.lowered()  # validation saw fuller queries
         winner, top = self._library.diagnoses[shares.argmax()], shares.max()[None]
@@ -103,6 +105,14 @@ class LearnedScorer:
             if sure and label == shares.argmax():
                 return again
         return usual
+
+
+def _most_supported(comparison: Comparison) -> float:
+    """Validation of all the cases vouches for little where only a few have the query's values."""
+    if (labels := comparison.comparable) is None:
+        return 1
+    tested = len(labels) if len(np.unique(labels)) > 1 else 0  # a lone diagnosis had to win
+    return (tested + 1) / (tested + 2)
 
 
 class _Explained:

@@ -91,5 +91,5 @@ class _Grouped:
         for group in () if found.unknown else self.groups:
             if best in group:
                 verdict = f"one of {', '.join(group)}, which these measurements cannot separate"
-                return replace(found, doubtful=True, verdict=verdict)
+                return replace(found, doubtful=True, doubt=f"It is {verdict}.", verdict=verdict)
         return found

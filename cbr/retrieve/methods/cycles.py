@@ -21,7 +21,7 @@ from cbr.retrieve.pipeline import Pipeline
 from cbr.retrieve.recipe import Recipe, option
 from cbr.retrieve.search.dtw import dtw_path
 from cbr.retrieve.search.nearest import NearestCases
-from cbr.reuse.vote import Retrieval
+from cbr.reuse.vote import INCOMPLETE, Retrieval
 from cbr.similarity.cache import recalled, remembered
 from cbr.similarity.plain import UNRELATED
 from cbr.similarity.reasons import rounded
@@ -113,7 +113,7 @@ class _Cycles:
             nearest = self.cycles[best[0]]
             unknown = is_beyond(self.learned["threshold"], similarities[0])
             partial = len(asked.keys() & nearest) < ENOUGH_FEATURES * len(nearest)
-            return replace(found, unknown=unknown, doubtful=partial)
+            return replace(found, unknown=unknown, doubtful=partial, doubt=INCOMPLETE)
 
         return Scores(values, reasons, judge=judge)
 

@@ -28,6 +28,9 @@ from cbr.similarity.local import spread_over
 from cbr.similarity.reasons import rounded
 
 PROBES = 200  # held-out cases, which bound the time that setting the thresholds takes
+FAR_OUT = 0.1  # of the span between a parameter's bounds
+
+IN_BETWEEN = "The trend is about as near to a healthy case as to an anomaly."
 
 NO_SCHEMA = (
     "No trend schema is set, so look-backs and bounds are those of the stored series."
@@ -140,14 +143,27 @@ class _Trends:
         if self.anomalous.all():
             warnings.append(NO_HEALTHY_CASE)
         verdict, notes = self._verdict(similarities)
+        if verdict != "known anomaly" and method.novel_below is None and self._is_far_out(levels):
+            verdict, notes = "novel anomaly", []
         unknown, doubtful = verdict == "novel anomaly", bool(notes) or verdict == "review"
         return Scores(
             spread_over(self.library, self.rows, similarities),
             lambda rows: self._why(means, names, distances, self.rows.searchsorted(rows)),
-            judge=lambda found: replace(found, unknown=unknown, doubtful=doubtful),
+            judge=lambda found: replace(
+                found, unknown=unknown, doubtful=doubtful, doubt=IN_BETWEEN
+            ),
             warnings=warnings + notes,
             verdict=verdict,
         )
+
+    def _is_far_out(self, levels: dict[str, np.ndarray]) -> bool:
+        """Clipping hides how far a mean lies beyond the bounds and every healthy trend."""
+        for name, values in levels.items():
+            healthy = scaled(self.means[name][~self.anomalous], self.schema[name])
+            low, high = np.nanmin(np.append(healthy, 0)), np.nanmax(np.append(healthy, 1))
+            if ((values < low - FAR_OUT) | (values > high + FAR_OUT)).any():
+                return True
+        return False
 
     def _by_parameter(self, trends: np.ndarray) -> dict[str, np.ndarray]:
         ends = np.cumsum([parameter.windows for parameter in self.schema.values()])

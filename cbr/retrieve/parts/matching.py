@@ -24,7 +24,7 @@ from cbr.retrieve.parts.protocols import (
 )
 from cbr.retrieve.parts.similarities import UnitScale
 from cbr.retrieve.search.members import widen
-from cbr.reuse.vote import Retrieval
+from cbr.reuse.vote import INCOMPLETE, Retrieval
 from cbr.similarity.cache import places_in, stamps
 from cbr.similarity.reasons import SHOWN, feature_reason, rounded
 
@@ -140,6 +140,7 @@ class _Rows:
                 found,
                 unknown=is_beyond(self.learned["threshold"], closest),
                 doubtful=novel or partial,
+                doubt=INCOMPLETE if partial else found.doubt,
                 verdict="novel, since it fits no cell of the index"
                 if novel and not partial
                 else None,

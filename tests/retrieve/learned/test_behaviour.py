@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import cbr
@@ -243,3 +244,15 @@ def test_updating_a_bound_method_equals_binding_it_anew(later):
     anew = Diagnoser.bind(method, learned, library.take(later))
     for values in plant(6, seed=1)[0]:
         assert ask(updated, values) == ask(anew, values)
+
+
+@pytest.mark.parametrize("others", [[], [("blocked", 9)], [("hot", 5.1)] * 12])
+def test_a_measurement_that_few_cases_have_earns_no_match(tmp_path, others):
+    values, diagnoses = plant(150)
+    with cbr.open(tmp_path / "b.db", create=True) as base:
+        usual = (dict(zip(NAMES, row, strict=True)) for row in values.tolist())
+        cases = [*zip(diagnoses, usual, strict=True)]
+        cases += [(name, {"shake": shake}) for name, shake in [("hot", 5), *others]]
+        base.import_table(pd.DataFrame([{"diagnosis": name} | its for name, its in cases]))
+        assert base.diagnose(shake=5).status == "uncertain"
+        assert base.diagnose(shake=500).status == "unknown"

@@ -118,3 +118,8 @@ def test_windows_of_one_stretch_do_not_vouch_for_each_other():
     log = np.random.default_rng(0).normal(size=(100, 1))
     stored = [Series(log[start : start + 30], ("x",)) for start in (0, 10, 20, 50)]
     assert overlaps(stored)(1).tolist() == [True, True, True, False]
+
+
+def test_a_reading_far_beyond_its_bounds_is_not_clipped_to_health(ask):
+    assert ask([2, 2, 3, 3, 3, 3, 5, 5.5])["verdict"] == "no alert"
+    assert ask([2, 2, 3, 3, 3, 3, -300, -300])["verdict"] == "novel anomaly"
