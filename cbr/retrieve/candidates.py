@@ -28,7 +28,8 @@ SEARCHED_CELLS, SEARCHED_BYTES, LEAST_SEARCHED = 32, 2_500_000, 3000
 LEAST_ALLOWED = 2000  # it reads on until so many cases have passed its filter
 AT_ONCE_BYTES = 500_000  # what fits into a processor's cache, with room to work
 WITHOUT_CAUSE = 10  # candidates that could be shown, but not vote
-SPARE = 25  # beyond a view's neighbours: the blend's voters, and what rounding displaces
+SPARE = 3  # beyond a view's neighbours, for what rounding displaces
+FEWEST_KEPT = 40  # for each view; the trees choose their voters among these too
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +91,7 @@ class Cells:
         for records in self._batches(self._searched(cells, ~np.isnan(asked), wanted)):
             gaps = np.hstack([gaps, self._distances(asked, records)])
             ids, solved = (np.r_[best[name], records[name]] for name in ("id", "solved"))
-            kept = _lowest(gaps, solved > 0, self.state["neighbours"] + SPARE)
+            kept = _lowest(gaps, solved > 0, max(self.state["neighbours"] + SPARE, FEWEST_KEPT))
             best, gaps = np.zeros(len(kept), self.record), gaps[:, kept]
             best["id"], best["solved"] = ids[kept], solved[kept]
         return np.sort(best["id"])

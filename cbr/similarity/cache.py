@@ -39,7 +39,8 @@ def placed_cases(
     current = {"stamps": stamps(library, rows)}
     if saved and np.array_equal(current["stamps"], saved["stamps"]):
         return saved
-    views = [np.empty((len(rows), each.shape[1]), each.dtype) for each in place(rows[:1])]
+    like = saved["views"] if saved else place(rows[:1])
+    views = [np.empty((len(rows), each.shape[1]), each.dtype) for each in like]
     new = np.arange(len(rows))
     if saved:
         old: slice | np.ndarray = np.s_[: len(saved["stamps"])]
