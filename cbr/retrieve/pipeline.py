@@ -57,8 +57,6 @@ class Pipeline:
         Scores the cases in place of `features`, `similarity`, `index` and `retention`.
     least_vote
         A case with a smaller share of the vote is dropped, unless the query gives its k.
-    pooled
-        The voters stand for all the scored cases of their diagnoses, unless the query gives its k.
 
     Examples
     --------
@@ -80,7 +78,6 @@ class Pipeline:
     name: str = "pipeline"
     matcher: Matcher | None = None
     least_vote: float = 0.0
-    pooled: bool = False
 
     def __post_init__(self) -> None:
         if self.k < 1:
@@ -159,7 +156,7 @@ class BoundPipeline:
             return Retrieval(warnings=warnings)
         scores = self._scorer.scores(query, masks, k or pipeline.k)
         warnings += scores.warnings
-        chosen = pooled_rows if pipeline.pooled and k is None else best_rows
+        chosen = pooled_rows if scores.pooled and k is None else best_rows
         rows, stands_for = chosen(scores.values, library.labels, k or pipeline.k)
         if not len(rows):
             return Retrieval(warnings=warnings, verdict=scores.verdict)

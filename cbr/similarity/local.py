@@ -77,6 +77,10 @@ class Measure(Protocol):
     def novel_is_a_guess(self) -> bool:
         """Whether the vote on a novel query says nothing, and so must not shape the calibration."""
 
+    @property
+    def pooled(self) -> bool:
+        """Whether the voters stand for all the weighted cases of their diagnoses."""
+
     def rows(self, library: Library) -> np.ndarray:
         """The cases that it can compare."""
 

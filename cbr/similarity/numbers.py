@@ -50,6 +50,7 @@ class NumberMeasure:
     real_only: bool = False
     # In standard deviations: among many features, chance alone takes one nearly this far.
     threshold_range: tuple[Sequence[float], float] | None = ((4.5, 6.0), np.inf)
+    pooled: bool = True
     novel_is_a_guess = False
 
     def rows(self, library: Library) -> np.ndarray:

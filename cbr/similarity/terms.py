@@ -48,6 +48,10 @@ class TermMeasure:
     novel_is_a_guess = True
 
     @property
+    def pooled(self) -> bool:
+        return True
+
+    @property
     def threshold_range(self) -> tuple[Sequence[float], float]:
         return [1 / self.search.known_from] * 2, 1 / STRAY
 

@@ -33,7 +33,7 @@ def test_options_are_kept_and_taken_back(cli):
         ("dtw.radius.x=1", "Write dtw.radius=VALUE"),
         ("dtw.scale=perhaps", "yes or no"),
         ("icarus.threshold=nan", "from 0 to 1"),
-        ("telemetry.known_from=0.5", "must not lie below"),
+        ("telemetry.known_from=1.5", "from 0 to 1"),
         ("robot-sound.wavelet=db99", "no wavelet"),
         ("motor-som.importance=2", "importance.NAME=VALUE"),
         ("motor-som.importance.lod=2", "No feature is called lod"),

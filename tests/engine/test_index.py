@@ -105,7 +105,8 @@ def test_it_answers_as_a_scan_does_without_reading_all_cases(path, monkeypatch, 
     pairs = list(zip(fast, slow, strict=True))
     assert np.mean([a.diagnoses[0].diagnosis == b.diagnoses[0].diagnosis for a, b in pairs]) >= 0.9
     assert np.mean([a.status == b.status for a, b in pairs]) >= 0.8
-    assert np.mean([max(b.cases, key=lambda c: c.vote).id in shown(a) for a, b in pairs]) >= 0.9
+    # Not the largest vote: a lone voter's also stands for its diagnosis's further cases.
+    assert np.mean([b.cases[0].id in shown(a) for a, b in pairs]) >= 0.9
     assert not where or {case.machine for each in fast for case in each.cases} == {"M-3"}
 
 

@@ -38,9 +38,16 @@ class PatternMeasure(NumberMeasure):
         return its
 
 
+# None is pooled: on a new machine the trees scatter, and their far cases only show what is common.
 # By all the features. A simulated spectrum resembles no real machine's; only its physics does.
 WHOLE = NumberMeasure(
-    RECORDING, RECORDING, catalogue.describe, usual_blend=EVEN, real_only=True, threshold_range=None
+    RECORDING,
+    RECORDING,
+    catalogue.describe,
+    usual_blend=EVEN,
+    real_only=True,
+    threshold_range=None,
+    pooled=False,
 )
 # A projection cancels one rig's quirks against each other, which fails on the next rig.
 PORTABLE = PatternMeasure(
@@ -50,6 +57,7 @@ PORTABLE = PatternMeasure(
     wanted=catalogue.is_pattern,
     usual_blend=WITHOUT_PROJECTIONS,
     threshold_range=None,
+    pooled=False,
 )
 CLEAR_RISE = 10.0  # dB; load and temperature alone seldom treble a tone
 

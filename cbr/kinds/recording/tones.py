@@ -51,7 +51,12 @@ class ToneMeasure(NumberMeasure):
 
 
 BY_TONES = ToneMeasure(
-    "tones", RECORDING, catalogue.describe, usual_blend=WITHOUT_PROJECTIONS, threshold_range=None
+    "tones",
+    RECORDING,
+    catalogue.describe,
+    usual_blend=WITHOUT_PROJECTIONS,
+    threshold_range=None,
+    pooled=False,
 )
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from itertools import compress
 from typing import ClassVar
 
@@ -43,12 +44,7 @@ class LearnedSimilarity(Recipe):
     @property
     def pipeline(self) -> Pipeline:
         return Pipeline(
-            matcher=self,
-            reuse=ByScore(),
-            k=VOTERS,
-            pooled=True,
-            least_vote=LEAST_VOTE,
-            name=self.name,
+            matcher=self, reuse=ByScore(), k=VOTERS, least_vote=LEAST_VOTE, name=self.name
         )
 
     def fit(self, library: Library) -> Learned:
@@ -62,7 +58,8 @@ class LearnedSimilarity(Recipe):
             name: _validated(measure, list(done[name].values()), sample)
             for name, (measure, _) in everyone.items()
         }
-        together = Outcomes.of(_fused_answers(done, about, sample), sample.labels)
+        pooled = all(measure.pooled for measure, _ in everyone.values())
+        together = Outcomes.of(_fused_answers(done, about, sample), sample.labels, pooled)
         learned = _fitted_views(library, sampled, about) | {
             "validated_together": len(together.truths),
             "calibration": _calibration(together, sample),
@@ -111,21 +108,22 @@ def _sample(library: Library, everyone: Iterable[np.ndarray]) -> np.ndarray:
 
 def _validated(measure: Measure, done: Sequence[FoldFit], library: Library) -> Learned:
     labels = library.labels
+    outcomes_of = partial(Outcomes.of, labels=labels, pooled=measure.pooled)
     blend = best_blend(done, library, measure.usual_blend)
     answers, novelty, all_scores = [], [], []
     for fit in done:
         answers += (its := list(zip(fit.held, fit.blended(blend), strict=True)))
         if measure.threshold_range:
-            scores = fit.similarity.novelty(fit.inputs, Outcomes.of(its, labels).winners.tolist())
+            scores = fit.similarity.novelty(fit.inputs, outcomes_of(its).winners.tolist())
             all_scores += scores.tolist()
             novelty += scores[np.isin(labels[fit.held], labels[fit.similarity.rows])].tolist()
     # The fewer cases there are, the more the next one may exceed them all.
     thresholds = np.quantile(novelty, KNOWN_SHARES) * (1 + 5 / len(novelty)) if novelty else 0
     limits = np.clip(thresholds, *measure.threshold_range) if measure.threshold_range else None
-    outcomes = known = Outcomes.of(answers, labels)
+    outcomes = known = outcomes_of(answers)
     if limits is not None and measure.novel_is_a_guess:
         limit = np.where(outcomes.shares >= CLEAR_VOTE, limits[1], limits[0])
-        known = Outcomes.of(compress(answers, np.array(all_scores) <= limit), labels)
+        known = outcomes_of(compress(answers, np.array(all_scores) <= limit))
     return {
         "blend": blend,
         "skill": outcomes.skill,

@@ -84,7 +84,12 @@ class LearnedScorer:
 
         values = favouring_twins(fused(weights, labels, self._library["stands_for"]), twins)
         return Scores(
-            values, lambda rows: explained(rows.tobytes()).reasons(), similarities, judge, twins
+            values,
+            lambda rows: explained(rows.tobytes()).reasons(),
+            similarities,
+            judge,
+            twins,
+            pooled=all(measure.pooled for kind in trust for measure in KINDS[kind].measures),
         )
 
     def _calibration(self, kinds: Sequence[KindScores], shares: np.ndarray) -> Calibration:

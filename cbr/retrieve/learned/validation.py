@@ -9,7 +9,7 @@ from cbr.folds import assign_folds, stratified_sample, validation_groups
 from cbr.kinds import KINDS
 from cbr.library import Library
 from cbr.retrieve.learned.fusion import VOTERS
-from cbr.retrieve.ranking import pooled_rows
+from cbr.retrieve.ranking import best_rows, pooled_rows
 from cbr.similarity.local import LocalSimilarity, Measure, normalised, spread_over
 
 TREES, MOST_QUERIES = 40, 1500  # enough to rank the views, in a few seconds
@@ -116,11 +116,13 @@ class Outcomes:
     truths: np.ndarray
 
     @classmethod
-    def of(cls, answers: Iterable[tuple[int, np.ndarray]], labels: np.ndarray) -> "Outcomes":
+    def of(
+        cls, answers: Iterable[tuple[int, np.ndarray]], labels: np.ndarray, pooled: bool
+    ) -> "Outcomes":
         """From each held-out row with its weights on the cases."""
         winners, shares, rows = [], [], []
         for row, weights in answers:
-            voters, stands_for = pooled_rows(weights, labels, VOTERS)
+            voters, stands_for = (pooled_rows if pooled else best_rows)(weights, labels, VOTERS)
             votes = normalised(np.bincount(labels[voters], weights[voters] * stands_for, 1))
             winners.append(votes.argmax() if len(voters) else -1)
             shares.append(votes.max())

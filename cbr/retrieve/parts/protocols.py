@@ -34,6 +34,7 @@ class Scores:
     twins: np.ndarray | None = None  # a mask of cases with the very same evidence
     warnings: Sequence[str] = ()
     verdict: str | None = None
+    pooled: bool = False  # unless the query gives its k; see `pooled_rows`
 
 
 class Scorer(Protocol):

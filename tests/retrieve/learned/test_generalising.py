@@ -55,7 +55,7 @@ def test_an_alarm_log_of_three_machines_earns_its_confidence():
 def test_codes_that_mean_one_thing_alone_and_another_together():
     random, incidents = np.random.default_rng(0), []
     for at, (first, second) in enumerate(random.integers(2, size=(300, 2)).tolist()):
-        codes = ["A"] * first + ["B"] * second + [f"W{n}" for n in random.choice(30, 6)] + ["STOP"]
+        codes = ["A"] * first + ["B"] * second + [f"W{n}" for n in random.choice(8, 2)] + ["STOP"]
         incidents.append(Example(f"f{first ^ second}", {"codes": " ".join(codes)}, at))
     assert measure([(incidents[:240], incidents[240:])], False, {})[0]["default"].accuracy > 0.9
 

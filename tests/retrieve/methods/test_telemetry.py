@@ -123,3 +123,8 @@ def test_windows_of_one_stretch_do_not_vouch_for_each_other():
 def test_a_reading_far_beyond_its_bounds_is_not_clipped_to_health(ask):
     assert ask([2, 2, 3, 3, 3, 3, 5, 5.5])["verdict"] == "no alert"
     assert ask([2, 2, 3, 3, 3, 3, -300, -300])["verdict"] == "novel anomaly"
+
+
+def test_thresholds_in_the_wrong_order_are_refused():
+    with pytest.raises(cbr.InputError, match="must not lie below"):
+        Telemetry(novel_below=0.8, known_from=0.5)
