@@ -138,7 +138,7 @@ def during_import(address: str, table: Path) -> Tally:
 def browse(client: httpx.Client, cases: int) -> None:
     tally = Tally()
     pages = {
-        "the diagnosis form": "/",
+        "the diagnosis form": "/diagnose",
         "the last page of cases": f"/cases?page={cases // 50}",
         "a search of the cases": "/cases?search=M-17",
     }

@@ -98,6 +98,12 @@ def diagnosis_counts(store: Store) -> dict[str, int]:
     )
 
 
+def leads_a_case(store: Store, key: str) -> bool:
+    """Whether this diagnosis is a stored case's first. Unlike counting, it reads one case."""
+    sql = "SELECT 1 FROM cases WHERE diagnosis_key = ? AND state != 'removed'"
+    return bool(store.value(sql, [key]))
+
+
 def holding_more(store: Store, kinds: list[str], repeatable: Iterable[str]) -> list[int]:
     """The cases with a second observation of one of these `kinds`, or with any other kind.
 

@@ -6,7 +6,7 @@ from casebase.cells.text import quoted, tidy
 from casebase.errors import InputError
 from casebase.model import diagnosis_key
 from casebase.names import near_miss
-from casebase.store.cases import diagnosis_counts
+from casebase.store.cases import diagnosis_counts, leads_a_case
 from casebase.store.renames import Renames
 from cbr.engine.open_base import OpenBase
 from cbr.retain.spellings import alike_spellings
@@ -20,10 +20,13 @@ class MistypedError(InputError):
 
 def check_diagnoses(base: OpenBase, names: Iterable[str | None], new: bool = False) -> list[str]:
     """The names that the base does not know. Unless they are `new`, one like a known is refused."""
+    renames, typed = Renames.of(base.store), filter(None, (tidy(name or "") for name in names))
+    keyed = [(name, diagnosis_key(renames.diagnosis(name))) for name in typed]
+    if all(leads_a_case(base.store, key) for _, key in keyed):
+        return []
     known = list(dict.fromkeys([*diagnosis_counts(base.store), *base.register().healthy.names]))
-    keys, renames = set(map(diagnosis_key, known)), Renames.of(base.store)
-    typed = filter(None, (tidy(name or "") for name in names))
-    unknown = [name for name in typed if diagnosis_key(renames.diagnosis(name)) not in keys]
+    keys = set(map(diagnosis_key, known))
+    unknown = [name for name, key in keyed if key not in keys]
     for name in () if new else unknown:
         if meant := _meant(name, known[:COMPARED]):
             raise MistypedError(

@@ -87,14 +87,14 @@ class Cells:
         values = vector(query.features[self.kind], self.state["names"])
         [asked] = self._encoding.encode_main(values[None])
         cells = map(read, np.argsort(self._gaps(_codes(asked[None]))[0], kind="stable").tolist())
-        best, gaps = np.zeros(0, self.record), np.zeros((len(self._axes) + 1, 0), np.float32)
+        ids, solved = np.zeros((2, 0), np.int64)
+        gaps = np.zeros((len(self._axes) + 1, 0), np.float32)
         for records in self._batches(self._searched(cells, ~np.isnan(asked), wanted)):
             gaps = np.hstack([gaps, self._distances(asked, records)])
-            ids, solved = (np.r_[best[name], records[name]] for name in ("id", "solved"))
+            ids, solved = np.append(ids, records["id"]), np.append(solved, records["solved"])
             kept = _lowest(gaps, solved > 0, max(self.state["neighbours"] + SPARE, FEWEST_KEPT))
-            best, gaps = np.zeros(len(kept), self.record), gaps[:, kept]
-            best["id"], best["solved"] = ids[kept], solved[kept]
-        return np.sort(best["id"])
+            ids, solved, gaps = ids[kept], solved[kept], gaps[:, kept]
+        return np.sort(ids)
 
     def _searched(
         self, cells: Iterable[np.ndarray], known: np.ndarray, wanted: np.ndarray | None

@@ -63,13 +63,12 @@ class Forest:
         leaves = np.repeat(roots, len(values))
         walking = np.flatnonzero(self.feature[leaves] >= 0)
         nodes, first = leaves[walking], walking % max(len(values), 1) * values.shape[1]
-        flat = np.ascontiguousarray(values).ravel()
+        flat, split = np.ascontiguousarray(values).ravel(), self.feature[nodes]
         while len(walking):
-            goes_left = flat[first + self.feature[nodes]] <= self.threshold[nodes]
-            nodes = np.where(goes_left, nodes + 1, self.right[nodes])
-            on = self.feature[nodes] >= 0
-            leaves[walking[~on]] = nodes[~on]
-            walking, nodes, first = walking[on], nodes[on], first[on]
+            goes_left = flat.take(first + split) <= self.threshold.take(nodes)
+            leaves[walking] = nodes = np.where(goes_left, nodes + 1, self.right.take(nodes))
+            on = np.flatnonzero((split := self.feature.take(nodes)) >= 0)
+            walking, nodes, first, split = walking[on], nodes[on], first[on], split[on]
         return (leaves.reshape(len(roots), -1).T - roots).astype(np.uint16)
 
     def over(self, placed: np.ndarray, usual_prior: np.ndarray) -> "ForestView":
@@ -115,7 +114,8 @@ class ForestView:
         order = np.argsort(leaves, kind="stable")
         cases = len(self._placed) + order // placed.shape[1]
         members = np.insert(self._members, self._first_member[leaves[order] + 1], cases)
-        first_member = self._first_member + forest.before_each_node(new.T)
+        arrived = np.bincount(leaves + 1, minlength=len(self._first_member))
+        first_member = self._first_member + arrived.cumsum()
         return ForestView(forest, placed, members, first_member, usual_prior)
 
     def weights(self, queries: np.ndarray, prior: np.ndarray) -> np.ndarray:
