@@ -147,7 +147,11 @@ def test_an_lstm_detects_through_onnx_runtime_without_pytorch(cli, press, cycles
     program = """if True:
         import atexit, sys
         from cbr.cli.app import main
-        sys.modules["torch"] = None
+        class NoTorch:  # scipy trips over None in sys.modules
+            def find_spec(name, *_):
+                if name == "torch":
+                    raise ModuleNotFoundError(name)
+        sys.meta_path.insert(0, NoTorch)
         atexit.register(lambda: print("onnxruntime" in sys.modules, file=sys.stderr))
         main(sys.argv[1:])
     """
