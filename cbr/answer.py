@@ -326,9 +326,3 @@ class Answer:
 def _filled(fields: dict[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in fields.items() if value is not None}
     return {name: _filled(v) if isinstance(v, dict) else v for name, v in given.items()}
-
-
-class TableAnswers(list[Answer]):
-    """For a frame, with its index of the rows that were answered, so that pandas aligns them."""
-
-    labels: Any = None

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from casebase.errors import InputError
 from casebase.flattened import fields_of
 from casebase.model import CODES, Case
-from cbr.answer import Answer, TableAnswers
+from cbr.answer import Answer
 from cbr.library import combination
 
 if TYPE_CHECKING:
@@ -42,8 +42,8 @@ def to_frame(results: Any) -> "DataFrame":
         return frame.set_index("method" if "method" in frame else "name")
     listed = list(results) if isinstance(results, Iterable) else [results]
     frame = pd.DataFrame(list(map(_row, listed)))
-    if isinstance(results, TableAnswers) and results.labels is not None:
-        frame.index = results.labels
+    if (labels := getattr(results, "row_labels", None)) is not None:
+        frame.index = labels
     if listed and all(isinstance(each, Case) for each in listed):
         frame.index = [case.id for case in listed]
         if "date" in frame:

@@ -26,7 +26,7 @@ from casebase.store.purging import Erased, purge_cases
 from casebase.store.queries import KeptQuery, keep_query
 from casebase.store.waiting import PATIENCE_SECONDS, is_busy
 from casebase.tables import CaseTable, TableOptions
-from cbr.answer import Answer, TableAnswers
+from cbr.answer import Answer
 from cbr.engine.answering import Answerer, QueryOptions, method_for
 from cbr.engine.confirming import confirm, correct_case, revision_on_record
 from cbr.engine.costs import read_costs
@@ -55,6 +55,12 @@ from cbr.reuse.risk import Costs
 PerFinding = str | Sequence[str | None] | None
 
 KEEP_PATIENCE_SECONDS = 2.0
+
+
+class TableAnswers(list[Answer]):
+    """For a frame, with its index of the rows that were answered, so that pandas aligns them."""
+
+    row_labels: object = None
 
 
 @dataclass(frozen=True)
@@ -231,7 +237,7 @@ class Base(OpenBase):
             for each in self.answers(rows, table.name, query_options, keep)
         )
         if table.row_labels is not None:
-            answers.labels = table.row_labels[[line - 1 for line, _ in rows]]
+            answers.row_labels = table.row_labels[[line - 1 for line, _ in rows]]
         return answers
 
     def evidence(self, fields: Mapping[str, object]) -> Evidence:

@@ -61,7 +61,15 @@ def can_become_case(alert: Alert) -> bool:
 
 
 def acknowledge(base: Base, *episodes: int) -> list[int]:
-    """Say that someone has seen these alerts. Gives those that nobody had acknowledged before."""
+    """Say that someone has seen these alerts. Gives those that nobody had acknowledged before.
+
+    Parameters
+    ----------
+    base
+        The base that holds them.
+    episodes
+        The alerts' numbers.
+    """
     with base.store.writing():
         return _acknowledge(base, [get_alert(base.store, each) for each in episodes])
 

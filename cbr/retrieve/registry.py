@@ -27,7 +27,7 @@ def method_named(name: str, **options: object) -> Method:
         raise InputError(
             f"There is no method called {name}. Choose from {', '.join(NAMES)}. A method of your"
             " own is loaded only by a command that names it, as MODULE:NAME or by its entry point,"
-            " never by a base or the server. `cbr settings BASE --method` sets the base's own."
+            " never by a base or the server."
         )
     module, attribute = _HOMES[name]
     method: Method = getattr(import_module(module), attribute)(**options)

@@ -172,7 +172,8 @@ class TermSimilarity:
     def _by_trees(self, inputs: Sequence[Asked], prior: np.ndarray) -> np.ndarray:
         """Queries × cases. Trees cannot judge a query that has none of their features."""
         present = presence(self._vectors([asked.words for asked in inputs]), self._telling)
-        weights: np.ndarray = self._trees.weights(present, prior) * present.max(1, keepdims=True)
+        has_any = present.max(axis=1, keepdims=True, initial=0)
+        weights: np.ndarray = self._trees.weights(present, prior) * has_any
         return weights
 
     def _weights(

@@ -126,7 +126,7 @@ def test_a_full_disk_changes_nothing(pumps, room):
 def test_a_full_disk_still_answers_but_makes_no_backup(pumps):
     expected = pumps.ask(*HOT)
     tamper(pumps.path, "DELETE FROM snapshots; UPDATE features SET version = 0")
-    with no_file_beyond(4096):
+    with no_file_beyond(8192):  # the captured answer is a file too
         answer = pumps.ask(*HOT)
         assert "Cannot back up to copy.db" in pumps.refused("backup", "copy.db")
     assert (answer["cases"], answer["query_id"]) == (expected["cases"], None)
