@@ -187,7 +187,7 @@ def _hdf5_values(array: Any, is_matlab: bool) -> Any:
 
 
 def _signals(name: str, variables: dict[str, Any], notes: tuple[str, ...] = ()) -> list[Signal]:
-    """Single values describe the arrays beside and below them. A rising vector is their axis."""
+    """Single values describe the arrays beside and below them. So does an axis."""
     settings: dict[str, list[Setting]] = {}
     arrays: dict[str, np.ndarray | None] = {}
     for path, value in variables.items():
@@ -212,7 +212,16 @@ def _signals(name: str, variables: dict[str, Any], notes: tuple[str, ...] = ()) 
                 column = replace(column, label=f"{column.label} ({unit})")
             key = path.rpartition(".")[0], len(column.samples)
             siblings.setdefault(key, []).append(column.warned(*notes))
-    found = [signal for columns in siblings.values() for signal in _with_axes(columns)]
+    found, lent = [], set()
+    for (parent, length), columns in siblings.items():
+        signals, paths = _with_axes(columns), {each.group for each in columns}
+        while parent and signals and all(s.times is None and not s.axis for s in signals):
+            parent = parent.rpartition(".")[0]  # Simulink keeps the time a level further up
+            both = _with_axes((above := siblings.get((parent, length), [])) + columns)
+            lent |= {each.name for each in above} - {each.name for each in both}
+            signals = [each for each in both if each.group in paths]
+        found += signals
+    found = [each for each in found if each.name not in lent]
     places = {path: at for at, path in enumerate(arrays)}
     return sorted(found, key=lambda signal: places[signal.group])
 

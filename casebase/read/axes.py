@@ -107,7 +107,7 @@ def along_time(columns: list[Signal]) -> list[Signal]:
     # A date beside a finer time is no use. Each channel may have a column like the best one.
     best = min(timed or units, key=lambda axis: not (np.diff(axis.samples) > 0).all())
     axes = [each for each in timed if words_of(each.label)[:1] == words_of(best.label)[:1]]
-    times = {axis: _times(axis.samples, units[axis]) for axis in (best, *axes)}
+    times = {axis: _times(axis, units[axis]) for axis in (best, *axes)}
     lines = None if best.label else Axis(best.samples, None)  # untitled, it may be frequency
     found, nearest = [], best
     for before, column in zip([None, *columns], columns, strict=False):
@@ -127,14 +127,26 @@ def _unit_as_axis(column: Signal, columns: list[Signal]) -> str | None:
         return None
     if len(columns) == 1:
         return time_unit(title, values) if like_time(values) else None
-    if (title or column is columns[0]) and is_counter(title, values):
+    if _wraps_at(column) or ((title or column is columns[0]) and is_counter(title, values)):
         return SAMPLES
     if title:
         return time_unit(title, values)
     return "" if column is columns[0] and like_time(values) else None
 
 
-def _times(values: np.ndarray, unit: str) -> tuple[np.ndarray, str]:
+def _wraps_at(column: Signal) -> int:
+    """The period of a counter that overflows, or 0. A long index may as well count captures."""
+    values, period = column.samples, float(column.samples.max()) + 1
+    named = period == 2**16 and re.search("(?i)count|cnt|packet|seq", column.label)
+    if not (named or period in (16, 32, 64, 128, 256)) or values.min() != 0 or rises(values):
+        return 0
+    return int(period) * bool(np.mean(np.diff(values) == 1) > 0.9)
+
+
+def _times(axis: Signal, unit: str) -> tuple[np.ndarray, str]:
+    values = axis.samples
+    if unit == SAMPLES and (period := _wraps_at(axis)):
+        return np.r_[0, np.cumsum(np.diff(values.astype(float)) % period)], unit
     if unit == SPREADSHEET_DAYS:
         return ((values - _DAYS_TO_1970) * 86400).round(3), "s"
     return np.asarray(values, float), unit
