@@ -101,7 +101,9 @@ def _read_sound(name: str, data: bytes) -> list[Take]:
         flaws: tuple[str, ...] = ()
         if re.search(r"(?i)\bhole\b|skipped|resync", file.extra_info):
             flaws = _damaged(name)
-        elif short or finished is not data:
+        elif finished is not data:
+            flaws = (f"{name} is longer than its header says, as when a recorder is cut off.",)
+        elif short:
             flaws = cut_off(name)
         elif done < len(samples):
             flaws = _stopped(name, stream.tell(), data)

@@ -104,4 +104,5 @@ def unit_in(title: str) -> str | None:
     """The unit that a column's title states, as "x (g)" and "accel_g" do and "phase_a" does not."""
     if unit_key(unit := split_unit(title)[1]) in _UNITS:
         return None if re.match(r"phase|ch", title, re.IGNORECASE) and unit == "A" else unit
-    return "g" if re.fullmatch(r"(acc|vib).*_g", title, re.IGNORECASE) else None
+    found = re.fullmatch(r"(?:acc.*|vib.*|a_?[xyz])_(m?g)", title.lower())
+    return found[1] if found else None
