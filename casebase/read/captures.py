@@ -13,7 +13,7 @@ from casebase.errors import ChoiceError, InputError
 from casebase.limits import MIN_SAMPLES
 from casebase.read.axes import rises
 from casebase.read.channels import choose
-from casebase.read.rate import MOST_LOST, rate_in_file
+from casebase.read.rate import MOST_LOST, is_even, rate_in_file, unrounded
 from casebase.read.signal import Signal
 
 _CHOICE = re.compile(r"(?i)\bcapture ?(\d{1,6})\b[/;, ]*")
@@ -61,7 +61,9 @@ def as_captures(name: str, signals: list[Signal]) -> list[Signal]:
 
 
 def _part(signal: Signal, rows: slice | np.ndarray) -> Signal:
-    return replace(signal, samples=signal.samples[rows], times=np.asarray(signal.times)[rows])
+    key = signal.key and replace(signal.key, samples=signal.key.samples[rows])
+    times = np.asarray(signal.times)[rows]
+    return replace(signal, samples=signal.samples[rows], times=times, key=key)
 
 
 def _in_order(name: str, signal: Signal) -> Signal:
@@ -78,7 +80,11 @@ def _in_order(name: str, signal: Signal) -> Signal:
 
 
 def _split(name: str, signal: Signal) -> list[Signal]:
-    if (times := signal.times) is None:
+    if signal.times is None:
+        return [signal]
+    times = signal.times if signal.breaks else unrounded(signal.times)
+    signal = replace(signal, times=times)
+    if not signal.breaks and is_even(times):
         return [signal]
     stated = pairwise((0, *signal.breaks, len(times)))
     parts = [_part(signal, span) for start, end in stated for span in _unbroken(times, start, end)]
@@ -90,6 +96,7 @@ def _split(name: str, signal: Signal) -> list[Signal]:
     if lost:
         strays = counted(lost, "sample stands", "samples stand")
         warnings += (f"{name}: {strays} apart from the rest in time, and went unused.",)
+    long = [replace(part, times=unrounded(np.asarray(part.times))) for part in long]
     rates = [rate_in_file(replace(part, rate=None)) or 1 for part in long]
     rate = signal.rate if max(rates) < _OTHER_RATE * min(rates) else None  # else true of only one
     numbered = enumerate(long, 1 if long[1:] else 0)

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from casebase.cells.text import listed, quoted
 from casebase.counting import counted
-from casebase.errors import InputError
+from casebase.errors import ChoiceError, InputError
 from casebase.limits import MAX_CHANNELS, MIN_SAMPLES, check_limit
 from casebase.model import RecordingFile, spelling_key
+from casebase.read.layouts import COLUMNS, ROWS
 from casebase.read.rate import rate_in_file
 from casebase.read.signal import EITHER, OBJECT, SPECTRUM, UNSCALED, Signal, check_cells
 from casebase.read.speed import is_pulse_train, is_tachometer
@@ -65,6 +66,12 @@ def choose_channels(
         parts = [channel] if _named(signals, channel) else channel.replace(",", ";").split(";")
         chosen = [s for part in parts if part.strip() for s in _find(name, signals, part.strip())]
         chosen = [signal for signal in chosen if signal is not tachometer] or chosen
+    elif {each.group for each in signals} == {ROWS, COLUMNS}:
+        message = (
+            f"{name} may be one {sought.one} written {len(signals) - 1} values to a line. "
+            f"{choose(ROWS)} If each column is a channel, choose '{COLUMNS}'."
+        )
+        raise ChoiceError(message, "channel", [ROWS, COLUMNS])
     else:
         others = [s for s in signals if not (tachometer and (s is tachometer or is_tachometer(s)))]
         usable = [signal for signal in others if not signal.unusable]
@@ -81,7 +88,7 @@ def choose_channels(
     for signal in chosen:
         if signal.unusable:
             raise holds(name, signal.unusable, sought)
-    check_cells(chosen)
+    check_cells(name, chosen)
     _check_alike(name, chosen)
     check_limit(name, len(chosen), MAX_CHANNELS, "channels", choose(full_name(chosen[0])))
     return chosen

@@ -12,7 +12,7 @@ from casebase.read.axes import rises
 from casebase.read.channels import choose_channels, full_name
 from casebase.read.formats import waveforms_in
 from casebase.read.rate import even_times, makes_sense, rate_in_file, two_rates
-from casebase.read.signal import EITHER, SPECTRUM, Signal
+from casebase.read.signal import EITHER, SPECTRUM, Signal, mixed
 from casebase.read.spectrum import as_spectra
 from casebase.read.units import unit_named
 
@@ -56,6 +56,7 @@ def _describe_spectrum(signal: Signal) -> ChannelSummary:
     said = stated_amplitude(signal.label, signal.notes)
     scale = "dB" if said.decibels else "density" if said.density else "squared" * said.squared
     notes = [signal.unusable or "spectrum", *signal.warnings, *filter(None, [signal.bad_cell])]
+    notes += filter(None, [mixed("It", signal)])
     notes += [f"{signal.rpm:.5g} rpm"] if signal.rpm else []
     values = np.abs(signal.samples) if np.iscomplexobj(signal.samples) else signal.samples
     axis = signal.axis
@@ -82,6 +83,7 @@ def _describe(signal: Signal) -> ChannelSummary:
     low, high = _range(signal.samples)
     notes = [signal.unusable] if signal.unusable else list(signal.warnings)
     notes += filter(None, (signal.bad_cell, two_rates(signal) if signal.rates and not rate else ""))
+    notes += filter(None, [mixed("It", signal)])
     if rate and signal.times is not None and not signal.unusable and rises(signal.times):
         try:
             even_times("It", [signal.times], rate, notes)

@@ -12,6 +12,7 @@ from casebase.read.arrays import read_hdf5, read_matlab, read_numpy
 from casebase.read.captures import as_captures
 from casebase.read.frequency_axis import along_frequency
 from casebase.read.grid import read_columns
+from casebase.read.layouts import with_keys
 from casebase.read.lvm import read_labview_text
 from casebase.read.signal import Signal
 from casebase.read.tdms import read_tdms
@@ -29,7 +30,7 @@ _UFF_FREQUENCY_AXIS = re.compile(rb"\n {8}(18|19|20) {3}|(?i: (k?hz|cpm|orders?)
 def signals_in(attachment: Attachment) -> list[Signal]:
     name, data = attachment.name, attachment.read()
     check_size(name, len(data))
-    return _reader(attachment, data)(name, data)
+    return with_keys(_reader(attachment, data)(name, data))
 
 
 def waveforms_in(attachment: Attachment) -> list[Signal]:

@@ -29,7 +29,8 @@ from casebase.read.axes import along_time, rises, time_unit
 from casebase.read.frequency_axis import axis_unit
 from casebase.read.grid_layout import CLOCK, NOT_FINITE, GridLayout, find_layout
 from casebase.read.header import settings_in
-from casebase.read.settings import with_settings
+from casebase.read.layouts import COLUMNS, line_by_line, with_keys
+from casebase.read.settings import stated_length, with_settings
 from casebase.read.signal import Signal, cut_off
 from casebase.read.units import unit_in
 from casebase.tables.delimited import split_rows
@@ -58,6 +59,7 @@ class Grid:
     between: list[str] = field(default_factory=list)  # remarks and headers among the rows
     blanks: list[int] = field(default_factory=list)  # how many empty rows stand above each row
     bad_cells: dict[int, str] = field(default_factory=dict)  # the first of a column, as an error
+    texts: list[Signal] = field(default_factory=list)  # the columns that were left out
 
 
 def read_columns(
@@ -152,7 +154,11 @@ def _signals(name: str, grid: Grid, layout: GridLayout) -> list[Signal]:
         replace(each, name=each.name or str(number), warnings=tuple(grid.warnings))
         for number, each in enumerate(columns)
     ]
-    return with_settings(name, signals, settings_in(lines), layout.decimal)
+    settings = list(settings_in(lines))
+    if whole := line_by_line(signals, stated_length(settings, layout.decimal)):
+        signals = [replace(each, group=COLUMNS) for each in signals]
+    readings = (with_keys(signals, grid.texts), whole)
+    return [s for each in readings for s in with_settings(name, each, settings, layout.decimal)]
 
 
 def _with_gaps(name: str, grid: Grid, columns: list[Signal]) -> list[Signal]:
@@ -279,6 +285,10 @@ def _read_words(name: str, grid: Grid, words: dict[int, list[str]], lines: list[
             else:
                 title = quoted(grid.titles[at]) if grid.titles[at] else at + 1
                 grid.warnings.append(f"{name}: column {title} holds text and was left out.")
+                label = grid.titles[at]
+                grid.texts.append(
+                    Signal(label or str(at + 1), np.array(cells, object), label=label)
+                )
         except CellError as error:
             raise InputError(f"{_place(name, lines[error.index], grid, at)}: {error}") from None
     if clock is None:

@@ -11,12 +11,16 @@ from casebase.read.units import familiar_unit
 from casebase.tables.sniffing import find_separator, split_line
 
 Setting = tuple[str, object]  # a name and its value
-_NUMBER = r"[-+]?\.?\d(?:[.,'’]?\d|[ \xa0\u202f\u2009]\d{3}(?!\d))*\.?(?:[eE][-+]?\d+)?"
+_NUMBER = (
+    r"(?:1 ?[:/] ?)?[-+]?\.?\d(?:[.,'’]?\d|[ \xa0\u202f\u2009]\d{3}(?!\d))*\.?(?:[eE][-+]?\d+)?"
+)
 _UNIT = r"[(\[]?(?>(?:1?/ ?|per )?[\w%]+(?:(?: ?/ ?| per )[\w^]+){0,2})(?!\s*[:=])"
 AMOUNT = re.compile(rf"(?!\d+[-/.]\d\d?[-/.]\d\d(?:\d\d)?\b)({_NUMBER})[^\S\t]*({_UNIT})?")
 _NAME = r"(?:[(\[]1/\w+|\b[xfXF]0|[^\d:=,;\t\"])+?"
 _IN_LINE = re.compile(rf"[#%\s\"]*({_NAME})([\s:=,;\"]+)({AMOUNT.pattern})")
-_WORDED = re.compile(r"(?i)\W*([\w -]*(?:units?|fill.?value|missing.value|no.?data))([\s:=,;\"].*)")
+_WORDED = re.compile(
+    r"(?i)\W*([\w -]*(?:units?|einheit|fill.?value|missing.value|no.?data))([\s:=,;\"].*)"
+)
 _CHANNEL = r"(?:ch|chan|channel|kanal)[ _#]*(\d{1,3})"
 # "Gain CH1: x10" says the same as "CH1 Gain: 10".
 _CHANNEL_LAST = re.compile(
@@ -63,7 +67,8 @@ def is_unit(text: str) -> bool:
 
 
 def key_of(name: str) -> str:
-    return " ".join(words_of(re.sub(r"(?<=[_ ]k)Hz", "hz", name))).replace("units", "unit")
+    words = " ".join(words_of(re.sub(r"(?<=[_ ]k)Hz", "hz", name)))
+    return re.sub("units|einheit", "unit", words)
 
 
 def by_channel(settings: Iterable[Setting], signals: list[Signal]) -> list[list[tuple[str, str]]]:

@@ -12,11 +12,14 @@ from casebase.cells.dates import EPOCH
 from casebase.decoding import parsing, text_of
 from casebase.read.captures import Block, with_blocks
 from casebase.read.frequency_axis import UNSTATED, axis_unit
-from casebase.read.signal import SPECTRUM, Axis, Signal, cut_off
+from casebase.read.rate import rate_in_file
+from casebase.read.settings import rounds_to
+from casebase.read.signal import SPECTRUM, UNIT_CHANGES, Axis, Signal, cut_off
 from casebase.read.units import split_unit
 
 Segment = dict[str, Any]
 _LAST_PLACE = 1e-6  # of a step that is written as 0.000039
+_FEWEST_TIMES = 32  # to show a rate despite their rounding
 
 
 def read_labview_text(name: str, data: bytes) -> list[Signal]:
@@ -84,7 +87,7 @@ def _joined(title: str, group: str, parts: list[Segment], rounded: bool) -> Sign
     stated = first.get("X_Unit_Label") or stated or dimension * (dimension.lower() != "time")
     signal = Signal(title, values, group, unit=unit, time_unit=stated)
     if any(part.get("Y_Unit_Label") != unit for part in parts):
-        return replace(signal, unusable="values whose unit changes partway")
+        return replace(signal, unusable=UNIT_CHANGES)
     has_x = all("x" in part for part in parts)
     x = [
         part["x"] if has_x else part.get("X0", 0) + step * np.arange(len(part["values"]))
@@ -99,6 +102,11 @@ def _joined(title: str, group: str, parts: list[Segment], rounded: bool) -> Sign
     offsets, stamps = [each[0] for each in x], [part.get("stamp", 0) for part in parts]
     by_stamps = len(set(offsets)) == 1 and len(set(stamps)) > 1
     steps = [part.get("Delta_X", step) for part in parts]
+    if has_x and step > 0 and len(set(steps)) == 1 and len(x[0]) >= _FEWEST_TIMES:
+        # X has more digits than Delta_X, which therefore counts only where it contradicts X.
+        said, shown = (rate_in_file(replace(signal, step=step, times=t)) for t in (None, x[0]))
+        if said and shown and not rounds_to(step * said / shown, step):
+            signal = replace(signal, rate=said)
     if has_x and not (by_stamps and step > 0):
         firsts = np.cumsum([len(each) for each in x[:-1]])
         breaks = firsts[np.diff(np.nan_to_num(steps)) != 0].tolist()

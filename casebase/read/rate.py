@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from casebase.cells.rates import seconds_in
 from casebase.cells.text import quoted
 from casebase.counting import counted
 from casebase.errors import InputError
-from casebase.limits import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
+from casebase.limits import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE, MIN_SAMPLES
 from casebase.read.axes import SAMPLES, rises
 from casebase.read.frequency_axis import like_amplitudes
 from casebase.read.signal import Signal
@@ -21,6 +22,7 @@ _UNSTATED_UNITS = (1, 1e-3, 1e-6, 1e-9, 60)  # what a bare "time" may be in
 # from milliseconds taken for seconds, or kHz for Hz. No converter for these is faster.
 _LOWEST = {"vibration": 50.0, "current": 100.0, "sound": 1000.0}
 _HIGHEST = 5e7
+_FEWEST_STAMPS = 8  # with fewer, a late one cannot be told from lost samples
 
 
 def rate_in_file(signal: Signal) -> float | None:
@@ -138,9 +140,20 @@ def even_times(
     name: str, axes: list[np.ndarray | None], rate: float, warnings: list[str]
 ) -> np.ndarray | None:
     """The times since the start to resample at, if those of a channel are uneven."""
-    times = next((each for each in axes if each is not None and not _is_even(each)), None)
+    times = next((each for each in axes if each is not None and not is_even(each)), None)
     if times is None:
+        counts = np.diff(np.flatnonzero(np.diff([] if axes[0] is None else axes[0])))
+        if 1 < len(counts) < _FEWEST_STAMPS and np.ptp(counts) > 1 + 0.02 * counts.max():
+            warnings.append(
+                f"{name}: its few time stamps hold from {counts.min():,} to {counts.max():,} "
+                f"samples each, so some may be lost and {rate:g} Hz too low. Export finer times."
+            )
         return None
+    if np.mean(np.diff(times) == 0) > MOST_LOST:
+        raise InputError(
+            f"{name}: its samples share time stamps, which are too uneven to show where samples "
+            "were lost. Export finer times, or save an unbroken part."
+        )
     step = _usual_step(times)
     count = (times[-1] - times[0]) / step + 1
     if any(each is None for each in axes) or not abs(len(times) / count - 1) <= MOST_LOST:
@@ -154,10 +167,53 @@ def even_times(
     return np.arange(round(count)) * step
 
 
+def unrounded(times: np.ndarray) -> np.ndarray:
+    """Where stamps only round a steady clock, its own times: even steps, and whole lost samples."""
+    if len(times) < MIN_SAMPLES or not rises(times) or np.isnan(times).any():
+        return times
+    firsts = np.r_[0, np.flatnonzero(np.diff(times)) + 1]  # of the samples that share a stamp
+    shared, even = len(times) - len(firsts) > 3, is_even(times)
+    if even and not (shared and len(firsts) > _FEWEST_STAMPS):
+        return times
+    if shared and not even and (line := _line_within_digits(times)) is not None:
+        return line
+    stamps = times[firsts] - times[0]
+    ticks, counts = np.diff(stamps), np.diff(firsts)
+    usual = ~_are_gaps(ticks)
+    step = ticks[usual].sum() / counts[usual].sum()
+    late = ticks - counts * step  # the earliest stamp shows how exact they are
+    gaps = np.r_[True, late > step / (1 if shared else 2) - 2 * late.min()]
+    # The stamp after a gap may have lost its first samples, and then the next one only seems late.
+    runs = np.cumsum(gaps & ~np.r_[False, gaps[:-1] & usual]) - 1
+    weights = np.where(np.diff(runs, prepend=-1), 1e-9, 1)
+    means = [np.bincount(runs, weights * v) / np.bincount(runs, weights) for v in (firsts, stamps)]
+    x, y = firsts - means[0][runs], stamps - means[1][runs]
+    step = np.sum(weights * x * y) / np.sum(weights * x * x)
+    off = np.abs(y - x * step)[weights == 1].max(initial=0)
+    lost = np.r_[0, np.rint(np.diff(means[1] / step - means[0])).clip(0).cumsum()]
+    steady = off <= np.median(ticks) if shared else 0.05 < off / step < 0.55
+    if not steady or (even and lost[-1] <= 1 + 5 * off / step):
+        return times
+    skipped = np.repeat(lost[runs], np.diff(firsts, append=len(times)))
+    return times[0] + (np.arange(len(times)) + skipped) * step
+
+
+def _line_within_digits(times: np.ndarray) -> np.ndarray | None:
+    """Times written as 1.234E+00, or in single precision, grow coarser as they grow."""
+    size = 10 ** np.floor(np.log10(np.abs(times) + (times == 0) * 1e-9))
+    single = np.abs(np.spacing(times.astype(np.float32)))
+    places = chain((size / 10**digits for digits in range(1, 7)), [single])
+    last = next((p for p in places if np.allclose(times / p, np.rint(times / p), 1e-14, 0)), 0)
+    at = np.arange(len(times))
+    slack = last / 2 + np.full(len(at), np.ptp(times) / len(at) / 4)
+    line = np.polyval(np.polyfit(at, times, 1, w=1 / slack), at)
+    return line if (np.abs(times - line) <= slack).all() else None
+
+
 def _usual_step(times: np.ndarray) -> float:
     """Gaps must not lower the rate, nor a clock that ticks more slowly than the samples come."""
     steps = np.diff(times)
-    if not _is_even(times):
+    if not is_even(times):
         return float(steps[~_are_gaps(steps)].mean())
     ticks = np.flatnonzero(steps) + 1
     first, last = ticks[[0, -1]] if 1 < len(ticks) < len(steps) / 2 else (0, len(steps))
@@ -169,7 +225,7 @@ def _are_gaps(steps: np.ndarray) -> np.ndarray:
     return steps > 1.6 * max(np.quantile(some, 0.9), steps[steps > 0].min(initial=np.inf))
 
 
-def _is_even(times: np.ndarray) -> bool:
+def is_even(times: np.ndarray) -> bool:
     """Even but for rounding, which may be coarser than the step itself."""
     steps, mean = np.diff(times), (times[-1] - times[0]) / (len(times) - 1)
     slack = max(mean, steps[steps > 0].min(initial=np.inf))

@@ -11,6 +11,7 @@ from casebase.limits import check_size
 from casebase.model import Attachment, Series, spelling_key
 from casebase.read.axes import SAMPLES
 from casebase.read.grid import read_columns
+from casebase.read.layouts import ROWS
 from casebase.read.signal import check_cells
 
 _FEWEST_STEPS = 30  # in a shorter log, one long step is ordinary
@@ -23,7 +24,8 @@ def read_series(attachment: Attachment, encoding: str | None = None) -> Series:
     check_size(name, len(data))
     check_not_foreign(name, data, TABLE)
     signals = read_columns(name, data, attachment.sheet, encoding)
-    check_cells(signals)
+    signals = [each for each in signals if each.group != ROWS]
+    check_cells(name, signals)
     sensors = [each.name if each.label else f"column {n}" for n, each in enumerate(signals, 1)]
     keys = [spelling_key(sensor) for sensor in sensors]
     if len(set(keys)) < len(keys):

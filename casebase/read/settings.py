@@ -12,7 +12,13 @@ from casebase.cells.numbers import OTHER_MARK, to_number
 from casebase.cells.rates import hertz_in, seconds_in
 from casebase.cells.text import listed, quoted
 from casebase.read.axes import rises
-from casebase.read.frequency_axis import HZ_PER_UNIT, axis_unit, like_amplitudes, unit_as_axis
+from casebase.read.frequency_axis import (
+    HZ_PER_UNIT,
+    UNSTATED,
+    axis_unit,
+    like_amplitudes,
+    unit_as_axis,
+)
 from casebase.read.header import AMOUNT, Setting, by_channel, is_unit, key_of
 from casebase.read.signal import SPECTRUM, Axis, Signal
 from casebase.read.speed import is_tachometer, stated_rpm
@@ -22,13 +28,14 @@ _RATE = (
     r"fs|sr|srate|odr|(?!m(ax|in))(.* )?((sampl(e|ing)|scan|acquisition) ?(rate|freq|frequency)s?"
     r"|abtast(rate|frequenz)|échantillonnage)"
 )
-_INTERVAL = r"dt|delta [tx]|(.* )?sampl(e|ing) ?(interval|period)|(time|x) ?increment"
+_INTERVAL = r"dt|delta [tx]|t ?interval|(.* )?sampl(e|ing) ?(interval|period)|(time|x) ?increment"
 _DECIMATION = r"(decim(ation)?|down ?sampl(e|ing))( factor| ratio)?"
 _LENGTH = r"(number of|no of|num|n|total)? ?(samples|(data )?points|pts)( per channel)?"
 _LENGTH += r"|record length|sample count"
 _LINE_STEP = r"df|(delta|δ) ?f(req(uency)?)?|(freq(uency)?|line) (resolution|step|spacing)"
 _FIRST_LINE = r"[xf] 0|(x|f|freq(uency)?) ?(start|min)|start (x|freq(uency)?)"
 _AXIS_UNIT = r"(t|time|x)( axis)? ?unit"
+_LINE_UNIT = r"(x|f|freq(uency)?)( axis)? ?unit"
 _VALUE_UNIT = r"(y( axis)?|data|signal|channel|engineering|vertical)? ?unit"
 _FILL = r"(fill|missing|no ?data) ?value|no ?data"
 _COUNT = r"(?:counts?|lsbs?|bits?|digits?)"
@@ -55,6 +62,7 @@ class _Said:
         found = filter(None, (_amount(key, text, decimal) for key, text in settings))
         self.amounts = [a._replace(unit=a.unit or units.get(f"{a.key} unit", "")) for a in found]
         self.axis_unit = next(self.texts(_AXIS_UNIT), "")
+        self.length = min((a.number for a in self(_LENGTH) if not is_unit(a.unit)), default=0)
 
     def texts(self, pattern: str) -> Iterator[str]:
         return (text for key, text in self._texts if re.fullmatch(pattern, key))
@@ -68,11 +76,15 @@ def is_per_channel(key: str) -> bool:
     return bool(re.fullmatch(f"({_OF_CHANNELS})( k?hz)?", key_of(key)))
 
 
+def stated_length(settings: list[Setting], decimal: str) -> float:
+    return _Said([(key, str(value)) for key, value in settings], decimal).length
+
+
 def with_settings(
     name: str, signals: list[Signal], settings: Iterable[Setting], decimal: str = "."
 ) -> list[Signal]:
     """The settings fill in what the signals lack. `decimal` is the mark in the file's cells."""
-    if not (settings := list(settings)):
+    if not (signals and (settings := list(settings))):
         return signals
     channels = [each for each in signals if not unit_as_axis(each, signals)]
     found = {}
@@ -85,6 +97,12 @@ def with_settings(
         one = _with_rate(name, one, said)
         # Beside a column of frequencies, a count of samples is of the waveform that it came from.
         found[signal] = _with_extent(name, one, said) if channels == signals else one
+    # The rest are frequencies, whose unit may be a setting too.
+    units = (str(v) for k, v in settings if re.fullmatch(_LINE_UNIT, key_of(k)))
+    unit = next(filter(None, map(axis_unit, units)), None)
+    for each in signals:
+        if unit and each not in found and axis_unit(each.label) == UNSTATED:
+            found[each] = replace(each, label=f"{each.label} ({unit})")
     return [found.get(each, each) for each in signals]
 
 
@@ -95,11 +113,11 @@ def _with_rate(name: str, signal: Signal, said: _Said) -> Signal:
     for _, step, unit in said(_INTERVAL):
         unit = unit or said.axis_unit
         sizes = [seconds_in(unit)] if unit else [1, 1e-3, 1e-6]
-        rounded = (size and _rounds_to(1 / rate / size, step) for rate in rates for size in sizes)
+        rounded = (size and rounds_to(1 / rate / size, step) for rate in rates for size in sizes)
         if step > 0 and sizes[0] and not any(rounded):
             rates.append(1 / (step * sizes[0]))
     # No convention says whether a rate is that before or after decimation.
-    rates += [rate / each.number for each in said(_DECIMATION) for rate in rates]
+    rates += [rate / max(n, 1 / n) for _, n, _ in said(_DECIMATION) for rate in rates]
     signal = replace(signal, time_unit=signal.time_unit or said.axis_unit)
     if signal.rate or signal.rates or not rates:
         own = signal.rate
@@ -111,7 +129,7 @@ def _with_rate(name: str, signal: Signal, said: _Said) -> Signal:
     return replace(signal, rates=tuple(dict.fromkeys(rates)))
 
 
-def _rounds_to(exact: float, step: float) -> bool:
+def rounds_to(exact: float, step: float) -> bool:
     digits = len(f"{step:e}".partition("e")[0].rstrip("0")) - 2
     return abs(exact / step - 1) < (0.1 if float(f"{exact:.{digits}e}") == step else 0.005)
 
@@ -130,8 +148,7 @@ def _with_extent(name: str, signal: Signal, said: _Said) -> Signal:
         )
         lines = Axis(start + step * np.arange(count), unit) if step else None
         return replace(signal, unusable=SPECTRUM, axis=lines, times=None)
-    stated = min((each.number for each in said(_LENGTH) if not is_unit(each.unit)), default=0)
-    if stated > count and not like_amplitudes(signal.samples):
+    if (stated := said.length) > count and not like_amplitudes(signal.samples):
         return signal.warned(f"{name} may be cut off: it has {count:,} of {stated:,.0f} samples.")
     return signal
 
@@ -204,10 +221,11 @@ def _amount(key: str, text: str, decimal: str) -> Amount | None:
         words, last = [*words, last], unit
     key, unit = " ".join(words).removesuffix(" in"), (found[2] or last).strip("([")
     # Of 1,485 and 1.485: speeds in rpm are whole, and 2,048 kHz or ms has decimals.
-    mark = "," if "," in found[1] else "."
+    *ratio, digits = re.split(" ?[:/] ?", found[1])
+    mark = "," if "," in digits else "."
     if stated_rpm(f"{key} ({unit or 'rpm'})", 1) == 1:
         decimal = OTHER_MARK[mark]
-    elif (hertz_in(unit) or 1) > 1 or seconds_in(unit):
+    elif not ratio and ((hertz_in(unit) or 1) > 1 or seconds_in(unit)):
         decimal = mark
-    number = to_number(found[1], decimal) or to_number(found[1])
-    return Amount(key, number, unit) if number else None
+    number = to_number(digits, decimal) or to_number(digits)
+    return Amount(key, 1 / number if ratio else number, unit) if number else None

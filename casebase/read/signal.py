@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from casebase.cells.text import quoted
 from casebase.errors import InputError
 
 OVERLOAD = 1e15  # loggers mark one with a value such as 9.9e37
@@ -12,6 +13,7 @@ WAVEFORM = "a waveform, not a spectrum"
 EITHER = "what may be a spectrum or a waveform"
 AXIS = "an axis, which only ever rises"
 OBJECT = "a MATLAB object, such as a timetable, which only MATLAB can read"
+UNIT_CHANGES = "values whose unit changes partway"
 UNSCALED = "raw counts under a scale that cannot be applied"
 
 
@@ -51,14 +53,24 @@ class Signal:
     axis: Axis | None = None
     label: str = ""  # its title and unit as the file words them
     notes: tuple[str, ...] = ()  # what else the file says about it
+    key: "Signal | None" = None  # the column that names a channel in each row
 
     def warned(self, *warnings: str) -> "Signal":
         return replace(self, warnings=self.warnings + warnings)
 
 
-def check_cells(signals: list[Signal]) -> None:
-    if error := next((each.bad_cell for each in signals if each.bad_cell), None):
+def check_cells(name: str, signals: list[Signal]) -> None:
+    if error := next(filter(None, (each.bad_cell or mixed(name, each) for each in signals)), None):
         raise InputError(error)
+
+
+def mixed(name: str, signal: Signal) -> str | None:
+    if not (key := signal.key) or (key.samples == key.samples[0]).all():
+        return None
+    return (
+        f"{name} holds several channels or points one below another, told apart by the column "
+        f"{quoted(key.name)} (long layout). Give each a column or a file."
+    )
 
 
 def cut_off(name: str) -> tuple[str]:

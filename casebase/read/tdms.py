@@ -20,7 +20,7 @@ from casebase.read.captures import Block, with_blocks
 from casebase.read.frequency_axis import along_frequency, axis_unit
 from casebase.read.rate import rate_in_file
 from casebase.read.settings import with_settings
-from casebase.read.signal import SPECTRUM, UNSCALED, Axis, Signal, cut_off
+from casebase.read.signal import SPECTRUM, UNIT_CHANGES, UNSCALED, Axis, Signal, cut_off
 from casebase.read.units import split_unit
 
 Changes = dict[int, dict[str, Any]]  # the properties that were set before each of these samples
@@ -136,7 +136,8 @@ def _signal(channel: Any, changes: Changes, log: list[str]) -> Signal:
     for key in settings:
         earlier = {str(each[key]) for each in changes.values() if key in each}
         if key.startswith(("NI_Scal", "unit_string")) and len(earlier) > 1:
-            return replace(nothing, unusable=f"{UNSCALED} ({key} changes partway)")
+            why = UNIT_CHANGES if key == "unit_string" else f"{UNSCALED} ({key} changes partway)"
+            return replace(nothing, unusable=why)
     signal = replace(signal, samples=values.astype(float)) if values.dtype == bool else signal
     step, title = settings.get("wf_increment"), str(settings.get("wf_xname", ""))
     stated = str(settings.get("wf_xunit_string", "")) or split_unit(title)[1]
