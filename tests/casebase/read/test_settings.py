@@ -51,7 +51,10 @@ def test_a_scale_that_may_multiply_or_divide_is_questioned(form, key):
 
 @pytest.mark.parametrize(
     "line",
-    ["Gain 1: 0.001", "Gain1,0.001", "Gain CH1: 0.001", "Multiplier: x0.001", "Scale = *0.001"],
+    [
+        *("Gain 1: 0.001", "Gain1,0.001", "Gain CH1: 0.001", "Multiplier: x0.001"),
+        *("Scale = *0.001", "Scale: 1:1000", "Scale,1/1000"),
+    ],
 )
 def test_a_scale_is_found_behind_a_channel_or_a_times_sign(line):
     recording = read(csv(f"fs: 2000\nunit: g\n{line}\nacc\n", COUNTS))
@@ -275,3 +278,30 @@ def test_a_fill_value_is_a_gap(data):
     recording = read(data, sample_rate=2000)
     assert ["lacks 3 samples" in each for each in recording.warnings] == [True]
     np.testing.assert_allclose(recording.samples[:, 0], COUNTS, atol=30)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        mat(f=T * 60_000, amp=LINES, f_unit="CPM"),
+        hdf5({"/": {"frequency_units": "CPM"}}, freq=T * 60_000, amp=LINES),
+        hdf5(**{"freq": T * 60_000, "freq_unit": "CPM", "point/amp": LINES}),
+        csv("f unit: CPM\nf,amp\n", T * 60_000, LINES),
+    ],
+    ids=lambda _: "",
+)
+def test_the_unit_of_the_frequencies_may_be_a_setting(data):
+    found = read_spectrum(RecordingFile(attached(data)))
+    assert found.frequencies[-1] == pytest.approx(999.5)
+
+
+@pytest.mark.parametrize(("header", "size"), [("ax_mg", G / 1000), ("Einheit;m/s²\nacc", 1)])
+def test_other_spellings_of_a_unit(header, size):
+    recording = read(csv(f"fs: 2000\n{header}\n", X))
+    assert recording.unit == "m/s²"
+    np.testing.assert_allclose(recording.samples[:, 0], X * size, atol=1e-6)
+
+
+def test_a_unit_that_changes_is_named_as_the_cause():
+    with pytest.raises(InputError, match="unit changes partway"):
+        read(tdms(*({"acc": (X, {"unit_string": unit})} for unit in ("g", "m/s2"))))

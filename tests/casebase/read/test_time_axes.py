@@ -109,6 +109,8 @@ def test_reported_gaps(name, lost):
         ("Sample interval: 39.0625 µs", 25_600),
         ("Sample interval: 0,5 msec", 2000),
         ("dt = .0005", 2000),
+        ("dt = 1/25600 s", 25_600),
+        ("Sample interval: 1/2,048 s", 2048),
         ("Max sample rate: 51200\nSample rate: 20 kilohertz", 20_000),
         ("dt: 0.0005\nSample rate: 2048", 2048),
     ],
@@ -128,6 +130,7 @@ def test_the_cells_settle_the_mark_in_a_header_line():
         xlsx(Log=[["Sample rate", 25.6, "kHz"], [], ["acc"], *zip(X)]),
         mat(x=X, fs="25 600 Hz"),
         mat(x=X, fs_khz=25.6),
+        mat(x=X, Tinterval=1 / 25_600),
         mat(x=X, fs=25.6, fs_unit="kHz"),
         mat(x=X, dt=39.0625, time_unit="us"),
         hdf5({"fs": {"units": "kHz"}}, acc=X, fs=25.6),
@@ -145,7 +148,6 @@ def test_settings_of_other_formats(data):
     ("data", "message"),
     [
         (csv("Sample rate: 256 samples/rev\nacc\n", X), "does not state"),
-        (csv("Sample interval: 1/2048 s\nacc\n", X), "does not state"),
         (csv("time (ticks),acc\n", np.arange(2000) * 40, X), "is in 'ticks'"),
         (csv("X,Y\n", T, X), "does not state"),
         (csv("fs: 1000\nfs: 2000\nacc\n", X), "two sample rates"),
@@ -400,3 +402,89 @@ def test_series_say_what_was_joined():
         series("time (s),a,time (min),b\n", [0, 60, 120], [1, 2, 3], [0, 2, 4], [7, 8, 9])
     warming = series("", 1 - np.exp(-3 * T), X)
     assert (len(warming.sensors), warming.times) == (2, None)
+
+
+STAMPS = {
+    "whole ms": (12_800, lambda n: n * 10 // 128 / 1000),
+    "nearly a ms": (1024, lambda n: (n / 1024).round(3)),
+    "over a ms": (800, lambda n: (n / 800).round(3)),
+    "since 1970": (3200, lambda n: (1.7e9 + n / 3200).round(3)),
+    "packets": (12_800, lambda n: n // 128 / 100),
+    "whole seconds": (1000, lambda n: (n + 400) // 1000 * 1.0),
+}
+
+
+@pytest.mark.parametrize("form", ["csv", "mat", "tdms", "hdf5"])
+@pytest.mark.parametrize("stamps", STAMPS)
+def test_samples_stay_evenly_spaced_around_a_gap_in_coarse_stamps(form, stamps):
+    (rate, stamp), kept = STAMPS[stamps], np.r_[:6400, 6656:12_800]
+    values = np.sin(kept * 1.3)
+    recording = read(TITLED[form](stamp(kept), values, "s"))
+    assert (recording.rate, len(recording.samples)) == (rate, 12_800)
+    assert "256 samples are missing" in recording.warnings[0]
+    away = (kept < 6400) | (kept > 7600)  # a stamp does not show where within it samples were lost
+    np.testing.assert_allclose(recording.samples[kept[away], 0], values[away], atol=0.01)
+
+
+def test_coarse_stamps_that_are_whole_paused_or_erratic():
+    n = np.arange(48_000)
+    whole = read(mat(t_ms=(n / 51.2 + 0.37) // 1, x=wave(n / 51_200)))
+    assert (whole.rate, whole.warnings) == (pytest.approx(51_200, 1e-4), ())
+    paused = mat(t=n // 128 / 100 + 60 * (n >= 25_600), x=wave(n / 12_800))
+    assert [entry[1:] for entry in described(paused)] == [(25_600, 12_800), (22_400, 12_800)]
+    kept = np.r_[:15_000, 18_000:48_000]
+    assert "some may be lost" in read(mat(t=kept // 10_000, x=wave(kept / 10_000))).warnings[0]
+    with pytest.raises(InputError, match="share time stamps"):
+        read(mat(t_ms=(n / 12.8 + 20 * np.sin(n / 5000)) // 1, x=wave(n / 12_800)))
+
+
+@pytest.mark.parametrize("form", ["csv", "mat"])
+@pytest.mark.parametrize("seconds", [1.05, 2, 10])
+def test_times_with_four_significant_digits(form, seconds):
+    times = np.arange(round(seconds * 12_800)) / 12_800
+    rounded = np.array([float(f"{each:.3E}") for each in times])
+    recording = read(TITLED[form](rounded, wave(times), "s"))
+    assert (recording.rate, recording.warnings) == (12_800, ())
+    np.testing.assert_allclose(recording.samples[:, 0], wave(times), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda t: mat(out={"time": t, "signals": {"values": X}}),
+        lambda t: hdf5(**{"time": t, "rig/sensors/acc": X}),
+    ],
+)
+def test_a_time_vector_serves_the_arrays_below_it(form):
+    assert read(form(T)).rate == 2000
+    with pytest.raises(InputError, match="sampled at 2000 Hz"):
+        read(form(T), sample_rate=4000)
+    with pytest.raises(InputError, match="2 captures"):
+        read(form(T + 30 * (T >= 0.5)), sample_rate=2000)
+
+
+def test_the_nearest_time_vector_wins():
+    assert read(mat(t=T, run={"t": T / 2, "x": X}), channel="run.x").rate == 4000
+
+
+def test_an_x_column_is_checked_against_delta_x():
+    data = lvm((T, X, {"Delta_X": "0.001000"}))
+    with pytest.raises(InputError, match="1000 Hz, but its times give 2000"):
+        read(data)
+    assert read(data, sample_rate=2000).rate == 2000
+    rounded = read(lvm((T / 25.6, X, {"Delta_X": "0.000020"})))
+    assert (rounded.rate, rounded.warnings) == (51_200, ())
+
+
+@pytest.mark.parametrize("first", [0, 37])
+def test_a_counter_that_wraps_shows_lost_rows_and_no_captures(first):
+    kept = np.r_[:700, 705:2000]
+    count = (first + kept) % 256
+    for data in (
+        csv("fs: 2000\ncounter,acc\n", count, X[kept]),
+        mat(fs=2000, packet=count.astype("u1"), acc=X[kept]),
+    ):
+        recording = read(data)
+        assert (recording.rate, recording.samples.shape) == (2000, (2000, 1))
+        assert "5 samples are missing" in recording.warnings[0]
+    assert len(described(csv("fs: 2000\nsample,acc\n", np.arange(2000) % 1024, X))) == 2
