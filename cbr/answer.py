@@ -326,3 +326,15 @@ class Answer:
 def _filled(fields: dict[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in fields.items() if value is not None}
     return {name: _filled(v) if isinstance(v, dict) else v for name, v in given.items()}
+
+
+class TableAnswers(list[Answer]):
+    """A list whose `row_labels` are the index of the frame that was asked, so pandas aligns them.
+
+    Parameters
+    ----------
+    iterable
+        The answers.
+    """
+
+    row_labels: object = None

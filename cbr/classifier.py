@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from casebase.in_memory import is_frame, is_missing
-from cbr.answer import Answer
+from cbr.answer import Answer, TableAnswers
 from cbr.classifier_rows import Rows, kinds_of
 from cbr.diagnoser import Diagnoser, learn
 from cbr.kinds import extract
@@ -119,7 +119,9 @@ class CaseBasedClassifier(ClassifierMixin, BaseEstimator):
         X
             A row for each query.
         """
-        return list(self._answers(X, explain=True))
+        answers = TableAnswers(self._answers(X, explain=True))
+        answers.row_labels = getattr(X, "index", None) if is_frame(X) else None
+        return answers
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

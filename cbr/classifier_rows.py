@@ -2,12 +2,15 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
+from decimal import Decimal
 from numbers import Real
 from typing import Any, Literal, Self
 
 import numpy as np
 
 from casebase.assemble import parse_field
+from casebase.cells.numbers import NO_NUMBER, is_code, to_number
 from casebase.cells.text import cell_text, tidy
 from casebase.features import category_code
 from casebase.in_memory import is_frame, is_missing
@@ -18,6 +21,7 @@ from cbr.library import Library
 Kind = Literal["number", "category", "text", "codes"]
 _LISTS = (list, tuple, np.ndarray)
 SENTENCE = 3  # words; a category's name is usually shorter
+FEW = 20  # more different numbers than this are measured, whatever word strays among them
 
 
 @dataclass(frozen=True)
@@ -94,16 +98,8 @@ def kinds_of(
 def _columns(table: Any) -> list[Any]:
     if is_frame(table):
         return [table.iloc[:, at] for at in range(table.shape[1])]
-    if table.dtype.kind == "U":  # numpy makes text of the numbers that stand beside any text
-        return [_parsed(column) for column in table.T]
-    return list(table.T)
-
-
-def _parsed(column: np.ndarray) -> np.ndarray:
-    try:
-        return column.astype(float)
-    except ValueError:
-        return np.where(column == "nan", "", column)
+    # Beside any text, numpy makes text of a NaN too.
+    return list((np.where(table == "nan", "", table) if table.dtype.kind == "U" else table).T)
 
 
 def _kind(name: str, column: Any) -> Kind:
@@ -112,9 +108,11 @@ def _kind(name: str, column: Any) -> Kind:
     present = [value for value in column if not is_missing(value)]
     if field_named(name) == CODES or any(isinstance(value, _LISTS) for value in present):
         return "codes"
-    if column.dtype.name != "category" and all(isinstance(value, Real) for value in present):
-        return "number"
     distinct = set(map(cell_text, present))
+    numbers = {_number(value) for value in present}
+    is_measured = None not in numbers or len(numbers - {None}) > max(FEW, len(distinct) / 2)
+    if column.dtype.name != "category" and field_named(name) != TEXT and is_measured:
+        return "number"
     words = np.mean([len(value.split()) for value in distinct] or 0)
     is_wordy = words >= SENTENCE or (words > 1 and 2 * len(distinct) > len(present))
     is_text = field_named(name) == TEXT or (is_wordy and column.dtype.name != "category")
@@ -125,17 +123,30 @@ def _numbers(name: str, column: Any) -> np.ndarray:
     if column.dtype.kind in "mM":
         moments = np.asarray(column, f"{column.dtype.kind}8[us]")
         return np.where(np.isnat(moments), np.nan, moments.astype(np.int64) / 1e6)
-    if (given := np.asarray(column)).dtype == object:
-        given = np.where(list(map(is_missing, given)), np.nan, given)
-    if given.dtype.kind == "c":
+    if (given := np.asarray(column)).dtype.kind == "c":
         raise ValueError(f"Complex data not supported, as in the column {name}.")
-    try:
-        values = given.astype(float)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"The column {name} held numbers in training, but {error}.") from None
+    if given.dtype.kind in "OU":
+        if None in (numbers := list(map(_number, given))):
+            raise ValueError(
+                f"The column {name} holds numbers, but also {str(given[numbers.index(None)])!r}."
+                " Correct that, or list the column under `categorical`."
+            )
+        given = np.array(numbers)
+    values = given.astype(float)
     if np.isinf(values).any():
         raise ValueError(f"The column {name} contains infinity. Give NaN for what is missing.")
     return values
+
+
+def _number(value: Any) -> float | None:
+    """NaN for what is missing, and None for what is no number. Text is read as in a table."""
+    if is_missing(value) or (isinstance(value, str) and value.strip() in NO_NUMBER):
+        return np.nan
+    if isinstance(value, date):
+        return float(np.datetime64(value, "us").astype(np.int64)) / 1e6
+    if isinstance(value, str):
+        return None if is_code(value) else to_number(value.strip())
+    return float(value) if isinstance(value, Real | Decimal | np.bool_) else None
 
 
 def _objects(kind: Kind, column: Any) -> np.ndarray:

@@ -75,7 +75,7 @@ def test_mixed_rows_need_no_frame(wrap):
     model = cbr.CaseBasedClassifier("knn", k=1).fit(wrap(rows), ["fine", "fine", "hot", "hot"])
     assert model.kinds_ == ["number", "category"]
     assert model.predict(wrap([[91.0, "never seen"]])).tolist() == ["hot"]
-    with pytest.raises(ValueError, match="x0 held numbers"):
+    with pytest.raises(ValueError, match="x0 holds numbers, but also"):
         model.predict(wrap([["warm", "day"]]))
 
 
@@ -85,3 +85,34 @@ def test_columns_can_be_declared():
     assert model.kinds_ == ["category", "text"]
     with pytest.raises(ValueError, match="no column 'gears'"):
         model.set_params(categorical=["gears"]).fit(frame, [0, 1, 0, 1])
+
+
+HEAT = np.linspace(20, 90, 60)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        [*HEAT[:-2], "n/a", "?"],
+        HEAT.astype(str),
+        (pd.Timestamp("2025-01-01") + pd.to_timedelta(HEAT, "D")).date,
+    ],
+)
+def test_numbers_are_numbers_however_they_are_written(column):
+    frame = pd.DataFrame({"heat": column})
+    model = cbr.CaseBasedClassifier("knn").fit(frame[1::2], HEAT[1::2] > 50)
+    assert model.kinds_ == ["number"]
+    assert model.score(frame[::2], HEAT[::2] > 50) > 0.9
+
+
+def test_a_word_among_many_numbers_is_refused_but_not_among_few():
+    with pytest.raises(ValueError, match="heat holds numbers, but also 'OVL'"):
+        cbr.CaseBasedClassifier().fit(pd.DataFrame({"heat": [*HEAT[1:], "OVL"]}), HEAT > 50)
+    doors = pd.DataFrame({"doors": 20 * ["2", "4", "more"]})
+    assert cbr.CaseBasedClassifier("knn").fit(doors, HEAT > 50).kinds_ == ["category"]
+
+
+def test_explained_rows_keep_their_index():
+    frame = pd.DataFrame({"heat": HEAT})
+    model = cbr.CaseBasedClassifier("knn").fit(frame, HEAT > 50)
+    assert list(cbr.to_frame(model.explain(frame.loc[[5, 3, 1]])).index) == [5, 3, 1]

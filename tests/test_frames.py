@@ -233,3 +233,24 @@ def test_a_bare_similarity_serves_as_a_method(base, pumps):
     base.import_table(pumps)
     assert base.diagnose(heat=90, method=Gap()).method == "Gap"
     assert evaluate(base, {"mine": Gap()})["mine"].accuracy == 1
+
+
+def test_a_category_that_no_case_has_is_named_and_counts_as_missing(tmp_path):
+    oils = pd.DataFrame({"diagnosis": 30 * ["water", "burnt"], "colour": 30 * ["milky", "black"]})
+    with cbr.open(tmp_path / "oil.db", create=True) as base:
+        base.import_table(oils.assign(heat=np.random.default_rng(0).normal(60, 2, 60)))
+        assert base.diagnose(colour="Black", heat=60).warnings == []
+        alone, beside = base.diagnose(colour="blak"), base.diagnose(colour="blak", heat=60)
+        assert (alone.status, alone.diagnoses) == ("unknown", [])
+        assert beside.diagnoses == base.diagnose(heat=60).diagnoses
+        assert all("'blak' for colour" in each.warnings[0] for each in (alone, beside))
+
+
+def test_an_import_takes_a_mapping_and_columns_to_ignore(tmp_path):
+    frame = pd.DataFrame({"label": ["leak"], "heat": [60.5], "lot": [7.5]})
+    with cbr.open(tmp_path / "mapped.db", create=True) as base:
+        base.import_table(frame, mapping={"label": "diagnosis"}, ignore=["lot"])
+        [case] = base.cases()
+    assert (case.diagnosis, case.evidence.measurements) == ("leak", {"heat": 60.5})
+    with pytest.raises(cbr.InputError, match="takes a base"):
+        evaluate(frame)

@@ -26,7 +26,7 @@ from casebase.store.purging import Erased, purge_cases
 from casebase.store.queries import KeptQuery, keep_query
 from casebase.store.waiting import PATIENCE_SECONDS, is_busy
 from casebase.tables import CaseTable, TableOptions
-from cbr.answer import Answer
+from cbr.answer import Answer, TableAnswers
 from cbr.engine.answering import Answerer, QueryOptions, method_for
 from cbr.engine.confirming import confirm, correct_case, revision_on_record
 from cbr.engine.costs import read_costs
@@ -55,12 +55,6 @@ from cbr.reuse.risk import Costs
 PerFinding = str | Sequence[str | None] | None
 
 KEEP_PATIENCE_SECONDS = 2.0
-
-
-class TableAnswers(list[Answer]):
-    """For a frame, with its index of the rows that were answered, so that pandas aligns them."""
-
-    row_labels: object = None
 
 
 @dataclass(frozen=True)
@@ -443,9 +437,14 @@ class Base(OpenBase):
         return table
 
     def import_table(
-        self, table: "CaseTable | TableSource", update: bool = False, preview: bool = False
+        self,
+        table: "CaseTable | TableSource",
+        update: bool = False,
+        preview: bool = False,
+        mapping: Mapping[str, str] | None = None,
+        ignore: Collection[str] = (),
     ) -> ImportReport:
-        """Add a case for each row: all rows or none.
+        """Add a case for each row: all rows or none. The report's `hints` name unused columns.
 
         Parameters
         ----------
@@ -455,8 +454,13 @@ class Base(OpenBase):
             Take over the cells that changed in the table since the last import.
         preview
             Change nothing, but report or refuse as the import would.
+        mapping, ignore
+            As for `table`.
         """
-        table = table if isinstance(table, CaseTable) else self.table(table)
+        if not isinstance(table, CaseTable):
+            table = self.table(table, mapping, ignore)
+        elif mapping or ignore:
+            raise InputError("This table is already read. Give mapping and ignore to `table`.")
         return import_table(self, table, update, preview)
 
     def import_cases(self, new: Iterable[Case], name: str) -> ImportReport:

@@ -1,8 +1,10 @@
 """Keeping the library and each method's learned state in step with the base."""
 
 import threading
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields, is_dataclass
 from typing import NamedTuple, Self
+from uuid import uuid4
 
 from casebase.features import Learned
 from casebase.glossary import Glossary
@@ -29,6 +31,7 @@ from cbr.retrieve.pipeline import BoundPipeline
 
 # Raise the second number whenever what a method learns changes shape or meaning.
 VERSION = f"{FEATURE_VERSION}.3"
+_PROCESS = uuid4().hex
 
 
 @dataclass
@@ -49,9 +52,18 @@ class _Key(NamedTuple):
     def of(cls, method: Method, glossary: Glossary | None, embed: object) -> Self:
         """What was learned with a sentence model is kept apart, for the computers that have it."""
         name, version = repr(method), f"{VERSION} {(glossary or Glossary.shipped()).digest}"
+        version += "".join(f" {_PROCESS} {id(each)}" for each in _own_classes(method))
         if isinstance(embed, Embedder):
             return cls(f"{name} with embeddings", f"{version} {embed.model.digest}")
         return cls(name, version)
+
+
+def _own_classes(part: object) -> Iterator[type]:
+    """The user's. Their code may change unseen, so what they learn holds only while they live."""
+    if type(part).__module__.partition(".")[0] not in ("cbr", "builtins"):
+        yield type(part)
+    for each in fields(part) if is_dataclass(part) else ():
+        yield from _own_classes(getattr(part, each.name))
 
 
 @dataclass

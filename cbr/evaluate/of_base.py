@@ -9,7 +9,7 @@ import numpy as np
 from casebase.cells.text import listed, quoted
 from casebase.errors import InputError
 from casebase.flattened import prefixed_fields, without_prefix
-from casebase.in_memory import TableSource
+from casebase.in_memory import TableSource, is_frame
 from casebase.model import spelling_key
 from casebase.store.cases import STORED, Selection, find_ids
 from cbr.engine.base import Base
@@ -70,6 +70,8 @@ def evaluate(
     scheduler
         The address of a Dask cluster to work on.
     """
+    if is_frame(base):
+        raise InputError("`evaluate` takes a base. Import the frame into one with `import_table`.")
     if seed < 0 or (sample is not None and sample < 1):
         raise InputError("--seed must be 0 or more, and --sample 1 or more.")
     if isinstance(methods, str) or not isinstance(methods, Iterable):

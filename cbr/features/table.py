@@ -71,6 +71,16 @@ class FeatureTable:
         values = {name: value for name, value in known if value == value}
         return FeatureValues(values, self.sensors[self.sensors_at[slot]])
 
+    def unseen(self, features: FeatureValues) -> dict[str, str]:
+        """Those of a query's categories that no case has, by name."""
+        given = {name: features.values.get(name) for name in sorted(self.categories)}
+        return {
+            name: value
+            for name, value in given.items()
+            if isinstance(value, str)
+            and category_code(value) not in self.values[self.slots[self.rows], self.columns[name]]
+        }
+
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, slots=self.slots[rows])
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from casebase.cells.text import quoted
 from casebase.features import FeatureValues, Learned
 from cbr.features.extract import Query
 from cbr.features.feature import Feature
@@ -104,6 +105,13 @@ class NumberKind(Kind):
     def given(self, query: Query, values: FeatureValues, warnings: Sequence[str] = ()) -> Query:
         features = {**query.features, self.name: values}
         return replace(query, features=features, warnings=(*query.warnings, *warnings))
+
+    def warnings(self, query: Query, library: Library) -> list[str]:
+        unseen = library.tables[self.name].unseen(query.features[self.name])
+        return [
+            f"None of the cases compared has {quoted(value)} for {name}. Check its spelling."
+            for name, value in unseen.items()
+        ]
 
     def gaps(self, library: Library, weigh: Weigh) -> Gaps:
         weights = np.array([weigh(self.describe(key)) for key in library.tables[self.name].names])

@@ -171,7 +171,8 @@ def verdict(ranking: Ranking) -> list[str]:
     else:
         advice = f"{model.name} is recommended, but did not clearly beat the case engine."
     first = "The engine" if winner is engine else winner.name
-    by = "your weights" if ranking.own_weights else "how often it is right, and a little by speed"
+    usual = "how often it is right, on rare diagnoses as on common ones, and a little by speed"
+    by = "your weights" if ranking.own_weights else usual
     among = " of the models named" * bool(engine and engine.reason == YARDSTICK)
     sentences = [advice, f"{first} ranked first{among}, by {by}."]
     if engine and engine.reason not in (None, YARDSTICK):
@@ -192,6 +193,11 @@ def _evidence(model: RankedModel, engine: RankedModel | None) -> Iterator[str]:
         low, high = model.gain_interval
         gap = f", a gap that {'could be chance' if low <= 0 <= high else 'is more than chance'}"
     yield f"{right} and the engine {engine.scores['accuracy']:.1%}{gap}."
+    if (model.gain or 0) * (model.scores["f1"] - engine.scores["f1"]) < 0:
+        yield (
+            "With rare diagnoses counting as much as common ones (F1), the order is the other way:"
+            f" {model.scores['f1']:.3f} and {engine.scores['f1']:.3f}."
+        )
     if model.test and engine.test:
         its, usual = model.test.scores["accuracy"], engine.test.scores["accuracy"]
         doubt = ", which does not bear out its lead" * (model.beats_engine and its <= usual)

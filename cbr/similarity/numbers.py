@@ -157,7 +157,10 @@ class NumberSimilarity:
 
     def compare(self, query: Query, allowed: np.ndarray, blend: np.ndarray) -> Comparison:
         asked = vector(query.features[self._kind], self._names)
-        inputs, blend = self._encoding.encode(asked[None]), blend[blend > 0]  # those were fitted
+        # A category that no case has would send the trees one way by chance.
+        unseen = self.library.tables[self._kind].unseen(query.features[self._kind])
+        known = np.where([name in unseen for name in self._names], np.nan, asked)
+        inputs, blend = self._encoding.encode(known[None]), blend[blend > 0]  # those were fitted
         weights = normalised(blend @ self.view_weights(inputs, allowed)[:, 0])
         [squared] = self.plain.squared(inputs[:, self._encoding.main])
         close = self.rows[(squared < 1e-3) & allowed[self.rows]]
@@ -168,7 +171,7 @@ class NumberSimilarity:
         return Comparison(
             spread_over(self.library, self.rows, weights),
             twins,
-            np.count_nonzero(~np.isnan(asked)) < PARTIAL_BELOW * self._state["usual_count"],
+            np.count_nonzero(~np.isnan(known)) < PARTIAL_BELOW * self._state["usual_count"],
             partial(
                 self._explain,
                 query,

@@ -60,9 +60,8 @@ def test_one_machine_gives_an_interval_for_that_machine(pumps):
 def entry(candidate, rank, accuracy, final, **more):
     test = FinalTest({"accuracy": final, "f1": final}, [0, 1], [], {})
     more |= {"sweep": 11 * [1 / rank], "interval": [0.8, 0.95]}
-    return RankedModel(
-        candidate, "done", None, {"accuracy": accuracy}, rank=rank, test=test, **more
-    )
+    scores = {"accuracy": accuracy, "f1": more.pop("f1", accuracy)}
+    return RankedModel(candidate, "done", None, scores, rank=rank, test=test, **more)
 
 
 def ranking(low, final):
@@ -93,3 +92,11 @@ def test_the_best_of_the_models_named_is_not_recommended_over_the_engine():
     [line] = named.to_dicts()
     assert (line["rank"], line["recommended"]) == (1, False)
     assert line["verdict"].startswith("Keep the case engine")
+
+
+def test_it_says_why_the_engine_wins_with_fewer_right_answers():
+    model = entry(Candidate("fft", "svm"), 2, 0.9, 0.9, f1=0.8, gain=0.02, gain_interval=[-1, 1])
+    entries = [entry(ENGINE, 1, 0.88, 0.9), model]
+    said = " ".join(replace(ranking(0, 0.9), entries=entries).verdict)
+    assert "the order is the other way: 0.800 and 0.880" in said
+    assert "the other way" not in " ".join(ranking(-0.05, 0.9).verdict)

@@ -1,6 +1,7 @@
 """A user's own method runs when they name it, and never because a base or a request does."""
 
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -100,3 +101,22 @@ def test_a_request_cannot_name_it(name):
         reply = client.post("/api/diagnose", params={"method": name}, json={"heat": 91})
     assert reply.is_client_error and "no method called" in reply.text
     assert not Path("loaded").exists()
+
+
+def test_a_class_that_is_defined_anew_learns_anew():
+    def written(sign):
+        @dataclass(frozen=True)
+        class Warmest:
+            def learn(self, cases, labels, features):
+                return {"sign": sign}
+
+            def compare(self, learned, query, cases):
+                return 0.5 + learned["sign"] * cases[:, 0] / 1000
+
+        return Warmest()
+
+    with cbr.open("signs.db", create=True) as base:
+        base.add(diagnosis="cold", heat=10)
+        base.add(diagnosis="hot", heat=90)
+        answers = [base.diagnose(heat=50, method=written(sign), k=1) for sign in (1, -1)]
+    assert [each.cases[0].diagnosis for each in answers] == ["hot", "cold"]

@@ -17,7 +17,7 @@ from cbr.features.series import sensor_key, sensor_of, series_of
 from cbr.folds import stratified_sample, validation_groups
 from cbr.healthy import USUAL, Healthy
 from cbr.library import Library
-from cbr.retrieve.methods.thresholds import Thresholds
+from cbr.retrieve.methods.thresholds import FEWEST, Thresholds
 from cbr.retrieve.methods.trends import derived_schema, overlaps, scaled, segment_distances, trend
 from cbr.retrieve.parts.protocols import Masks, Scorer, Scores, Unscored
 from cbr.retrieve.parts.votes import NearestDecides
@@ -35,6 +35,11 @@ IN_BETWEEN = "The trend is about as near to a healthy case as to an anomaly."
 NO_SCHEMA = (
     "No trend schema is set, so look-backs and bounds are those of the stored series."
     " Set one with: cbr settings BASE --schema FILE"
+)
+
+FEW_HEALTHY_CASES = (
+    f"Fewer than {FEWEST} separate healthy trends are stored, too few to show how near to an"
+    " anomaly a healthy one may come. Add more."
 )
 
 NO_HEALTHY_CASE = (
@@ -195,6 +200,8 @@ class _Trends:
             known, review = known and lead > usual.known_lead, lead >= usual.review_lead
         else:
             known, review = closest >= method.known_from, lead >= 0
+        if known and healthy and method.known_from is None and not usual.from_cases:
+            return "known anomaly", [FEW_HEALTHY_CASES]
         if known and closest:
             doubt = (
                 f"The nearest case is healthy, but one of {self.diagnoses[anomaly]} is similar"

@@ -25,19 +25,23 @@ class Thresholds:
     known_from: float = PUBLISHED_KNOWN_FROM
     known_lead: float = 0.0
     review_lead: float = 0.0
+    from_cases: bool = False  # whether enough healthy ones showed how near an anomaly they come
 
     @classmethod
     def of(cls, to_healthy: np.ndarray, to_anomaly: np.ndarray, anomalous: np.ndarray) -> Self:
         """From each held-out case's best similarities to the others; 0 where there is none."""
         sound = ~anomalous & (to_healthy > 0)
         leads = (to_anomaly - to_healthy)[sound & (to_anomaly > 0)]
+        enough = len(leads) >= FEWEST
+        known, review = (
+            max(_bound(leads, share), 0.0) if enough else 0.0 for share in (NOT_KNOWN, NOT_REVIEWED)
+        )
         return cls(
             _least_usual(to_healthy[sound], PUBLISHED_NOVEL_BELOW),
             _least_usual(to_anomaly[anomalous & (to_anomaly > 0)], PUBLISHED_KNOWN_FROM),
-            *(
-                max(_bound(leads, share), 0.0) if len(leads) >= FEWEST else 0.0
-                for share in (NOT_KNOWN, NOT_REVIEWED)
-            ),
+            known,
+            review,
+            enough,
         )
 
 

@@ -46,6 +46,7 @@ def test_the_two_thresholds(cli, ask):
     )
     known, review, novel = ask([9] * 4 + [2] * 4), ask([7] * 4 + [2] * 4), ask([10] * 8)
     assert (known["verdict"], known["diagnoses"][0]["diagnosis"]) == ("known anomaly", "leak")
+    assert "Fewer than 5 separate healthy trends" in known["warnings"][0]
     assert (review["verdict"], review["status"]) == ("review", "uncertain")
     assert (novel["verdict"], novel["status"]) == ("novel anomaly", "unknown")
 
