@@ -89,13 +89,23 @@ def find_cases(store: Store, selection: Selection) -> Iterator[Case]:
 
 
 def diagnosis_counts(store: Store) -> dict[str, int]:
-    """Stored cases per diagnosis, commonest first."""
-    return dict(
-        store.execute(
-            f"SELECT diagnosis, count(DISTINCT case_id) FROM {FINDINGS} WHERE state != 'removed'"
-            " AND diagnosis_key != '' GROUP BY diagnosis_key ORDER BY 2 DESC, 1"
-        )
+    """Stored cases per diagnosis, commonest first. First findings are counted in the index."""
+    rows = store.execute(
+        """
+        WITH counts (name_key, name, number) AS (
+            SELECT diagnosis_key, (SELECT diagnosis FROM cases WHERE id = earliest), number FROM (
+                SELECT diagnosis_key, min(id) AS earliest, count(*) AS number
+                FROM cases WHERE state != 'removed' GROUP BY 1)
+            UNION ALL
+            SELECT value ->> 'diagnosis_key', value ->> 'diagnosis', count(DISTINCT cases.id)
+            FROM cases INDEXED BY cases_with_other_findings, json_each(other_findings)
+            WHERE other_findings NOT NULL AND state != 'removed'
+                AND value ->> 'diagnosis_key' != diagnosis_key GROUP BY 1)
+        SELECT name, sum(number) FROM counts WHERE name_key != '' GROUP BY name_key
+        ORDER BY 2 DESC, 1
+        """
     )
+    return dict(rows)
 
 
 def leads_a_case(store: Store, key: str) -> bool:

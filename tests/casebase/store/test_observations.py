@@ -198,3 +198,11 @@ def test_merging_reaches_every_finding(base):
     assert merge_repairs(base, ["new brg"], "new bearing") == 1
     merged = Finding("outer race", repairs=(Repair("new bearing"),))
     assert base.case(case.id).findings == (Finding("a"), merged)
+
+
+def test_a_case_counts_once_for_each_diagnosis_that_it_has(base):
+    for names in ("aab", "bcc", "c", "da"):
+        found = [Finding(name, point=f"P{at}") for at, name in enumerate(names)]
+        base.add_case(Case(Evidence(text=names), findings=found))
+    base.remove(4)
+    assert list(base.diagnoses().items()) == [("b", 2), ("c", 2), ("a", 1)]
