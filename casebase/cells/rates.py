@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 SPREADSHEET_DAYS = "spreadsheet days"
 _PREFIXES = {"": 1.0, "m": 1e-3, "milli": 1e-3, "u": 1e-6, "micro": 1e-6, "n": 1e-9, "nano": 1e-9}
@@ -18,6 +19,7 @@ _WITH_UNIT = re.compile(r"(.{0,30}?\d)\s*([^\W\d][^\d]{0,30})")
 FIELD_UNITS = {"rpm": "rpm", "sample_rate": "Hz", "line_frequency": "Hz"}
 
 
+@lru_cache(1024)
 def unit_key(text: str) -> str:
     return re.sub(r"[\s^*·]", "", text.lower()).translate(str.maketrans("²µμ⁻", "2uu-"))
 

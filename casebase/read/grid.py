@@ -138,8 +138,8 @@ def _signals(name: str, grid: Grid, layout: GridLayout) -> list[Signal]:
         # Each row may end with a separator.
         if title or not 0 < at == len(grid.titles) - 1 or not np.isnan(values).all():
             label = f"{title} ({unit})" if unit else title
-            signal = Signal(title, values, unit=unit_in(label), label=label, notes=notes)
-            columns.append(replace(signal, bad_cell=grid.bad_cells.get(at)))
+            bad, own = grid.bad_cells.get(at), unit_in(label)
+            columns.append(Signal(title, values, unit=own, label=label, notes=notes, bad_cell=bad))
     columns = [each for each in along_time(columns) if each.samples is not grid.times]
     untimed = columns and columns[0].times is None
     if untimed and any(grid.blanks) and not rises(columns[0].samples):

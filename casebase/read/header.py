@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from casebase.cells.rates import hertz_in, seconds_in
 from casebase.cells.text import words_of
@@ -32,24 +33,32 @@ _TIMES = re.compile(r"(?<=[:=,;\t]) ?[x×*] ?(?=[\d.]+$)")
 
 def settings_in(lines: Iterable[str]) -> Iterator[Setting]:
     """Such as "Sample rate: 12.8 kHz", "fs=1000, rpm=1480" and "Sample rate;12,8;kHz"."""
-    for line in (line[:1000].strip() for line in lines):
-        if not re.match(rf"(?i)\W*{_CHANNEL}", line):
-            line = _CHANNEL_LAST.sub(r"ch \2 \1: ", line)
-        line = _TIMES.sub("", line)
-        mark = re.match(rf"(?i)\W*{_CHANNEL}[ _.:-]+(?=[a-z])", line)
-        of, line = (f"ch {mark[1]} ", line[mark.end() :]) if mark else ("", line)
-        if worded := _WORDED.match(re.sub(r"(?i).*[,;] ?(?=units?\s*[:=])", "", line)):
-            yield from ((of + worded[1], cell) for cell in _words_in(worded[2]))
-        name, *cells = split_line(line, find_separator([line]) or "\t")
-        if cells and not re.search(r"[:=]\s*\d|\s\d+$", name) and AMOUNT.match(cells[0]):
-            for before, cell, after in zip([name, *cells], cells, [*cells[1:], ""], strict=False):
-                name = name if AMOUNT.match(before) or is_unit(before) else before
-                if AMOUNT.match(cell):
-                    yield of + name.strip("#%:= "), f"{cell} {after}" if is_unit(after) else cell
-        else:
-            for found in _IN_LINE.finditer(line := line[:200]):
-                after = line[found.end() :].strip(',;"\t ')
-                yield of + found[1].strip(), f"{found[3]} {after}" if is_unit(after) else found[3]
+    return (setting for line in lines for setting in _settings_of(line[:1000].strip()))
+
+
+@lru_cache(256)  # the files of one table share their header
+def _settings_of(line: str) -> tuple[Setting, ...]:
+    return tuple(_parsed(line))
+
+
+def _parsed(line: str) -> Iterator[Setting]:
+    if not re.match(rf"(?i)\W*{_CHANNEL}", line):
+        line = _CHANNEL_LAST.sub(r"ch \2 \1: ", line)
+    line = _TIMES.sub("", line)
+    mark = re.match(rf"(?i)\W*{_CHANNEL}[ _.:-]+(?=[a-z])", line)
+    of, line = (f"ch {mark[1]} ", line[mark.end() :]) if mark else ("", line)
+    if worded := _WORDED.match(re.sub(r"(?i).*[,;] ?(?=units?\s*[:=])", "", line)):
+        yield from ((of + worded[1], cell) for cell in _words_in(worded[2]))
+    name, *cells = split_line(line, find_separator([line]) or "\t")
+    if cells and not re.search(r"[:=]\s*\d|\s\d+$", name) and AMOUNT.match(cells[0]):
+        for before, cell, after in zip([name, *cells], cells, [*cells[1:], ""], strict=False):
+            name = name if AMOUNT.match(before) or is_unit(before) else before
+            if AMOUNT.match(cell):
+                yield of + name.strip("#%:= "), f"{cell} {after}" if is_unit(after) else cell
+    else:
+        for found in _IN_LINE.finditer(line := line[:200]):
+            after = line[found.end() :].strip(',;"\t ')
+            yield of + found[1].strip(), f"{found[3]} {after}" if is_unit(after) else found[3]
 
 
 def _words_in(rest: str) -> list[str]:

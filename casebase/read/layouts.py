@@ -20,17 +20,20 @@ _KEY = re.compile(
 
 def with_keys(signals: list[Signal], texts: Sequence[Signal] = ()) -> list[Signal]:
     """Each with the column that says whose each row is, if channels share their columns."""
-    for key in (*texts, *signals):
+    for key in (*texts, *filter(_is_titled, signals)):
         beside = [s for s in signals if s is not key and len(s.samples) == len(key.samples)]
         if beside and _names_channels(key, beside[0].times):
             return [replace(each, key=key) if each in beside else each for each in signals]
     return signals
 
 
+def _is_titled(key: Signal) -> bool:
+    return bool(_KEY.fullmatch(" ".join(words_of(key.label))))
+
+
 def _names_channels(key: Signal, times: np.ndarray | None) -> bool:
     values, is_text = key.samples, key.samples.dtype == object
-    titled = _KEY.fullmatch(" ".join(words_of(key.label)))
-    names = set(values.tolist()) if titled or is_text else set()
+    names = set(values.tolist())
     if "" in names or not 1 < (count := len(names)) <= len(values) / 3:
         return False
     changes = values[1:] != values[:-1]
@@ -41,7 +44,7 @@ def _names_channels(key: Signal, times: np.ndarray | None) -> bool:
     still = (
         np.full(len(changes), len(values) > MIN_SAMPLES) if times is None else np.diff(times) == 0
     )
-    return bool(titled or (still.mean() > 0.3 and changes[still].mean() > 0.9))
+    return bool(_is_titled(key) or (still.mean() > 0.3 and changes[still].mean() > 0.9))
 
 
 def line_by_line(columns: list[Signal], stated: float) -> list[Signal]:
