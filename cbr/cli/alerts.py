@@ -23,6 +23,7 @@ from cbr.monitor.alerts import (
     alert_summary,
     confirm_alert,
     dismiss_alert,
+    gist,
     headline,
     stored_alert,
     stored_alerts,
@@ -110,7 +111,9 @@ def dismiss_one(
         if json:
             emit(alert_summary(stored_alert(base, number)))
         elif case:
-            say(f"Alert {number} is case {case.id}: {case.diagnosis}. Such events now stay quiet.")
+            what = gist(stored_alert(base, number).finding)
+            say(f"Alert {number} is case {case.id}: {case.diagnosis}. It was: {what}.")
+            say("Events like that case's window now stay quiet. One that goes further does not.")
         else:
             say(f"Alert {number} is acknowledged. It has no evidence to make a case of.")
         base.refresh()

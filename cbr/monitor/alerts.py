@@ -1,11 +1,12 @@
 """What an operator does with alerts, and how they are worded."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from typing import Any
 
-from casebase.errors import InputError
+from casebase.errors import ConflictError, InputError
 from casebase.model import Case
 from casebase.store.alerts import (
     Alert,
@@ -39,12 +40,30 @@ def headline(finding: AlertDetails) -> str:
     return f"{'Likely' if finding.status == 'match' else 'Possibly'} {' and '.join(finding.faults)}"
 
 
+def gist(finding: AlertDetails) -> str:
+    """What a person who acts on an alert must have seen. Growing surer changes nothing in it."""
+    name = " and ".join(sorted(finding.faults)) or finding.problem or finding.kind
+    return f"{name} ({', '.join(sorted(finding.sensors))})" if finding.sensors else name
+
+
+@contextmanager
+def as_seen(base: Base, episode: int, seen: str | None) -> Iterator[None]:
+    """Act on an alert only if it still has the `gist` that was seen. Monitors wait meanwhile."""
+    with base.store.writing() if seen else nullcontext():
+        if seen and seen != (now := gist(get_alert(base.store, episode).finding)):
+            raise ConflictError(
+                f"Alert {episode} has changed from {seen} to {now}. Nothing was saved."
+                " Look at it again."
+            )
+        yield
+
+
 def alert_summary(alert: Alert) -> dict[str, Any]:
     whole = asdict(alert)
     for name in ("stream_id", "first_row", "last_row"):
         del whole[name]
     finding = whole.pop("finding")
-    return {**whole, **finding, "headline": headline(alert.finding)}
+    return {**whole, **finding, "headline": headline(alert.finding), "gist": gist(alert.finding)}
 
 
 def stored_alert(base: Base, episode: int) -> Alert:

@@ -1,3 +1,5 @@
+import html
+import re
 import shutil
 
 import numpy as np
@@ -92,3 +94,25 @@ def test_the_page_draws_charts_and_sounds_a_new_alarm(cli, serve, watched, tmp_p
         cli("monitor", watched, stream(tmp_path / "other.csv", 0, 30), "--once")
         page.locator("#beeped [data-ringing]").get_by_text("Novel anomaly").wait_for()
     assert not problems
+
+
+@pytest.mark.parametrize("action", ["dismiss", "confirm", "acknowledge"])
+def test_an_alert_that_has_changed_since_it_was_seen_is_shown_again(
+    cli, serve, watched, tmp_path, action
+):
+    def address(page):
+        return html.unescape(re.search(f'action="(/monitor/alerts/2/{action}[^"]*)', page.text)[1])
+
+    web, found = serve(watched), {"diagnosis": "surge"}
+    old, seen = web.get("/monitor/alerts/2"), web.get("/api/alerts/2").json()["gist"]
+    with (tmp_path / "log.csv").open("a") as file:
+        np.savetxt(file, np.random.default_rng(0).normal(20, size=(100, 2)), "%.3f", ",")
+    cli("monitor", watched, tmp_path / "log.csv", "--once")
+    refused = web.post(address(old), data=found)
+    assert refused.status_code == 409 and "changed from" in refused.text
+    assert "heat)" in refused.text and SENSOR not in refused.text
+    assert web.post(f"/api/alerts/2/{action}", params={"seen": seen}).status_code == 409
+    alert = web.get("/api/alerts/2").json()
+    assert not (alert["case"] or alert["acknowledged_by"])
+    web.post(address(refused), data=found)
+    assert web.get("/api/alerts/2").json()["acknowledged_by"]

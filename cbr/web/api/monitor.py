@@ -13,6 +13,7 @@ from cbr.monitor.alerts import (
     acknowledge,
     acknowledge_all,
     alert_summary,
+    as_seen,
     confirm_alert,
     dismiss_alert,
     stored_alert,
@@ -26,6 +27,7 @@ from cbr.web.rendering import as_json
 router = APIRouter(tags=["Monitor"])
 Text = Annotated[str | None, Body()]
 Seen = Annotated[int, Query(description="Its case's, to replace the finding that it has.")]
+Gist = Annotated[str, Query(description="The `gist` that you saw. If it has changed, you get 409.")]
 
 
 @router.get("/monitor")
@@ -86,6 +88,7 @@ def confirm_an_alert(
     base: Technician,
     episode: int,
     revision: Seen = UNSEEN,
+    seen: Gist = "",
     diagnosis: Text = None,
     repair: Text = None,
     outcome: Text = None,
@@ -97,20 +100,24 @@ def confirm_an_alert(
     """Make the alert a case, by default of the fault that it names."""
     check_diagnoses(base, [diagnosis], new)
     said = {"repair": repair, "outcome": outcome, "severity": severity, "component": component}
-    return case_summary(
-        confirm_alert(base, episode, diagnosis, revision=revision, notes=notes, **said)
-    )
+    with as_seen(base, episode, seen):
+        case = confirm_alert(base, episode, diagnosis, revision=revision, notes=notes, **said)
+    return case_summary(case)
 
 
 @router.post("/alerts/{episode}/dismiss")
-def dismiss_an_alert(base: Technician, episode: int, revision: Seen = UNSEEN) -> dict[str, Any]:
+def dismiss_an_alert(
+    base: Technician, episode: int, revision: Seen = UNSEEN, seen: Gist = ""
+) -> dict[str, Any]:
     """Make the alert a healthy case, so that the next such event stays quiet."""
-    dismiss_alert(base, episode, revision)
+    with as_seen(base, episode, seen):
+        dismiss_alert(base, episode, revision)
     return read_alert(base, episode)
 
 
 @router.post("/alerts/{episode}/acknowledge")
-def acknowledge_an_alert(base: Technician, episode: int) -> dict[str, Any]:
+def acknowledge_an_alert(base: Technician, episode: int, seen: Gist = "") -> dict[str, Any]:
     """Stop its alarm. An open alert stays open."""
-    acknowledge(base, episode)
+    with as_seen(base, episode, seen):
+        acknowledge(base, episode)
     return read_alert(base, episode)

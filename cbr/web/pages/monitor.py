@@ -14,9 +14,11 @@ from cbr.engine.watched import overview_of, retire
 from cbr.monitor.alerts import (
     acknowledge,
     acknowledge_all,
+    as_seen,
     can_become_case,
     confirm_alert,
     dismiss_alert,
+    gist,
     stored_alert,
     stored_alerts,
 )
@@ -71,9 +73,14 @@ def show_alert(request: Request, base: Viewer, episode: int, sensor: str = "") -
 
 
 def _alert_page(
-    request: Request, base: Base, episode: int, sensor: str = "", unsaved: FormData | None = None
+    request: Request,
+    base: Base,
+    episode: int,
+    sensor: str = "",
+    unsaved: FormData | None = None,
+    seen: str = "",
 ) -> Response:
-    """With `unsaved`, someone else's finding came first."""
+    """With `unsaved`, someone else's finding came first, or the alert is no longer as `seen`."""
     alert = stored_alert(base, episode)
     work = investigation_of(base, alert.query_id) if alert.query_id else None
     return render(
@@ -81,6 +88,8 @@ def _alert_page(
         "monitor_alert.html",
         200 if unsaved is None else 409,
         alert=alert,
+        gist=gist(alert.finding),
+        seen=seen,
         work=work,
         recorded=recorded_by(base, alert.case_id) if alert.case_id else None,
         has_page=bool(alert.machine and find_machine(base, alert.machine)),
@@ -92,30 +101,38 @@ def _alert_page(
 
 
 @router.post("/alerts/{episode}/confirm")
-def confirm_form(request: Request, base: Technician, episode: int, form: Submitted) -> Response:
+def confirm_form(
+    request: Request, base: Technician, episode: int, form: Submitted, seen: str = ""
+) -> Response:
     said = finding_of(form)
     diagnosis, notes = said.pop("diagnosis"), said.pop("notes")
     check_diagnoses(base, [diagnosis], NEW in form)
     named = [diagnosis, *texts_of(form, "_also")] if diagnosis else None
     try:
-        confirm_alert(base, episode, named, revision=UNSEEN, notes=notes, **said)
+        with as_seen(base, episode, seen):
+            confirm_alert(base, episode, named, revision=UNSEEN, notes=notes, **said)
     except ConflictError:
-        return _alert_page(request, base, episode, unsaved=form)
+        return _alert_page(request, base, episode, unsaved=form, seen=seen)
     return go(request, link(f"/monitor/alerts/{episode}", done="confirmed"))
 
 
 @router.post("/alerts/{episode}/dismiss")
-def dismiss_form(request: Request, base: Technician, episode: int) -> Response:
+def dismiss_form(request: Request, base: Technician, episode: int, seen: str = "") -> Response:
     try:
-        case = dismiss_alert(base, episode)
+        with as_seen(base, episode, seen):
+            case = dismiss_alert(base, episode)
     except ConflictError:
-        return _alert_page(request, base, episode, unsaved=FormData())
+        return _alert_page(request, base, episode, unsaved=FormData(), seen=seen)
     return go(request, link(f"/monitor/alerts/{episode}", done=case and "dismissed"))
 
 
 @router.post("/alerts/{episode}/acknowledge")
 def acknowledge_form(
-    request: Request, base: Technician, episode: int, stay: bool = False
+    request: Request, base: Technician, episode: int, stay: bool = False, seen: str = ""
 ) -> Response:
-    acknowledge(base, episode)
+    try:
+        with as_seen(base, episode, seen):
+            acknowledge(base, episode)
+    except ConflictError:
+        return _alert_page(request, base, episode, unsaved=FormData(), seen=seen)
     return go(request, f"/monitor/alerts/{episode}" if stay else "/monitor")
