@@ -142,9 +142,12 @@ class Examples:
         )
 
     def around(self, row: int, sensors: list[str]) -> list[np.ndarray]:
-        """The samples from before a case's alert on, if it was one and they are still kept."""
-        store = self.base.store
-        if (alert := self.alerts.get(int(self.library["id"][row]))) is None:
+        """The samples from before a fault's alert on, if it was one and they are still kept.
+
+        A dismissal has none: it vouches for its window, not for what the alert went on to.
+        """
+        store, alert = self.base.store, self.alerts.get(int(self.library["id"][row]))
+        if alert is None or self._is_healthy[row]:
             return []
         readings = readings_between(store, alert.stream_id, alert.first_row, alert.last_row)
         if not readings or get_stream(store, alert.stream_id).sensors != sensors:

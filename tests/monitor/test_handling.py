@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
+import numpy as np
 import pytest
 
 import cbr
@@ -224,3 +225,29 @@ def test_a_stopped_monitor_is_a_warning_until_it_is_retired(cli, start, day_one,
     assert monitor.until(event="closed")[-1]["episode"] == 1
     monitor.stop()
     assert cli("alerts", "streams", day_one, "--json").json[0]["state"] == "stopped"
+
+
+WARM, BOTH, LEAK = (0, 0, 8), (0, -20, 8), (0, -20, 0)
+RAMP = [(0, 0, step) for step in range(1, 61)]
+
+
+@pytest.mark.parametrize(
+    ("dismissed", "quiet", "loud"),
+    [
+        ([BOTH] * 30, [BOTH] * 60, [LEAK] * 30),
+        ([BOTH] * 30, [BOTH] * 8, [WARM] * 30),
+        ([WARM] * 20 + [BOTH] * 20, [WARM] * 20 + [BOTH] * 40, [LEAK] * 30),
+        (RAMP, RAMP[:12], [(0, 0, 56)] * 30),
+        ([SURGE] * 30, [SURGE] * 30, [(14, 0, 5)] * 30),
+    ],
+)
+def test_a_dismissal_quiets_no_more_than_its_window(
+    cli, replay, day_one, pump, dismissed, quiet, loud
+):
+    def alerts_of(shifts):
+        event = [pump.rows(5, shift) for shift in shifts]
+        return replay(day_one, pump.csv(np.vstack([pump.rows(200), *event, pump.rows(100)]))).json
+
+    alerts_of(dismissed)
+    cli("alerts", "dismiss", day_one, 1)
+    assert not alerts_of(quiet) and alerts_of(loud)

@@ -5,6 +5,8 @@ import pytest
 
 import cbr
 from casebase.model import Case, Evidence
+from cbr.monitor.detect.departure import DISMISSED
+from cbr.monitor.detect.features import FeatureNovelty
 from cbr.monitor.detect.rows import RowNovelty
 from cbr.monitor.detect.screen import FaultScreen
 from cbr.monitor.examples import Examples
@@ -82,3 +84,24 @@ def test_a_replay_without_an_alert_tells_of_the_fault_that_the_cases_suggest(
     base = build(tmp_path / "wear.db", cases, "learned")
     run = replay(base, "flow,pressure,heat\n50,30,71.2\n50.1,30,71.3\n")
     assert run.json == [] and "the cases suggest wear" in run.err
+
+
+def test_a_dismissed_row_of_measurements_loosens_no_other_limit(cli, build, replay, pump, tmp_path):
+    base = build(tmp_path / "rows.db", as_measurements(pump, pump.rows(300), None))
+    replay(base, pump.csv(pump.event((8, 0, 0))))
+    cli("alerts", "dismiss", base, 1)
+    assert not replay(base, pump.csv(pump.rows(100, (8, 0, 0)))).json
+    assert replay(base, pump.csv(pump.rows(100, (0, 4, 0)))).json
+
+
+def test_a_dismissed_cycle_covers_no_other_sensor():
+    random = np.random.default_rng(0)
+
+    def cycle(**shifts):
+        return {f"{s}: {n}": by + random.normal() for s, by in shifts.items() for n in range(20)}
+
+    healthy = [cycle(heat=0, pressure=0) for _ in range(40)]
+    dismissed = {DISMISSED: [cycle(heat=15, pressure=-90)]}
+    novelty = FeatureNovelty(["heat", "pressure"], healthy, dismissed, len(healthy))
+    assert novelty.departure(cycle(heat=15, pressure=-100)).score < 1
+    assert novelty.departure(cycle(heat=0, pressure=-90)).score > 1

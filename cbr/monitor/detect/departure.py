@@ -58,7 +58,8 @@ def likest(scores: dict[str, float]) -> str | None:
 
 
 def nearest(points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Each point's distance to the nearest of the others. Leading axes pair up."""
+    """Each point's distance to the nearest of the others that is not NaN. Leading axes pair up."""
     squares = (others**2).sum(axis=-1)[..., None, :] - 2 * points @ others.swapaxes(-1, -2)
-    found: np.ndarray = np.sqrt(np.maximum(squares.min(axis=-1) + (points**2).sum(axis=-1), 0))
+    least = np.fmin.reduce(squares, axis=-1)
+    found: np.ndarray = np.sqrt(np.maximum(least + (points**2).sum(axis=-1), 0))
     return found

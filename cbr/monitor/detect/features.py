@@ -45,11 +45,11 @@ class FeatureNovelty:
         self._sensors = sensors
         self._names = sorted({name for example in healthy for name in example})
         self._healthy = _matrix(healthy, self._names)
-        self._memories = {name: _matrix(each, self._names) for name, each in remembered.items()}
         self._scales = _spreads(self._healthy)
         at = {sensor_key(sensor): column for column, sensor in enumerate(sensors)}
         at |= {f"channel {column + 1}": column for column in range(len(sensors))}
         self._owners = np.array([at.get(sensor_of(name), -1) for name in self._names])
+        self._memories = {name: self._memory(each) for name, each in remembered.items()}
         peaks = []
         for kept, block in folds(len(healthy)):
             others, scales = self._healthy[kept], _spreads(self._healthy[kept])
@@ -61,16 +61,30 @@ class FeatureNovelty:
     def departure(self, values: Values) -> Departure:
         row = _matrix([values], self._names)[0]
         plain, gaps = _nearest(row, self._healthy, self._scales)
+        worst = self._by_sensor(gaps)
+        # Only a sensor that departs in both has leeway, or a large fault would cover a small one.
+        own = np.minimum(worst, plain)[self._owners]
         beside = {
-            name: max(_nearest(row, each, self._scales)[0] - TOLERANCE * plain, 0) / self._limit
-            for name, each in self._memories.items()
+            name: _nearest(row, each, self._scales, TOLERANCE * np.minimum(own, size))[0]
+            / self._limit
+            for name, (each, size) in self._memories.items()
         }
         score = min(plain / self._limit, beside.get(DISMISSED, np.inf))
-        worst = [gaps[self._owners == at].max(initial=0) for at in range(len(self._sensors))]
-        scores = np.array(worst) / self._limit
+        scores = worst[:-1] / self._limit
         like = likest(beside) if plain > self._limit else None
         clear = clearly_beyond(self._sensors, scores)
         return Departure(score, foremost(self._sensors, scores), like, clear=clear)
+
+    def _memory(self, examples: Sequence[Values]) -> tuple[np.ndarray, np.ndarray]:
+        """Their features, and for each how far its sensor departs."""
+        rows = _matrix(examples, self._names)
+        worst = [self._by_sensor(_nearest(row, self._healthy, self._scales)[1]) for row in rows]
+        return rows, np.array(worst)[:, self._owners]
+
+    def _by_sensor(self, gaps: np.ndarray) -> np.ndarray:
+        """The widest of each, and last that of the features which are no one sensor's."""
+        owners = *range(len(self._sensors)), -1
+        return np.array([gaps[self._owners == at].max(initial=0) for at in owners])
 
 
 def varied_like(healthy: Sequence[Values], groups: Sequence[Sequence[Values]]) -> list[Values]:
@@ -96,9 +110,11 @@ def _spreads(examples: np.ndarray) -> np.ndarray:
     return np.where(counts > 1, np.where(varies, spreads, 0.01 * np.abs(means) + 1e-9), np.inf)
 
 
-def _nearest(row: np.ndarray, others: np.ndarray, scales: np.ndarray) -> tuple[float, np.ndarray]:
+def _nearest(
+    row: np.ndarray, others: np.ndarray, scales: np.ndarray, leeway: np.ndarray | float = 0
+) -> tuple[float, np.ndarray]:
     """The distance to the nearest of the others, and each feature's gap to it."""
-    gaps = np.nan_to_num(np.abs(others - row) / scales)
+    gaps = np.maximum(np.nan_to_num(np.abs(others - row) / scales) - leeway, 0)
     rank = min(len(row), max(3, round(DEVIANT_SHARE * len(row))))
     distances = np.partition(gaps, -rank, axis=1)[:, -rank]
     return float(distances.min()), gaps[distances.argmin()]

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from cbr.monitor.detect.departure import TOLERANCE, folds, highest, nearest
 
@@ -70,21 +71,51 @@ class Level:
         else:  # a stream may dwell wherever one of these rows lies
             lasting = float(np.quantile(np.concatenate(held), 0.995))
         self._smoothed = max(lasting, _reach_of_noise(rows))
+        # Of n sensors' noise, the limit allows for √n, where the worst one reaches √(2 ln 2n).
+        count = _moving(rows)
+        self._of_one_sensor = self._smoothed - np.sqrt(count) + np.sqrt(2 * np.log(2 * count))
 
-    def score(self, rows: np.ndarray, new: int, tolerated: np.ndarray | None = None) -> float:
-        distances = self.model.distances(rows[-new - SMOOTHING + 1 :], tolerated)
+    def departing(self, rows: np.ndarray) -> np.ndarray:
+        """The rows of an event itself. Tolerating the healthy ones would loosen every limit."""
+        distances = self.model.distances(rows)
+        lasting = _smoothed(np.r_[np.full(SMOOTHING - 1, distances[0]), distances])
+        return rows[np.minimum(distances, lasting[-len(rows) :]) > self._smoothed]
+
+    def score(
+        self,
+        rows: np.ndarray,
+        new: int,
+        tolerated: np.ndarray | None = None,
+        levels: np.ndarray | None = None,
+    ) -> float:
+        """With `levels`, a row is tolerated only as far as each sensor is at one of them."""
+        rows = rows[-new - SMOOTHING + 1 :]
+        distances = self.model.distances(rows, tolerated)
+        if levels is not None:
+            gaps = np.abs(rows[:, None] - levels) - TOLERANCE * np.abs(levels)
+            beside = np.nan_to_num(gaps).max(axis=2).min(axis=1)
+            beside *= self._smoothed / self._of_one_sensor
+            distances = np.clip(beside, distances, self.model.distances(rows))
         smoothed = _smoothed(distances)[-new:].max() / self._smoothed
         return float(max(distances[-new:].max() / self._at_once, smoothed))
+
+
+def without_noise(rows: np.ndarray) -> np.ndarray:
+    """Steps and spikes stay. Among noisy rows, one is near to a good deal that never happened."""
+    rows = np.nan_to_num(rows)
+    padded = np.pad(rows, ((SMOOTHING, SMOOTHING), (0, 0)), "symmetric")
+    usual = np.median(sliding_window_view(padded, 2 * SMOOTHING + 1, axis=0), axis=2)
+    return np.where(np.abs(rows - usual) > LOWEST_AT_ONCE, rows, usual)
 
 
 def _reach_of_noise(rows: np.ndarray) -> float:
     """Smoothing takes less off sensors that wander, and a short stretch misses their far swings."""
     follows = np.clip(1 - (np.nan_to_num(np.diff(rows, axis=0)) ** 2).mean() / 2, 0, 1)
-    return float(
-        np.sqrt(max(1, np.nan_to_num(rows).any(axis=0).sum()))
-        + 1.5
-        + 2.5 * follows * min(1, AMPLE_ROWS / len(rows))
-    )
+    return float(np.sqrt(_moving(rows)) + 1.5 + 2.5 * follows * min(1, AMPLE_ROWS / len(rows)))
+
+
+def _moving(rows: np.ndarray) -> int:
+    return max(1, int(np.nan_to_num(rows).any(axis=0).sum()))
 
 
 def _smoothed(distances: np.ndarray) -> np.ndarray:

@@ -65,8 +65,11 @@ class Pattern:
         return cls(span, scales, healthy, limit, margin, np.where(steps > 0, steps, np.inf))
 
     def remembered(self, stretches: list[np.ndarray]) -> np.ndarray | None:
-        found = _summarised(stretches, self.span, 2)
-        return None if found is None else found / self.scales
+        """The spans in which a sensor departs. The others are NaN, and so loosen no limit."""
+        if (found := _summarised(stretches, self.span, 2)) is None:
+            return None
+        found = found / self.scales
+        return np.where(self._from_healthy(found)[..., None] > self.limit, found, np.nan)
 
     def distances(
         self, values: np.ndarray, new: int, missed: np.ndarray, tolerated: np.ndarray | None
@@ -74,13 +77,15 @@ class Pattern:
         """Per sensor, the worst among the new rows' spans: from healthy or tolerated ones."""
         last = slice(-self.span - new + 1, None)
         points = summaries(values[last], self.span, self.span // 8, missed[last]) / self.scales
-        found = nearest(points, self.healthy)
+        found = self._from_healthy(points)
+        if tolerated is not None:
+            found = np.fmin(np.maximum(nearest(points, tolerated) - TOLERANCE * found, 0), found)
+        return np.asarray(found.max(axis=1))
+
+    def _from_healthy(self, points: np.ndarray) -> np.ndarray:
         # A jump in a smooth sensor is small beside its swings, and so adds little distance.
         jumps = points[:, :, -1] / (max(JUMP, self.margin) * self.largest_steps[:, None])
-        found = np.maximum(found, np.where(jumps > 1, self.limit * jumps, 0))
-        if tolerated is not None:
-            found = np.clip(nearest(points, tolerated) - TOLERANCE * found, 0, found)
-        return np.asarray(found.max(axis=1))
+        return np.maximum(nearest(points, self.healthy), np.where(jumps > 1, self.limit * jumps, 0))
 
 
 def _with_lower_pulses(healthy: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Novelty in a stream of sensor rows: their levels, and the pattern of each."""
 
 from collections.abc import Callable, Mapping
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,8 @@ from casebase.errors import InputError
 from casebase.model import Series
 from cbr.features.series import evenly_spaced
 from cbr.monitor.detect.departure import DISMISSED, Departure, clearly_beyond, foremost, likest
-from cbr.monitor.detect.level import SMOOTHING, Level
-from cbr.monitor.detect.pattern import SPAN, Pattern
+from cbr.monitor.detect.level import SMOOTHING, Level, without_noise
+from cbr.monitor.detect.pattern import SHORTEST_SPAN, SPAN, Pattern
 from cbr.monitor.detect.run_in import RunIn
 from cbr.monitor.detect.silence import SensorSilence, runs_of
 from cbr.monitor.rows import Window
@@ -26,6 +27,8 @@ STUCK = 16  # rows; a lively sensor that holds its value so long is left to the 
 class RowMemory(NamedTuple):
     rows: np.ndarray | None = None
     spans: np.ndarray | None = None
+    sensors: frozenset[str] = frozenset()  # that departed
+    levels: np.ndarray | None = None  # of dismissals, which must fit in every sensor
 
 
 class RowNovelty:
@@ -49,7 +52,11 @@ class RowNovelty:
         self._lively = np.isfinite(SensorSilence.fit(healthy).most_frozen)
         self._level = Level(np.concatenate(healthy), in_time_order)
         self._pattern = Pattern.fit(list(map(_bridged, healthy))) if in_time_order else None
-        self._memories = {name: self._memory(parts) for name, parts in remembered.items()}
+        calm = _bridged(max(healthy, key=len))[-SPAN:]
+        self._memories = {
+            name: self._memory(list(map(self._standard, parts)), name == DISMISSED, calm)
+            for name, parts in remembered.items()
+        }
 
     def departure(self, window: Window, run_in: RunIn, warn: Warn) -> Departure:
         rows = self._as_set(window.recent.values[-window.new - SPAN :], window.new, run_in, warn)
@@ -58,13 +65,14 @@ class RowNovelty:
             limits = run_in.limits(pattern.limit, pattern.margin, len(limits))
 
         def scores(memory: RowMemory) -> tuple[float, np.ndarray]:
-            level = self._level.score(rows, window.new, memory.rows)
+            level = self._level.score(rows, window.new, memory.rows, memory.levels)
             return level, self._pattern_distances(rows, window, memory) / limits
 
         level, patterns = scores(RowMemory())
-        like = None
-        if max(level, patterns.max()) > 1:
-            like = self._likest(scores, by_level=level > 1)
+        like, latest = None, rows[-max(window.new, SMOOTHING // 2) :]
+        if self._memories and max(level, patterns.max()) > 1:
+            worst = self._level.model.blame(latest) if level > 1 else patterns
+            like = self._likest(scores, foremost(self._sensors, worst), by_level=level > 1)
         if max(level, patterns.max()) > 0.5 and DISMISSED in self._memories:
             level, patterns = scores(self._memories[DISMISSED])
         score, sensors, clear = float(max(level, patterns.max())), [], []
@@ -75,21 +83,34 @@ class RowNovelty:
                 )
             run_in.learn(patterns * limits, window.new, pattern.span, score > 1)
         if score > 0.5:
-            blame = self._level.model.blame(rows[-max(window.new, SMOOTHING // 2) :])
+            blame = self._level.model.blame(latest)
             sensors = foremost(self._sensors, blame if level > min(1, patterns.max()) else patterns)
             clear = clearly_beyond(self._sensors, np.maximum(blame * (level > 1), patterns))
         return Departure(score, sensors, like, lingering=level <= 1, clear=clear)
 
     def _likest(
-        self, scores: Callable[[RowMemory], tuple[float, np.ndarray]], by_level: bool
+        self,
+        scores: Callable[[RowMemory], tuple[float, np.ndarray]],
+        departed: list[str],
+        by_level: bool,
     ) -> str | None:
-        found = {name: scores(memory) for name, memory in self._memories.items()}
+        found = {n: scores(its) for n, its in self._memories.items() if its.sensors & {*departed}}
         return likest({n: level if by_level else max(rest) for n, (level, rest) in found.items()})
 
-    def _memory(self, parts: list[np.ndarray]) -> RowMemory:
-        parts = list(map(self._standard, parts))
-        spans = self._pattern.remembered(list(map(_bridged, parts))) if self._pattern else None
-        return RowMemory(np.concatenate(parts)[-MOST_REMEMBERED:], spans)
+    def _memory(self, parts: list[np.ndarray], is_dismissed: bool, calm: np.ndarray) -> RowMemory:
+        events = [rows for rows in map(self._level.departing, parts) if len(rows)]
+        departed = {s for e in events for s in foremost(self._sensors, self._level.model.blame(e))}
+        rows = np.concatenate(events)[-MOST_REMEMBERED:] if events else None
+        spans = levels = None
+        if events and is_dismissed:
+            levels = np.concatenate(list(map(without_noise, events)))[-MOST_REMEMBERED:]
+        if self._pattern:
+            parts = list(map(_bridged, parts))
+            if is_dismissed:
+                parts = [_come_and_gone(each, calm) for each in parts]
+            if (spans := self._pattern.remembered(parts)) is not None:
+                departed.update(compress(self._sensors, np.isfinite(spans).any(axis=(1, 2))))
+        return RowMemory(rows, spans, frozenset(departed), levels)
 
     def _pattern_distances(self, rows: np.ndarray, window: Window, memory: RowMemory) -> np.ndarray:
         if self._pattern is None or len(rows) < self._pattern.span:
@@ -137,6 +158,12 @@ def _watched(rows: np.ndarray) -> np.ndarray:
     on, off = rows == 1, rows == 0
     toggles = (on | off | np.isnan(rows)).all(axis=0) & on.any(axis=0) & off.any(axis=0)
     return np.flatnonzero(known & ~toggles if (known & ~toggles).any() else known)
+
+
+def _come_and_gone(window: np.ndarray, calm: np.ndarray) -> np.ndarray:
+    """A window holds part of an event, which also begins, goes on as the window ends, and stops."""
+    held = calm - calm.mean(axis=0) + np.median(window[-SHORTEST_SPAN:], axis=0)
+    return np.concatenate([calm, window, window[::-1], calm, window, held, calm, held])
 
 
 def _bridged(rows: np.ndarray) -> np.ndarray:
