@@ -154,3 +154,56 @@ def test_a_machine_may_be_named_before_the_wildcard():
 )
 def test_a_reading_in_doubt_is_missing(pressure):
     assert sorted_rows([("pump/data", f'{{"flow": 1, {pressure}}}')]) == {"": [(1, None)]}
+
+
+def unknown_sorter(pattern="plant/#"):
+    return Sorter(Places(pattern, {}), SensorNames(SENSORS), print)
+
+
+@pytest.mark.parametrize(
+    "payload",
+    [
+        '{"ADS1115": {"flow": 1, "oil_pressure": 2}}',
+        '{"device": "esp32", "flow": 1, "oil_pressure": 2}',
+        '[{"id": "Line1.Device1.flow", "v": 1}, {"id": "Line1.Device1.oil_pressure", "v": 2}]',
+    ],
+)
+@pytest.mark.parametrize(
+    ("pattern", "places", "machines"),
+    [
+        ("plant/#", ["P-1", "P-2"], ["P-1", "P-2"]),
+        ("plant/#", ["pump2"], ["pump2"]),
+        ("plant/#", ["north", "south"], [None, None]),
+        ("plant/P-2/#", ["P-2"], ["P-2"]),
+    ],
+)
+def test_a_chip_in_the_payload_is_not_the_machine(payload, pattern, places, machines):
+    sorter = unknown_sorter(pattern)
+    rows = sorted_rows([(f"plant/{place}/data", payload) for place in places] * 2, sorter)
+    assert list(rows.values()) == [[(1, 2)] * 2] * len(places)
+    assert [tray.machine for tray in sorter.sorted.trays.values()] == machines
+
+
+@pytest.mark.parametrize(("field", "names"), [("device", ["pump7", "pump8"]), ("asset", ["pump7"])])
+def test_a_gateway_in_the_topic_is_not_the_machine(field, names):
+    sorter, readings = unknown_sorter(), {"flow": 1, "oil_pressure": 2}
+    messages = [("plant/GW-1/data", json.dumps({field: name, **readings})) for name in names]
+    sorted_rows(messages * 2, sorter)
+    assert [tray.machine for tray in sorter.sorted.trays.values()] == names
+
+
+@pytest.mark.parametrize("ahead", [0, 1, 3])
+@pytest.mark.parametrize("shape", ["flat", "a topic each"])
+@pytest.mark.parametrize("start", ["plant/", "plant/P-1/", "plant/north/"])
+def test_a_status_that_shares_a_sensors_name_makes_no_second_stream(start, shape, ahead):
+    status, sorter = [(f"{start}status", '{"online": true, "fan": {"flow": 48}}')], unknown_sorter()
+    rounds = [each for row in ROWS for each in messages_of(shape, start, [row]) + status]
+    sorted_rows(status * ahead + rounds, sorter)
+    assert list(sorted_rows(rounds, sorter).values()) == [ROWS]
+    assert len(sorter.sorted.trays) == 1 and not sorter.sorted.held
+
+
+@pytest.mark.parametrize("names", [("north", "south"), ("GW-1/pump7", "GW-1/pump8")])
+def test_a_machine_with_fewer_sensors_is_still_watched(names):
+    messages = [*messages_of("flat", f"plant/{names[0]}/", ROWS[:1]), (f"plant/{names[1]}/flow", 3)]
+    assert list(sorted_rows(messages * 2, unknown_sorter())) == list(names)

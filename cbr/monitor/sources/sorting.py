@@ -9,7 +9,7 @@ from typing import Any, Self
 import orjson
 
 from casebase.cells.numbers import to_number
-from casebase.cells.text import quoted
+from casebase.cells.text import listed, quoted
 from casebase.tables.sniffing import SPACES, find_separator, split_line
 from cbr.monitor.records import Path, Record, SensorNames, common_start
 from cbr.monitor.sources.places import Places
@@ -28,6 +28,8 @@ class Origin:
 
     sensors: list[str] = field(default_factory=list)
     stream: str | None = None  # open until it is plain whether it is a machine or a part of one
+    doubtful: list[str] = field(default_factory=list)  # names that may not be the machine's
+    is_aside: bool = False  # its sensors only share their names with the machine's
 
 
 @dataclass
@@ -110,7 +112,9 @@ class Sorter:
         for record in () if retained else records:
             origin = *self.places.origin(record.path, len(levels)), *self.places.stated(record)
             if not self._is_others(origin):
-                self._sort(key := "/".join(origin), record.readings, record.others, at)
+                if (key := "/".join(origin)) not in self.sorted.origins:
+                    self._admit(key, self.places.doubtful(record, origin, levels))
+                self._sort(key, record.readings, record.others, at)
                 if key in self.sorted.trays and origin and levels[-1] not in origin:
                     self._layouts.add(tuple(None if each in origin else each for each in levels))
 
@@ -161,28 +165,64 @@ class Sorter:
         stream = self._noted(origin, readings, len(readings) == len(self._names))
         if stream is not None:
             self._fill(stream, readings, others, at)
-        elif origin in self.sorted.origins and len(self.sorted.held) < MOST_HELD:
+        elif self._is_open(origin) and len(self.sorted.held) < MOST_HELD:
             self.sorted.held.append((origin, readings, others, at))
+
+    def _is_open(self, key: str) -> bool:
+        origin = self.sorted.origins.get(key)
+        return origin is not None and origin.stream is None and not origin.is_aside
+
+    def _admit(self, key: str, doubtful: list[str]) -> Origin | None:
+        origins = self.sorted.origins
+        if len(origins) >= MOST_ORIGINS or len(self.sorted.trays) >= MOST_STREAMS:
+            self.trouble = f"Over {MOST_STREAMS:,} machines: {quoted(key)} is not watched."
+            return None
+        return origins.setdefault(key, Origin(doubtful=doubtful))
 
     def _noted(self, key: str, sensors: Iterable[str], is_whole: bool) -> str | None:
         """The origin's stream. It is settled when a sensor comes again, as all have then come."""
-        origins = self.sorted.origins
-        if key not in origins and (
-            len(origins) >= MOST_ORIGINS or len(self.sorted.trays) >= MOST_STREAMS
-        ):
-            self.trouble = f"Over {MOST_STREAMS:,} machines: {quoted(key)} is not watched."
+        if not (origin := self.sorted.origins.get(key) or self._admit(key, [])):
             return None
-        origin = origins.setdefault(key, Origin())
         new = [sensor for sensor in sensors if sensor not in origin.sensors]
         origin.sensors += new
-        if origin.stream is None and (is_whole or not new):
-            self._settle(_path(key))
+        origin.is_aside &= not new
+        if self._is_open(key):
+            # Only the other origins can show whose a doubtful name is.
+            is_plain = is_whole and (not origin.doubtful or self.places.machine(_path(key)))
+            if (is_plain or not new) and not self._set_aside(key):
+                self._settle(_path(key))
         return origin.stream
+
+    def _set_aside(self, key: str) -> bool:
+        """Whichever place repeats a few of its machine's sensors, as a gateway's own `temp` does.
+
+        Gives whether that is this one. If the other came first, this one takes over its stream.
+        """
+        origins, trays = self.sorted.origins, self.sorted.trays
+        for part, whole in (pair for other in origins for pair in ((key, other), (other, key))):
+            few, many = origins[part], origins[whole]
+            is_csv = _WHOLE_ROWS in many.sensors and _WHOLE_ROWS not in few.sensors
+            if (
+                2 * len(few.sensors) <= len(self._names if is_csv else many.sensors)
+                and (is_csv or {*few.sensors} < {*many.sensors})
+                and not (few.is_aside or many.is_aside)
+                and (few.stream is None or trays[few.stream].sensors == few.sensors)
+                and self.places.is_part(_path(part), _path(whole))
+            ):
+                many.stream = few.stream if many.stream is None else many.stream
+                few.stream, few.is_aside = None, True
+                self.sorted.held = [each for each in self.sorted.held if each[0] != part]
+                self._warn(
+                    f"Left out, as its machine has that from elsewhere: {listed(few.sensors)}"
+                    f" of {quoted(part)}."
+                )
+        return origins[key].is_aside
 
     def _settle(self, path: Path) -> None:
         origins, trays = self.sorted.origins, self.sorted.trays
         machine = self.places.machine(path)
-        group = {_path(key): each for key, each in origins.items()}
+        group = {_path(key): each for key, each in origins.items() if not each.is_aside}
+        everywhere = set(group)
         for depth in range(len(path) + 1):
             group = {other: each for other, each in group.items() if other[:depth] == path[:depth]}
             sensors = [sensor for each in group.values() for sensor in each.sensors]
@@ -202,7 +242,9 @@ class Sorter:
                 stream = next(idle, stream)
             is_own = not (machine or (stream and self.places.only))
             own = self.places.own if is_own else machine
-            trays.setdefault(stream, Tray(own or _tag_in(shared)))
+            elsewhere = {name for other in everywhere - group.keys() for name in other}
+            own = own or self.places.guess(shared, group[path].doubtful, elsewhere)
+            trays.setdefault(stream, Tray(own))
         tray = trays[stream]
         for each in group.values():
             each.stream = stream if each.stream is None else each.stream
@@ -249,7 +291,7 @@ class Sorter:
         if not (stream or self.places.only or len(trays) >= MOST_STREAMS):
             ends = [end for end, level in enumerate(place, 1) if self.places.named(level)]
             if own := place[: ends[-1]] if ends else self._in_a_machines_place(levels):
-                trays[stream := "/".join(own)] = Tray(machine or _tag_in(own))
+                trays[stream := "/".join(own)] = Tray(machine or self.places.guess(own, (), ()))
         self._posts.setdefault(stream, Post()).unusable.append(example)
 
     def _in_a_machines_place(self, levels: Path) -> Path:
@@ -265,10 +307,6 @@ class Sorter:
             machine, only = self.places.machine(path), self.places.only
             self._warn(f"The messages of {machine} are left out, since this watches {only}.")
         return is_others
-
-
-def _tag_in(path: Path) -> str | None:
-    return next((level for level in reversed(path) if re.search(r"\d", level)), None)
 
 
 def _path(key: str) -> Path:
