@@ -68,7 +68,7 @@ def stream_statuses(store: Store) -> list[StreamStatus]:
         rows = store.execute(
             "SELECT name, sum(acknowledged_by IS NULL), sum(alerts.state = 'open'),"
             " max(alerts.state = 'open' AND finding ->> 'kind' = 'silent sensor'"
-            " AND finding ->> 'sensors' = '[]')"
+            " AND json_array_length(finding, '$.sensors') IN (0, json_array_length(sensors)))"
             " FROM alerts CROSS JOIN streams ON streams.id = stream_id"
             " WHERE acknowledged_by IS NULL OR alerts.state = 'open' GROUP BY name"
         )

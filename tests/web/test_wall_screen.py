@@ -81,6 +81,7 @@ def test_a_screen_outlasts_its_server_and_misses_no_alarm(page, run, base):
     server.kill()
     see(page, "The server does not answer")
     assert not is_green(page) and "Not updating" in page.title()
+    assert "watching" not in page.locator("#streams").inner_text()
     send(first, rows(20) + rows(0, 400))
     serve(port)
     see(page, "it has passed")
