@@ -81,7 +81,8 @@ class Order:
     steps: deque[float] = field(default_factory=lambda: deque(maxlen=STEPS_KEPT))
     dropped: int = 0
     late: Rows | None = None  # rows that may yet prove to follow a clock that was set back
-    usual_gap: float = 0  # the most rows that the sender has left out, as between cycles
+    usual_gap: float = 0  # the most rows that the sender has left out twice, as between cycles
+    longest_gap: float = 0
 
     @property
     def step(self) -> float | None:

@@ -1,11 +1,14 @@
 """From what a source gives to readings and changes of alerts. Nothing is stored here."""
 
+import re
 import time
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
 
+from casebase.counting import counted
 from casebase.errors import InputError
 from casebase.model import RECORDING, SERIES, Attachment
 from casebase.names import field_named
@@ -17,7 +20,7 @@ from cbr.features.extract import Query
 from cbr.features.series import sensor_key
 from cbr.monitor.episodes import Transition
 from cbr.monitor.examples import Examples
-from cbr.monitor.judge import Judge, Verdict
+from cbr.monitor.judge import CLEAR, Judge, Verdict
 from cbr.monitor.options import Watching
 from cbr.monitor.parsing import Parser, Wanted
 from cbr.monitor.rows import Rows, Window
@@ -38,6 +41,7 @@ OVERFLOW = (
     "Unless they were never sent, the broker dropped them while this monitor was away: its backlog"
     " overflowed (mosquitto keeps max_queued_messages, 1,000), or they were sent with QoS 0."
 )
+_WINDOW_FILE = re.compile(r"\b(rows|samples) \d+-\d+\.(csv|np[yz])\b")  # which the user never had
 
 
 def named_sensors(examples: Examples, watching: Watching) -> dict[str, str]:
@@ -59,6 +63,7 @@ class Monitor:
             state.place, named_sensors(self._examples, watching), self._choose, warn
         )
         self._has_judged = False
+        self._last_row = fault.row if (fault := state.episodes.fault) else 0  # of the latest window
         self.usable_rows = 0  # that had a reading, and were neither late nor repeated
         self.unjudged: str | None = None  # why the last window was not judged
         self.may_have_lost = False  # what a broker held back just now may be incomplete
@@ -84,8 +89,36 @@ class Monitor:
                 yield from self._judged(Look(window, self.view.query))
         if not self._has_judged:
             self._warn("The stream ended before a whole window came, so nothing was judged.")
-        elif self.view and (lead := self.state.suspicion.unheeded(self.view.plan.kind)):
+            return
+        self._tell_of_rest()
+        if self.view and (lead := self.state.suspicion.unheeded(self.view.plan.kind)):
             self._warn(lead)
+
+    def pause(self) -> Iterator[Output]:
+        """No more may come, as after a trip. The rows since the last window can open an alert.
+
+        Otherwise they wait for their window, so that a pause changes no verdict.
+        """
+        view, state = self.view, self.state
+        if not (view and state.buffer.rows):
+            return
+        if not isinstance(cutter := view.plan.cutter, Sliding) or state.episodes.fault:
+            self._tell_of_rest()
+            return
+        for window in cutter.cut(buffer := replace(state.buffer), state.buffer.rows[:0], True):
+            look = Look(window, view.query)
+            try:
+                departs = view.departure(look, deepcopy(state.run_in)).score > CLEAR
+            except InputError:
+                departs = True  # judging it says what is wrong
+            if departs:
+                state.buffer = buffer
+                yield from self._judged(look)
+
+    def _tell_of_rest(self) -> None:
+        rows = self.state.buffer.rows
+        if rows and (left := int((rows.numbers > self._last_row).sum())):
+            self._warn(f"Not judged, as too few for a window: the last {counted(left, 'row')}.")
 
     @property
     def step(self) -> float | None:
@@ -147,7 +180,8 @@ class Monitor:
                 continue
             if missed > 2 * order.usual_gap:
                 self._warn(f"{gap}.")
-            order.usual_gap = max(order.usual_gap, float(missed))
+            order.usual_gap = max(order.usual_gap, min(order.longest_gap, float(missed)))
+            order.longest_gap = max(order.longest_gap, float(missed))
 
     def _check_rate(self, times: np.ndarray) -> None:
         """At a wrong rate every frequency would be wrong."""
@@ -217,7 +251,7 @@ class Monitor:
         assert self.view
         view, state, window = self.view, self.state, look.window
         plan = replace(view.plan, hop=view.plan.length, calm_windows=1) if alone else view.plan
-        new = window.recent.values[-window.new :]
+        new, self._last_row = window.recent.values[-window.new :], window.row
         missing, frozen = view.silence.silent(new, state.runs)
         rests = isinstance(view, SeriesView) and view.rests(window, state.run_in)
         if rests:  # any sensor may hold its value, which shows neither that it is dead nor alive
@@ -236,12 +270,12 @@ class Monitor:
                 departure, probability = verdict.departure.score, verdict.probability
                 for change in list(state.episodes.judged(verdict, plan)):
                     for warning in change.evidence.answer.warnings if change.evidence else ():
-                        self._warn(warning)
+                        self._warn(warning if alone else _WINDOW_FILE.sub("the window", warning))
                     yield change
                 yield verdict
                 self._has_judged, self.unjudged = True, None
         except InputError as error:
             if not silent:
-                self.unjudged = f"A window was not judged: {error}"
+                self.unjudged = _WINDOW_FILE.sub("it", f"A window was not judged: {error}")
                 self._warn(self.unjudged)
         yield JudgedWindow(window.row, time.time(), departure, probability, view.to_keep(window))

@@ -110,6 +110,8 @@ class Watched:
             self._keep(self._monitor.finish())
             # Input that never had to be waited for was a file, and its end is no news.
             self._stream = replace(self._stream, live=self._stream.live and self._has_waited)
+        else:
+            self._keep(self._monitor.pause())
 
     def give_way(self) -> None:
         self._keep(self._state.episodes.silent(None, self._state.place.row, 0))
@@ -129,6 +131,8 @@ class Watched:
         self._trouble = of_source or own or of_receivers
         in_trouble = bool(of_source) or self._refused >= MANY_UNUSABLE
         if silence.is_silent(now, step, in_trouble) and not self._feed.replays:
+            if not state.episodes.silence:
+                self._keep(self._monitor.pause())
             self._keep(state.episodes.silent([], state.place.row, time.time()))
 
     def write(self, running: bool) -> list[Line]:

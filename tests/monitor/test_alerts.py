@@ -4,6 +4,7 @@ import pytest
 import cbr
 from casebase.store.queries import get_query
 from casebase.store.sample_cap import stored_bytes
+from cbr.engine.watched import overview_of
 from cbr.monitor.feed import open_feed
 from cbr.monitor.options import Watching
 from cbr.monitor.stream import Audience
@@ -36,7 +37,7 @@ def test_streamed_answers_equal_batch_answers(plant, pump, tmp_path):
         feed = open_feed(base, str(path), Watching(), print, replay=True)
         watch(base, feed, Watching(), Audience(print, print, print, each_window=verdicts.append))
         whole = [each for each in verdicts if each.look.window.row >= 32]
-        assert len(whole) == 15
+        assert len(whole) == 16
         for verdict in whole:
             row = verdict.look.window.row
             path.write_text(pump.csv(timed[row - 32 : row], f"time,{pump.header}"))
@@ -160,3 +161,66 @@ def test_users_say_which_diagnoses_are_healthy(cli, replay, day_one, pump):
 )
 def test_bad_options_are_refused(replay, day_one, pump, options, message):
     assert message in replay(day_one, pump.csv(pump.rows(5)), *options.split(), fails=True).err
+
+
+@pytest.mark.parametrize("other", [(0, 0, 5), (0, 0, 6), (0, 0, 8), (4, 0, 0)])
+@pytest.mark.parametrize("leak", [(0, -5, 0), (0, -20, 0)])
+def test_a_fault_lends_its_name_only_where_a_sensor_departs_in_both(
+    cli, replay, day_one, pump, leak, other
+):
+    cli("settings", day_one, "--method", "learned")
+    replay(day_one, pump.csv(pump.event(leak)))
+    cli("alerts", "confirm", day_one, 1, "--diagnosis", "leak")
+    lines = replay(day_one, pump.csv(pump.event(other))).json
+    assert {line["headline"] for line in lines} == {"Novel anomaly"}
+    assert replay(day_one, pump.csv(pump.event(leak))).json[-1]["diagnosis"] == "leak"
+
+
+@pytest.mark.parametrize("how", ["--replay", "--once"])
+@pytest.mark.parametrize("last", [1, 7])
+def test_a_log_that_ends_at_a_trip_raises_an_alert(cli, day_one, pump, tmp_path, how, last):
+    rows = np.vstack([pump.rows(200), pump.rows(last, (0, -25, 0))])
+    (tmp_path / "log.csv").write_text(pump.csv(rows))
+    [opened] = cli("monitor", day_one, "log.csv", how, "--json").json
+    assert (opened["row"], opened["sensors"]) == (200 + last, ["pressure"])
+
+
+def test_a_trip_just_before_a_gap_raises_an_alert(replay, day_one, pump):
+    rows = np.vstack([pump.rows(200), pump.rows(3, (0, -25, 0)), pump.rows(100)])
+    times = np.arange(303) + 3600 * (np.arange(303) >= 203)
+    lines = replay(day_one, pump.csv(np.c_[times, rows], f"time,{pump.header}")).json
+    assert (lines[0]["row"], lines[0]["sensors"]) == (203, ["pressure"])
+
+
+def test_a_trip_just_before_a_silence_raises_an_alert(start, day_one, pump):
+    monitor = start(day_one, "-", "--silence", "0.5")
+    monitor.send(pump.csv(np.vstack([pump.rows(200), pump.rows(3, (0, -25, 0))])))
+    assert monitor.until(kind="novel anomaly")[-1]["row"] == 203
+
+
+def test_rows_that_wait_for_their_window_are_told_of(cli, day_one, pump, tmp_path):
+    (tmp_path / "log.csv").write_text(pump.csv(pump.event(SURGE)[:301]))
+    assert "the last 5 rows" in cli("monitor", day_one, "log.csv", "--once").err
+
+
+@pytest.mark.parametrize("reading", [np.nan, (50, 30, 70)])
+def test_a_stream_whose_every_sensor_is_silent_is_not_watched(
+    start, day_one, pump, wait_for, reading
+):
+    def states():
+        with cbr.open(day_one) as base:
+            return {each.state for each in overview_of(base).streams}
+
+    monitor = start(day_one, "-", "--silence", "999")
+    monitor.send(pump.csv(pump.rows(200)))
+    wait_for(lambda: states() == {"watching"})
+    monitor.send(pump.lines(np.full((40, 3), reading)))
+    monitor.until(kind="silent sensor")
+    assert states() <= {"silent", "trouble"}
+
+
+def test_warnings_name_no_file_that_the_user_never_had(replay, day_one, pump):
+    rows = pump.event(SURGE)
+    rows[:, 2] = np.nan
+    warnings = replay(day_one, pump.csv(rows)).err
+    assert "the window has no readings" in warnings and ".csv" not in warnings

@@ -222,3 +222,29 @@ def test_silence_follows_the_streams_own_rhythm():
         slow.heard(600 * second)
     assert not backlog.is_silent(1000, None) and backlog.is_silent(1000, 180)
     assert not slow.is_silent(2400 + 1700, None) and slow.is_silent(2400 + 1900, None)
+
+
+def silent_waits(waits):
+    """Which of them, in seconds, raise an alert."""
+    silence, now, found = StreamSilence(None, 0), 0, []
+    for wait in waits:
+        now += wait
+        found += [wait] * silence.is_silent(now, None)
+        silence.heard(now)
+    return found
+
+
+@pytest.mark.parametrize("outage", [20, 45, 600])
+def test_an_outage_is_no_rhythm(outage):
+    assert silent_waits([*[0.2] * 60, outage, *[0.2] * 30, 31])[-1] == 31
+
+
+def test_waits_that_come_again_are_a_rhythm():
+    assert silent_waits([*[0.2] * 75, 300] * 10) == [300, 300]
+    assert silent_waits([600, 500, 700, 400, 900] * 10) == []
+
+
+def test_one_long_gap_hides_no_later_one(replay, day_one, pump):
+    times = np.arange(500) + 100 * (np.arange(500) // 100)
+    run = replay(day_one, pump.csv(np.c_[times, pump.rows(500)], f"time,{pump.header}"))
+    assert run.err.count("rows are missing") == 2

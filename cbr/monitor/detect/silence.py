@@ -9,7 +9,7 @@ FEWEST_MISSING, FEWEST_FROZEN = 10, 30  # rows
 TIMES_HEALTHY = 3
 LIVELY = 10  # a sensor that never holds a value longer than this is not meant to
 SHORTEST_WAIT, LONGEST_FIRST_WAIT = 30.0, 3600.0  # seconds
-WAITS_KEPT = 20
+WAITS_KEPT = 40
 
 
 @dataclass
@@ -51,7 +51,7 @@ class SensorSilence:
 
 @dataclass
 class StreamSilence:
-    """Without a stated `limit`, a stream is silent after several of its longest recent waits."""
+    """Without a stated `limit`, a stream is silent after several of its `usual` waits."""
 
     limit: float | None
     last: float
@@ -79,8 +79,8 @@ class StreamSilence:
         return now - self.last > limit
 
     def usual(self, step: float | None) -> float:
-        """The longest recent wait; 0 while the stream has shown no rhythm."""
-        return max([*self.waits, step or 0])
+        """The longest wait that has come twice, since once is an outage. 0 without any rhythm."""
+        return max([*sorted(self.waits)[-2:][:1], step or 0])
 
 
 def runs_of(mask: np.ndarray) -> np.ndarray:

@@ -189,7 +189,7 @@ def _plan(outline: Outline, watching: Watching, sensors: list[str], warn: Warn) 
     if length < 2:
         raise InputError("A window of a series needs 2 rows or more. Give a longer --window.")
     hop = watching.hop or max(1, min(length // 8, max(SHORTEST_SPAN, length // SPAN)))
-    sliding = Sliding(length, hop, min(length, SHORTEST_SPAN), SPAN)
+    sliding = Sliding(length, hop, min(length, SHORTEST_SPAN), SPAN, last=1)
     text = f"in windows of {length} rows, every {hop}"
     return WindowPlan(SERIES, sensors, [], sliding, length, hop, step, text, CALM_ROWS // hop)
 
