@@ -144,6 +144,7 @@ def test_from_a_folder_to_the_machines_page_on_a_phone(web, page, tmp_path):
     press(page, "Upload a route")
     page.get_by_label("The route's folder").set_input_files(folder)
     press(page, "Diagnose the route")
+    see(page, "F-201")
     for link, text in [("plant", "worst first"), ("F-201", "Over the alarm limit")]:
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
         press(page, link)
