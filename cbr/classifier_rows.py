@@ -129,7 +129,7 @@ def _numbers(name: str, column: Any) -> np.ndarray:
         if None in (numbers := list(map(_number, given))):
             raise ValueError(
                 f"The column {name} holds numbers, but also {str(given[numbers.index(None)])!r}."
-                " Correct that, or list the column under `categorical`."
+                " Correct that, or list the column as categorical."
             )
         given = np.array(numbers)
     values = given.astype(float)

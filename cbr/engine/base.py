@@ -460,7 +460,7 @@ class Base(OpenBase):
         if not isinstance(table, CaseTable):
             table = self.table(table, mapping, ignore)
         elif mapping or ignore:
-            raise InputError("This table is already read. Give mapping and ignore to `table`.")
+            raise InputError("This table is already read, so it is too late to map its columns.")
         return import_table(self, table, update, preview)
 
     def import_cases(self, new: Iterable[Case], name: str) -> ImportReport:
