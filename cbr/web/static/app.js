@@ -33,8 +33,9 @@ function showLocalTimes(page = document) {
 // Runs for each <main>: the page's own, and any that takes its place.
 function prepare() {
   showLocalTimes();
-  if (document.querySelector("[data-spectra]")) import("/static/spectra/viewer.js").then((viewer) => viewer.start());
-  if (document.querySelector("[data-trend]")) import("/static/monitor/charts.js").then((charts) => charts.drawTrend());
+  // Leaving the page cuts a download short, which is no error.
+  if (document.querySelector("[data-spectra]")) import("/static/spectra/viewer.js").then((viewer) => viewer.start(), console.warn);
+  if (document.querySelector("[data-trend]")) import("/static/monitor/charts.js").then((charts) => charts.drawTrend(), console.warn);
 }
 
 function show({ title, main }) {
