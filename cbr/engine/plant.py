@@ -128,19 +128,21 @@ def _bring_up_to_date(base: Base, memory: PlantMemory) -> None:
             return
         revisions, documents = records.revisions(store), records.all_documents(store)
         was_purged = purged_since(store, memory.state[0])  # which may have reset a revision
+        # Listed as of that state: a machine that came later would be missed when it goes again.
+        revised = {key for key, _ in revisions.items() ^ memory.revisions.items()}
+        revised |= {key for key, _ in watched.items() ^ memory.watched.items()}
+        old, healthy = memory.judged, memory.healthy
+        if was_purged or documents != memory.documents or len(revised) > FEW_MACHINES:
+            machines, healthy = plant_machines(base), base.register().healthy
+            old = {} if was_purged or healthy != memory.healthy else old
+        else:
+            machines = {key: each.machine for key, each in old.items() if key not in revised}
+            for key in revised:
+                made_up = records.only_in_textbook(store, key) - watch.keys()
+                if (known := find_machine(base, key)) and _is_in_plant(known, key in made_up):
+                    machines[key] = known.machine
     lives = Lives(base)
-    revised = {key for key, _ in revisions.items() ^ memory.revisions.items()}
-    revised |= {key for key, _ in watched.items() ^ memory.watched.items()}
-    old, healthy, fleets = memory.judged, memory.healthy, lives.fleets
-    if was_purged or documents != memory.documents or len(revised) > FEW_MACHINES:
-        machines, healthy = plant_machines(base), base.register().healthy
-        old = {} if was_purged or healthy != memory.healthy else old
-    else:
-        machines = {key: each.machine for key, each in old.items() if key not in revised}
-        for key in revised:
-            made_up = records.only_in_textbook(store, key) - watch.keys()
-            if (known := find_machine(base, key)) and _is_in_plant(known, key in made_up):
-                machines[key] = known.machine
+    fleets = lives.fleets
     if (fleets or memory.fleets) and fleets is not memory.fleets:  # every estimate may differ
         old = {}
     judged = {k: j for k, j in old.items() if k not in revised and j.machine == machines.get(k)}
