@@ -139,13 +139,13 @@ def _numbers(name: str, column: Any) -> np.ndarray:
 
 
 def _number(value: Any) -> float | None:
-    """NaN for what is missing, and None for what is no number. Text is read as in a table."""
+    """NaN for what is missing, and None for what is no number. Text has a decimal point."""
     if is_missing(value) or (isinstance(value, str) and value.strip() in NO_NUMBER):
         return np.nan
     if isinstance(value, date):
         return float(np.datetime64(value, "us").astype(np.int64)) / 1e6
     if isinstance(value, str):
-        return None if is_code(value) else to_number(value.strip())
+        return None if is_code(value) else to_number(value.strip(), ".")
     return float(value) if isinstance(value, Real | Decimal | np.bool_) else None
 
 

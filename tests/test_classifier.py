@@ -95,6 +95,7 @@ HEAT = np.linspace(20, 90, 60)
     [
         [*HEAT[:-2], "n/a", "?"],
         HEAT.astype(str),
+        [f"{rpm:,.0f}" for rpm in 30 * HEAT],
         (pd.Timestamp("2025-01-01") + pd.to_timedelta(HEAT, "D")).date,
     ],
 )
